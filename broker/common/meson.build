@@ -1,0 +1,4 @@
+common = declare_dependency(
+  link_with: static_library('common', 'walk.c', include_directories: includes),
+  include_directories: includes,
+)

@@ -1,0 +1,24 @@
+/* The fixed bounds of a request. Quotas that an administrator can change are in the
+ * configuration. */
+#pragma once
+
+enum {
+    PB_MAX_REQUEST_BYTES = 1024 * 1024,
+    PB_MAX_NODE_DEPTH = 32,
+    PB_MAX_NODES = 1024,
+    /* A node in a list takes two levels of JSON; the rest is room for a message around it. */
+    PB_MAX_JSON_DEPTH = 2 * PB_MAX_NODE_DEPTH + 16,
+    /* These bound the memory and the time that parsing takes. */
+    PB_MAX_JSON_VALUES = 65536,
+    PB_MAX_JSON_MEMBERS = 256,
+    /* The kernel's bound on one argument or variable, less its NUL. */
+    PB_MAX_ARGUMENT_BYTES = 128 * 1024 - 1,
+    PB_MAX_PATH_BYTES = 4095,
+    PB_MAX_EXPANDED_BYTES = 8 * 1024 * 1024,
+    PB_MAX_CLAIM_CHARACTERS = 500,
+    PB_MAX_ID_CHARACTERS = 256,
+    PB_DEFAULT_TIMEOUT_SECONDS = 3600,
+    PB_MAX_TIMEOUT_SECONDS = 30 * 24 * 3600,
+};
+
+#define PB_DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -1,0 +1,11 @@
+/* Strict JSON. json-glib accepts much that RFC 8259 does not, and some of it crashes or stalls
+ * it, so a scan without recursion runs first. Trusts nothing about its input.
+ *
+ * What passes is one UTF-8 value of bounded depth and size, with no repeated member, no NUL, no
+ * lone surrogate and no number out of range. A leading byte order mark is skipped. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+/* Errors name the line and column, and the fix. */
+JsonNode *pb_scan_json(const char *text, gsize length, GError **error);

@@ -1,0 +1,13 @@
+configure_file(
+  input: 'planbroker.service.in', output: 'planbroker.service', configuration: paths,
+  install_dir: prefix / 'lib' / 'systemd' / 'system',
+)
+configure_file(
+  input: 'planbroker.sudoers.in', output: 'planbroker', configuration: paths,
+  install_dir: sysconfdir / 'sudoers.d', install_mode: 'r--r-----',
+)
+install_data('planbroker.sysusers', rename: 'planbroker.conf',
+             install_dir: prefix / 'lib' / 'sysusers.d')
+install_data('planbroker.pam.' + get_option('pam_stack'), rename: 'planbroker',
+             install_dir: sysconfdir / 'pam.d')
+install_data('planbroker.conf', install_dir: sysconfdir / 'planbroker')

@@ -1,0 +1,190 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+ "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<node>
+  <!--
+    org.planbroker.Broker1:
+    @short_description: Checks and runs plans
+
+    The object /org/planbroker/Broker1 of the name org.planbroker.Broker1 on the system bus.
+    Requests, previews and results are JSON text. Errors are org.planbroker.Error. followed by
+    InvalidRequest, LimitExceeded, Busy, IdConflict, NotFound, AccessDenied or Failed. A denied
+    plan is a result, not an error. Nothing is broadcast.
+
+    The broker holds back replies to a user whose earlier replies lie unread, and learns that
+    they were read from an answered org.freedesktop.DBus.Peer.Ping. D-Bus libraries answer it
+    for any connection that processes its messages.
+  -->
+  <interface name="org.planbroker.Broker1">
+    <!--
+      Check:
+      @request: The request.
+      @preview: The rendering, the digest and what policy says of each step.
+
+      Runs nothing and asks nobody.
+    -->
+    <method name="Check">
+      <arg name="request" type="s" direction="in"/>
+      <arg name="preview" type="s" direction="out"/>
+    </method>
+    <!--
+      Execute:
+      @request: The request.
+      @result: The final result.
+
+      Answers when the job has ended. Call it without a timeout: a person may take minutes.
+    -->
+    <method name="Execute">
+      <arg name="request" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
+    <!--
+      Submit:
+      @request: The request.
+      @job: The job's object.
+
+      Answers once policy is checked, without waiting for a person. A pending job without an id
+      ends when its requester leaves the bus.
+    -->
+    <method name="Submit">
+      <arg name="request" type="s" direction="in"/>
+      <arg name="job" type="o" direction="out"/>
+    </method>
+    <!--
+      Stream:
+      @request: The request.
+      @job: The job's object.
+      @stdin: A pipe to the steps that read from the requester.
+      @stdout: A pipe with the plan's standard output.
+      @stderr: A pipe with the plan's standard error.
+
+      Submit, with pipes to the plan. A slow reader slows the step; a closed pipe does not stop
+      it. The output pipes close after the job's last byte. A retry under the same id gets the
+      kept output from its start, and takes the pipes' place from the earlier caller.
+    -->
+    <method name="Stream">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="request" type="s" direction="in"/>
+      <arg name="job" type="o" direction="out"/>
+      <arg name="stdin" type="h" direction="out"/>
+      <arg name="stdout" type="h" direction="out"/>
+      <arg name="stderr" type="h" direction="out"/>
+    </method>
+    <!--
+      ListJobs:
+      @jobs: The jobs that the caller may see, oldest first.
+    -->
+    <method name="ListJobs">
+      <arg name="jobs" type="ao" direction="out"/>
+    </method>
+    <!--
+      WaitPending:
+      @known: The pending jobs that the caller knows of.
+      @jobs: The pending jobs that the caller may see, oldest first.
+
+      Answers when the two sets differ.
+    -->
+    <method name="WaitPending">
+      <arg name="known" type="ao" direction="in"/>
+      <arg name="jobs" type="ao" direction="out"/>
+    </method>
+    <!--
+      Review:
+      @granted: Whether this connection may now see, deny and cancel other users' jobs.
+
+      Authenticates the caller for org.planbroker.review-jobs. The grant lasts as long as the
+      connection. The other methods check that action too, but never prompt for it.
+    -->
+    <method name="Review">
+      <arg name="granted" type="b" direction="out"/>
+    </method>
+  </interface>
+
+  <!--
+    org.planbroker.Job1:
+    @short_description: One plan on its way
+
+    The object /org/planbroker/Broker1/jobs/ID. A job that the caller may not see is NotFound.
+  -->
+  <interface name="org.planbroker.Job1">
+    <!--
+      Wait:
+      @milliseconds: The longest time to wait; 0 only reads.
+      @result: The result so far.
+
+      Answers when the job's state or its way of approval changes, or the time is up. For a job
+      that has ended it answers at once.
+    -->
+    <method name="Wait">
+      <arg name="milliseconds" type="u" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
+    <!--
+      Describe:
+      @preview: What Check gave for the job's request.
+    -->
+    <method name="Describe">
+      <arg name="preview" type="s" direction="out"/>
+    </method>
+    <!--
+      ReadOutput:
+      @stream: "stdout" or "stderr".
+      @offset: The position in the stream as the plan wrote it.
+      @length: The most bytes wanted; one call gives at most 1 MiB.
+      @bytes: The exact bytes; none at the present end of the stream.
+
+      A read stops where the dropped middle of a long stream begins. A read that begins inside
+      it is NotFound; the result's stdout_dropped or stderr_dropped says where it ends.
+    -->
+    <method name="ReadOutput">
+      <arg name="stream" type="s" direction="in"/>
+      <arg name="offset" type="t" direction="in"/>
+      <arg name="length" type="u" direction="in"/>
+      <arg name="bytes" type="ay" direction="out">
+        <annotation name="org.gtk.GDBus.C.ForceGVariant" value="true"/>
+      </arg>
+    </method>
+    <!--
+      Cancel:
+
+      Withdraws a pending job, or ends the processes of a running one. It answers at once; Wait
+      tells when the job has ended. It does nothing to a job that has ended.
+    -->
+    <method name="Cancel"/>
+    <!--
+      Withdraw:
+      @withdrawn: Whether the job was pending, and is now cancelled.
+
+      Cancels the job only if it has not been approved yet.
+    -->
+    <method name="Withdraw">
+      <arg name="withdrawn" type="b" direction="out"/>
+    </method>
+    <!--
+      Ask:
+
+      Puts the question about the caller's own pending job again, for a caller that has started
+      a polkit agent meanwhile. It answers at once.
+    -->
+    <method name="Ask"/>
+    <!--
+      Approve:
+      @digest: The digest of the plan that the approver read.
+
+      Authenticates the caller through polkit and PAM, then starts the pending job. A failed
+      authentication is AccessDenied, and leaves the job pending. Another digest, or a job that
+      is not pending, is InvalidRequest.
+    -->
+    <method name="Approve">
+      <arg name="digest" type="s" direction="in"/>
+    </method>
+    <!--
+      Deny:
+      @reason: A sentence for the requester, of at most 500 characters; may be empty.
+
+      Ends a pending job as denied.
+    -->
+    <method name="Deny">
+      <arg name="reason" type="s" direction="in"/>
+    </method>
+  </interface>
+</node>
