@@ -1,0 +1,40 @@
+/* Gives a name to a whole file in one move: a reader sees the old file or the new one.
+ *
+ * The new file is written without a name where the file system can, so that not even SIGKILL
+ * leaves a part of it behind. Functions return -1 with errno set on failure. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/stat.h>
+
+typedef struct {
+    int directory;
+    char name[64]; /* hidden and temporary; empty while the file has none */
+    int fd;
+} PbDraft;
+
+enum {
+    PB_FD_PATH_SIZE = 32,
+};
+
+/* The name under /proc of an open file: the way to use an O_PATH descriptor or a nameless file. */
+const char *pb_fd_path(int fd, char buffer[PB_FD_PATH_SIZE]);
+
+/* Starts an empty file in `directory` that only its owner can open. */
+int pb_draft_open(PbDraft *draft, int directory);
+int pb_draft_append(PbDraft *draft, const char *bytes, size_t length);
+
+/* Takes over the owner, access list, security label and user attributes of `original`. */
+int pb_draft_inherit(PbDraft *draft, int original, const struct stat *st);
+
+/* Sets the mode and puts the content on the disk. */
+int pb_draft_finish(PbDraft *draft, mode_t mode);
+
+/* Fails with EEXIST if anything has that name, however late it came. */
+int pb_draft_publish_new(PbDraft *draft, const char *name);
+int pb_draft_publish_over(PbDraft *draft, const char *name);
+
+/* Removes a draft that was not published. */
+void pb_draft_close(PbDraft *draft);
+
+#define pb_autodraft __attribute__((cleanup(pb_draft_close)))

@@ -1,0 +1,7 @@
+sandbox_helper = executable(
+  'sandbox-helper',
+  'filter.c', 'init.c', 'input.c', 'layout.c', 'main.c',
+  dependencies: [common, libseccomp],
+  install: true,
+  install_dir: pkglibexecdir,
+)
