@@ -1,0 +1,47 @@
+/* Turns what a caller asks for, on a command line or in a tool call, into a request. It takes the
+ * directory, PATH and variables of this process, so for another host it runs there: callers use
+ * pb_broker_prepare(). */
+#pragma once
+
+#include <glib.h>
+
+/* Strings are owned, and NULL where not given. */
+typedef struct {
+    /* Exactly one of these three */
+    char *json; /* a request or a bare plan */
+    GStrv argv;
+    char *script;
+    gboolean allow_opaque;
+
+    char *user; /* "root", or another name */
+    char *cwd;  /* may be relative, or start with "~" */
+    char *reason;
+    char *label;
+    char *id;
+    char *fallback_id; /* used where neither `id` nor `json` gives one */
+    int timeout;       /* 0 is the default */
+    gboolean no_ask;
+    gboolean forward_stdin;
+
+    gboolean allow_background;
+    char *sandbox; /* the workspace */
+    gboolean network;
+    char *memory;
+    int cpu_percent;
+    int tasks;
+} PbInput;
+
+void pb_input_clear(PbInput *input);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbInput, pb_input_clear)
+
+typedef struct {
+    char *request;        /* JSON text */
+    GStrv notes;          /* sentences for the caller, such as that "/" is the directory */
+    gboolean reads_stdin; /* the plan has "with-stdin-from" the requester */
+} PbPrepared;
+
+void pb_prepared_free(PbPrepared *prepared);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPrepared, pb_prepared_free)
+
+/* Safe in any thread. */
+PbPrepared *pb_input_prepare(const PbInput *input, GError **error);

@@ -1,0 +1,17 @@
+/* Turns Ctrl-C and SIGTERM into a cancellation, so that planctl can end its job first. */
+#pragma once
+
+#include <gio/gio.h>
+
+/* From now on these signals call pb_interrupt_raise(). Ctrl-C pressed again ends planctl. The
+ * cancellable belongs to this module. */
+GCancellable *pb_interrupt_catch(void);
+
+/* The signals end planctl again. */
+void pb_interrupt_release(void);
+
+/* Cancels, as if for this signal. */
+void pb_interrupt_raise(int number);
+
+/* The first signal raised, or 0. */
+int pb_interrupt_get_signal(void);

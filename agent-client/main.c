@@ -1,0 +1,116 @@
+/* planctl: finds the command and hands over to it. */
+#include "agent-client/commands.h"
+#include "agent-client/report.h"
+#include "build-config.h"
+#include "plan/text.h"
+
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary; /* NULL keeps it out of the help */
+} Command;
+
+static const Command COMMANDS[] = {
+    {"run", pb_command_run, N_("Run a command, a script or a plan")},
+};
+
+static void print_help(FILE *out)
+{
+    g_autoptr(GString) text = g_string_new(_("Usage: planctl [--host [USER@]HOST] COMMAND ...\n\n"
+                                             "Asks planbroker to run commands as root or as "
+                                             "another user.\n\nCommands:\n"));
+
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        if (COMMANDS[i].summary)
+            g_string_append_printf(text, "  %-9s%s\n", COMMANDS[i].name, _(COMMANDS[i].summary));
+    }
+    g_string_append(text, _("\nExamples:\n"
+                            "  planctl run --root -- systemctl restart nginx\n"
+                            "  planctl run -c 'sudo journalctl -b | grep -i error'\n"
+                            "  planctl approve\n\n"
+                            "See \"planctl COMMAND --help\" and planctl(1).\n"));
+    (void)fputs(text->str, out);
+}
+
+static int run_command(int argc, char **argv)
+{
+    g_autofree char *name = NULL;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        if (g_str_equal(argv[0], COMMANDS[i].name))
+            return COMMANDS[i].run(argc, argv);
+    }
+    name = pb_text_excerpt(argv[0]);
+    pb_say(_("there is no command %s; \"planctl --help\" lists them"), name);
+    return PB_EXIT_REFUSED;
+}
+
+/* Turns "--host HOST COMMAND" into "COMMAND --host HOST". */
+static void move_host_behind_command(int argc, char **argv)
+{
+    const int words = g_str_equal(argv[0], "--host") ? 2 : g_str_has_prefix(argv[0], "--host=");
+
+    for (int i = words < argc ? words : 0; i > 0; i--) {
+        char *command = argv[i];
+
+        argv[i] = argv[i - 1];
+        argv[i - 1] = command;
+    }
+}
+
+/* Otherwise the bus's socket could take the place of a closed stream, and get a plan's output. */
+static void occupy_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            _exit(PB_EXIT_REFUSED);
+    }
+}
+
+static int dispatch(int argc, char **argv)
+{
+    static const char *const HELP[] = {"--help", "-h", "help", NULL};
+    static char sudo[] = "sudo";
+    static char help[] = "--help";
+    g_autofree char *invoked_as = g_path_get_basename(argc > 0 ? argv[0] : "");
+
+    if (g_str_equal(invoked_as, sudo)) {
+        argv[0] = sudo;
+        return run_command(argc, argv);
+    }
+    if (argc < 2) {
+        print_help(stderr);
+        return PB_EXIT_REFUSED;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        printf("planctl %s\n", PB_VERSION);
+        return 0;
+    }
+    if (g_strv_contains(HELP, argv[1])) {
+        if (argc > 2)
+            return run_command(2, (char *[]){argv[2], help, NULL});
+        print_help(stdout);
+        return 0;
+    }
+    move_host_behind_command(argc - 1, argv + 1);
+    return run_command(argc - 1, argv + 1);
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_streams();
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)setlocale(LC_ALL, "");
+    bindtextdomain(GETTEXT_PACKAGE, PB_LOCALEDIR);
+    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
+    textdomain(GETTEXT_PACKAGE);
+    g_set_prgname("planctl");
+    return pb_report_flush(dispatch(argc, argv));
+}

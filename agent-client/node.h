@@ -1,0 +1,13 @@
+/* Makes and walks plan nodes in their JSON form. It does not validate them. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+JsonObject *pb_node_new(const char *op);
+JsonObject *pb_node_new_run(const char *const *argv);
+
+/* Replaces *plan by a new node of `op` whose "do" it is, and returns that node. */
+JsonObject *pb_node_wrap(JsonObject **plan, const char *op);
+
+/* The nodes directly under `node`, which still owns them. */
+GPtrArray *pb_node_children(JsonObject *node);

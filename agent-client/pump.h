@@ -1,0 +1,21 @@
+/* Copies one descriptor to another in a thread, so that a slow reader holds up nothing else. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    PB_PUMP_INPUT,  /* to a pipe of the broker's, which it closes at the end */
+    PB_PUMP_OUTPUT, /* from a pipe of the broker's, which it closes at the end */
+    PB_PUMP_RESULT, /* the same, and a reader that has left raises SIGPIPE as an interruption */
+} PbPumpKind;
+
+typedef struct PbPump PbPump;
+
+PbPump *pb_pump_start(PbPumpKind kind, int from, int to);
+
+/* Waits for the end of the input, at most until the monotonic `deadline`, and frees the pump.
+ * Returns 0, ETIMEDOUT, or the errno that stopped it. `copied` may be NULL. */
+int pb_pump_finish(PbPump *pump, gint64 deadline, guint64 *copied);
+
+/* Writes all of `bytes`, also to a descriptor that does not block. Returns 0 or an errno. */
+int pb_pump_write(int fd, const void *bytes, gsize length);
