@@ -1,0 +1,37 @@
+/* What the machine says about a plan's accounts and programs: plain data, gathered elsewhere. */
+#pragma once
+
+#include <glib.h>
+#include <sys/types.h>
+
+typedef struct {
+    char *name;
+    char *home;
+    uid_t uid;
+    gboolean is_root; /* uid 0, or the broker's own account */
+} PbAccount;
+
+typedef struct {
+    char *path;      /* canonical directory and given name; NULL when it was not found */
+    char *real_name; /* of the file that it leads to */
+    gboolean changeable;
+    gboolean missing; /* plainly absent, as opposed to out of the daemon's sight */
+} PbProgram;
+
+typedef struct {
+    PbAccount *requester;
+    GHashTable *accounts; /* name in the plan -> PbAccount; without those that do not exist */
+    GArray *programs;     /* PbProgram, one for each step */
+} PbFacts;
+
+PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gboolean is_root);
+void pb_account_free(PbAccount *account);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbAccount, pb_account_free)
+
+/* Takes `requester`. */
+PbFacts *pb_facts_new(PbAccount *requester, guint steps);
+void pb_facts_free(PbFacts *facts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbFacts, pb_facts_free)
+
+/* The account of a context's `user`, or NULL. */
+const PbAccount *pb_facts_find_account(const PbFacts *facts, const char *user);
