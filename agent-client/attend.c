@@ -17,7 +17,8 @@ enum {
     /* A short job that policy allows ends within the first wait, and so costs one call. */
     FIRST_WAIT_MILLISECONDS = 50,
     PENDING_WAIT_MILLISECONDS = 250,
-    RUNNING_WAIT_MILLISECONDS = 60000,
+    /* Well within the silence after which a relay gives up on its client. */
+    RUNNING_WAIT_MILLISECONDS = 20000,
     /* How long a dialog may stay unmentioned: it turns to the console at once without an agent. */
     DIALOG_NOTICE_MICROSECONDS = G_USEC_PER_SEC,
     INTERRUPTED_DRAIN_MICROSECONDS = G_USEC_PER_SEC,
@@ -159,6 +160,16 @@ static int conclude(const Watch *watch, JsonObject *result)
     return 0;
 }
 
+/* The count of bytes that came is then no position in the stream. */
+static gboolean has_gap(JsonObject *result, const PbOutput *output)
+{
+    g_autofree char *dropped = g_strconcat(output->stream, "_dropped", NULL);
+    g_autofree char *bytes = g_strconcat(output->stream, "_bytes", NULL);
+
+    return pb_member_object(result, dropped) &&
+           output->offset < (guint64)pb_member_int(result, bytes, 0);
+}
+
 /* A pipe can end early, when the daemon is restarted or a retry takes its place. What it did not
  * bring is then read from the job's kept output. Returns FALSE when some output is lost. */
 static gboolean drain(const Watch *watch, JsonObject *result, PbPump *pump, PbOutput *output)
@@ -174,9 +185,14 @@ static gboolean drain(const Watch *watch, JsonObject *result, PbPump *pump, PbOu
     if (cause != 0)
         pb_say(_("cannot write %s: %s; \"planctl logs %s\" has it"), output->stream,
                g_strerror(cause), watch->job);
+    else if (has_gap(result, output))
+        pb_say(_("part of %s is missing: the broker keeps only so much of a job's output"),
+               output->stream);
     else if (!pb_output_copy(watch->broker, result, output, &error))
         pb_output_report_error(error);
-    return cause == 0 && !error && output->missed == 0;
+    else
+        return output->missed == 0;
+    return FALSE;
 }
 
 static int report_lost_job(const Watch *watch, const GError *error)
@@ -244,6 +260,7 @@ int pb_attend_input(PbBroker *broker, const PbInput *input, PbAttendFlags flags)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(PbPrepared) prepared = pb_broker_prepare(broker, input, &error);
+    int status;
 
     if (!prepared)
         return pb_report_error(error);
@@ -253,7 +270,11 @@ int pb_attend_input(PbBroker *broker, const PbInput *input, PbAttendFlags flags)
     }
     for (gsize i = 0; prepared->notes[i]; i++)
         pb_say("%s", prepared->notes[i]);
-    return attend_request(broker, prepared, flags);
+    status = attend_request(broker, prepared, flags);
+    if (!prepared->reads_stdin || !pb_broker_has_cut_input(broker))
+        return status;
+    pb_say(_("the connection dropped before all input was sent, so the plan saw it end early"));
+    return PB_EXIT_REFUSED;
 }
 
 int pb_attend_job(PbBroker *broker, const char *job, PbAttendFlags flags)

@@ -1,6 +1,9 @@
 #include "agent-client/broker.h"
 
 #include "agent-client/member.h"
+#include "agent-client/remote/protocol.h"
+#include "agent-client/remote/ssh.h"
+#include "agent-client/remote/stream.h"
 #include "plan/error.h"
 #include "plan/text.h"
 
@@ -8,17 +11,18 @@
 #include <glib/gi18n.h>
 
 #define JOB_INTERFACE "org.planbroker.Job1"
-#define JOB_PATH_PREFIX PB_BROKER_PATH "/jobs/"
 
 enum {
     MAX_ATTEMPTS = 6,
     FIRST_PAUSE_MICROSECONDS = 20000,
+    RECONNECT_MICROSECONDS = 20 * G_USEC_PER_SEC,
 };
 
 struct PbBroker {
     char *host;
     GMutex lock;
     GDBusConnection *connection;
+    int input_cut;
 };
 
 typedef struct {
@@ -33,7 +37,7 @@ typedef struct {
 
 PbBroker *pb_broker_new(const char *host)
 {
-    PbBroker *broker = g_new0(PbBroker, 1);
+    PbBroker *broker = g_atomic_rc_box_new0(PbBroker);
 
     /* The first use of the domain teaches GDBus the broker's error names. */
     (void)PB_ERROR;
@@ -42,14 +46,25 @@ PbBroker *pb_broker_new(const char *host)
     return broker;
 }
 
-void pb_broker_free(PbBroker *broker)
+PbBroker *pb_broker_ref(PbBroker *broker)
 {
+    return g_atomic_rc_box_acquire(broker);
+}
+
+static void clear_broker(gpointer data)
+{
+    PbBroker *broker = data;
+
     if (broker->connection)
         g_dbus_connection_close_sync(broker->connection, NULL, NULL);
     g_clear_object(&broker->connection);
     g_mutex_clear(&broker->lock);
     g_free(broker->host);
-    g_free(broker);
+}
+
+void pb_broker_free(PbBroker *broker)
+{
+    g_atomic_rc_box_release_full(broker, clear_broker);
 }
 
 const char *pb_broker_get_host(PbBroker *broker)
@@ -76,31 +91,59 @@ static GDBusConnection *connect_to_bus(GError **error)
     return connection;
 }
 
+/* A host that answered a moment ago is worth some patience. */
+static GDBusConnection *reconnect(const char *host, GError **error)
+{
+    const gint64 deadline = g_get_monotonic_time() + RECONNECT_MICROSECONDS;
+
+    for (int attempt = 1; g_get_monotonic_time() < deadline; attempt++) {
+        GDBusConnection *connection;
+
+        g_clear_error(error);
+        connection = pb_ssh_connect(host, error);
+        /* A login that is refused stays refused, and trying on could get the caller locked out. */
+        if (connection || strstr((*error)->message, "Permission denied"))
+            return connection;
+        g_usleep((gulong)FIRST_PAUSE_MICROSECONDS << MIN(attempt + 2, MAX_ATTEMPTS));
+    }
+    return NULL;
+}
+
 static GDBusConnection *get_connection(PbBroker *broker, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&broker->lock);
+    GDBusConnection *connection;
+    GError *cause = NULL;
+    gboolean lost;
 
-    (void)locker;
-    if (broker->connection && g_dbus_connection_is_closed(broker->connection))
+    g_mutex_lock(&broker->lock);
+    lost = broker->connection && g_dbus_connection_is_closed(broker->connection);
+    if (lost)
         g_clear_object(&broker->connection);
-    if (broker->host) {
-        pb_fail(error, PB_ERROR_FAILED, _("this planctl does not reach other hosts"));
-        return NULL;
-    }
-    if (!broker->connection)
-        broker->connection = connect_to_bus(error);
-    return broker->connection ? g_object_ref(broker->connection) : NULL;
+    if (!broker->connection && !broker->host)
+        broker->connection = connect_to_bus(&cause);
+    else if (!broker->connection)
+        broker->connection = (lost ? reconnect : pb_ssh_connect)(broker->host, &cause);
+    connection = broker->connection ? g_object_ref(broker->connection) : NULL;
+    g_mutex_unlock(&broker->lock);
+    if (!connection)
+        g_propagate_error(error, cause);
+    return connection;
 }
 
 /* A daemon that is on its way out has done nothing. One that died may have, so then only a call
- * that changes nothing is sent again. */
-static gboolean may_repeat(const Call *call, const GError *error)
+ * that changes nothing is sent again. A request for another host has an id, and so is safe to
+ * send again after a dropped connection; the relay's pipes went with that connection. */
+static gboolean may_repeat(PbBroker *broker, GDBusConnection *connection, const Call *call,
+                           const GError *error)
 {
-    static const char *const READERS[] = {"Check", "ListJobs",   "WaitPending", "Describe",
+    static const char *const READERS[] = {"Check", "ListJobs",   "Describe",
                                           "Wait",  "ReadOutput", NULL};
+    static const char *const PIPED[] = {"Read", "Write", NULL};
 
     if (g_error_matches(error, PB_ERROR, PB_ERROR_BUSY))
-        return strstr(error->message, "restarting") != NULL;
+        return strstr(error->message, "restarting") && !g_str_equal(call->method, "WaitPending");
+    if (broker->host && g_dbus_connection_is_closed(connection))
+        return !g_strv_contains(PIPED, call->method);
     return g_error_matches(error, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) &&
            g_strv_contains(READERS, call->method);
 }
@@ -130,7 +173,7 @@ static GVariant *send_call(PbBroker *broker, const Call *call, GError **error)
             call->descriptors, call->cancellable, &cause);
         if (reply)
             return reply;
-        if (attempt == MAX_ATTEMPTS || !may_repeat(call, cause)) {
+        if (attempt == MAX_ATTEMPTS || !may_repeat(broker, connection, call, cause)) {
             explain(cause, error);
             return NULL;
         }
@@ -140,7 +183,7 @@ static GVariant *send_call(PbBroker *broker, const Call *call, GError **error)
 
 static char *job_path(const char *job, GError **error)
 {
-    g_autofree char *path = g_strconcat(JOB_PATH_PREFIX, job, NULL);
+    g_autofree char *path = g_strconcat(PB_JOB_PATH_PREFIX, job, NULL);
     g_autofree char *excerpt = NULL;
 
     if (!strchr(job, '/') && g_variant_is_object_path(path))
@@ -163,9 +206,52 @@ GVariant *pb_broker_call(PbBroker *broker, const char *job, const char *method, 
     return path ? send_call(broker, &call, error) : NULL;
 }
 
+GVariant *pb_broker_call_relay(PbBroker *broker, const char *method, GVariant *arguments,
+                               const char *reply_type, GError **error)
+{
+    g_autoptr(GVariant) held = g_variant_ref_sink(arguments);
+    const Call call = {PB_BROKER_PATH, PB_RELAY_INTERFACE, method, held, reply_type};
+
+    return send_call(broker, &call, error);
+}
+
+char *pb_broker_identify(PbBroker *broker)
+{
+    g_autoptr(GDBusConnection) connection = get_connection(broker, NULL);
+    g_autoptr(GVariant) reply = NULL;
+    char *name = NULL;
+
+    if (connection)
+        reply = g_dbus_connection_call_sync(
+            connection, "org.freedesktop.DBus", "/", "org.freedesktop.DBus", "GetNameOwner",
+            g_variant_new("(s)", PB_BUS_NAME), G_VARIANT_TYPE("(s)"), G_DBUS_CALL_FLAGS_NONE, -1,
+            NULL, NULL);
+    if (reply)
+        g_variant_get(reply, "(s)", &name);
+    return name;
+}
+
+static PbPrepared *prepare_remotely(PbBroker *broker, const PbInput *input, GError **error)
+{
+    g_autofree char *id = g_uuid_string_random();
+    g_autoptr(GVariant) reply = NULL;
+    PbInput keyed = *input;
+    PbPrepared *prepared;
+
+    keyed.fallback_id = id;
+    reply = pb_broker_call_relay(broker, "Prepare",
+                                 g_variant_new("(@a{sv})", pb_protocol_pack_input(&keyed)),
+                                 "(sasb)", error);
+    if (!reply)
+        return NULL;
+    prepared = g_new0(PbPrepared, 1);
+    g_variant_get(reply, "(s^asb)", &prepared->request, &prepared->notes, &prepared->reads_stdin);
+    return prepared;
+}
+
 PbPrepared *pb_broker_prepare(PbBroker *broker, const PbInput *input, GError **error)
 {
-    return pb_input_prepare(input, error);
+    return broker->host ? prepare_remotely(broker, input, error) : pb_input_prepare(input, error);
 }
 
 /* These three take `reply`, which is NULL after an error. */
@@ -224,7 +310,7 @@ char *pb_broker_submit(PbBroker *broker, const char *request, GError **error)
         pb_broker_call(broker, NULL, "Submit", g_variant_new("(s)", request), "(o)", NULL, error));
 }
 
-char *pb_broker_stream(PbBroker *broker, const char *request, int pipes[3], GError **error)
+static char *stream_locally(PbBroker *broker, const char *request, int pipes[3], GError **error)
 {
     g_autoptr(GVariant) arguments = g_variant_ref_sink(g_variant_new("(s)", request));
     g_autoptr(GUnixFDList) descriptors = NULL;
@@ -240,6 +326,24 @@ char *pb_broker_stream(PbBroker *broker, const char *request, int pipes[3], GErr
         pipes[i] = g_unix_fd_list_get(descriptors, handle, NULL);
     }
     return take_job(g_steal_pointer(&reply));
+}
+
+char *pb_broker_stream(PbBroker *broker, const char *request, int pipes[3], GError **error)
+{
+    g_autofree char *job = NULL;
+
+    if (!broker->host)
+        return stream_locally(broker, request, pipes, error);
+    job =
+        take_job(pb_broker_call_relay(broker, "Open", g_variant_new("(s)", request), "(o)", error));
+    return job && pb_stream_connect(broker, job, pipes, &broker->input_cut, error)
+               ? g_steal_pointer(&job)
+               : NULL;
+}
+
+gboolean pb_broker_has_cut_input(PbBroker *broker)
+{
+    return g_atomic_int_get(&broker->input_cut);
 }
 
 JsonObject *pb_broker_wait(PbBroker *broker, const char *job, guint milliseconds,
@@ -293,7 +397,7 @@ GStrv pb_broker_wait_pending(PbBroker *broker, const char *const *known, GCancel
     GVariantBuilder paths = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
 
     for (gsize i = 0; known[i]; i++) {
-        g_autofree char *path = g_strconcat(JOB_PATH_PREFIX, known[i], NULL);
+        g_autofree char *path = g_strconcat(PB_JOB_PATH_PREFIX, known[i], NULL);
 
         g_variant_builder_add(&paths, "o", path);
     }

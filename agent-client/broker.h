@@ -12,11 +12,13 @@
 
 #define PB_BUS_NAME "org.planbroker.Broker1"
 #define PB_BROKER_PATH "/org/planbroker/Broker1"
+#define PB_JOB_PATH_PREFIX PB_BROKER_PATH "/jobs/"
 
 typedef struct PbBroker PbBroker;
 
 /* `host` is NULL for this one. A pending job without an id ends when its PbBroker is freed. */
 PbBroker *pb_broker_new(const char *host);
+PbBroker *pb_broker_ref(PbBroker *broker);
 void pb_broker_free(PbBroker *broker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbBroker, pb_broker_free)
 
@@ -32,6 +34,9 @@ JsonObject *pb_broker_describe(PbBroker *broker, const char *job, GError **error
 /* These give the job. `pipes` gets the plan's standard input, output and error. */
 char *pb_broker_submit(PbBroker *broker, const char *request, GError **error);
 char *pb_broker_stream(PbBroker *broker, const char *request, int pipes[3], GError **error);
+
+/* Whether a dropped connection ended the streamed plan's standard input early. */
+gboolean pb_broker_has_cut_input(PbBroker *broker);
 
 /* Gives the result when the job changes, or after `milliseconds`. A change just before the call
  * does not end it, unless the job has ended: wait briefly on a pending job. */
@@ -54,3 +59,10 @@ GStrv pb_broker_wait_pending(PbBroker *broker, const char *const *known, GCancel
 /* Any method of `job`, or of the broker where that is NULL. It takes floating `arguments`. */
 GVariant *pb_broker_call(PbBroker *broker, const char *job, const char *method, GVariant *arguments,
                          const char *reply_type, GCancellable *cancellable, GError **error);
+
+/* A method of remote/protocol.h. */
+GVariant *pb_broker_call_relay(PbBroker *broker, const char *method, GVariant *arguments,
+                               const char *reply_type, GError **error);
+
+/* A name that differs from one run of this host's daemon to the next; NULL while none runs. */
+char *pb_broker_identify(PbBroker *broker);

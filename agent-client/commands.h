@@ -7,4 +7,16 @@ enum {
     PB_EXIT_SIGNAL = 128,
 };
 
+/* Runs the command that argv[0] names. */
+int pb_command_dispatch(int argc, char **argv);
+
+int pb_command_approve(int argc, char **argv);
+int pb_command_cancel(int argc, char **argv);
+int pb_command_check(int argc, char **argv);
+int pb_command_deny(int argc, char **argv);
+int pb_command_jobs(int argc, char **argv);
+int pb_command_logs(int argc, char **argv);
+int pb_command_relay(int argc, char **argv);
 int pb_command_run(int argc, char **argv);
+int pb_command_show(int argc, char **argv);
+int pb_command_wait(int argc, char **argv);

@@ -52,6 +52,8 @@ static gboolean check_input(const PbInput *input, GError **error)
     const char *const texts[] = {input->user, input->cwd,     input->reason, input->label,
                                  input->id,   input->sandbox, input->memory};
 
+    if (!input->json && !input->script && !(input->argv && input->argv[0]))
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("there is nothing to run"));
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
         if (!check_utf8(texts[i], error))
             return FALSE;

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-/* Strings are owned, and NULL where not given. */
+/* Strings are owned, and NULL where not given. Each member has a row in remote/protocol.c. */
 typedef struct {
     /* Exactly one of these three */
     char *json; /* a request or a bare plan */

@@ -19,6 +19,15 @@ typedef struct {
 
 static const Command COMMANDS[] = {
     {"run", pb_command_run, N_("Run a command, a script or a plan")},
+    {"check", pb_command_check, N_("Show a plan and what policy says of it, without running it")},
+    {"jobs", pb_command_jobs, N_("List jobs")},
+    {"show", pb_command_show, N_("Show a job's plan and the state of its steps")},
+    {"wait", pb_command_wait, N_("Wait for a job to end")},
+    {"logs", pb_command_logs, N_("Print a job's output")},
+    {"cancel", pb_command_cancel, N_("End a job")},
+    {"approve", pb_command_approve, N_("Read pending plans, and approve or deny them")},
+    {"deny", pb_command_deny, N_("Deny a pending job")},
+    {"relay", pb_command_relay, NULL},
 };
 
 static void print_help(FILE *out)
@@ -39,7 +48,7 @@ static void print_help(FILE *out)
     (void)fputs(text->str, out);
 }
 
-static int run_command(int argc, char **argv)
+int pb_command_dispatch(int argc, char **argv)
 {
     g_autofree char *name = NULL;
 
@@ -83,7 +92,7 @@ static int dispatch(int argc, char **argv)
 
     if (g_str_equal(invoked_as, sudo)) {
         argv[0] = sudo;
-        return run_command(argc, argv);
+        return pb_command_dispatch(argc, argv);
     }
     if (argc < 2) {
         print_help(stderr);
@@ -95,12 +104,12 @@ static int dispatch(int argc, char **argv)
     }
     if (g_strv_contains(HELP, argv[1])) {
         if (argc > 2)
-            return run_command(2, (char *[]){argv[2], help, NULL});
+            return pb_command_dispatch(2, (char *[]){argv[2], help, NULL});
         print_help(stdout);
         return 0;
     }
     move_host_behind_command(argc - 1, argv + 1);
-    return run_command(argc - 1, argv + 1);
+    return pb_command_dispatch(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)

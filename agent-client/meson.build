@@ -13,7 +13,23 @@ planctl_sources = files(
   'pump.c',
   'report.c',
   'tty-agent.c',
+  'view.c',
+  'commands/approve.c',
+  'commands/cancel.c',
+  'commands/check.c',
+  'commands/deny.c',
+  'commands/jobs.c',
+  'commands/logs.c',
   'commands/run.c',
+  'commands/show.c',
+  'commands/wait.c',
+  'console/access.c',
+  'console/review.c',
+  'console/terminal.c',
+  'remote/protocol.c',
+  'remote/relay.c',
+  'remote/ssh.c',
+  'remote/stream.c',
 )
 
 executable('planctl', planctl_sources, dependencies: [plan, common], install: true)

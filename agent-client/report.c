@@ -124,3 +124,10 @@ GStrv pb_report_problems(JsonObject *result)
     g_ptr_array_add(problems, NULL);
     return (GStrv)g_ptr_array_free(problems, FALSE);
 }
+
+char *pb_report_time(gint64 seconds, const char *format)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(seconds);
+
+    return time ? g_date_time_format(time, format) : g_strdup("?");
+}

@@ -25,3 +25,6 @@ char *pb_report_approve_command(const char *job, const char *host);
 /* Sentences on what the plan's own output and exit status do not tell of an ended job: steps that
  * did not start, limits that were hit, items that failed, and why the broker ended it. */
 GStrv pb_report_problems(JsonObject *result);
+
+/* Unix `seconds` as local time, in a format of g_date_time_format(). */
+char *pb_report_time(gint64 seconds, const char *format);

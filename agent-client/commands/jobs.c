@@ -1,0 +1,92 @@
+/* planctl jobs */
+#include "agent-client/broker.h"
+#include "agent-client/commands.h"
+#include "agent-client/member.h"
+#include "agent-client/options.h"
+#include "agent-client/report.h"
+#include "plan/error.h"
+
+#include <glib/gi18n.h>
+#include <stdio.h>
+
+#define ROW_FORMAT "%-8s  %-11s  %4s  %-16s  %-10s  %s"
+
+static void print_row(JsonObject *result)
+{
+    const int code = (int)pb_member_int(result, "exit_code", -1);
+    g_autofree char *status = code < 0 ? g_strdup("-") : g_strdup_printf("%d", code);
+    g_autofree char *created =
+        pb_report_time(pb_member_int(result, "created", 0), "%Y-%m-%d %H:%M");
+    g_autofree char *row = g_strdup_printf(
+        ROW_FORMAT, pb_member_string(result, "job"), pb_member_string(result, "state"), status,
+        created, pb_member_string(result, "requester"), pb_member_string(result, "summary"));
+    g_autofree char *printable = pb_report_printable(row);
+
+    puts(printable);
+}
+
+/* One result is held at a time: each may carry half a megabyte of output. */
+static gboolean print_jobs(PbBroker *broker, GStrv jobs, gboolean json, GError **error)
+{
+    const char *separator = "";
+
+    for (gsize i = 0; jobs[i] && !ferror(stdout); i++) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(JsonObject) result = pb_broker_wait(broker, jobs[i], 0, NULL, &cause);
+        g_autofree char *text = result && json ? pb_member_to_text(result) : NULL;
+
+        if (g_error_matches(cause, PB_ERROR, PB_ERROR_NOT_FOUND))
+            continue;
+        if (!result) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return FALSE;
+        }
+        if (json)
+            printf("%s%s", separator, text);
+        else
+            print_row(result);
+        separator = ",";
+    }
+    return TRUE;
+}
+
+static gboolean list_jobs(const PbOptions *options, gboolean quiet, GError **error)
+{
+    g_autoptr(PbBroker) broker = pb_broker_new(options->host);
+    g_auto(GStrv) jobs = pb_broker_list_jobs(broker, error);
+
+    if (!jobs)
+        return FALSE;
+    if (options->json) {
+        putchar('[');
+        return print_jobs(broker, jobs, TRUE, error) && (puts("]"), TRUE);
+    }
+    if (quiet) {
+        for (gsize i = 0; jobs[i]; i++)
+            puts(jobs[i]);
+        return TRUE;
+    }
+    printf(ROW_FORMAT "\n", _("JOB"), _("STATE"), _("EXIT"), _("REQUESTED"), _("BY"), _("PLAN"));
+    return print_jobs(broker, jobs, FALSE, error);
+}
+
+int pb_command_jobs(int argc, char **argv)
+{
+    gboolean quiet = FALSE;
+    const GOptionEntry entries[] = {
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, N_("Print only the ids"), NULL},
+        {NULL},
+    };
+    g_auto(PbOptions) options = {
+        .summary = N_("Lists your jobs, oldest first. Root sees everyone's."),
+        .examples = N_("  planctl jobs\n"
+                       "  planctl jobs --json --host web1\n"),
+        .entries = entries,
+        .has_json = TRUE,
+    };
+    g_autoptr(GError) error = NULL;
+
+    if (!pb_options_parse(&options, argc, argv, &error) || !list_jobs(&options, quiet, &error))
+        return pb_report_error(error);
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* The calls for which polkit may want a password. It is asked for on this process's terminal. */
+#pragma once
+
+#include "agent-client/broker.h"
+
+/* Asks to see other users' jobs, for as long as the connection and the daemon last. */
+gboolean pb_access_review(PbBroker *broker, gboolean *granted, GError **error);
+
+/* Gives a job's result. A job that the caller does not see is looked for among other users'. */
+JsonObject *pb_access_find_job(PbBroker *broker, const char *job, GError **error);
+
+/* Approves the plan whose rendering is `text`, and no other. */
+gboolean pb_access_approve(PbBroker *broker, const char *job, const char *text, GError **error);
+
+/* Needs no password, once the job is seen. */
+gboolean pb_access_deny(PbBroker *broker, const char *job, const char *reason, GError **error);

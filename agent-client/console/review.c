@@ -1,0 +1,198 @@
+#include "agent-client/console/review.h"
+
+#include "agent-client/console/access.h"
+#include "agent-client/console/terminal.h"
+#include "agent-client/interrupt.h"
+#include "agent-client/member.h"
+#include "agent-client/report.h"
+#include "agent-client/view.h"
+
+#include <glib/gi18n.h>
+#include <stdio.h>
+
+typedef struct {
+    PbBroker *broker;
+    const char *job;
+    gboolean persist;
+    JsonObject *preview;
+    JsonObject *result; /* the latest; NULL when the broker did not give it */
+    PbQuestion question;
+    gboolean read_whole;
+    gboolean over;
+    PbReviewOutcome outcome;
+} Review;
+
+static void finish(Review *review, PbReviewOutcome outcome)
+{
+    review->over = TRUE;
+    review->outcome = outcome;
+}
+
+static gboolean is_pending(gpointer data)
+{
+    Review *review = data;
+
+    g_clear_pointer(&review->result, json_object_unref);
+    review->result = pb_broker_wait(review->broker, review->job, 0, NULL, NULL);
+    return pb_member_is(review->result, "state", "pending");
+}
+
+static void finish_overtaken(Review *review)
+{
+    const char *cause = pb_member_string(pb_member_object(review->result, "error"), "code");
+    const char *state = pb_member_string(review->result, "state");
+
+    (void)fflush(stdout);
+    if (*pb_member_string(review->result, "authorized_by"))
+        pb_say(_("job %s is no longer pending: it was approved elsewhere"), review->job);
+    else
+        pb_say(_("job %s is no longer pending: %s"), review->job,
+               *cause ? cause : (*state ? state : _("the broker has lost it")));
+    finish(review, PB_REVIEW_OVERTAKEN);
+}
+
+static gboolean was_answered(Review *review, PbTerminalEvent event)
+{
+    if (event == PB_TERMINAL_OBSOLETE)
+        finish_overtaken(review);
+    else if (event == PB_TERMINAL_CLOSED)
+        finish(review, PB_REVIEW_QUIT);
+    return event == PB_TERMINAL_ANSWERED;
+}
+
+static PbView *make_view(const Review *review)
+{
+    JsonObject *requester = pb_member_object(review->preview, "requester");
+    g_autofree char *time_left = pb_view_format_seconds(
+        pb_member_int(pb_member_object(review->result, "approval"), "expires_in", 0));
+    PbView *view = pb_view_new_for_stdout();
+
+    pb_view_add_gap(view);
+    pb_view_add_line(view, PB_STYLE_HEADING, _("%s (uid %u, pid %d) asks to run this on %s"),
+                     pb_member_string(requester, "user"),
+                     (guint)pb_member_int(requester, "uid", -1),
+                     (int)pb_member_int(requester, "pid", 0), g_get_host_name());
+    pb_view_add_line(view, PB_STYLE_PLAIN, _("Job %s, %s left to answer"), review->job, time_left);
+    pb_view_add_preview(view, review->preview);
+    return view;
+}
+
+static void show_plan(Review *review, const char *unused)
+{
+    g_autoptr(PbView) view = make_view(review);
+    gboolean whole;
+
+    if (!was_answered(review, pb_terminal_page(&review->question, pb_view_get_rows(view), &whole)))
+        return;
+    review->read_whole |= whole;
+    if (!whole)
+        puts(_("\nThe plan goes on beyond this point."));
+    puts(_("y approves, n [SENTENCE] denies, s skips, r shows the plan again, q quits"));
+}
+
+static void on_refused_call(Review *review, const GError *error)
+{
+    if (pb_interrupt_get_signal() != 0) {
+        finish(review, PB_REVIEW_QUIT);
+    } else if (!is_pending(review)) {
+        finish_overtaken(review);
+    } else {
+        pb_report_error(error);
+        if (!review->persist)
+            finish(review, PB_REVIEW_LEFT_PENDING);
+    }
+}
+
+static void approve(Review *review, const char *unused)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!review->read_whole) {
+        puts(_("You have not seen the whole plan; r shows it again."));
+    } else if (pb_access_approve(review->broker, review->job,
+                                 pb_member_string(review->preview, "text"), &error)) {
+        printf(_("Job %s is approved.\n"), review->job);
+        finish(review, PB_REVIEW_DECIDED);
+    } else {
+        on_refused_call(review, error);
+    }
+}
+
+static void deny(Review *review, const char *sentence)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (pb_access_deny(review->broker, review->job, sentence, &error)) {
+        printf(_("Job %s is denied.\n"), review->job);
+        finish(review, PB_REVIEW_DECIDED);
+    } else {
+        on_refused_call(review, error);
+    }
+}
+
+static void skip(Review *review, const char *unused)
+{
+    printf(_("Job %s stays pending.\n"), review->job);
+    finish(review, PB_REVIEW_LEFT_PENDING);
+}
+
+static void quit(Review *review, const char *unused)
+{
+    finish(review, PB_REVIEW_QUIT);
+}
+
+static void obey(Review *review, const char *answer)
+{
+    static const struct {
+        const char *word;
+        void (*act)(Review *review, const char *sentence);
+    } ANSWERS[] = {
+        {"y", approve}, {"yes", approve}, {"n", deny},      {"no", deny}, {"", deny},
+        {"s", skip},    {"skip", skip},   {"r", show_plan}, {"q", quit},  {"quit", quit},
+    };
+    static const char SEPARATORS[] = " \t,:;.";
+    g_autofree char *word = g_ascii_strdown(answer, (gssize)strcspn(answer, SEPARATORS));
+    const char *sentence = answer + strlen(word) + strspn(answer + strlen(word), SEPARATORS);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(ANSWERS); i++) {
+        /* "yes, but not step 3" is not an approval. */
+        if (g_str_equal(word, ANSWERS[i].word) && (!*sentence || ANSWERS[i].act == deny)) {
+            ANSWERS[i].act(review, sentence);
+            return;
+        }
+    }
+    puts(_("Answer y, n, s, r or q. Only n takes a sentence."));
+}
+
+static void converse(Review *review)
+{
+    g_autofree char *prompt =
+        g_strdup_printf(_("Approve job %s of %s? [y/N] "), review->job,
+                        pb_member_string(pb_member_object(review->preview, "requester"), "user"));
+    g_autofree char *printable = pb_report_printable(prompt);
+
+    show_plan(review, NULL);
+    while (!review->over) {
+        g_autofree char *answer = NULL;
+
+        if (was_answered(review, pb_terminal_ask(&review->question, printable, &answer)))
+            obey(review, answer);
+    }
+}
+
+PbReviewOutcome pb_review_job(PbBroker *broker, const char *job, gboolean persist)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JsonObject) preview = pb_broker_describe(broker, job, &error);
+    Review review = {broker, job, persist, preview, .outcome = PB_REVIEW_LEFT_PENDING};
+
+    review.question = (PbQuestion){is_pending, &review};
+    if (!is_pending(&review))
+        finish_overtaken(&review);
+    else if (!preview)
+        pb_report_error(error);
+    else
+        converse(&review);
+    g_clear_pointer(&review.result, json_object_unref);
+    return review.outcome;
+}

@@ -1,0 +1,25 @@
+/* The approver's keyboard and screen. What was typed before a question or a page appeared is
+ * thrown away, so an answer is always an answer to what is on the screen. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    PB_TERMINAL_ANSWERED,
+    PB_TERMINAL_OBSOLETE, /* the question no longer stands */
+    PB_TERMINAL_CLOSED,   /* by Ctrl-C, Ctrl-D or a hang-up */
+} PbTerminalEvent;
+
+/* Asked several times a second while the terminal waits. */
+typedef struct {
+    gboolean (*stands)(gpointer data);
+    gpointer data;
+} PbQuestion;
+
+gboolean pb_terminal_is_present(void);
+
+/* Reads a line into *answer, without the spaces around it. */
+PbTerminalEvent pb_terminal_ask(const PbQuestion *question, const char *prompt, char **answer);
+
+/* Prints `rows` a screen at a time. *whole is FALSE when the reader stopped before the end. */
+PbTerminalEvent pb_terminal_page(const PbQuestion *question, GPtrArray *rows, gboolean *whole);

@@ -1,0 +1,11 @@
+/* Starts planctl on another host, with the user's own OpenSSH and its configuration. The remote
+ * shell reads no text of the user's. */
+#pragma once
+
+#include <gio/gio.h>
+
+/* A connection to the relay. ssh asks for a password only where a person is at the terminal. */
+GDBusConnection *pb_ssh_connect(const char *host, GError **error);
+
+/* Runs the command `argv` of planctl there, less its --host, and returns its exit status. */
+int pb_ssh_exec(const char *host, char **argv, gboolean terminal);
