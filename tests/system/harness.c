@@ -1,0 +1,103 @@
+/* Adding tests, and waiting. */
+#include "harness-private.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#define REBOOT_MARK "/var/lib/planbroker-test-rebooted"
+#define REBOOT_STATUS 222 /* MACHINE_REBOOT in tests/machine/machine.sh */
+
+typedef struct {
+    GTestFunc run;
+    const char *removed_escalator;
+} Test;
+
+static const Test *current;
+
+/* A failed assertion rarely says why the daemon did what it did. */
+static void show_journal_and_abort(int number)
+{
+    static const char *const argv[] = {
+        "journalctl",   "--no-pager", "--lines=25", "--output=short-precise",
+        "-uplanbroker", "-upolkit",   NULL,
+    };
+
+    const pid_t child = fork();
+
+    signal(number, SIG_DFL);
+    if (child == 0) {
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        execv("/usr/bin/journalctl", (char *const *)argv);
+        _exit(EXIT_FAILURE);
+    }
+    waitpid(child, NULL, 0);
+    raise(number);
+}
+
+void pbt_init(int *argc, char ***argv)
+{
+    if (!pbt_exists("/etc/planbroker-test-machine")) {
+        g_printerr("System tests change the system that they run on. Use tools/test, which "
+                   "gives them a throwaway machine.\n");
+        exit(EXIT_FAILURE);
+    }
+    g_test_init(argc, argv, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGABRT, show_journal_and_abort);
+    signal(SIGTRAP, show_journal_and_abort);
+}
+
+static void run_test(gconstpointer data)
+{
+    current = data;
+    pbt_system_reset(current->removed_escalator);
+    current->run();
+}
+
+static void add_test(const char *path, GTestFunc run, const char *removed_escalator)
+{
+    const Test test = {run, removed_escalator};
+
+    g_test_add_data_func_full(path, g_memdup2(&test, sizeof test), run_test, g_free);
+}
+
+void pbt_add(const char *path, GTestFunc test)
+{
+    add_test(path, test, NULL);
+}
+
+void pbt_add_for_each_escalator(const char *path, GTestFunc test)
+{
+    g_autofree char *with_sudo = g_strconcat(path, "/sudo", NULL);
+    g_autofree char *with_pkexec = g_strconcat(path, "/pkexec", NULL);
+
+    add_test(with_sudo, test, "pkexec");
+    add_test(with_pkexec, test, "sudo");
+}
+
+const char *pbt_escalator(void)
+{
+    return current && g_strcmp0(current->removed_escalator, "sudo") == 0 ? "pkexec" : "sudo";
+}
+
+void pbt_reboot(void)
+{
+    pbt_write("root", REBOOT_MARK, 0644, "");
+    exit(REBOOT_STATUS);
+}
+
+gboolean pbt_rebooted(void)
+{
+    return pbt_exists(REBOOT_MARK);
+}
+
+void pbt_pause(gint64 since, const char *what)
+{
+    const gint64 waited = g_get_monotonic_time() - since;
+
+    if (waited > PBT_PATIENCE_SECONDS * G_TIME_SPAN_SECOND)
+        g_error("gave up waiting: %s", what);
+    g_usleep((gulong)CLAMP(waited / 8, G_TIME_SPAN_MILLISECOND, 100 * G_TIME_SPAN_MILLISECOND));
+}

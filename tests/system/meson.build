@@ -1,0 +1,32 @@
+# NAME builds test-NAME.c against the harness. An entry may add 'sources' and 'dependencies', and
+# say 'qemu': true if it needs cgroup controllers. tools/test gives each a machine of its own.
+system_tests = {
+  'harness': {},
+}
+
+# NAME builds NAME.c, a program for tests to run. The machine has it in /opt/tests/bin.
+test_programs = {
+}
+
+harness = declare_dependency(
+  link_with: static_library(
+    'harness', 'harness.c', 'harness-bus.c', 'harness-json.c', 'harness-process.c',
+    'harness-system.c',
+    include_directories: includes, dependencies: [gio, json_glib, polkit, libsystemd],
+  ),
+  include_directories: includes,
+  dependencies: [gio, json_glib],
+)
+
+lines = []
+foreach name, extra : system_tests
+  executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
+             dependencies: [harness, extra.get('dependencies', [])])
+  lines += name + (extra.get('qemu', false) ? ' --qemu' : '')
+endforeach
+configure_file(output: 'list', command: ['echo', '\n'.join(lines)], capture: true)
+
+foreach name, extra : test_programs
+  executable(name, name + '.c', extra.get('sources', []), include_directories: includes,
+             dependencies: extra.get('dependencies', []))
+endforeach

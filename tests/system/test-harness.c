@@ -1,0 +1,66 @@
+/* The other system tests prove nothing unless the harness acts as the users that it names. */
+#include "harness.h"
+
+static void test_commands_run_as_the_user(void)
+{
+    g_autoptr(PbtProcess) shell =
+        pbt_run("alice", "input", PBT_ARGV("sh", "-c", "id -un; pwd; cat; echo oh >&2; exit 3"));
+
+    pbt_assert_status(shell, 3);
+    g_assert_cmpstr(shell->out, ==, "alice\n/home/alice\ninput");
+    g_assert_cmpstr(shell->err, ==, "oh\n");
+}
+
+static void test_the_bus_sees_the_user(void)
+{
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+    GDBusConnection *connection = pbt_client_connection(bob);
+    g_autofree char *status =
+        pbt_shell_output("root", "busctl status %s", g_dbus_connection_get_unique_name(connection));
+    g_autofree char *uid = pbt_shell_output("bob", "echo UID=$UID");
+    g_autofree char *pid = g_strdup_printf("PID=%d\n", pbt_client_pid(bob));
+
+    pbt_assert_contains(status, uid);
+    pbt_assert_contains(status, pid);
+}
+
+static PbtProcess *start_polkit_check(PbtClient *client)
+{
+    const char *name = g_dbus_connection_get_unique_name(pbt_client_connection(client));
+
+    return pbt_start("root", NULL,
+                     PBT_ARGV("pkcheck", "--action-id", "org.planbroker.run-as-root",
+                              "--system-bus-name", name, "--allow-user-interaction"));
+}
+
+static void test_rules_and_agents_answer_polkit(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtProcess) agent = pbt_client_start_agent(alice);
+    g_autoptr(PbtProcess) asked = start_polkit_check(alice);
+    g_autoptr(PbtProcess) denied = NULL;
+
+    pbt_type_password(agent, "admin");
+    pbt_assert_status(asked, 0);
+
+    pbt_rule("if (id === 'run-as-root' && subject.user === 'alice') return NO;");
+    denied = start_polkit_check(alice);
+    pbt_assert_status(denied, 1);
+}
+
+static void test_one_escalator_is_left(void)
+{
+    g_autofree char *found = pbt_shell_output("alice", "basename -a $(type -P sudo pkexec)");
+
+    g_assert_cmpstr(found, ==, pbt_escalator());
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/harness/commands-run-as-the-user", test_commands_run_as_the_user);
+    pbt_add("/harness/the-bus-sees-the-user", test_the_bus_sees_the_user);
+    pbt_add("/harness/rules-and-agents-answer-polkit", test_rules_and_agents_answer_polkit);
+    pbt_add_for_each_escalator("/harness/one-escalator-is-left", test_one_escalator_is_left);
+    return g_test_run();
+}
