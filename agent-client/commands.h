@@ -11,6 +11,7 @@ enum {
 int pb_command_dispatch(int argc, char **argv);
 
 int pb_command_approve(int argc, char **argv);
+int pb_command_audit(int argc, char **argv);
 int pb_command_cancel(int argc, char **argv);
 int pb_command_check(int argc, char **argv);
 int pb_command_deny(int argc, char **argv);

@@ -1,7 +1,7 @@
 #include "agent-client/directory.h"
 
 #include "agent-client/member.h"
-#include "agent-client/node.h"
+#include "agent-client/tree.h"
 #include "plan/text.h"
 
 #include <glib-unix.h>
@@ -72,14 +72,14 @@ static void move_steps(JsonObject *run_as, const char *directory)
 {
     JsonObject *steps = json_object_ref(pb_member_object(run_as, "do"));
 
-    json_object_set_string_member(pb_node_wrap(&steps, "chdir"), "dir", directory);
+    json_object_set_string_member(pb_tree_wrap(&steps, "chdir"), "dir", directory);
     json_object_set_object_member(run_as, "do", steps);
 }
 
 /* `moved` says that "/" is in force at `node`. */
 static void visit(JsonObject *node, const char *cwd, gboolean moved, GPtrArray *notes)
 {
-    g_autoptr(GPtrArray) children = pb_node_children(node);
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
 
     if (pb_member_is(node, "op", "chdir"))
         return;

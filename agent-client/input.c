@@ -2,9 +2,10 @@
 
 #include "agent-client/directory.h"
 #include "agent-client/member.h"
-#include "agent-client/node.h"
+#include "agent-client/tree.h"
 #include "plan/bounds.h"
 #include "plan/error.h"
+#include "plan/request.h"
 #include "plan/scan.h"
 #include "plan/text.h"
 
@@ -121,9 +122,9 @@ static JsonObject *plan_command(const PbInput *input, const char *cwd)
         g_free(argv[0]);
         argv[0] = g_strdup(found);
     }
-    plan = pb_node_new_run((const char *const *)argv);
+    plan = pb_tree_new_run((const char *const *)argv);
     if (g_strcmp0(found, usual) != 0) {
-        json_object_set_string_member(pb_node_wrap(&plan, "setenv"), "key", "PATH");
+        json_object_set_string_member(pb_tree_wrap(&plan, "setenv"), "key", "PATH");
         json_object_set_string_member(plan, "value", search_path);
     }
     return plan;
@@ -137,11 +138,11 @@ static JsonObject *plan_script(const PbInput *input, const char *cwd, GError **e
 
 static JsonObject *plan_pipeline(JsonArray *pipeline)
 {
-    JsonObject *plan = pb_node_new("pipe");
+    JsonObject *plan = pb_tree_new("pipe");
     JsonArray *stages = json_array_new();
 
     for (guint i = 0; i < json_array_get_length(pipeline); i++) {
-        JsonObject *stage = pb_node_new("run");
+        JsonObject *stage = pb_tree_new("run");
 
         json_object_set_member(stage, "argv", json_array_dup_element(pipeline, i));
         json_array_add_object_element(stages, stage);
@@ -154,7 +155,9 @@ static JsonObject *plan_pipeline(JsonArray *pipeline)
  * names a place in it. Which variables are allowed is for the broker to say. */
 static JsonObject *read_request(const char *json, GError **error)
 {
-    g_autoptr(JsonNode) node = pb_scan_json(json, strlen(json), error);
+    static const char *const ANY_VARIABLE[] = {"*", NULL};
+    g_autoptr(PbRequest) valid = pb_request_new(json, strlen(json), ANY_VARIABLE, error);
+    g_autoptr(JsonNode) node = valid ? pb_scan_json(json, strlen(json), error) : NULL;
     JsonObject *request;
 
     if (!node)
@@ -177,14 +180,14 @@ static void wrap_in_identity(JsonObject **plan, const char *user)
 {
     const gboolean root = g_str_equal(user, "root");
 
-    json_object_set_string_member(pb_node_wrap(plan, "run-as"), "as", root ? "root" : "user");
+    json_object_set_string_member(pb_tree_wrap(plan, "run-as"), "as", root ? "root" : "user");
     if (!root)
         json_object_set_string_member(*plan, "name", user);
 }
 
 static void wrap_in_limits(JsonObject **plan, const PbInput *input)
 {
-    pb_node_wrap(plan, "limits");
+    pb_tree_wrap(plan, "limits");
     if (input->memory)
         json_object_set_string_member(*plan, "memory", input->memory);
     if (input->cpu_percent)
@@ -196,17 +199,17 @@ static void wrap_in_limits(JsonObject **plan, const PbInput *input)
 static void wrap_in_options(JsonObject **plan, const PbInput *input, const char *workspace)
 {
     if (workspace) {
-        json_object_set_string_member(pb_node_wrap(plan, "sandbox"), "workspace", workspace);
+        json_object_set_string_member(pb_tree_wrap(plan, "sandbox"), "workspace", workspace);
         json_object_set_boolean_member(*plan, "network", input->network);
     }
     if (input->forward_stdin)
-        json_object_set_boolean_member(pb_node_wrap(plan, "with-stdin-from"), "requester", TRUE);
+        json_object_set_boolean_member(pb_tree_wrap(plan, "with-stdin-from"), "requester", TRUE);
     if (input->user)
         wrap_in_identity(plan, input->user);
     if (input->memory || input->cpu_percent || input->tasks)
         wrap_in_limits(plan, input);
     if (input->allow_background)
-        pb_node_wrap(plan, "allow-background");
+        pb_tree_wrap(plan, "allow-background");
 }
 
 static void set_members(JsonObject *request, const PbInput *input)
@@ -227,7 +230,7 @@ static void set_members(JsonObject *request, const PbInput *input)
 
 static gboolean reads_stdin(JsonObject *node)
 {
-    g_autoptr(GPtrArray) children = pb_node_children(node);
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
     gboolean reads = json_object_has_member(node, "requester");
 
     for (guint i = 0; !reads && i < children->len; i++)

@@ -27,6 +27,7 @@ static const Command COMMANDS[] = {
     {"cancel", pb_command_cancel, N_("End a job")},
     {"approve", pb_command_approve, N_("Read pending plans, and approve or deny them")},
     {"deny", pb_command_deny, N_("Deny a pending job")},
+    {"audit", pb_command_audit, N_("Read the journal's records of jobs")},
     {"relay", pb_command_relay, NULL},
 };
 

@@ -3,11 +3,11 @@
 
 #include <json-glib/json-glib.h>
 
-JsonObject *pb_node_new(const char *op);
-JsonObject *pb_node_new_run(const char *const *argv);
+JsonObject *pb_tree_new(const char *op);
+JsonObject *pb_tree_new_run(const char *const *argv);
 
 /* Replaces *plan by a new node of `op` whose "do" it is, and returns that node. */
-JsonObject *pb_node_wrap(JsonObject **plan, const char *op);
+JsonObject *pb_tree_wrap(JsonObject **plan, const char *op);
 
 /* The nodes directly under `node`, which still owns them. */
-GPtrArray *pb_node_children(JsonObject *node);
+GPtrArray *pb_tree_children(JsonObject *node);

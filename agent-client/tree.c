@@ -1,8 +1,8 @@
-#include "agent-client/node.h"
+#include "agent-client/tree.h"
 
 #include "agent-client/member.h"
 
-JsonObject *pb_node_new(const char *op)
+JsonObject *pb_tree_new(const char *op)
 {
     JsonObject *node = json_object_new();
 
@@ -10,9 +10,9 @@ JsonObject *pb_node_new(const char *op)
     return node;
 }
 
-JsonObject *pb_node_new_run(const char *const *argv)
+JsonObject *pb_tree_new_run(const char *const *argv)
 {
-    JsonObject *node = pb_node_new("run");
+    JsonObject *node = pb_tree_new("run");
     JsonArray *words = json_array_new();
 
     for (gsize i = 0; argv[i]; i++)
@@ -21,16 +21,16 @@ JsonObject *pb_node_new_run(const char *const *argv)
     return node;
 }
 
-JsonObject *pb_node_wrap(JsonObject **plan, const char *op)
+JsonObject *pb_tree_wrap(JsonObject **plan, const char *op)
 {
-    JsonObject *node = pb_node_new(op);
+    JsonObject *node = pb_tree_new(op);
 
     json_object_set_object_member(node, "do", *plan);
     *plan = node;
     return node;
 }
 
-GPtrArray *pb_node_children(JsonObject *node)
+GPtrArray *pb_tree_children(JsonObject *node)
 {
     GPtrArray *children = pb_member_objects(node, "steps");
 
