@@ -1,12 +1,11 @@
 #include "agent-client/input.h"
 
 #include "agent-client/directory.h"
+#include "agent-client/document.h"
 #include "agent-client/member.h"
 #include "agent-client/tree.h"
 #include "plan/bounds.h"
 #include "plan/error.h"
-#include "plan/request.h"
-#include "plan/scan.h"
 #include "plan/text.h"
 
 #include <errno.h>
@@ -136,46 +135,6 @@ static JsonObject *plan_script(const PbInput *input, const char *cwd, GError **e
     return NULL;
 }
 
-static JsonObject *plan_pipeline(JsonArray *pipeline)
-{
-    JsonObject *plan = pb_tree_new("pipe");
-    JsonArray *stages = json_array_new();
-
-    for (guint i = 0; i < json_array_get_length(pipeline); i++) {
-        JsonObject *stage = pb_tree_new("run");
-
-        json_object_set_member(stage, "argv", json_array_dup_element(pipeline, i));
-        json_array_add_object_element(stages, stage);
-    }
-    json_object_set_array_member(plan, "stages", stages);
-    return plan;
-}
-
-/* Gives a request that has a "plan". The text is validated as it was written, so that an error
- * names a place in it. Which variables are allowed is for the broker to say. */
-static JsonObject *read_request(const char *json, GError **error)
-{
-    static const char *const ANY_VARIABLE[] = {"*", NULL};
-    g_autoptr(PbRequest) valid = pb_request_new(json, strlen(json), ANY_VARIABLE, error);
-    g_autoptr(JsonNode) node = valid ? pb_scan_json(json, strlen(json), error) : NULL;
-    JsonObject *request;
-
-    if (!node)
-        return NULL;
-    if (json_object_has_member(json_node_get_object(node), "op")) {
-        request = json_object_new();
-        json_object_set_member(request, "plan", g_steal_pointer(&node));
-        return request;
-    }
-    request = json_node_dup_object(node);
-    if (json_object_has_member(request, "pipeline")) {
-        json_object_set_object_member(
-            request, "plan", plan_pipeline(json_object_get_array_member(request, "pipeline")));
-        json_object_remove_member(request, "pipeline");
-    }
-    return request;
-}
-
 static void wrap_in_identity(JsonObject **plan, const char *user)
 {
     const gboolean root = g_str_equal(user, "root");
@@ -280,7 +239,7 @@ PbPrepared *pb_input_prepare(const PbInput *input, GError **error)
 
     if (!check_input(input, error))
         return NULL;
-    request = input->json ? read_request(input->json, error) : json_object_new();
+    request = input->json ? pb_document_read(input->json, error) : json_object_new();
     if (!request)
         return NULL;
     cwd = make_absolute(input->cwd ? input->cwd : pb_member_string(request, "cwd"), error);

@@ -2,6 +2,7 @@ planctl_sources = files(
   'attend.c',
   'broker.c',
   'directory.c',
+  'document.c',
   'input.c',
   'input-options.c',
   'interrupt.c',
