@@ -65,6 +65,7 @@ subdir('broker')
 subdir('agent-client')
 subdir('polkit-actions')
 subdir('data')
+subdir('po')
 if get_option('tests')
   subdir('tests')
 endif

@@ -15,6 +15,7 @@ int pb_command_audit(int argc, char **argv);
 int pb_command_cancel(int argc, char **argv);
 int pb_command_check(int argc, char **argv);
 int pb_command_deny(int argc, char **argv);
+int pb_command_doctor(int argc, char **argv);
 int pb_command_jobs(int argc, char **argv);
 int pb_command_logs(int argc, char **argv);
 int pb_command_relay(int argc, char **argv);

@@ -28,6 +28,7 @@ static const Command COMMANDS[] = {
     {"approve", pb_command_approve, N_("Read pending plans, and approve or deny them")},
     {"deny", pb_command_deny, N_("Deny a pending job")},
     {"audit", pb_command_audit, N_("Read the journal's records of jobs")},
+    {"doctor", pb_command_doctor, N_("Check the installation, and say how to mend it")},
     {"relay", pb_command_relay, NULL},
 };
 

@@ -29,7 +29,7 @@ static GSubprocess *spawn_agent(int notify)
 
     g_subprocess_launcher_take_fd(launcher, notify, 3);
     g_subprocess_launcher_set_child_setup(launcher, end_with_parent, NULL, NULL);
-    return g_subprocess_launcher_spawn(launcher, NULL, "/usr/bin/pkttyagent", "--process", pid,
+    return g_subprocess_launcher_spawn(launcher, NULL, PB_TTY_AGENT, "--process", pid,
                                        "--notify-fd", "3", NULL);
 }
 

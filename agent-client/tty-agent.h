@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+#define PB_TTY_AGENT "/usr/bin/pkttyagent"
+
 typedef struct PbTtyAgent PbTtyAgent;
 
 /* Returns once the agent is registered. NULL where this process is not in the foreground of a

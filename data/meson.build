@@ -11,3 +11,7 @@ install_data('planbroker.sysusers', rename: 'planbroker.conf',
 install_data('planbroker.pam.' + get_option('pam_stack'), rename: 'planbroker',
              install_dir: sysconfdir / 'pam.d')
 install_data('planbroker.conf', install_dir: sysconfdir / 'planbroker')
+
+configure_file(input: 'man/planctl.1.in', output: 'planctl.1', configuration: paths,
+               install_dir: prefix / get_option('mandir') / 'man1')
+subdir('completions')

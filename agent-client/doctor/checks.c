@@ -1,0 +1,312 @@
+#include "agent-client/doctor/checks.h"
+
+#include "agent-client/broker.h"
+#include "agent-client/member.h"
+#include "agent-client/tty-agent.h"
+#include "build-config.h"
+
+#include <glib/gi18n.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PROBE                                                                                      \
+    "{\"label\":\"planctl doctor\",\"ask\":false,\"privileged\":true,"                             \
+    "\"plan\":{\"op\":\"run\",\"argv\":[\"true\"]}}"
+
+typedef struct {
+    GDBusConnection *bus;
+    gboolean broker_answers;
+    JsonObject *probe; /* the probe's result, once it got past the escalator */
+    PbFinding finding;
+} Exam;
+
+G_GNUC_PRINTF(4, 5)
+static void find(Exam *exam, PbHealth health, const char *mend, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    exam->finding = (PbFinding){NULL, health, g_strdup_vprintf(format, arguments), mend};
+    va_end(arguments);
+}
+
+static gboolean is_program(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
+}
+
+static void check_bus(Exam *exam)
+{
+    g_autoptr(GError) error = NULL;
+
+    exam->bus = g_bus_get_sync(G_BUS_TYPE_SYSTEM, NULL, &error);
+    if (exam->bus)
+        find(exam, PB_HEALTH_OK, NULL, _("the system bus answers"));
+    else
+        find(exam, PB_HEALTH_BROKEN,
+             _("Install dbus and run \"systemctl start dbus\". Inside a container or sandbox, "
+               "/run/dbus/system_bus_socket must be reachable."),
+             "%s", error->message);
+}
+
+static gboolean lists_action(GVariant *reply, const char *wanted)
+{
+    g_autoptr(GVariant) actions = g_variant_get_child_value(reply, 0);
+
+    for (gsize i = 0; i < g_variant_n_children(actions); i++) {
+        g_autoptr(GVariant) action = g_variant_get_child_value(actions, i);
+        const char *id;
+
+        g_variant_get_child(action, 0, "&s", &id);
+        if (g_str_equal(id, wanted))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void check_polkit(Exam *exam)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = NULL;
+
+    if (!exam->bus)
+        return;
+    reply = g_dbus_connection_call_sync(
+        exam->bus, "org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/Authority",
+        "org.freedesktop.PolicyKit1.Authority", "EnumerateActions", g_variant_new("(s)", ""),
+        G_VARIANT_TYPE("(a(ssssssuuua{ss}))"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, &error);
+    if (!reply) {
+        g_dbus_error_strip_remote_error(error);
+        find(exam, PB_HEALTH_BROKEN,
+             _("Install polkitd (polkit on Fedora), and see \"systemctl status polkit\"."),
+             _("polkitd does not answer: %s"), error->message);
+    } else if (!lists_action(reply, "org.planbroker.run-as-root")) {
+        find(exam, PB_HEALTH_BROKEN,
+             _("Reinstall planbroker, so that /usr/share/polkit-1/actions holds "
+               "org.planbroker.policy."),
+             _("polkitd does not know planbroker's actions"));
+    } else {
+        find(exam, PB_HEALTH_OK, NULL, _("polkitd knows planbroker's actions"));
+    }
+}
+
+static void check_broker(Exam *exam)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = NULL;
+
+    if (!getpwnam(PB_BROKER_USER)) {
+        find(exam, PB_HEALTH_BROKEN, _("Run \"systemd-sysusers\" as root."),
+             _("there is no account %s"), PB_BROKER_USER);
+        return;
+    }
+    if (!exam->bus)
+        return;
+    reply =
+        g_dbus_connection_call_sync(exam->bus, PB_BUS_NAME, PB_BROKER_PATH, PB_BUS_NAME, "ListJobs",
+                                    NULL, NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &error);
+    exam->broker_answers = reply != NULL;
+    if (reply) {
+        find(exam, PB_HEALTH_OK, NULL, _("planbrokerd answers"));
+        return;
+    }
+    g_dbus_error_strip_remote_error(error);
+    find(exam, PB_HEALTH_BROKEN,
+         _("\"journalctl -u planbroker\" says why, and names a wrong line in planbroker.conf. "
+           "After an installation from source, run \"systemctl daemon-reload\" and "
+           "\"systemctl reload dbus\"."),
+         _("planbrokerd does not start: %s"), error->message);
+}
+
+static gboolean uses_sudo(void)
+{
+    g_autoptr(GKeyFile) settings = g_key_file_new();
+    g_autofree char *choice = NULL;
+
+    if (g_key_file_load_from_file(settings, PB_CONFIG_FILE, G_KEY_FILE_NONE, NULL))
+        choice = g_key_file_get_value(settings, "Broker", "Escalator", NULL);
+    if (!choice || g_str_has_prefix(choice, "auto"))
+        return is_program("/usr/bin/sudo");
+    return g_str_has_prefix(choice, "sudo");
+}
+
+static JsonObject *send_probe(GError **error)
+{
+    g_autoptr(PbBroker) broker = pb_broker_new(NULL);
+    g_autoptr(GVariant) reply =
+        pb_broker_call(broker, NULL, "Execute", g_variant_new("(s)", PROBE), "(s)", NULL, error);
+    const char *text;
+
+    if (!reply)
+        return NULL;
+    g_variant_get(reply, "(&s)", &text);
+    return pb_member_parse(text, error);
+}
+
+/* The broker's account check goes through the escalator, so the probe tries the grant even when
+ * policy then wants a person. */
+static void check_grant(Exam *exam, const char *program, const char *mend)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JsonObject) result = send_probe(&error);
+    JsonObject *cause = pb_member_object(result, "error");
+
+    if (!result) {
+        find(exam, PB_HEALTH_UNKNOWN, NULL, _("not checked: %s"), error->message);
+    } else if (pb_member_is(cause, "code", "escalator-failed")) {
+        find(exam, PB_HEALTH_BROKEN, mend, "%s", pb_member_string(cause, "message"));
+    } else if (!pb_member_is(cause, "code", "polkit-unavailable")) {
+        find(exam, PB_HEALTH_OK, NULL, _("%s starts the broker's helpers"), program);
+        exam->probe = g_steal_pointer(&result);
+    }
+}
+
+static void check_escalator(Exam *exam)
+{
+    const gboolean sudo = uses_sudo();
+    const char *program = sudo ? "/usr/bin/sudo" : "/usr/bin/pkexec";
+    struct stat status;
+
+    if (stat(program, &status) < 0)
+        find(exam, PB_HEALTH_BROKEN,
+             _("Install sudo or pkexec, and see that Escalator in planbroker.conf is \"auto\" or "
+               "names it."),
+             _("%s is not installed"), program);
+    else if (!(status.st_mode & S_ISUID))
+        find(exam, PB_HEALTH_BROKEN, _("Reinstall its package."), _("%s is not setuid"), program);
+    else if (exam->broker_answers)
+        check_grant(exam, program,
+                    sudo ? _("Restore /etc/sudoers.d/planbroker from the package, see that "
+                             "/etc/sudoers includes that directory, and run \"visudo -c\".")
+                         : _("Restore /usr/share/polkit-1/rules.d/50-planbroker.rules from the "
+                             "package, and see that no earlier rule refuses the broker pkexec."));
+}
+
+static void check_pam(Exam *exam)
+{
+    JsonObject *cause = pb_member_object(exam->probe, "error");
+
+    if (access("/etc/pam.d/planbroker", F_OK) < 0 && access("/usr/lib/pam.d/planbroker", F_OK) < 0)
+        find(exam, PB_HEALTH_BROKEN, _("Restore /etc/pam.d/planbroker from the package."),
+             _("there is no PAM service planbroker, so PAM falls back on \"other\""));
+    else if (pb_member_is(cause, "code", "account-denied"))
+        find(exam, PB_HEALTH_BROKEN,
+             _("See \"chage -l\" for the account, access.conf and time.conf in /etc/security, "
+               "and the modules in /etc/pam.d/planbroker."),
+             "%s", pb_member_string(cause, "message"));
+    else if (exam->probe)
+        find(exam, PB_HEALTH_OK, NULL, _("PAM accepts your account"));
+}
+
+/* polkit does not tell who has registered, but every desktop's agent uses its agent library. */
+static gboolean is_agent_running(void)
+{
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    const char *name;
+
+    while (processes && (name = g_dir_read_name(processes))) {
+        g_autofree char *path = g_build_filename("/proc", name, "maps", NULL);
+        g_autofree char *maps = NULL;
+        struct stat status;
+
+        if (stat(path, &status) == 0 && status.st_uid == getuid() &&
+            g_file_get_contents(path, &maps, NULL, NULL) && strstr(maps, "/libpolkit-agent-1."))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void check_agent(Exam *exam)
+{
+    if (!is_program(PB_TTY_AGENT))
+        find(exam, PB_HEALTH_LIMITED,
+             _("Reinstall polkitd. Until then, approve with \"sudo planctl approve\"."),
+             _("%s is missing, so no password can be asked for on a terminal"), PB_TTY_AGENT);
+    else if (is_agent_running())
+        find(exam, PB_HEALTH_OK, NULL, _("a polkit agent is running"));
+    else if (g_getenv("DISPLAY") || g_getenv("WAYLAND_DISPLAY"))
+        find(exam, PB_HEALTH_LIMITED,
+             _("Start your desktop's polkit agent, or install one such as mate-polkit. Until "
+               "then, run \"planctl approve\"."),
+             _("no polkit agent seems to run on this desktop, so no dialog will open"));
+    else
+        find(exam, PB_HEALTH_OK, NULL, _("no desktop here; \"planctl approve\" takes its place"));
+}
+
+static void check_cgroups(Exam *exam)
+{
+    static const char *const NEEDED[] = {"memory", "cpu", "pids"};
+    g_autoptr(GString) missing = g_string_new(NULL);
+    g_autofree char *text = NULL;
+    g_auto(GStrv) present = NULL;
+
+    g_file_get_contents("/sys/fs/cgroup/cgroup.controllers", &text, NULL, NULL);
+    present = g_strsplit_set(text ? text : "", " \n", -1);
+    for (gsize i = 0; i < G_N_ELEMENTS(NEEDED); i++) {
+        if (!g_strv_contains((const char *const *)present, NEEDED[i]))
+            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", NEEDED[i]);
+    }
+    if (missing->len == 0)
+        find(exam, PB_HEALTH_OK, NULL, _("memory, CPU and task limits can be enforced"));
+    else
+        find(exam, PB_HEALTH_LIMITED,
+             _("Boot with systemd.unified_cgroup_hierarchy=1 and without cgroup_disable=. In a "
+               "container, have the host delegate the controllers."),
+             _("plans with limits that need these missing controllers are refused: %s"),
+             missing->str);
+}
+
+static void check_bubblewrap(Exam *exam)
+{
+    g_autoptr(GSubprocess) trial = g_subprocess_new(
+        G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, "/usr/bin/bwrap", "--unshare-all", "--ro-bind", "/",
+        "/", "--proc", "/proc", "--chdir", "/", "--", "/bin/true", NULL);
+    g_autofree char *complaint = NULL;
+
+    if (!trial)
+        find(exam, PB_HEALTH_LIMITED, _("Install bubblewrap."),
+             _("bubblewrap is not installed, so plans with a sandbox are refused"));
+    else if (g_subprocess_communicate_utf8(trial, NULL, NULL, NULL, &complaint, NULL) &&
+             g_subprocess_get_successful(trial))
+        find(exam, PB_HEALTH_OK, NULL, _("bubblewrap can make a sandbox"));
+    else
+        find(exam, PB_HEALTH_LIMITED,
+             _("Allow user namespaces: see the sysctl settings user.max_user_namespaces and "
+               "kernel.unprivileged_userns_clone, and AppArmor's restriction of them."),
+             _("bubblewrap cannot make a sandbox: %s"), complaint ? g_strstrip(complaint) : "");
+}
+
+static void clear_finding(gpointer finding)
+{
+    g_free(((PbFinding *)finding)->text);
+}
+
+GArray *pb_checks_run(void)
+{
+    /* A check that finds nothing lacked what an earlier one found broken. */
+    static const struct {
+        const char *subject;
+        void (*check)(Exam *exam);
+    } CHECKS[] = {
+        {"bus", check_bus},         {"polkit", check_polkit},
+        {"broker", check_broker},   {"escalator", check_escalator},
+        {"pam", check_pam},         {"agent", check_agent},
+        {"cgroups", check_cgroups}, {"bubblewrap", check_bubblewrap},
+    };
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(PbFinding));
+    Exam exam = {0};
+
+    g_array_set_clear_func(findings, clear_finding);
+    for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
+        exam.finding.text = NULL;
+        CHECKS[i].check(&exam);
+        if (!exam.finding.text)
+            find(&exam, PB_HEALTH_UNKNOWN, NULL, _("not checked, because of a fault above"));
+        exam.finding.subject = CHECKS[i].subject;
+        g_array_append_val(findings, exam.finding);
+    }
+    g_clear_object(&exam.bus);
+    g_clear_pointer(&exam.probe, json_object_unref);
+    return findings;
+}

@@ -1,0 +1,73 @@
+#compdef planctl
+
+_planctl_jobs() {
+  local -a ids
+  [[ -n $remote || -n ${opt_args[--host]} ]] || ids=(${(f)"$(planctl jobs --quiet 2>/dev/null)"})
+  _wanted jobs expl job compadd -a ids
+}
+
+_planctl_input() {
+  local dashes=${words[(i)--]}
+  if (( dashes < CURRENT )); then
+    shift $dashes words
+    (( CURRENT -= dashes ))
+    _normal
+    return
+  fi
+  _arguments "$@" \
+    '(-c --command)'{-c,--command=}'[compile shell syntax to a plan]:script: ' \
+    '--allow-opaque[hand what does not compile to a shell]' \
+    '(-u --user)--root[run as root]' \
+    '(--root -u --user)'{-u,--user=}'[run as this user]:user:_users' \
+    '--reason=[tell the approver why]:text: ' \
+    '--label=[name the agent or task]:text: ' \
+    '--id=[run only once, however often it is sent]:key: ' \
+    '--timeout=[end the plan this long after approval]:seconds: ' \
+    '--cwd=[run in this directory]:directory:_files -/' \
+    '--stdin[pass standard input on to the plan]' \
+    '--no-ask[fail rather than wait for a person]' \
+    '--allow-background[let processes outlive their step]' \
+    '--sandbox=[run in a sandbox]:workspace:_files -/' \
+    '--network[give the sandbox the network]' \
+    '--memory=[limit memory]:size: ' \
+    '--cpu=[limit CPU time]:percent: ' \
+    '--tasks=[limit processes and threads]:number: ' \
+    ':request:_files'
+}
+
+_planctl() {
+  local context state state_descr line expl remote
+  local -A opt_args
+  local -a commands
+  local -a common=('(- *)'{-h,--help}'[show help]' '--host=[do it on another host]:host:_hosts')
+  local json='--json[print JSON]' job=':job:_planctl_jobs'
+
+  _arguments $common '(- *)--version[show the version]' ':command:->command' '*::: :->rest' && return
+  remote=${opt_args[--host]}
+  if [[ $state == command ]]; then
+    commands=(${(f)"$(LC_ALL=C planctl --help | sed -n 's/^  \([a-z]*\)   */\1:/p')"})
+    _describe command commands
+    return
+  fi
+  words=($line[1] "${words[@]}")
+  (( CURRENT++ ))
+  case $line[1] in
+  run) _planctl_input $common $json '--detach[print the id once approved, and return]' ;;
+  check) _planctl_input $common $json ;;
+  jobs) _arguments $common $json '(-q --quiet)'{-q,--quiet}'[print only the ids]' ;;
+  show | wait | cancel) _arguments $common $json $job ;;
+  logs) _arguments $common '(-f --follow)'{-f,--follow}'[go on until the job has ended]' $job ;;
+  approve) _arguments $common '--own[watch only your own plans]' $job ;;
+  deny) _arguments $common '--reason=[tell the requester why]:sentence: ' $job ;;
+  audit)
+    _arguments $common $json '--since=[begin here]:time: ' \
+      '(-u --user)'{-u,--user=}'[only the jobs of this requester]:user:_users' \
+      '(-D --directory)'{-D,--directory=}'[read these journal files]:directory:_files -/' $job
+    ;;
+  convert) _arguments '--from=[the dialect to read]:dialect:(sh sudo-proxy)' ':file:_files' ;;
+  doctor) _arguments $common $json ;;
+  sudo) _normal ;;
+  esac
+}
+
+_planctl "$@"
