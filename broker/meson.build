@@ -1,3 +1,19 @@
 subdir('common')
 subdir('plan')
 subdir('helpers')
+
+broker_sources = files(
+  'audit/audit.c', 'audit/journal.c',
+  'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
+  'authorize/question.c',
+  'execute/collector.c', 'execute/command.c', 'execute/limits.c', 'execute/opener.c',
+  'execute/order.c', 'execute/output.c', 'execute/pipes.c', 'execute/process.c', 'execute/run.c',
+  'execute/site.c', 'execute/workspace.c',
+  'resolve/resolve.c',
+  'spawn/channel.c',
+)
+broker_dependencies = [common, plan, gio, polkit, libsystemd]
+broker = declare_dependency(
+  link_with: static_library('broker', broker_sources, dependencies: broker_dependencies),
+  dependencies: broker_dependencies,
+)

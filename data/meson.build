@@ -15,3 +15,4 @@ install_data('planbroker.conf', install_dir: sysconfdir / 'planbroker')
 configure_file(input: 'man/planctl.1.in', output: 'planctl.1', configuration: paths,
                install_dir: prefix / get_option('mandir') / 'man1')
 subdir('completions')
+install_data('planbroker.catalog', install_dir: prefix / 'lib' / 'systemd' / 'catalog')

@@ -1,2 +1,11 @@
+executable(
+  'step-helper',
+  'serve.c', 'step/child.c', 'step/identity.c', 'step/main.c', 'step/supervise.c', 'step/tree.c',
+  dependencies: common, install: true, install_dir: pkglibexecdir,
+)
+executable(
+  'account-helper', 'account.c', 'serve.c',
+  dependencies: [common, libpam], install: true, install_dir: pkglibexecdir,
+)
 subdir('files')
 subdir('sandbox')

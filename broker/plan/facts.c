@@ -1,8 +1,9 @@
 #include "plan/facts.h"
 
-PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gboolean is_root)
+PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gid_t gid,
+                          gboolean is_root)
 {
-    const PbAccount account = {g_strdup(name), g_strdup(home), uid, is_root};
+    const PbAccount account = {g_strdup(name), g_strdup(home), uid, gid, is_root};
 
     return g_memdup2(&account, sizeof account);
 }

@@ -8,6 +8,7 @@ typedef struct {
     char *name;
     char *home;
     uid_t uid;
+    gid_t gid;
     gboolean is_root; /* uid 0, or the broker's own account */
 } PbAccount;
 
@@ -24,7 +25,8 @@ typedef struct {
     GArray *programs;     /* PbProgram, one for each step */
 } PbFacts;
 
-PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gboolean is_root);
+PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gid_t gid,
+                          gboolean is_root);
 void pb_account_free(PbAccount *account);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbAccount, pb_account_free)
 

@@ -70,6 +70,17 @@ typedef struct {
     guint64 seconds;
 } PbLimits;
 
+/* Time is the executor's to keep; the rest takes a cgroup. */
+static inline gboolean pb_limits_need_unit(const PbLimits *limits)
+{
+    return limits->memory || limits->cpu_percent || limits->tasks;
+}
+
+static inline gboolean pb_workspace_action_reads(PbWorkspaceAction action)
+{
+    return action == PB_WORKSPACE_LIST || action == PB_WORKSPACE_ZIP;
+}
+
 enum {
     PB_EXIT_CODES = 256,
     PB_MODE_UNSET = -1,

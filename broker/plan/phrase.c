@@ -189,7 +189,8 @@ GPtrArray *pb_phrase_warnings(const PbPlan *plan, const gboolean *shown)
         for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
             const PbStep *step = pb_plan_get_step(plan, i);
 
-            if ((step->flags & WARNINGS[w].flag) && !(step->flags & PB_FLAG_SANDBOXED) &&
+            if ((step->flags & WARNINGS[w].flag) &&
+                (!(step->flags & PB_FLAG_SANDBOXED) || WARNINGS[w].flag == PB_FLAG_BACKGROUND) &&
                 (step->escalated || WARNINGS[w].flag != PB_FLAG_LATE) && (!shown || shown[i]))
                 g_string_append_printf(numbers, "%s%u", count++ ? ", " : "", step->number);
         }

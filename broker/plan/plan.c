@@ -222,6 +222,19 @@ const char *pb_step_get_operation(const PbStep *step)
     return step->node->op == PB_OP_WRITE_FILE ? "write-file" : "edit-file";
 }
 
+const char **pb_step_get_words(const PbStep *step)
+{
+    GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+
+    if (!step->command) {
+        g_ptr_array_add(words, (gpointer)pb_step_get_operation(step));
+        g_ptr_array_add(words, (gpointer)step->path);
+    }
+    for (gsize i = 0; step->node->words && step->node->words[i]; i++)
+        g_ptr_array_add(words, (gpointer)step->node->words[i]);
+    return (const char **)g_ptr_array_free(words, FALSE);
+}
+
 char *pb_context_to_host_path(const PbContext *context, const char *path)
 {
     if (!context->workspace)

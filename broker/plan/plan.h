@@ -60,5 +60,9 @@ char *pb_flags_join(PbFlags flags, const char *separator);
 /* "write-file", "edit-file" or the workspace's action, for a step that is no command. */
 const char *pb_step_get_operation(const PbStep *step);
 
+/* A command's argv as the plan gave it, or the operation, its path, and its items. Free the
+ * array, not its strings. */
+const char **pb_step_get_words(const PbStep *step);
+
 /* The host's name for a path that a node with this context names. */
 char *pb_context_to_host_path(const PbContext *context, const char *path);

@@ -1,6 +1,7 @@
 #include "plan/validate.h"
 
 #include "plan/bounds.h"
+#include "plan/environment.h"
 #include "plan/error.h"
 #include "plan/member.h"
 
@@ -95,9 +96,13 @@ static gboolean check_step(const PbCompiledStep *step, GError **error)
         return pb_refuse(error, node->pointer, NULL,
                          "PATH may be set only for the requester's own steps; move this step out "
                          "from under that setenv");
-    if (context->workspace && context->background)
-        return pb_refuse(error, node->pointer, NULL,
-                         "a sandbox ends with its step; remove allow-background");
+    /* The sandbox helper starts outside the sandbox, with the step's variables. */
+    for (gsize i = 0; context->workspace && context->environment[i]; i++) {
+        if (pb_environment_loads_code(context->environment[i]))
+            return pb_refuse(error, node->pointer, NULL,
+                             "a variable that loads code cannot be set around a sandboxed step; "
+                             "run \"env KEY=value PROGRAM\" instead");
+    }
     return check_place(node, context, step->path, error) &&
            ((node->op != PB_OP_WRITE_FILE && node->op != PB_OP_EDIT_FILE) ||
             check_opened_path(node, context, step->path, error));

@@ -1,0 +1,185 @@
+#include "audit/audit.h"
+
+#include "plan/json.h"
+#include "plan/render.h"
+#include "plan/text.h"
+
+#include <syslog.h>
+
+typedef struct {
+    const char *name;
+    const char *id;
+    int priority;
+} Event;
+
+static const Event REJECTED = {"rejected", "e6aae203c68e4c4bad21af3043a68255", LOG_WARNING};
+static const Event REQUESTED = {"requested", "3eab0effd9864705ab541524d684448f", LOG_NOTICE};
+static const Event DECIDED = {"decided", "bf7d9d29226c49409ff4dad01bcd9029", LOG_NOTICE};
+static const Event FILE_OPENED = {"file-opened", "bf7f4b9ea0a5424cb1b8fd3bf23a2e4a", LOG_INFO};
+static const Event STEP_STARTED = {"step-started", "d037e539e7bf44fd8b82b56b8fdd9b95", LOG_INFO};
+static const Event STEP_FINISHED = {"step-finished", "a400936e6b59486680911e8ecf4f02a4", LOG_INFO};
+static const Event FINISHED = {"finished", "1724131276bb41debc1ed25cd43ca1b3", LOG_NOTICE};
+
+G_GNUC_PRINTF(3, 4)
+static GString *record_new(const Event *event, const PbAuditSubject *subject, const char *format,
+                           ...)
+{
+    GString *record = g_string_new("SYSLOG_IDENTIFIER=planbroker\n");
+    g_autoptr(GString) message = g_string_new(NULL);
+    va_list arguments;
+
+    if (subject->job)
+        g_string_printf(message, "job %s: ", subject->job);
+    va_start(arguments, format);
+    g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
+
+    pb_journal_add(record, "MESSAGE", message->str);
+    pb_journal_add(record, "MESSAGE_ID", event->id);
+    pb_journal_add_number(record, "PRIORITY", event->priority);
+    pb_journal_add_number(record, "SYSLOG_FACILITY", LOG_FAC(LOG_AUTHPRIV));
+    pb_journal_add(record, "PLANBROKER_EVENT", event->name);
+    pb_journal_add(record, "PLANBROKER_JOB", subject->job);
+    pb_journal_add(record, "PLANBROKER_DIGEST", subject->digest);
+    pb_journal_add_number(record, "PLANBROKER_REQUESTER_UID", subject->uid);
+    pb_journal_add_number(record, "PLANBROKER_REQUESTER_PID", subject->pid);
+    return record;
+}
+
+static void add_claim(GString *record, const char *name, const char *claim)
+{
+    g_autofree char *escaped = claim ? pb_text_escape(claim) : NULL;
+
+    pb_journal_add(record, name, escaped);
+}
+
+GString *pb_audit_rejected(const PbAuditSubject *subject, const char *name, const char *message)
+{
+    GString *record =
+        record_new(&REJECTED, subject, "rejected a request from uid %u: %s", subject->uid, message);
+
+    pb_journal_add(record, "PLANBROKER_ERROR", name);
+    return record;
+}
+
+GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
+                            const char *rendering)
+{
+    const char *requester = pb_plan_get_requester(plan)->name;
+    g_autofree char *summary = pb_render_summary(plan);
+    GString *record = record_new(&REQUESTED, subject, "%s asks to run %s", requester, summary);
+
+    pb_journal_add(record, "PLANBROKER_REQUESTER", requester);
+    pb_journal_add(record, "PLANBROKER_PLAN", rendering);
+    add_claim(record, "PLANBROKER_REASON", pb_plan_get_options(plan)->reason);
+    add_claim(record, "PLANBROKER_LABEL", pb_plan_get_options(plan)->label);
+    return record;
+}
+
+static char *name_approver(const PbAuditDecision *decision)
+{
+    if (decision->approver && decision->login)
+        return g_strdup_printf("%s (login %s)", decision->approver, decision->login);
+    return g_strdup(decision->approver);
+}
+
+static const char *describe_authority(const char *authorized_by)
+{
+    static const char *const WORDS[][2] = {
+        {"rule", "allowed by a polkit rule"},
+        {"human", "approved by a person"},
+        {"remembered", "approved by an answer that polkit remembered"},
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(WORDS); i++) {
+        if (g_str_equal(authorized_by, WORDS[i][0]))
+            return WORDS[i][1];
+    }
+    return "allowed, since root asked";
+}
+
+GString *pb_audit_decided(const PbAuditSubject *subject, const PbAuditDecision *decision)
+{
+    g_autofree char *approver = name_approver(decision);
+    GString *record =
+        decision->authorized_by
+            ? record_new(&DECIDED, subject, "%s%s%s", describe_authority(decision->authorized_by),
+                         approver ? ": " : "", approver ? approver : "")
+            : record_new(&DECIDED, subject, "will not run (%s): %s", decision->code,
+                         decision->message);
+
+    pb_journal_add(record, "PLANBROKER_DECISION", decision->authorized_by ? "allow" : "deny");
+    pb_journal_add(record, "PLANBROKER_AUTHORIZED_BY", decision->authorized_by);
+    pb_journal_add(record, "PLANBROKER_APPROVER", approver);
+    pb_journal_add(record, "PLANBROKER_APPROVER_LOGIN", decision->login);
+    pb_journal_add(record, "PLANBROKER_ERROR", decision->code);
+    return record;
+}
+
+GString *pb_audit_file_opened(const PbAuditSubject *subject, const PbFile *file,
+                              const char *escalator, const char *problem)
+{
+    g_autofree char *path = pb_context_to_host_path(file->context, file->path);
+    g_autofree char *quoted = pb_text_quote(path);
+    const char *mode = PB_FILE_MODE_NAMES[file->mode];
+    GString *record = problem ? record_new(&FILE_OPENED, subject, "%s", problem)
+                              : record_new(&FILE_OPENED, subject, "opened %s as %s (%s)", quoted,
+                                           file->account->name, mode);
+
+    pb_journal_add(record, "PLANBROKER_USER", file->account->name);
+    pb_journal_add(record, "PLANBROKER_PATH", path);
+    pb_journal_add(record, "PLANBROKER_MODE", mode);
+    pb_journal_add(record, "PLANBROKER_ESCALATOR", escalator);
+    pb_journal_add(record, "PLANBROKER_ERROR", problem);
+    return record;
+}
+
+static GString *add_step(GString *record, const PbStep *step, const char *escalator)
+{
+    g_autofree const char **words = pb_step_get_words(step);
+    g_autoptr(GString) argv = g_string_new(NULL);
+
+    pb_json_add_strv(argv, NULL, words);
+    pb_journal_add_number(record, "PLANBROKER_STEP", step->number);
+    pb_journal_add(record, "PLANBROKER_USER", step->account->name);
+    pb_journal_add(record, "PLANBROKER_PROGRAM", step->command ? step->command[0] : NULL);
+    pb_journal_add(record, "PLANBROKER_PATH", step->path);
+    pb_journal_add(record, "PLANBROKER_ARGV", argv->str);
+    pb_journal_add(record, "PLANBROKER_ESCALATOR", escalator);
+    return record;
+}
+
+GString *pb_audit_step_started(const PbAuditSubject *subject, const PbStep *step,
+                               const char *escalator)
+{
+    g_autofree char *line = pb_render_step(step);
+
+    return add_step(record_new(&STEP_STARTED, subject, "step %u starts: %s", step->number, line),
+                    step, escalator);
+}
+
+static GString *record_end(const Event *event, const PbAuditSubject *subject, const char *what,
+                           const PbAuditEnd *end)
+{
+    GString *record =
+        record_new(event, subject, "%s%s, status %d%s%s", what, end->state, end->exit_code,
+                   end->message ? ": " : "", end->message ? end->message : "");
+
+    pb_journal_add(record, "PLANBROKER_STATE", end->state);
+    pb_journal_add_number(record, "PLANBROKER_EXIT_CODE", end->exit_code);
+    pb_journal_add(record, "PLANBROKER_ERROR", end->code);
+    return record;
+}
+
+GString *pb_audit_step_finished(const PbAuditSubject *subject, const PbStep *step,
+                                const char *escalator, const PbAuditEnd *end)
+{
+    g_autofree char *what = g_strdup_printf("step %u ", step->number);
+
+    return add_step(record_end(&STEP_FINISHED, subject, what, end), step, escalator);
+}
+
+GString *pb_audit_finished(const PbAuditSubject *subject, const PbAuditEnd *end)
+{
+    return record_end(&FINISHED, subject, "", end);
+}

@@ -1,0 +1,41 @@
+/* The audit's records, built for pb_journal_send(). A MESSAGE is one line in which a requester's
+ * text stands only quoted or escaped. The catalog in data/ explains each MESSAGE_ID. */
+#pragma once
+
+#include "audit/journal.h"
+#include "plan/plan.h"
+
+/* What every record of a job or request repeats. */
+typedef struct {
+    const char *job;    /* NULL for a rejected request */
+    const char *digest; /* likewise */
+    uid_t uid;
+    pid_t pid;
+} PbAuditSubject;
+
+typedef struct {
+    const char *authorized_by; /* NULL when the job does not run */
+    const char *approver;      /* who answered, where known */
+    const char *login;         /* the login behind the approver, where it is another account */
+    const char *code;          /* these two when the job does not run */
+    const char *message;
+} PbAuditDecision;
+
+typedef struct {
+    const char *state;
+    int exit_code;
+    const char *code;    /* a job's error, or NULL */
+    const char *message; /* or NULL */
+} PbAuditEnd;
+
+GString *pb_audit_rejected(const PbAuditSubject *subject, const char *name, const char *message);
+GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
+                            const char *rendering);
+GString *pb_audit_decided(const PbAuditSubject *subject, const PbAuditDecision *decision);
+GString *pb_audit_file_opened(const PbAuditSubject *subject, const PbFile *file,
+                              const char *escalator, const char *problem);
+GString *pb_audit_step_started(const PbAuditSubject *subject, const PbStep *step,
+                               const char *escalator);
+GString *pb_audit_step_finished(const PbAuditSubject *subject, const PbStep *step,
+                                const char *escalator, const PbAuditEnd *end);
+GString *pb_audit_finished(const PbAuditSubject *subject, const PbAuditEnd *end);

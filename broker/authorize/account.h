@@ -1,0 +1,12 @@
+/* The PAM account check, through the account helper, which starts with the first question. */
+#pragma once
+
+#include "spawn/channel.h"
+
+#include <gio/gio.h>
+
+void pb_account_check_async(PbEscalator escalator, uid_t uid, GCancellable *cancellable,
+                            GAsyncReadyCallback callback, gpointer data);
+
+/* PB_ERROR_ACCESS_DENIED is PAM's refusal; any other error means that it could not be asked. */
+gboolean pb_account_check_finish(GAsyncResult *result, GError **error);

@@ -1,0 +1,132 @@
+#include "authorize/details.h"
+
+#include "plan/text.h"
+
+#include <string.h>
+
+/* Takes `value`. */
+static void take(PolkitDetails *details, const char *key, char *value)
+{
+    polkit_details_insert(details, key, value);
+    g_free(value);
+}
+
+static PolkitDetails *details_new(const PbAccount *account, const PbContext *context)
+{
+    PolkitDetails *details = polkit_details_new();
+
+    polkit_details_insert(details, "user", account->name);
+    if (context->workspace) {
+        polkit_details_insert(details, "workspace", context->workspace);
+        polkit_details_insert(details, "network", context->network ? "true" : "false");
+    }
+    return details;
+}
+
+static void add_environment(PolkitDetails *details, const char *const *environment)
+{
+    GString *names = g_string_new(NULL);
+
+    for (gsize i = 0; environment[i]; i++) {
+        const int length = (int)strcspn(environment[i], "=");
+        g_autofree char *key = g_strdup_printf("env.%.*s", length, environment[i]);
+
+        g_string_append_printf(names, "%s%.*s", i > 0 ? " " : "", length, environment[i]);
+        polkit_details_insert(details, key, environment[i] + length + 1);
+    }
+    take(details, "env", g_string_free(names, FALSE));
+}
+
+static void add_command(PolkitDetails *details, const PbStep *step)
+{
+    guint count = 1;
+
+    polkit_details_insert(details, "program", step->command[0]);
+    take(details, "command_line", pb_text_join(step->command));
+    for (; step->command[count]; count++) {
+        g_autofree char *key = g_strdup_printf("argv.%u", count);
+
+        polkit_details_insert(details, key, step->command[count]);
+    }
+    take(details, "argc", g_strdup_printf("%u", count));
+    polkit_details_insert(details, "cwd", step->context->directory);
+    polkit_details_insert(details, "stdin", PB_INPUT_NAMES[step->context->input]);
+    add_environment(details, step->context->environment);
+}
+
+static void add_operation(PolkitDetails *details, const PbStep *step)
+{
+    const PbNode *node = step->node;
+
+    take(details, "path", pb_context_to_host_path(step->context, step->path));
+    polkit_details_insert(details, "operation", pb_step_get_operation(step));
+    if (node->op == PB_OP_WORKSPACE)
+        polkit_details_insert(details, "workspace", step->path);
+    if (node->op == PB_OP_WRITE_FILE)
+        polkit_details_insert(details, "if_exists", node->replace ? "replace" : "fail");
+    if (node->op == PB_OP_WRITE_FILE && node->mode != PB_MODE_UNSET)
+        take(details, "mode", g_strdup_printf("%04o", node->mode));
+    else
+        polkit_details_insert(details, "mode",
+                              node->op == PB_OP_WRITE_FILE && !node->replace ? "0644" : "");
+}
+
+PolkitDetails *pb_details_for_step(const PbStep *step)
+{
+    PolkitDetails *details = details_new(step->account, step->context);
+
+    take(details, "flags", pb_flags_join(step->flags, " "));
+    if (step->command)
+        add_command(details, step);
+    else
+        add_operation(details, step);
+    return details;
+}
+
+PolkitDetails *pb_details_for_file(const PbFile *file)
+{
+    PolkitDetails *details = details_new(file->account, file->context);
+
+    take(details, "path", pb_context_to_host_path(file->context, file->path));
+    polkit_details_insert(details, "operation", file->mode == PB_FILE_READ ? "read" : "write");
+    polkit_details_insert(details, "mode", PB_FILE_MODE_NAMES[file->mode]);
+    return details;
+}
+
+PolkitDetails *pb_details_for_workspace(const PbStep *step)
+{
+    PolkitDetails *details = details_new(step->account, step->context);
+
+    polkit_details_insert(details, "path", step->context->workspace);
+    polkit_details_insert(details, "operation", "sandbox");
+    polkit_details_insert(details, "mode", "");
+    return details;
+}
+
+static void add_user(GPtrArray *users, const PbAccount *account)
+{
+    if (!g_ptr_array_find_with_equal_func(users, account->name, g_str_equal, NULL))
+        g_ptr_array_add(users, account->name);
+}
+
+PolkitDetails *pb_details_for_question(const PbPlan *plan, const char *digest, const char *message)
+{
+    g_autoptr(GPtrArray) users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    PolkitDetails *details = polkit_details_new();
+    PbFlags flags = 0;
+
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        add_user(users, pb_plan_get_step(plan, i)->account);
+        flags |= pb_plan_get_step(plan, i)->flags;
+    }
+    for (guint i = 0; i < pb_plan_count_files(plan); i++)
+        add_user(users, pb_plan_get_file(plan, i)->account);
+    polkit_details_insert(details, "requester", pb_plan_get_requester(plan)->name);
+    take(details, "users", g_strjoinv(" ", (char **)users->pdata));
+    take(details, "flags", pb_flags_join(flags, " "));
+    polkit_details_insert(details, "digest", digest);
+    /* polkit expands $(name) once, so one in the plan's own text stays as it is. */
+    polkit_details_insert(details, "polkit.message", "$(plan)");
+    polkit_details_insert(details, "plan", message);
+    return details;
+}

@@ -1,0 +1,220 @@
+#include "authorize/policy.h"
+
+#include "authorize/details.h"
+#include "plan/text.h"
+
+enum {
+    /* Details are built only for the checks under way: those of a whole plan can be large. */
+    CHECKS_AT_ONCE = 3,
+};
+
+const char *const PB_ACTION_IDS[] = {
+    "org.planbroker.run-as-root",   "org.planbroker.run-as-user", "org.planbroker.run-as-self",
+    "org.planbroker.run-sandboxed", "org.planbroker.run-opaque",  "org.planbroker.run-background",
+    "org.planbroker.read-file",     "org.planbroker.write-file",
+};
+
+const char *const PB_DECISION_NAMES[] = {NULL, "allow", "ask", "deny"};
+
+typedef struct {
+    const PbStep *step; /* one of these two */
+    const PbFile *file;
+    PbAction action;
+    PbVerdict *verdict;
+    GTask *task;
+} Check;
+
+typedef struct {
+    PbPlan *plan;
+    char *bus_name;
+    uid_t uid;
+    GArray *checks;
+    guint next;
+    guint open;
+    PbPolicy *policy;
+    GError *error;
+} Survey;
+
+static void continue_survey(GTask *task);
+
+static PbAction identity_action(const PbAccount *account, gboolean escalated,
+                                const PbContext *context)
+{
+    if (escalated)
+        return account->is_root ? PB_ACTION_RUN_AS_ROOT : PB_ACTION_RUN_AS_USER;
+    return context->workspace ? PB_ACTION_RUN_SANDBOXED : PB_ACTION_RUN_AS_SELF;
+}
+
+static void add_check(GArray *checks, Check check, PbAction action)
+{
+    check.action = action;
+    g_array_append_val(checks, check);
+}
+
+static void add_step_checks(GArray *checks, Check check)
+{
+    const PbStep *step = check.step;
+    const PbFlags unreadable =
+        PB_FLAG_OPAQUE | (step->escalated ? PB_FLAG_CHANGEABLE | PB_FLAG_LATE : 0);
+    const gboolean reads =
+        step->node->op == PB_OP_WORKSPACE && pb_workspace_action_reads(step->node->action);
+
+    add_check(checks, check, identity_action(step->account, step->escalated, step->context));
+    if ((step->flags & unreadable) && !step->context->workspace)
+        add_check(checks, check, PB_ACTION_RUN_OPAQUE);
+    if (step->flags & PB_FLAG_BACKGROUND)
+        add_check(checks, check, PB_ACTION_RUN_BACKGROUND);
+    if (step->escalated && (!step->command || step->context->workspace))
+        add_check(checks, check, reads ? PB_ACTION_READ_FILE : PB_ACTION_WRITE_FILE);
+}
+
+static void add_file_checks(GArray *checks, Check check)
+{
+    const PbFile *file = check.file;
+
+    add_check(checks, check, identity_action(file->account, file->escalated, file->context));
+    if (file->escalated)
+        add_check(checks, check,
+                  file->mode == PB_FILE_READ ? PB_ACTION_READ_FILE : PB_ACTION_WRITE_FILE);
+}
+
+static PolkitDetails *build_details(const Check *check)
+{
+    if (check->file)
+        return pb_details_for_file(check->file);
+    if (check->action == PB_ACTION_WRITE_FILE && check->step->context->workspace)
+        return pb_details_for_workspace(check->step);
+    return pb_details_for_step(check->step);
+}
+
+/* polkit's cache ignores details, so a remembered "yes" says nothing about this step. */
+static PbDecision to_decision(PbAnswer answer)
+{
+    switch (answer) {
+    case PB_ANSWER_YES:
+        return PB_DECISION_ALLOW;
+    case PB_ANSWER_REMEMBERED:
+    case PB_ANSWER_CHALLENGE:
+        return PB_DECISION_ASK;
+    case PB_ANSWER_NO:
+    case PB_ANSWER_NONE:
+        break;
+    }
+    return PB_DECISION_DENY;
+}
+
+static void on_checked(GObject *source, GAsyncResult *result, gpointer data)
+{
+    Check *check = data;
+    g_autoptr(GTask) task = check->task;
+    Survey *survey = g_task_get_task_data(task);
+    const PbDecision decision =
+        to_decision(pb_polkit_check_finish(result, survey->error ? NULL : &survey->error));
+
+    check->verdict->actions[check->action] = decision;
+    check->verdict->decision = MAX(check->verdict->decision, decision);
+    survey->policy->decision = MAX(survey->policy->decision, decision);
+    survey->open--;
+    continue_survey(task);
+}
+
+static void continue_survey(GTask *task)
+{
+    Survey *survey = g_task_get_task_data(task);
+    const PbSubject subject = {survey->bus_name, survey->uid};
+
+    while (!survey->error && survey->open < CHECKS_AT_ONCE && survey->next < survey->checks->len) {
+        Check *check = &g_array_index(survey->checks, Check, survey->next++);
+        g_autoptr(PolkitDetails) details = build_details(check);
+
+        survey->open++;
+        check->task = g_object_ref(task);
+        pb_polkit_check_async(&subject, PB_ACTION_IDS[check->action], details, PB_PROMPT_NONE,
+                              g_task_get_cancellable(task), on_checked, check);
+    }
+    if (survey->open > 0)
+        return;
+    if (survey->error)
+        g_task_return_error(task, g_steal_pointer(&survey->error));
+    else
+        g_task_return_pointer(task, g_steal_pointer(&survey->policy),
+                              (GDestroyNotify)pb_policy_free);
+}
+
+static void survey_free(gpointer data)
+{
+    Survey *survey = data;
+
+    g_clear_pointer(&survey->policy, pb_policy_free);
+    g_array_unref(survey->checks);
+    pb_plan_unref(survey->plan);
+    g_free(survey->bus_name);
+    g_free(survey);
+}
+
+void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable *cancellable,
+                           GAsyncReadyCallback callback, gpointer data)
+{
+    g_autoptr(GTask) task = g_task_new(NULL, cancellable, callback, data);
+    PbPolicy *policy = g_new0(PbPolicy, 1);
+    const Survey survey = {
+        .plan = pb_plan_ref(plan),
+        .bus_name = g_strdup(subject->bus_name),
+        .uid = subject->uid,
+        .checks = g_array_new(FALSE, FALSE, sizeof(Check)),
+        .policy = policy,
+    };
+
+    policy->steps = g_new0(PbVerdict, pb_plan_count_steps(plan));
+    policy->files = g_new0(PbVerdict, pb_plan_count_files(plan));
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++)
+        add_step_checks(survey.checks,
+                        (Check){.step = pb_plan_get_step(plan, i), .verdict = &policy->steps[i]});
+    for (guint i = 0; i < pb_plan_count_files(plan); i++)
+        add_file_checks(survey.checks,
+                        (Check){.file = pb_plan_get_file(plan, i), .verdict = &policy->files[i]});
+    g_task_set_task_data(task, g_memdup2(&survey, sizeof survey), survey_free);
+    continue_survey(task);
+}
+
+PbPolicy *pb_policy_check_finish(GAsyncResult *result, GError **error)
+{
+    return g_task_propagate_pointer(G_TASK(result), error);
+}
+
+void pb_policy_free(PbPolicy *policy)
+{
+    g_free(policy->steps);
+    g_free(policy->files);
+    g_free(policy);
+}
+
+static char *explain(const char *what, const PbAccount *account, const PbVerdict *verdict)
+{
+    guint action = 0;
+
+    while (verdict->actions[action] != PB_DECISION_DENY)
+        action++;
+    return g_strdup_printf("policy denies %s as %s (%s), and nobody can approve it; do without it, "
+                           "or ask an administrator to change the polkit rules",
+                           what, account->name, PB_ACTION_IDS[action]);
+}
+
+char *pb_policy_explain_denial(const PbPolicy *policy, const PbPlan *plan)
+{
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        g_autofree char *what = g_strdup_printf("step %u", i + 1);
+
+        if (policy->steps[i].decision == PB_DECISION_DENY)
+            return explain(what, pb_plan_get_step(plan, i)->account, &policy->steps[i]);
+    }
+    for (guint i = 0; i < pb_plan_count_files(plan); i++) {
+        const PbFile *file = pb_plan_get_file(plan, i);
+        g_autofree char *quoted = pb_text_quote(file->path);
+        g_autofree char *what = g_strconcat("opening ", quoted, NULL);
+
+        if (policy->files[i].decision == PB_DECISION_DENY)
+            return explain(what, file->account, &policy->files[i]);
+    }
+    g_return_val_if_reached(NULL);
+}

@@ -1,0 +1,50 @@
+/* Checks every step and file of a plan against polkit, without a prompt: always its identity's
+ * action, and each further action that applies. */
+#pragma once
+
+#include "authorize/polkit.h"
+#include "plan/plan.h"
+
+typedef enum {
+    PB_ACTION_RUN_AS_ROOT,
+    PB_ACTION_RUN_AS_USER,
+    PB_ACTION_RUN_AS_SELF,
+    PB_ACTION_RUN_SANDBOXED,
+    PB_ACTION_RUN_OPAQUE,
+    PB_ACTION_RUN_BACKGROUND,
+    PB_ACTION_READ_FILE,
+    PB_ACTION_WRITE_FILE,
+    PB_ACTION_COUNT,
+} PbAction;
+
+extern const char *const PB_ACTION_IDS[];
+
+/* In rising order: the worst of several is their maximum. */
+typedef enum {
+    PB_DECISION_NONE, /* the action does not apply */
+    PB_DECISION_ALLOW,
+    PB_DECISION_ASK,
+    PB_DECISION_DENY,
+} PbDecision;
+
+extern const char *const PB_DECISION_NAMES[];
+
+typedef struct {
+    PbDecision decision;
+    PbDecision actions[PB_ACTION_COUNT];
+} PbVerdict;
+
+typedef struct {
+    PbDecision decision;
+    PbVerdict *steps;
+    PbVerdict *files;
+} PbPolicy;
+
+void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable *cancellable,
+                           GAsyncReadyCallback callback, gpointer data);
+PbPolicy *pb_policy_check_finish(GAsyncResult *result, GError **error);
+void pb_policy_free(PbPolicy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPolicy, pb_policy_free)
+
+/* A sentence on the first step or file that is denied. */
+char *pb_policy_explain_denial(const PbPolicy *policy, const PbPlan *plan);

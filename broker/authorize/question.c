@@ -1,0 +1,140 @@
+#include "authorize/question.h"
+
+#include "authorize/details.h"
+#include "plan/dialog.h"
+
+struct PbQuestion {
+    PolkitDetails *details;
+    uid_t requester;
+    gboolean escalated;
+    gboolean fits;
+};
+
+typedef struct {
+    PolkitDetails *details;
+    char *bus_name;
+    uid_t uid;
+    const char *action;
+    PbPrompt prompt;
+    gboolean prompted;
+} Asking;
+
+PbQuestion *pb_question_new(const PbPlan *plan, const PbPolicy *policy, const char *digest)
+{
+    g_autofree gboolean *steps = g_new(gboolean, pb_plan_count_steps(plan));
+    g_autofree gboolean *files = g_new(gboolean, pb_plan_count_files(plan));
+    PbQuestion *question = g_new0(PbQuestion, 1);
+
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        steps[i] = policy->steps[i].decision != PB_DECISION_ALLOW;
+        question->escalated |= steps[i] && pb_plan_get_step(plan, i)->escalated;
+    }
+    for (guint i = 0; i < pb_plan_count_files(plan); i++) {
+        files[i] = policy->files[i].decision != PB_DECISION_ALLOW;
+        question->escalated |= files[i] && pb_plan_get_file(plan, i)->escalated;
+    }
+
+    g_autofree char *message = pb_dialog_render(plan, &(PbNeeds){steps, files}, &question->fits);
+    question->details = pb_details_for_question(plan, digest, message);
+    question->requester = pb_plan_get_requester(plan)->uid;
+    return question;
+}
+
+void pb_question_free(PbQuestion *question)
+{
+    g_object_unref(question->details);
+    g_free(question);
+}
+
+gboolean pb_question_fits_dialog(const PbQuestion *question)
+{
+    return question->fits;
+}
+
+/* approve-own-plan takes the subject's own password, so it is never put to anybody else. */
+static const char *choose_action(const PbQuestion *question, uid_t answerer)
+{
+    if (answerer != question->requester)
+        return "org.planbroker.approve-for-others";
+    return question->escalated ? "org.planbroker.approve-plan" : "org.planbroker.approve-own-plan";
+}
+
+static void on_answer(GObject *source, GAsyncResult *result, gpointer data);
+
+static void check(GTask *task, PbPrompt prompt)
+{
+    const Asking *asking = g_task_get_task_data(task);
+
+    pb_polkit_check_async(&(PbSubject){asking->bus_name, asking->uid}, asking->action,
+                          asking->details, prompt, g_task_get_cancellable(task), on_answer,
+                          g_object_ref(task));
+}
+
+static PbReply to_reply(PbAnswer answer, gboolean prompted)
+{
+    switch (answer) {
+    case PB_ANSWER_YES:
+        return prompted ? PB_REPLY_HUMAN : PB_REPLY_RULE;
+    case PB_ANSWER_REMEMBERED:
+        /* The answer that starts polkit's cache is still a person's. */
+        return prompted ? PB_REPLY_HUMAN : PB_REPLY_REMEMBERED;
+    case PB_ANSWER_CHALLENGE:
+        return prompted ? PB_REPLY_NO_AGENT : PB_REPLY_TOO_LONG;
+    case PB_ANSWER_NO:
+        return prompted ? PB_REPLY_REFUSED : PB_REPLY_CLOSED;
+    case PB_ANSWER_NONE:
+        break;
+    }
+    return PB_REPLY_ERROR;
+}
+
+/* A check without a prompt goes first: only so can a rule's answer be told from a person's. */
+static void on_answer(GObject *source, GAsyncResult *result, gpointer data)
+{
+    g_autoptr(GTask) task = data;
+    Asking *asking = g_task_get_task_data(task);
+    GError *error = NULL;
+    const PbAnswer answer = pb_polkit_check_finish(result, &error);
+
+    if (error) {
+        g_task_return_error(task, error);
+    } else if (answer == PB_ANSWER_CHALLENGE && !asking->prompted &&
+               asking->prompt != PB_PROMPT_NONE) {
+        asking->prompted = TRUE;
+        check(task, asking->prompt);
+    } else {
+        g_task_return_int(task, to_reply(answer, asking->prompted));
+    }
+}
+
+static void asking_free(gpointer data)
+{
+    Asking *asking = data;
+
+    g_object_unref(asking->details);
+    g_free(asking->bus_name);
+    g_free(asking);
+}
+
+void pb_question_ask_async(const PbQuestion *question, const PbSubject *subject, PbPrompt prompt,
+                           GCancellable *cancellable, GAsyncReadyCallback callback, gpointer data)
+{
+    g_autoptr(GTask) task = g_task_new(NULL, cancellable, callback, data);
+    const Asking asking = {
+        .details = g_object_ref(question->details),
+        .bus_name = g_strdup(subject->bus_name),
+        .uid = subject->uid,
+        .action = choose_action(question, subject->uid),
+        .prompt = prompt == PB_PROMPT_DIALOG && !question->fits ? PB_PROMPT_NONE : prompt,
+    };
+
+    g_task_set_task_data(task, g_memdup2(&asking, sizeof asking), asking_free);
+    check(task, PB_PROMPT_NONE);
+}
+
+PbReply pb_question_ask_finish(GAsyncResult *result, GError **error)
+{
+    const gssize reply = g_task_propagate_int(G_TASK(result), error);
+
+    return reply < 0 ? PB_REPLY_ERROR : (PbReply)reply;
+}

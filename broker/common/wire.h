@@ -1,0 +1,103 @@
+/* The protocol between the daemon and its root helpers, over a SOCK_SEQPACKET socket.
+ *
+ * A message has a fixed size and carries descriptors in named slots; text travels in a file in
+ * one of them. A receiver refuses any other size, version or number of descriptors.
+ *
+ * An upgrade replaces the helpers under a running daemon, so they have to go on understanding
+ * every version that was released. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PB_WIRE_VERSION = 1,
+    PB_WIRE_GRACE_MILLISECONDS = 10000, /* from SIGTERM to SIGKILL */
+};
+
+typedef enum {
+    /* From the daemon */
+    PB_WIRE_FORK = 1, /* serve PB_SLOT_CHANNEL in a process of its own */
+    PB_WIRE_START,
+    PB_WIRE_OPEN,
+    PB_WIRE_GO, /* lets a held step start */
+    PB_WIRE_STOP,
+    /* From a helper */
+    PB_WIRE_HELD,    /* value: the step's pid. detail: its supervisor's */
+    PB_WIRE_STARTED, /* the program runs */
+    PB_WIRE_FAILED,  /* value: errno. detail: a PbWireStage. Nothing ran */
+    PB_WIRE_ENDED,   /* value: the wait status. detail: how many leftovers were ended */
+    PB_WIRE_OPENED,  /* with PB_SLOT_CHANNEL */
+    PB_WIRE_VERDICT, /* value: what pam_acct_mgmt() said */
+} PbWireType;
+
+typedef enum {
+    PB_STAGE_SETUP,
+    PB_STAGE_IDENTITY,
+    PB_STAGE_DIRECTORY,
+    PB_STAGE_PROGRAM,
+    PB_STAGE_CHANGEABLE,
+    PB_STAGE_OPEN,
+} PbWireStage;
+
+enum {
+    PB_WIRE_GUARD_PATHS = 1 << 0,   /* the directory or file: follow no planted link */
+    PB_WIRE_GUARD_PROGRAM = 1 << 1, /* refuse a changeable program */
+    PB_WIRE_BACKGROUND = 1 << 2,    /* leave the leftovers */
+    PB_WIRE_HOLD = 1 << 3,          /* wait for PB_WIRE_GO */
+    PB_WIRE_ANONYMOUS = 1 << 4,     /* no HOME, USER, LOGNAME or SHELL */
+    PB_WIRE_TIMED_OUT = 1 << 5,     /* on PB_WIRE_ENDED: the helper's deadline passed */
+};
+
+typedef enum {
+    /* The first five become the step's descriptors of the same numbers. */
+    PB_SLOT_STDIN,
+    PB_SLOT_STDOUT,
+    PB_SLOT_STDERR,
+    PB_SLOT_REPORT,
+    PB_SLOT_WORKSPACE,
+    PB_SLOT_SPEC,
+    /* The reading ends of the job's output, to drain once the daemon is gone. */
+    PB_SLOT_DRAIN_STDOUT,
+    PB_SLOT_DRAIN_STDERR,
+    PB_SLOT_CHANNEL,
+    PB_SLOT_COUNT,
+} PbWireSlot;
+
+typedef struct {
+    uint32_t version;
+    uint32_t type;
+    uint32_t flags;
+    uint32_t slots; /* one bit for each descriptor that comes along */
+    int32_t value;
+    int32_t detail;
+    uint64_t uid;          /* what the daemon found for the account */
+    uint64_t milliseconds; /* until the step's deadline */
+} PbWireHeader;
+
+typedef struct {
+    PbWireHeader header;
+    int fds[PB_SLOT_COUNT]; /* -1 for an empty slot */
+} PbWireMessage;
+
+/* What PB_SLOT_SPEC holds: strings that each end in NUL. The directory, the search path, the
+ * variables, an empty string, and then the words, unless they are on the command line. */
+typedef struct {
+    const char *directory;
+    const char *search_path;
+    char **environment;
+    char **words;
+} PbWireSpec;
+
+PbWireMessage pb_wire_message(PbWireType type, int32_t value, int32_t detail);
+
+/* Never blocks and raises no SIGPIPE; the descriptors stay the caller's. */
+bool pb_wire_send(int socket, const PbWireMessage *message);
+
+/* Returns 1, 0 at the end, or -1 with errno; EPROTO is a malformed message. */
+int pb_wire_receive(int socket, PbWireMessage *message);
+void pb_wire_close(PbWireMessage *message);
+
+/* `spec` points into `bytes`, and into one array to free as spec->environment. */
+bool pb_wire_parse_spec(char *bytes, size_t length, PbWireSpec *spec);

@@ -1,0 +1,133 @@
+#include "execute/command.h"
+
+#include "build-config.h"
+#include "plan/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define FILE_HELPER PB_PKGLIBEXECDIR "/file-helper"
+#define SANDBOX_HELPER PB_PKGLIBEXECDIR "/sandbox-helper"
+
+enum {
+    REPORT_LINE_BYTES = 256,
+    ITEM_ERROR_BYTES = 32,
+};
+
+static void add_operation(GStrvBuilder *argv, const PbStep *step)
+{
+    const PbNode *node = step->node;
+    g_autofree char *mode =
+        node->mode == PB_MODE_UNSET ? g_strdup("-") : g_strdup_printf("%04o", node->mode);
+
+    g_strv_builder_add(argv, FILE_HELPER);
+    if (node->op == PB_OP_WRITE_FILE) {
+        g_strv_builder_add_many(argv, "write", step->path, mode, node->replace ? "replace" : "fail",
+                                NULL);
+    } else if (node->op == PB_OP_EDIT_FILE) {
+        g_strv_builder_add_many(argv, "edit", step->path, NULL);
+    } else {
+        g_strv_builder_add_many(argv, "workspace", pb_step_get_operation(step),
+                                node->name ? node->name : "", NULL);
+        g_strv_builder_addv(argv, node->words);
+    }
+}
+
+char **pb_command_build_argv(const PbStep *step)
+{
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    const PbContext *context = step->context;
+
+    if (context->workspace)
+        g_strv_builder_add_many(argv, SANDBOX_HELPER, PB_BUBBLEWRAP,
+                                context->network ? "network" : "no-network",
+                                step->command ? context->directory : "/", NULL);
+    if (step->command)
+        g_strv_builder_addv(argv, step->command);
+    else
+        add_operation(argv, step);
+    return g_strv_builder_end(argv);
+}
+
+static char **add_requester(char **environment, const PbAccount *requester)
+{
+    g_autofree char *uid = g_strdup_printf("%u", requester->uid);
+    g_autofree char *gid = g_strdup_printf("%u", requester->gid);
+
+    environment = g_environ_setenv(environment, "SUDO_USER", requester->name, TRUE);
+    environment = g_environ_setenv(environment, "SUDO_UID", uid, TRUE);
+    return g_environ_setenv(environment, "SUDO_GID", gid, TRUE);
+}
+
+char **pb_command_build_environment(const PbSite *site, const PbStep *step)
+{
+    /* The rendering shows no variables on a file operation, so it gets none. */
+    char **environment = step->command ? g_strdupv((char **)step->context->environment) : NULL;
+
+    environment = g_environ_setenv(environment, "PATH", site->settings.search_path, FALSE);
+    environment = g_environ_setenv(environment, "LANG", "C.UTF-8", FALSE);
+    if (step->context->workspace)
+        return g_environ_setenv(environment, "HOME", PB_SANDBOX_WORKSPACE, FALSE);
+    environment = g_environ_setenv(environment, "PLANBROKER_JOB", site->job, TRUE);
+    return step->escalated ? add_requester(environment, pb_plan_get_requester(site->plan))
+                           : environment;
+}
+
+GString *pb_command_build_input(const PbStep *step)
+{
+    const PbNode *node = step->node;
+
+    if (!node->text)
+        return NULL;
+
+    GString *input = g_string_new(node->old);
+    if (node->old)
+        g_string_append_c(input, '\0');
+    return g_string_append(input, node->text);
+}
+
+gboolean pb_command_reports(const PbStep *step)
+{
+    return step->context->workspace || step->node->op == PB_OP_WORKSPACE;
+}
+
+static char **read_lines(int report, gsize most_bytes)
+{
+    g_autofree char *text = g_malloc0(most_bytes + 1);
+
+    if (pread(report, text, most_bytes, 0) < 0)
+        text[0] = '\0';
+    return g_strsplit(text, "\n", -1);
+}
+
+static void read_items(const PbStep *step, int report, PbOutcome *outcome)
+{
+    const guint items = g_strv_length((char **)step->node->words);
+    g_auto(GStrv) lines = read_lines(report, (gsize)items * ITEM_ERROR_BYTES);
+    g_autoptr(GStrvBuilder) errors = g_strv_builder_new();
+
+    for (guint i = 0; i < items && lines[i] && lines[i][0]; i++)
+        g_strv_builder_add(errors, g_strcanon(lines[i], G_CSET_a_2_z "-", '-'));
+    outcome->item_errors = g_strv_builder_end(errors);
+}
+
+static void read_failure_to_start(int report, PbOutcome *outcome)
+{
+    g_auto(GStrv) lines = read_lines(report, REPORT_LINE_BYTES);
+    char *sentence = NULL;
+    const guint64 status = lines[0] ? g_ascii_strtoull(lines[0], &sentence, 10) : 0;
+
+    if ((status == PB_STATUS_CANNOT_START || status == PB_STATUS_NOT_FOUND) && *sentence == ' ') {
+        outcome->state = PB_STEP_NOT_STARTED;
+        outcome->status = (int)status;
+        outcome->error = pb_text_escape(sentence + 1);
+    }
+}
+
+void pb_command_read_report(const PbStep *step, int report, PbOutcome *outcome)
+{
+    if (step->node->op == PB_OP_WORKSPACE)
+        read_items(step, report, outcome);
+    else
+        read_failure_to_start(report, outcome);
+}

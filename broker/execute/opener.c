@@ -1,0 +1,110 @@
+#include "execute/opener.h"
+
+#include "common/cleanup.h"
+#include "common/walk.h"
+#include "plan/text.h"
+
+#include <string.h>
+
+enum {
+    HELPER_SLACK_MILLISECONDS = 500,
+};
+
+struct PbOpener {
+    PbChannel *channel;
+    char *what;
+    PbFault fault;
+    guint idle;
+    PbOpenerHandler handler;
+    gpointer data;
+};
+
+guint64 pb_deadline_for_helper(gint64 deadline)
+{
+    return (guint64)MAX(deadline - g_get_monotonic_time(), 0) / G_TIME_SPAN_MILLISECOND +
+           HELPER_SLACK_MILLISECONDS;
+}
+
+static void report_fault(gpointer data)
+{
+    PbOpener *opener = data;
+
+    opener->idle = 0;
+    opener->handler(-1, NULL, &opener->fault, opener->data);
+}
+
+static void on_message(PbWireMessage *message, gpointer data)
+{
+    PbOpener *opener = data;
+
+    pb_channel_listen(opener->channel, NULL, NULL);
+    if (!message) {
+        opener->fault.message = pb_channel_explain(opener->channel);
+        report_fault(opener);
+    } else if (message->header.type == PB_WIRE_OPENED && message->fds[PB_SLOT_CHANNEL] >= 0) {
+        opener->handler(pb_fd_steal(&message->fds[PB_SLOT_CHANNEL]), NULL, NULL, opener->data);
+    } else {
+        const int cause = message->header.type == PB_WIRE_FAILED ? message->header.value : EINTR;
+        g_autofree char *problem =
+            g_strdup_printf("cannot open %s: %s", opener->what, pb_walk_strerror(cause));
+
+        opener->handler(-1, problem, NULL, opener->data);
+    }
+}
+
+static PbOpener *start(PbSite *site, const PbErrand *errand, const char *path, gint64 deadline,
+                       PbOpenerHandler handler, gpointer data)
+{
+    PbWireMessage message = pb_wire_message(PB_WIRE_OPEN, 0, 0);
+    PbOpener *opener = g_new0(PbOpener, 1);
+    g_autofree char *quoted = pb_text_quote(path);
+    g_autoptr(GError) error = NULL;
+
+    opener->what = g_strdup_printf("%s as %s", quoted, errand->account->name);
+    opener->fault.code = "escalator-failed";
+    opener->handler = handler;
+    opener->data = data;
+    message.header.milliseconds = pb_deadline_for_helper(deadline);
+    opener->channel = pb_site_send(site, errand, message, &error);
+    if (opener->channel) {
+        pb_channel_listen(opener->channel, on_message, opener);
+    } else {
+        opener->fault.message = g_strdup(error->message);
+        opener->idle = g_idle_add_once(report_fault, opener);
+    }
+    return opener;
+}
+
+PbOpener *pb_opener_open_file(PbSite *site, const PbFile *file, gint64 deadline,
+                              PbOpenerHandler handler, gpointer data)
+{
+    const char *workspace = file->context->workspace;
+    const char *const words[] = {
+        PB_FILE_MODE_NAMES[file->mode],
+        workspace ? workspace : file->path,
+        workspace ? file->path + strlen(PB_SANDBOX_WORKSPACE "/") : NULL,
+        NULL,
+    };
+    const PbErrand errand = {file->account, file->escalated, "/", NULL, words};
+
+    return start(site, &errand, file->path, deadline, handler, data);
+}
+
+PbOpener *pb_opener_open_workspace(PbSite *site, const PbStep *step, gint64 deadline,
+                                   PbOpenerHandler handler, gpointer data)
+{
+    const char *path = step->context->workspace ? step->context->workspace : step->path;
+    const char *const words[] = {"workspace", path, NULL};
+    const PbErrand errand = {step->account, step->escalated, "/", NULL, words};
+
+    return start(site, &errand, path, deadline, handler, data);
+}
+
+void pb_opener_free(PbOpener *opener)
+{
+    g_clear_handle_id(&opener->idle, g_source_remove);
+    g_clear_pointer(&opener->channel, pb_channel_free);
+    g_free(opener->fault.message);
+    g_free(opener->what);
+    g_free(opener);
+}

@@ -1,0 +1,272 @@
+#include "execute/task.h"
+
+#include "execute/pipes.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    CLEANUP_SECONDS = 60, /* for a cleanup after a cancel or the deadline */
+    STATUS_FILE_NOT_OPENED = 1,
+};
+
+static void fail_with(PbTask *task, const GError *error)
+{
+    pb_task_fail(task, &(PbFault){"escalator-failed", error->message});
+}
+
+/* A stage owns its ends of the pipes until it has finished. So a writer gets SIGPIPE only after
+ * the next stage has finished, and a stage of several steps keeps one stream throughout. */
+static void begin_pipe(PbTask *task)
+{
+    const PbFlow *flow = task->flow;
+    g_autoptr(GError) error = NULL;
+    PbTask *writer = pb_task_add_child(task, 0);
+
+    for (guint i = 1; i < flow->children->len; i++) {
+        int ends[2];
+
+        if (!pb_pipe_open_between(ends, task->run->site.plan, writer->flow, pb_flow_child(flow, i),
+                                  &error)) {
+            fail_with(task, error);
+            pb_task_stop(task); /* a cleanup outlives the stop of the run */
+            return;
+        }
+
+        PbTask *reader = pb_task_add_child(task, i);
+        reader->pipe_ends[0] = reader->place.fds[STDIN_FILENO] = ends[0];
+        writer->pipe_ends[1] = writer->place.fds[STDOUT_FILENO] = ends[1];
+        writer = reader;
+    }
+}
+
+static gboolean is_running(const PbTask *task, guint index)
+{
+    for (guint i = 0; i < task->children->len; i++) {
+        if (((const PbTask *)g_ptr_array_index(task->children, i))->index == index)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void stage_finished(PbTask *task, const PbTask *stage)
+{
+    const gboolean last = stage->index + 1 == task->flow->children->len;
+    const gboolean cut_off =
+        !last && stage->status == PB_STATUS_SIGNAL + SIGPIPE && !is_running(task, stage->index + 1);
+
+    if (stage->status != 0 && !cut_off && (last || task->flow->node->pipefail) &&
+        stage->index >= task->failed_stage) {
+        task->failed_stage = stage->index + 1;
+        task->status = stage->status;
+    }
+    if (task->children->len == 0)
+        pb_task_finish(task, task->status);
+}
+
+static void begin_with_stream(PbTask *task, int fd)
+{
+    const PbNode *node = task->flow->node;
+    int *fds = pb_task_add_child(task, 0)->place.fds;
+
+    if (task->flow->kind == PB_FLOW_INPUT) {
+        fds[STDIN_FILENO] = fd;
+        return;
+    }
+    if (node->streams != PB_STREAMS_STDERR)
+        fds[STDOUT_FILENO] = fd;
+    if (node->streams != PB_STREAMS_STDOUT)
+        fds[STDERR_FILENO] = fd;
+}
+
+static void on_file_opened(int fd, const char *problem, const PbFault *fault, gpointer data)
+{
+    PbTask *task = data;
+    PbRun *run = task->run;
+    g_autofree char *why = g_strdup(fault ? fault->message : problem);
+    const PbFault failure = {fault ? fault->code : NULL, why};
+
+    g_clear_pointer(&task->opener, pb_opener_free);
+    run->observer->file_opened(pb_plan_get_file(run->site.plan, (guint)task->flow->file), why,
+                               run->data);
+    if (fd >= 0) {
+        task->file = fd;
+        begin_with_stream(task, fd);
+        return;
+    }
+    for (guint i = task->flow->first_step; i < task->flow->end_step; i++)
+        run->setup.outcomes[i] =
+            (PbOutcome){PB_STEP_NOT_STARTED, STATUS_FILE_NOT_OPENED, g_strdup(why)};
+    pb_task_finish(task, STATUS_FILE_NOT_OPENED);
+    if (failure.code)
+        pb_task_fail(task, &failure);
+}
+
+/* Approved text travels in a sealed file: the reader of a pipe could write to it too. */
+static void begin_with_text(PbTask *task, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+
+    task->file = pb_sealed_file_new(text, strlen(text), &error);
+    if (task->file >= 0) {
+        begin_with_stream(task, task->file);
+        return;
+    }
+    pb_task_finish(task, PB_STATUS_BROKER);
+    fail_with(task, error);
+}
+
+static void begin_stream(PbTask *task)
+{
+    PbRun *run = task->run;
+    const PbNode *node = task->flow->node;
+
+    if (task->flow->file != PB_NO_FILE)
+        task->opener = pb_opener_open_file(
+            &run->site, pb_plan_get_file(run->site.plan, (guint)task->flow->file),
+            task->place.deadline, on_file_opened, task);
+    else if (node->input == PB_INPUT_TEXT)
+        begin_with_text(task, node->text);
+    else if (node->input == PB_INPUT_REQUESTER)
+        begin_with_stream(task, run->setup.requester_input);
+    else if (node->target == PB_TARGET_DEV_NULL)
+        begin_with_stream(task, run->null);
+    else
+        begin_with_stream(
+            task,
+            task->place.fds[node->target == PB_TARGET_STDOUT ? STDOUT_FILENO : STDERR_FILENO]);
+}
+
+static void stop_children(gpointer data)
+{
+    PbTask *task = data;
+
+    g_clear_handle_id(&task->timer, g_source_remove);
+    for (guint i = 0; i < task->children->len; i++)
+        pb_task_stop(g_ptr_array_index(task->children, i));
+}
+
+static void on_time_limit(gpointer data)
+{
+    PbTask *task = data;
+
+    task->out_of_time = TRUE;
+    stop_children(task);
+}
+
+static void begin_limits(PbTask *task)
+{
+    const PbLimits *limits = &task->flow->node->limits;
+    PbPlace *place = &pb_task_add_child(task, 0)->place;
+
+    if (pb_limits_need_unit(limits)) {
+        task->group = pb_group_new(place->group, task->run->site.job, ++task->run->groups, limits);
+        place->group = task->group;
+    }
+    if (limits->seconds) {
+        task->timer = g_timeout_add_once((guint)limits->seconds * 1000, on_time_limit, task);
+        place->deadline = MIN(place->deadline, g_get_monotonic_time() +
+                                                   (gint64)limits->seconds * G_TIME_SPAN_SECOND);
+    }
+}
+
+static void limit_cleanup(PbTask *task)
+{
+    task->timer = g_timeout_add_once(CLEANUP_SECONDS * 1000, stop_children, task);
+}
+
+static void finally_child_finished(PbTask *task, const PbTask *child)
+{
+    if (task->cleaning_up) {
+        pb_task_finish(task, task->status ? task->status : child->status);
+        return;
+    }
+
+    PbPlace *place = &pb_task_add_child(task, 1)->place;
+    const gint64 from = task->stopped ? g_get_monotonic_time() : place->deadline;
+
+    place->deadline = from + CLEANUP_SECONDS * G_TIME_SPAN_SECOND;
+    task->status = child->status;
+    task->cleaning_up = TRUE;
+    if (task->stopped)
+        limit_cleanup(task);
+}
+
+static void continue_list(PbTask *task, const PbTask *child, gboolean go_on)
+{
+    if (go_on && !task->stopped && child->index + 1 < task->flow->children->len)
+        pb_task_add_child(task, child->index + 1);
+    else
+        pb_task_finish(task, child->status);
+}
+
+void pb_order_begin(PbTask *task)
+{
+    switch (task->flow->kind) {
+    case PB_FLOW_PIPE:
+        begin_pipe(task);
+        break;
+    case PB_FLOW_REDIRECT:
+    case PB_FLOW_INPUT:
+        begin_stream(task);
+        break;
+    case PB_FLOW_LIMITS:
+        begin_limits(task);
+        break;
+    case PB_FLOW_SEQ:
+    case PB_FLOW_ALT:
+    case PB_FLOW_EACH:
+    case PB_FLOW_FINALLY:
+    case PB_FLOW_ACCEPT:
+        pb_task_add_child(task, 0);
+        break;
+    case PB_FLOW_STEP:
+        g_assert_not_reached();
+    }
+}
+
+void pb_order_child_finished(PbTask *task, const PbTask *child)
+{
+    switch (task->flow->kind) {
+    case PB_FLOW_SEQ:
+        continue_list(task, child, child->status == 0);
+        break;
+    case PB_FLOW_ALT:
+        continue_list(task, child, child->status != 0);
+        break;
+    case PB_FLOW_EACH:
+        continue_list(task, child, TRUE);
+        break;
+    case PB_FLOW_PIPE:
+        stage_finished(task, child);
+        break;
+    case PB_FLOW_FINALLY:
+        finally_child_finished(task, child);
+        break;
+    case PB_FLOW_ACCEPT:
+        pb_task_finish(task, task->flow->node->accepted[child->status % PB_EXIT_CODES]
+                                 ? 0
+                                 : MAX(child->status, 1));
+        break;
+    case PB_FLOW_LIMITS:
+        pb_task_finish(task, task->out_of_time ? PB_STATUS_TIMED_OUT : child->status);
+        break;
+    case PB_FLOW_REDIRECT:
+    case PB_FLOW_INPUT:
+        pb_task_finish(task, child->status);
+        break;
+    case PB_FLOW_STEP:
+        g_assert_not_reached();
+    }
+}
+
+void pb_order_stop(PbTask *task)
+{
+    if (task->opener)
+        pb_task_finish(task, STATUS_FILE_NOT_OPENED);
+    else if (task->cleaning_up)
+        limit_cleanup(task);
+    else
+        stop_children(task);
+}

@@ -1,0 +1,31 @@
+#include "execute/pipes.h"
+
+#include "spawn/channel.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, GError **error)
+{
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return pb_fail_errno(error, "make a pipe");
+    fchmod(ends[0], S_IRUSR | S_IWUSR | (others_read ? S_IROTH : 0) | (others_write ? S_IWOTH : 0));
+    return TRUE;
+}
+
+static gboolean has_other_than_root(const PbPlan *plan, const PbFlow *flow)
+{
+    for (guint i = flow->first_step; i < flow->end_step; i++) {
+        if (!pb_plan_get_step(plan, i)->account->is_root)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean pb_pipe_open_between(int ends[2], const PbPlan *plan, const PbFlow *writer,
+                              const PbFlow *reader, GError **error)
+{
+    return pb_pipe_open(ends, has_other_than_root(plan, reader), has_other_than_root(plan, writer),
+                        error);
+}

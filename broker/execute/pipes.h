@@ -1,0 +1,12 @@
+/* Pipes between users. One that the daemon made cannot be opened again as /dev/stdin or
+ * /dev/stdout by another user unless its mode says so, and whoever may open it for writing can
+ * feed its reader. So the mode allows only the directions that a step other than root's has. */
+#pragma once
+
+#include "plan/plan.h"
+
+gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, GError **error);
+
+/* The pipe from one stage to the next. */
+gboolean pb_pipe_open_between(int ends[2], const PbPlan *plan, const PbFlow *writer,
+                              const PbFlow *reader, GError **error);

@@ -1,0 +1,333 @@
+#include "execute/process.h"
+
+#include "common/cleanup.h"
+#include "common/walk.h"
+#include "execute/command.h"
+#include "execute/opener.h"
+#include "execute/workspace.h"
+#include "plan/bounds.h"
+#include "plan/text.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+enum {
+    LOCK_RETRY_MILLISECONDS = 50,
+    /* How long a helper has to confirm a stop, past the grace time. */
+    STOP_PATIENCE_MILLISECONDS = 5000,
+};
+
+struct PbProcess {
+    PbSite *site;
+    const PbStep *step;
+    PbPlace place;
+    PbOutcome *outcome;
+    PbProcessHandler handler;
+    gpointer data;
+
+    PbOpener *opener;
+    PbChannel *channel;
+    PbGroup *own_group; /* a sandbox's default limits */
+    GCancellable *entering;
+    int workspace;
+    int lock;
+    int report;
+    guint timer;
+    gint64 began;
+    gboolean started;
+    gboolean stopped;
+    gboolean concluded;
+    PbFault fault;
+};
+
+static void deliver(gpointer data)
+{
+    PbProcess *process = data;
+
+    process->timer = 0;
+    process->handler(process->fault.code ? &process->fault : NULL, process->data);
+}
+
+/* Takes `error`. */
+static void conclude(PbProcess *process, PbStepState state, int status, char *error)
+{
+    process->concluded = TRUE;
+    process->outcome->state = state;
+    process->outcome->status = status;
+    process->outcome->error = error;
+    process->outcome->duration_ms =
+        (g_get_monotonic_time() - process->began) / G_TIME_SPAN_MILLISECOND;
+    g_cancellable_cancel(process->entering);
+    g_clear_pointer(&process->opener, pb_opener_free);
+    if (process->channel)
+        pb_channel_listen(process->channel, NULL, NULL);
+    g_clear_handle_id(&process->timer, g_source_remove);
+    process->timer = g_timeout_add_once(0, deliver, process);
+}
+
+static void conclude_fault(PbProcess *process, const char *code, const char *message)
+{
+    process->fault = (PbFault){code, g_strdup(message)};
+    conclude(process, process->started ? PB_STEP_UNKNOWN : PB_STEP_NOT_STARTED, PB_STATUS_BROKER,
+             g_strdup(message));
+}
+
+static char *explain_failure(const PbStep *step, PbWireStage stage, int cause)
+{
+    g_autofree char *program = pb_text_quote(step->command ? step->command[0] : "file-helper");
+    g_autofree char *directory = pb_text_quote(step->context->directory);
+    const char *user = step->account->name;
+
+    switch (stage) {
+    case PB_STAGE_IDENTITY:
+        return g_strdup_printf("cannot become %s: %s", user,
+                               cause == ESRCH ? "its uid has changed" : g_strerror(cause));
+    case PB_STAGE_DIRECTORY:
+        return g_strdup_printf("cannot enter the directory %s as %s: %s", directory, user,
+                               pb_walk_strerror(cause));
+    case PB_STAGE_CHANGEABLE:
+        return g_strdup_printf("%s was not shown as changeable, but another user can change it "
+                               "now; send the plan again, or mend the permissions on its path",
+                               program);
+    case PB_STAGE_PROGRAM:
+    case PB_STAGE_SETUP:
+    case PB_STAGE_OPEN:
+        break;
+    }
+    return g_strdup_printf("cannot start %s: %s%s", program, g_strerror(cause),
+                           cause == ENOEXEC ? "; a script needs a #! line" : "");
+}
+
+static void on_failed(PbProcess *process, const PbWireHeader *header)
+{
+    const gboolean absent = header->detail == PB_STAGE_PROGRAM && header->value == ENOENT;
+
+    conclude(process, PB_STEP_NOT_STARTED, absent ? PB_STATUS_NOT_FOUND : PB_STATUS_CANNOT_START,
+             explain_failure(process->step, (PbWireStage)header->detail, header->value));
+}
+
+static void on_ended(PbProcess *process, const PbWireHeader *header)
+{
+    const int status = header->value;
+
+    if (!process->started)
+        conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
+                 g_strdup("stopped before it started"));
+    else if (WIFSIGNALED(status))
+        conclude(process, PB_STEP_KILLED, PB_STATUS_SIGNAL + WTERMSIG(status), NULL);
+    else
+        conclude(process, PB_STEP_EXITED, WEXITSTATUS(status), NULL);
+    /* A sandbox's own init stays as long as the leftovers do, and is not one of them. */
+    process->outcome->leftovers =
+        (guint)MAX(header->detail - (process->step->context->workspace != NULL), 0);
+    process->outcome->limit_hit = pb_group_take_hit(process->place.group);
+    if (process->started && process->report >= 0)
+        pb_command_read_report(process->step, process->report, process->outcome);
+    if (process->step->flags & PB_FLAG_BACKGROUND) {
+        pb_group_keep(process->place.group);
+        g_ptr_array_add(process->site->lingering, g_steal_pointer(&process->channel));
+    }
+}
+
+static void send_word(PbProcess *process, PbWireType type)
+{
+    const PbWireMessage message = pb_wire_message(type, 0, 0);
+
+    pb_channel_send(process->channel, &message);
+}
+
+static void on_entered(GObject *source, GAsyncResult *result, gpointer data)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (pb_group_enter_finish(result, &error)) {
+        send_word(data, PB_WIRE_GO);
+    } else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
+        g_autofree char *message =
+            g_strdup_printf("systemd made no unit for the step: %s", error->message);
+
+        conclude_fault(data, "limits-failed", message);
+    }
+}
+
+/* Under limits only the step enters, so that it cannot starve its supervisor. */
+static void on_held(PbProcess *process, const PbWireHeader *header)
+{
+    if (!process->stopped)
+        pb_group_enter_async(process->place.group, process->site->job, process->step->number,
+                             header->value, process->entering, on_entered, process);
+}
+
+static void on_message(PbWireMessage *message, gpointer data)
+{
+    PbProcess *process = data;
+    const guint32 type = message ? message->header.type : 0;
+
+    if (type == PB_WIRE_HELD) {
+        on_held(process, &message->header);
+    } else if (type == PB_WIRE_STARTED) {
+        process->started = TRUE;
+    } else if (type == PB_WIRE_FAILED) {
+        on_failed(process, &message->header);
+    } else if (type == PB_WIRE_ENDED) {
+        on_ended(process, &message->header);
+    } else {
+        g_autofree char *why = pb_channel_explain(process->channel);
+
+        conclude_fault(process, "escalator-failed", why);
+    }
+}
+
+static guint32 choose_flags(const PbProcess *process)
+{
+    const PbStep *step = process->step;
+    const gboolean background = (step->flags & PB_FLAG_BACKGROUND) != 0;
+
+    return (step->escalated && !(step->flags & PB_FLAG_CHANGEABLE) ? PB_WIRE_GUARD_PROGRAM : 0) |
+           (background ? PB_WIRE_BACKGROUND : 0) |
+           (background || process->place.group ? PB_WIRE_HOLD : 0) |
+           (step->context->workspace ? PB_WIRE_ANONYMOUS : 0);
+}
+
+static PbChannel *send_start(PbProcess *process, GError **error)
+{
+    const PbStep *step = process->step;
+    g_auto(GStrv) argv = pb_command_build_argv(step);
+    g_auto(GStrv) environment = pb_command_build_environment(process->site, step);
+    g_autoptr(GString) text = pb_command_build_input(step);
+    const PbErrand errand = {
+        step->account,
+        step->escalated,
+        step->command && !step->context->workspace ? step->context->directory : "/",
+        (const char *const *)environment,
+        (const char *const *)argv,
+    };
+    pb_autofd int input = text ? pb_sealed_file_new(text->str, text->len, error) : -1;
+    PbWireMessage message = pb_wire_message(PB_WIRE_START, 0, 0);
+
+    if (text && input < 0)
+        return NULL;
+    if (pb_command_reports(step) && (process->report = memfd_create("report", MFD_CLOEXEC)) < 0) {
+        pb_fail_errno(error, "make a file in memory");
+        return NULL;
+    }
+    message.header.flags = choose_flags(process);
+    message.header.milliseconds = pb_deadline_for_helper(process->place.deadline);
+    message.fds[PB_SLOT_STDIN] = text ? input : process->place.fds[STDIN_FILENO];
+    message.fds[PB_SLOT_STDOUT] = process->place.fds[STDOUT_FILENO];
+    message.fds[PB_SLOT_STDERR] = process->place.fds[STDERR_FILENO];
+    message.fds[PB_SLOT_REPORT] = process->report;
+    message.fds[PB_SLOT_WORKSPACE] = process->workspace;
+    message.fds[PB_SLOT_DRAIN_STDOUT] = process->site->drains[0];
+    message.fds[PB_SLOT_DRAIN_STDERR] = process->site->drains[1];
+    return pb_site_send(process->site, &errand, message, error);
+}
+
+static void launch(PbProcess *process)
+{
+    g_autoptr(GError) error = NULL;
+
+    process->channel = send_start(process, &error);
+    if (process->channel)
+        pb_channel_listen(process->channel, on_message, process);
+    else
+        conclude_fault(process, "escalator-failed", error->message);
+}
+
+static void try_lock(gpointer data)
+{
+    PbProcess *process = data;
+
+    process->timer = 0;
+    process->lock = pb_workspaces_try_lock(process->site->workspaces, process->workspace);
+    if (process->lock >= 0)
+        launch(process);
+    else if (errno == EWOULDBLOCK)
+        process->timer = g_timeout_add_once(LOCK_RETRY_MILLISECONDS, try_lock, process);
+    else
+        conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
+                 g_strdup_printf("cannot lock the workspace: %s", g_strerror(errno)));
+}
+
+static void on_workspace_opened(int fd, const char *problem, const PbFault *fault, gpointer data)
+{
+    PbProcess *process = data;
+    const PbNode *node = process->step->node;
+
+    process->workspace = fd;
+    if (fault)
+        conclude_fault(process, fault->code, fault->message);
+    else if (problem)
+        conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START, g_strdup(problem));
+    else if (node->op == PB_OP_WORKSPACE && pb_workspace_action_reads(node->action))
+        launch(process);
+    else
+        try_lock(process);
+}
+
+PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *place,
+                            PbOutcome *outcome, PbProcessHandler handler, gpointer data)
+{
+    const PbLimits *defaults = &site->settings.sandbox_limits;
+    PbProcess *process = g_new(PbProcess, 1);
+
+    *process = (PbProcess){site,
+                           step,
+                           *place,
+                           outcome,
+                           handler,
+                           data,
+                           .entering = g_cancellable_new(),
+                           .workspace = -1,
+                           .lock = -1,
+                           .report = -1,
+                           .began = g_get_monotonic_time()};
+    if (step->context->workspace && !step->context->limited && pb_limits_need_unit(defaults)) {
+        process->own_group = pb_group_new(NULL, site->job, PB_MAX_NODES + step->number, defaults);
+        process->place.group = process->own_group;
+    }
+    if (step->context->workspace || step->node->op == PB_OP_WORKSPACE)
+        process->opener =
+            pb_opener_open_workspace(site, step, place->deadline, on_workspace_opened, process);
+    else
+        launch(process);
+    return process;
+}
+
+static void on_stop_ignored(gpointer data)
+{
+    PbProcess *process = data;
+
+    process->timer = 0;
+    conclude_fault(process, "escalator-failed",
+                   "the step's helper does not answer, and its processes may still run");
+}
+
+void pb_process_stop(PbProcess *process)
+{
+    if (process->stopped || process->concluded)
+        return;
+    process->stopped = TRUE;
+    if (!process->channel) {
+        conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
+                 g_strdup("stopped before it started"));
+        return;
+    }
+    g_cancellable_cancel(process->entering);
+    send_word(process, PB_WIRE_STOP);
+    process->timer = g_timeout_add_once(PB_WIRE_GRACE_MILLISECONDS + STOP_PATIENCE_MILLISECONDS,
+                                        on_stop_ignored, process);
+}
+
+void pb_process_free(PbProcess *process)
+{
+    if (process->lock >= 0)
+        pb_workspaces_unlock(process->site->workspaces, process->lock);
+    g_clear_pointer(&process->channel, pb_channel_free);
+    g_clear_pointer(&process->own_group, pb_group_unref);
+    g_object_unref(process->entering);
+    pb_fd_close(&process->workspace);
+    pb_fd_close(&process->report);
+    g_free(process->fault.message);
+    g_free(process);
+}

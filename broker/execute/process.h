@@ -1,0 +1,27 @@
+/* One step, from its workspace lock through its helper and scope to its end. */
+#pragma once
+
+#include "execute/limits.h"
+#include "execute/outcome.h"
+#include "execute/site.h"
+
+/* Where a node stands. It borrows all of this from the nodes above it. */
+typedef struct {
+    int fds[3];
+    gint64 deadline; /* in g_get_monotonic_time()'s terms */
+    PbGroup *group;  /* or NULL */
+} PbPlace;
+
+typedef struct PbProcess PbProcess;
+
+/* Called once, when `outcome` is final and none of the step's processes is left, unless they may
+ * stay. `fault` is NULL unless the broker failed. Never called before the process is returned. */
+typedef void (*PbProcessHandler)(const PbFault *fault, gpointer data);
+
+PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *place,
+                            PbOutcome *outcome, PbProcessHandler handler, gpointer data);
+
+/* SIGTERM to the whole tree, and SIGKILL after the grace time. */
+void pb_process_stop(PbProcess *process);
+
+void pb_process_free(PbProcess *process);

@@ -1,0 +1,62 @@
+#include "execute/site.h"
+
+#include "common/cleanup.h"
+
+#include <string.h>
+
+static void append_strings(GString *spec, const char *const *strings)
+{
+    for (gsize i = 0; strings && strings[i]; i++)
+        g_string_append_len(spec, strings[i], (gssize)strlen(strings[i]) + 1);
+}
+
+static int write_spec(const PbSite *site, const PbErrand *errand, GError **error)
+{
+    g_autoptr(GString) spec = g_string_new(NULL);
+
+    append_strings(spec,
+                   (const char *const[]){errand->directory, site->settings.search_path, NULL});
+    append_strings(spec, errand->environment);
+    g_string_append_c(spec, '\0');
+    append_strings(spec, errand->escalated ? NULL : errand->words);
+    return pb_sealed_file_new(spec->str, spec->len, error);
+}
+
+static PbChannel *spawn_helper(const PbSite *site, const PbErrand *errand, const char *mode,
+                               const char *const *words, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    g_strv_builder_add_many(builder, "step-helper", "--user", errand->account->name, mode, NULL);
+    if (words)
+        g_strv_builder_addv(builder, (const char **)words);
+
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    return pb_channel_spawn(site->settings.escalator, (const char *const *)argv, error);
+}
+
+static PbChannel *reach_helper(PbSite *site, const PbErrand *errand, gboolean opening,
+                               GError **error)
+{
+    if (errand->escalated)
+        return spawn_helper(site, errand, opening ? "--open" : "--", errand->words, error);
+    if (!site->own_helper)
+        site->own_helper = spawn_helper(site, errand, "--shared", NULL, error);
+    return site->own_helper ? pb_channel_fork(site->own_helper, errand->account->uid, error) : NULL;
+}
+
+PbChannel *pb_site_send(PbSite *site, const PbErrand *errand, PbWireMessage message, GError **error)
+{
+    pb_autofd int spec = write_spec(site, errand, error);
+    PbChannel *channel =
+        spec < 0 ? NULL : reach_helper(site, errand, message.header.type == PB_WIRE_OPEN, error);
+
+    if (!channel)
+        return NULL;
+    message.header.uid = errand->account->uid;
+    if (errand->escalated)
+        message.header.flags |= PB_WIRE_GUARD_PATHS;
+    message.fds[PB_SLOT_SPEC] = spec;
+    pb_channel_send(channel, &message);
+    return channel;
+}

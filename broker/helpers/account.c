@@ -1,0 +1,55 @@
+/* The account helper. pam_unix can tell an expired account from a good one only as root, so the
+ * daemon starts this through the escalator, once, and asks it one question about a uid: may that
+ * account be used now? It never authenticates, and so never sees a password. */
+#include "helpers/serve.h"
+
+#include <pwd.h>
+#include <security/pam_appl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define SERVICE "planbroker"
+
+enum {
+    /* The daemon gives up sooner; this only keeps a hung module from staying for ever. */
+    LONGEST_CHECK_SECONDS = 60,
+};
+
+/* Takes notices, such as the reason for a refusal, and answers no prompt. */
+static int converse(int count, const struct pam_message **messages, struct pam_response **responses,
+                    void *data)
+{
+    for (int i = 0; i < count; i++) {
+        if (messages[i]->msg_style != PAM_ERROR_MSG && messages[i]->msg_style != PAM_TEXT_INFO)
+            return PAM_CONV_ERR;
+    }
+    *responses = count > 0 ? calloc((size_t)count, sizeof **responses) : NULL;
+    return *responses ? PAM_SUCCESS : PAM_CONV_ERR;
+}
+
+static int check_account(uid_t uid)
+{
+    const struct pam_conv conversation = {converse, NULL};
+    const struct passwd *entry = getpwuid(uid);
+    pam_handle_t *pam = NULL;
+
+    int result = entry ? pam_start(SERVICE, entry->pw_name, &conversation, &pam) : PAM_USER_UNKNOWN;
+    if (result != PAM_SUCCESS)
+        return result;
+    /* pam_access and pam_time match on the terminal, and there is none. */
+    result = pam_set_item(pam, PAM_TTY, SERVICE);
+    if (result == PAM_SUCCESS)
+        result = pam_acct_mgmt(pam, PAM_SILENT);
+    pam_end(pam, result);
+    return result;
+}
+
+int main(void)
+{
+    const PbWireMessage question = pb_serve_fork(pb_serve_begin());
+
+    alarm(LONGEST_CHECK_SECONDS);
+    const PbWireMessage verdict =
+        pb_wire_message(PB_WIRE_VERDICT, check_account((uid_t)question.header.uid), 0);
+    return pb_wire_send(question.fds[PB_SLOT_CHANNEL], &verdict) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,290 @@
+#include "plan/dialog.h"
+
+#include "plan/phrase.h"
+#include "plan/wrap.h"
+
+enum {
+    MAX_ROWS = 24, /* with an agent's own text and buttons, these fit 768 pixels */
+    MAX_CLAIM_ROWS = 3,
+    NOTICE_ROWS = 4,
+};
+
+typedef struct {
+    const PbPlan *plan;
+    const gboolean *shown;
+    const PbAccount *account; /* these two are said once for all steps, or NULL */
+    const char *directory;
+    GPtrArray *rows;
+    guint most;
+    guint whole_steps;
+} Dialog;
+
+static void add_flow(Dialog *dialog, const PbFlow *flow, guint depth);
+
+static gboolean is_full(const Dialog *dialog)
+{
+    return dialog->rows->len > dialog->most;
+}
+
+static void add_line(Dialog *dialog, guint depth, const char *line)
+{
+    pb_wrap_line(dialog->rows, depth, line, dialog->most);
+}
+
+static void add_text(Dialog *dialog, guint depth, const char *text, char mark)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+    if (text)
+        pb_phrase_text(lines, text, mark, PB_TEXT_DIALOG);
+    for (guint i = 0; i < lines->len; i++)
+        add_line(dialog, depth, g_ptr_array_index(lines, i));
+}
+
+static void add_step(Dialog *dialog, const PbStep *step, guint depth)
+{
+    const PbContext *context = step->context;
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    g_string_printf(line, "%u. ", step->number);
+    if (!dialog->account) {
+        pb_phrase_identity(line, step->account, PB_TEXT_DIALOG);
+        g_string_append_c(line, ' ');
+    }
+    pb_phrase_step(line, step, PB_TEXT_DIALOG);
+    if (step->command && !dialog->directory && !g_str_equal(context->directory, "/")) {
+        g_string_append(line, " (in ");
+        pb_text_append_word(line, context->directory, PB_TEXT_DIALOG);
+        g_string_append_c(line, ')');
+    }
+    add_line(dialog, depth, line->str);
+    if (context->workspace) {
+        pb_phrase_sandbox(g_string_truncate(line, 0), context, PB_TEXT_DIALOG);
+        add_line(dialog, depth + 1, line->str);
+    }
+    for (gsize i = 0; step->command && context->environment[i] && !is_full(dialog); i++) {
+        pb_phrase_variable(g_string_truncate(line, 0), context->environment[i], PB_TEXT_DIALOG);
+        add_line(dialog, depth + 1, line->str);
+    }
+    add_text(dialog, depth + 1, step->node->old, '-');
+    add_text(dialog, depth + 1, step->node->text, step->node->old ? '+' : '|');
+    dialog->whole_steps += !is_full(dialog);
+}
+
+static gboolean is_any(const gboolean *steps, const PbFlow *flow)
+{
+    for (guint i = flow->first_step; i < flow->end_step; i++) {
+        if (steps[i])
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_count(Dialog *dialog, guint count, guint depth)
+{
+    g_autofree char *line =
+        g_strdup_printf("(%u step%s that policy allows)", count, count > 1 ? "s" : "");
+
+    if (count > 0)
+        add_line(dialog, depth, line);
+}
+
+static void add_children(Dialog *dialog, const char *heading, const PbFlow *flow, guint first,
+                         guint end, guint depth)
+{
+    guint counted = 0;
+
+    add_line(dialog, depth, heading);
+    for (guint i = first; i < end && !is_full(dialog); i++) {
+        const PbFlow *child = pb_flow_child(flow, i);
+
+        if (is_any(dialog->shown, child)) {
+            add_count(dialog, counted, depth + 1);
+            add_flow(dialog, child, depth + 1);
+            counted = 0;
+        } else {
+            counted += child->end_step - child->first_step;
+        }
+    }
+    add_count(dialog, counted, depth + 1);
+}
+
+static void add_modifier(Dialog *dialog, const PbFlow *flow, guint depth)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    pb_phrase_modifier(line, dialog->plan, flow, PB_TEXT_DIALOG);
+    add_line(dialog, depth, g_string_append_c(line, ':')->str);
+    add_text(dialog, depth + 1, flow->node->text, '|');
+    add_flow(dialog, pb_flow_child(flow, 0), depth + 1);
+}
+
+static void add_flow(Dialog *dialog, const PbFlow *flow, guint depth)
+{
+    const guint count = flow->children->len;
+
+    switch (flow->kind) {
+    case PB_FLOW_STEP:
+        add_step(dialog, pb_plan_get_step(dialog->plan, flow->first_step), depth);
+        break;
+    case PB_FLOW_SEQ:
+        add_children(dialog, "in order, until one fails:", flow, 0, count, depth);
+        break;
+    case PB_FLOW_ALT:
+        add_children(dialog, "in order, until one succeeds:", flow, 0, count, depth);
+        break;
+    case PB_FLOW_EACH:
+        add_children(dialog, "in order, whatever fails:", flow, 0, count, depth);
+        break;
+    case PB_FLOW_PIPE:
+        add_children(dialog, flow->node->pipefail ? "pipe:" : "pipe, with the last status:", flow,
+                     0, count, depth);
+        break;
+    case PB_FLOW_FINALLY:
+        add_children(dialog, "first:", flow, 0, 1, depth);
+        add_children(dialog, "and however that ends:", flow, 1, 2, depth);
+        break;
+    case PB_FLOW_REDIRECT:
+    case PB_FLOW_INPUT:
+    case PB_FLOW_ACCEPT:
+    case PB_FLOW_LIMITS:
+        add_modifier(dialog, flow, depth);
+        break;
+    }
+}
+
+/* A claim may be cut short: it is no part of what runs. */
+static void add_claim(Dialog *dialog, guint most_rows)
+{
+    const PbRequestOptions *options = pb_plan_get_options(dialog->plan);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) line = g_string_new("Claim, not checked: \u201c");
+
+    if (!options->label && !options->reason)
+        return;
+    pb_text_append_escaped(line, options->label ? options->label : "", -1, PB_TEXT_DIALOG);
+    g_string_append(line, options->label && options->reason ? ": " : "");
+    pb_text_append_escaped(line, options->reason ? options->reason : "", -1, PB_TEXT_DIALOG);
+    pb_wrap_line(rows, 0, g_string_append(line, "\u201d")->str, most_rows);
+    for (guint i = 0; i < MIN(rows->len, most_rows); i++) {
+        const gboolean cut = i + 1 == most_rows && rows->len > most_rows;
+        g_autofree char *row = g_strdup(g_ptr_array_index(rows, i));
+
+        if (cut)
+            *g_utf8_offset_to_pointer(row, g_utf8_strlen(row, -1) - 4) = '\0';
+        g_ptr_array_add(dialog->rows, g_strconcat(row, cut ? "\u2026\u201d" : "", NULL));
+    }
+}
+
+static const PbAccount *find_shared_account(const Dialog *dialog)
+{
+    const PbAccount *shared = pb_plan_get_step(dialog->plan, 0)->account;
+
+    for (guint i = 1; i < pb_plan_count_steps(dialog->plan); i++) {
+        if (!g_str_equal(pb_plan_get_step(dialog->plan, i)->account->name, shared->name))
+            return NULL;
+    }
+    return shared;
+}
+
+static void add_head(Dialog *dialog, guint claim_rows)
+{
+    const guint steps = pb_plan_count_steps(dialog->plan);
+    g_autoptr(GPtrArray) warnings = pb_phrase_warnings(dialog->plan, dialog->shown);
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    pb_text_append_word(line, pb_plan_get_requester(dialog->plan)->name, PB_TEXT_DIALOG);
+    g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
+    add_line(dialog, 0, line->str);
+    for (guint i = 0; i < warnings->len; i++)
+        add_line(dialog, 0, g_ptr_array_index(warnings, i));
+    add_claim(dialog, claim_rows);
+    g_ptr_array_add(dialog->rows, g_strdup(""));
+
+    dialog->account = steps > 1 ? find_shared_account(dialog) : NULL;
+    dialog->directory = pb_phrase_find_shared_directory(dialog->plan);
+    g_string_assign(line, steps > 1 ? "All " : "");
+    if (dialog->account)
+        pb_phrase_identity(line, dialog->account, PB_TEXT_DIALOG);
+    if (dialog->directory && !g_str_equal(dialog->directory, "/")) {
+        g_string_append(line, dialog->account ? ", in " : steps > 1 ? "in " : "In ");
+        pb_text_append_word(line, dialog->directory, PB_TEXT_DIALOG);
+    } else if (!dialog->account) {
+        return;
+    }
+    add_line(dialog, 0, g_string_append_c(line, ':')->str);
+}
+
+static void show_all(gboolean *shown, guint first, guint end)
+{
+    for (guint i = first; i < end; i++)
+        shown[i] = TRUE;
+}
+
+/* A file that one step writes may feed any later one, so no writer is left out either. */
+static void select_steps(const PbPlan *plan, const PbFlow *flow, const PbNeeds *needs,
+                         gboolean *shown)
+{
+    if (flow->kind == PB_FLOW_STEP)
+        shown[flow->first_step] |=
+            needs->steps[flow->first_step] || !pb_plan_get_step(plan, flow->first_step)->command;
+    if (flow->file != PB_NO_FILE && (needs->files[flow->file] || flow->kind == PB_FLOW_REDIRECT))
+        show_all(shown, flow->first_step, flow->end_step);
+    for (guint i = 0; i < flow->children->len; i++) {
+        const PbFlow *child = pb_flow_child(flow, i);
+
+        select_steps(plan, child, needs, shown);
+        if (flow->kind == PB_FLOW_PIPE && is_any(shown, child))
+            show_all(shown, flow->first_step, child->first_step);
+    }
+}
+
+static gboolean lay_out(Dialog *dialog, const gboolean *shown, guint claim_rows)
+{
+    g_ptr_array_set_size(dialog->rows, 0);
+    dialog->shown = shown;
+    dialog->whole_steps = 0;
+    add_head(dialog, claim_rows);
+    add_flow(dialog, pb_plan_get_flow(dialog->plan), 0);
+    return !is_full(dialog);
+}
+
+static void lay_out_start(Dialog *dialog, const gboolean *all)
+{
+    const guint steps = pb_plan_count_steps(dialog->plan);
+    g_autoptr(GPtrArray) start = NULL;
+
+    dialog->most = MAX_ROWS - NOTICE_ROWS - 1;
+    lay_out(dialog, all, 1);
+    start = dialog->rows;
+    g_ptr_array_set_size(start, (int)MIN(start->len, dialog->most));
+
+    g_autofree char *notice = g_strdup_printf(
+        "NOT SHOWN: %u of %u step%s. Go on only if you have read the plan in planctl approve.",
+        steps - dialog->whole_steps, steps, steps > 1 ? "s" : "");
+    dialog->rows = g_ptr_array_new_null_terminated(MAX_ROWS, g_free, TRUE);
+    add_line(dialog, 0, notice);
+    for (guint i = 0; i < start->len; i++)
+        g_ptr_array_add(dialog->rows, g_strdup(g_ptr_array_index(start, i)));
+    g_ptr_array_add(dialog->rows, g_strdup("\u2026"));
+}
+
+char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole)
+{
+    const guint steps = pb_plan_count_steps(plan);
+    g_autofree gboolean *all = g_new(gboolean, steps);
+    g_autofree gboolean *selected = g_new0(gboolean, steps);
+    Dialog dialog = {.plan = plan,
+                     .rows = g_ptr_array_new_null_terminated(MAX_ROWS, g_free, TRUE),
+                     .most = MAX_ROWS};
+
+    show_all(all, 0, steps);
+    select_steps(plan, pb_plan_get_flow(plan), needs, selected);
+    *whole = lay_out(&dialog, all, MAX_CLAIM_ROWS) || lay_out(&dialog, all, 1) ||
+             lay_out(&dialog, selected, MAX_CLAIM_ROWS) || lay_out(&dialog, selected, 1);
+    if (!*whole)
+        lay_out_start(&dialog, all);
+
+    g_autoptr(GPtrArray) rows = dialog.rows;
+    return g_strjoinv("\n", (char **)rows->pdata);
+}

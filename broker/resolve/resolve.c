@@ -1,0 +1,141 @@
+#include "resolve/resolve.h"
+
+#include "common/cleanup.h"
+#include "common/walk.h"
+#include "plan/error.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    PASSWD_BYTES = 16384,
+};
+
+/* By `name`, or without one by `uid`. */
+static PbAccount *look_up(const char *name, uid_t uid)
+{
+    char buffer[PASSWD_BYTES];
+    struct passwd entry;
+    struct passwd *found = NULL;
+
+    if (name)
+        getpwnam_r(name, &entry, buffer, sizeof buffer, &found);
+    else
+        getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
+    if (!found || !g_utf8_validate(entry.pw_name, -1, NULL))
+        return NULL;
+    return pb_account_new(entry.pw_name, entry.pw_dir, entry.pw_uid, entry.pw_gid,
+                          entry.pw_uid == 0 || entry.pw_uid == geteuid());
+}
+
+PbAccount *pb_resolve_uid(uid_t uid)
+{
+    return look_up(NULL, uid);
+}
+
+PbAccount *pb_resolve_login(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/loginuid", pid);
+    g_autofree char *text = NULL;
+    guint64 uid = 0;
+
+    if (!g_file_get_contents(path, &text, NULL, NULL) ||
+        !g_ascii_string_to_unsigned(text, 10, 0, (uid_t)-1 - 1, &uid, NULL))
+        return NULL;
+    return pb_resolve_uid((uid_t)uid);
+}
+
+static void add_account(PbFacts *facts, const char *name)
+{
+    PbAccount *account = name && !pb_facts_find_account(facts, name) ? look_up(name, 0) : NULL;
+
+    if (account)
+        g_hash_table_insert(facts->accounts, g_strdup(name), account);
+}
+
+/* Fills in `program` for one candidate. The step starts the canonical name, so only that name
+ * and what it leads to count towards "changeable". */
+static void examine(const char *path, uid_t identity, gboolean must_be_executable,
+                    PbProgram *program)
+{
+    PbWalk walk = {.identity = identity, .links = PB_LINKS_ALL, .hide_own = true};
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *canonical = NULL;
+    pb_autofd int fd = pb_walk_path(&walk, directory);
+    struct stat st;
+
+    if (fd >= 0) {
+        canonical = g_build_filename(walk.path, strrchr(path, '/'), NULL);
+        pb_fd_close(&fd);
+        fd = pb_walk_path(&walk, canonical);
+    }
+    program->missing = fd < 0 && (errno == ENOENT || errno == ENOTDIR);
+    program->changeable = walk.changeable;
+    if (fd < 0 || !g_utf8_validate(canonical, -1, NULL))
+        return;
+    if (must_be_executable && (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) ||
+                               !(st.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))) {
+        program->missing = TRUE;
+        return;
+    }
+    program->path = g_steal_pointer(&canonical);
+    program->real_name = g_path_get_basename(walk.path);
+}
+
+static void search(const char *name, char **directories, uid_t identity, PbProgram *program)
+{
+    gboolean changeable = FALSE;
+    gboolean missing = TRUE;
+
+    for (gsize i = 0; directories[i]; i++) {
+        g_autofree char *path = g_build_filename(directories[i], name, NULL);
+
+        examine(path, identity, TRUE, program);
+        if (program->path)
+            return;
+        changeable |= program->changeable;
+        missing &= program->missing;
+    }
+    program->changeable = changeable;
+    program->missing = missing;
+}
+
+static void resolve_program(const PbCompiledStep *step, char **directories, uid_t identity,
+                            PbProgram *program)
+{
+    if (!step->path)
+        search(step->node->words[0], directories, identity, program);
+    else if (!step->context.workspace)
+        examine(step->path, identity, FALSE, program);
+    else
+        program->path = g_strdup(step->path); /* a name that only the sandbox can judge */
+}
+
+PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *search_path,
+                    GError **error)
+{
+    const PbCompiled *compiled = pb_request_get_compiled(request);
+    g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
+    PbAccount *own = pb_resolve_uid(requester);
+
+    if (!own) {
+        pb_fail(error, PB_ERROR_ACCESS_DENIED,
+                "uid %u has no entry in the user database; call from a real account", requester);
+        return NULL;
+    }
+
+    PbFacts *facts = pb_facts_new(own, compiled->steps->len);
+    for (guint i = 0; i < compiled->files->len; i++)
+        add_account(facts, g_array_index(compiled->files, PbCompiledFile, i).context.user);
+    for (guint i = 0; i < compiled->steps->len; i++) {
+        const PbCompiledStep *step = &g_array_index(compiled->steps, PbCompiledStep, i);
+
+        add_account(facts, step->context.user);
+        const PbAccount *account = pb_facts_find_account(facts, step->context.user);
+        if (account && (step->node->op == PB_OP_RUN || step->node->op == PB_OP_SYSTEM))
+            resolve_program(step, directories, account->uid,
+                            &g_array_index(facts->programs, PbProgram, i));
+    }
+    return facts;
+}

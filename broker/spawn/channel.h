@@ -1,0 +1,46 @@
+/* A conversation with a root helper, started through sudo or pkexec. Nothing here blocks. */
+#pragma once
+
+#include "common/wire.h"
+
+#include <glib.h>
+
+typedef enum {
+    PB_ESCALATOR_AUTO,
+    PB_ESCALATOR_SUDO,
+    PB_ESCALATOR_PKEXEC,
+} PbEscalator;
+
+extern const char *const PB_ESCALATOR_NAMES[];
+
+/* Turns "auto" into the one to use now. */
+PbEscalator pb_escalator_choose(PbEscalator configured);
+
+typedef struct PbChannel PbChannel;
+
+/* `message` is NULL once the helper has gone, and then nothing follows. The handler may take
+ * descriptors out of the message, and may free the channel. */
+typedef void (*PbChannelHandler)(PbWireMessage *message, gpointer data);
+
+/* `argv` begins with the helper's name. No shell or other layer reads it. */
+PbChannel *pb_channel_spawn(PbEscalator escalator, const char *const *argv, GError **error);
+
+/* Has a running helper fork a process for a new conversation about `uid`. */
+PbChannel *pb_channel_fork(PbChannel *parent, guint64 uid, GError **error);
+
+/* A NULL `handler` keeps the socket open without listening. */
+void pb_channel_listen(PbChannel *channel, PbChannelHandler handler, gpointer data);
+
+/* A message that cannot be sent ends the conversation, which the handler then learns. */
+void pb_channel_send(PbChannel *channel, const PbWireMessage *message);
+
+/* A sentence on why the helper went, with what it or the escalator printed. */
+char *pb_channel_explain(const PbChannel *channel);
+
+void pb_channel_free(PbChannel *channel);
+
+/* A sealed file that holds these bytes, or -1. */
+int pb_sealed_file_new(const char *bytes, gsize length, GError **error);
+
+/* Sets `error` from errno, as "cannot <what>: ...", and returns FALSE. */
+gboolean pb_fail_errno(GError **error, const char *what);
