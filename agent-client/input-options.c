@@ -89,7 +89,7 @@ static gssize read_bounded(int fd, char *buffer)
     return count < 0 ? -1 : length;
 }
 
-static gboolean read_file(PbInput *input, const char *path, GError **error)
+char *pb_input_read_file(const char *path, gsize *size, GError **error)
 {
     pb_autofd int fd =
         g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -97,21 +97,31 @@ static gboolean read_file(PbInput *input, const char *path, GError **error)
     const gssize length = text ? read_bounded(fd, text) : -1;
     const int cause = errno;
     g_autofree char *name = pb_text_excerpt(path);
-    g_autoptr(JsonNode) scanned = NULL;
 
+    *size = (gsize)MAX(length, 0);
     if (length < 0)
-        return pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                       _("cannot read the request in %s: %s; a command goes after \"--\""), name,
-                       g_strerror(cause));
-    if (length > PB_MAX_REQUEST_BYTES)
-        return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
-                       _("%s is larger than the 1 MiB that a request may be"), name);
+        pb_fail(error, PB_ERROR_INVALID_REQUEST, _("cannot read %s: %s"), name, g_strerror(cause));
+    else if (length > PB_MAX_REQUEST_BYTES)
+        pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
+                _("%s is larger than the 1 MiB that a request may be"), name);
+    else
+        return g_steal_pointer(&text);
+    return NULL;
+}
+
+static gboolean read_file(PbInput *input, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(JsonNode) scanned = NULL;
+    gsize length;
+
+    input->json = pb_input_read_file(path, &length, &cause);
+    if (!input->json)
+        return pb_fail(error, cause->code, "%s%s", cause->message,
+                       length ? "" : _("; a command goes after \"--\""));
     /* From here on it is a C string, which a NUL would cut short. */
-    scanned = pb_scan_json(text, length, error);
-    if (!scanned)
-        return FALSE;
-    input->json = g_steal_pointer(&text);
-    return TRUE;
+    scanned = pb_scan_json(input->json, length, error);
+    return scanned != NULL;
 }
 
 static gboolean take_source(PbInput *input, char **files, char **command, GError **error)

@@ -8,3 +8,6 @@
  * command line names. */
 gboolean pb_input_options_parse(PbOptions *options, PbInput *input, int argc, char **argv,
                                 GError **error);
+
+/* Reads a file, or standard input for "-", of at most the size of a request. */
+char *pb_input_read_file(const char *path, gsize *size, GError **error);

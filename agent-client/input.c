@@ -3,6 +3,7 @@
 #include "agent-client/directory.h"
 #include "agent-client/document.h"
 #include "agent-client/member.h"
+#include "agent-client/shell/compile.h"
 #include "agent-client/tree.h"
 #include "plan/bounds.h"
 #include "plan/error.h"
@@ -129,10 +130,26 @@ static JsonObject *plan_command(const PbInput *input, const char *cwd)
     return plan;
 }
 
-static JsonObject *plan_script(const PbInput *input, const char *cwd, GError **error)
+static JsonObject *plan_script(const PbInput *input, JsonObject *request, const char *cwd,
+                               GPtrArray *notes, GError **error)
 {
-    pb_fail(error, PB_ERROR_INVALID_REQUEST, _("this planctl does not compile scripts"));
-    return NULL;
+    g_auto(GStrv) environment = g_get_environ();
+    const PbShellOptions options = {
+        .cwd = input->sandbox ? "/workspace" : cwd,
+        .cwd_is_explicit = input->cwd != NULL,
+        .environment = (const char *const *)environment,
+        .user = input->user,
+        .allow_opaque = input->allow_opaque,
+        .sandboxed = input->sandbox != NULL,
+        .notes = notes,
+    };
+    g_autoptr(JsonObject) compiled = pb_shell_compile(input->script, &options, error);
+
+    if (!compiled)
+        return NULL;
+    if (json_object_has_member(compiled, "ask"))
+        json_object_set_boolean_member(request, "ask", FALSE);
+    return json_object_ref(pb_member_object(compiled, "plan"));
 }
 
 static void wrap_in_identity(JsonObject **plan, const char *user)
@@ -198,26 +215,27 @@ static gboolean reads_stdin(JsonObject *node)
 }
 
 static JsonObject *make_plan(const PbInput *input, JsonObject *request, const char *cwd,
-                             GError **error)
+                             GPtrArray *notes, GError **error)
 {
     if (input->json)
         return json_object_ref(pb_member_object(request, "plan"));
-    return input->script ? plan_script(input, cwd, error) : plan_command(input, cwd);
+    return input->script ? plan_script(input, request, cwd, notes, error)
+                         : plan_command(input, cwd);
 }
 
 static PbPrepared *finish_request(const PbInput *input, JsonObject *request, const char *cwd,
                                   const char *workspace, GError **error)
 {
     const gboolean chosen = input->cwd || json_object_has_member(request, "cwd");
-    JsonObject *plan = make_plan(input, request, cwd, error);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    JsonObject *plan = make_plan(input, request, cwd, notes, error);
     PbPrepared *prepared;
-    GPtrArray *notes;
 
     if (!plan)
         return NULL;
-    notes = g_ptr_array_new();
     wrap_in_options(&plan, input, workspace);
-    if (!chosen)
+    /* The compiler has done this itself, since a script's relative paths depend on it. */
+    if (!chosen && !input->script)
         pb_directory_fall_back(plan, cwd, notes);
     json_object_set_object_member(request, "plan", plan);
     json_object_set_string_member(request, "cwd", cwd);
@@ -226,7 +244,7 @@ static PbPrepared *finish_request(const PbInput *input, JsonObject *request, con
     g_ptr_array_add(notes, NULL);
     prepared = g_new0(PbPrepared, 1);
     prepared->request = pb_member_to_text(request);
-    prepared->notes = (GStrv)g_ptr_array_free(notes, FALSE);
+    prepared->notes = (GStrv)g_ptr_array_free(g_steal_pointer(&notes), FALSE);
     prepared->reads_stdin = reads_stdin(plan);
     return prepared;
 }

@@ -37,4 +37,8 @@ planctl_sources = files(
   'remote/stream.c',
 )
 
-executable('planctl', planctl_sources, dependencies: [plan, common], install: true)
+subdir('shell')
+subdir('convert')
+subdir('sudo')
+
+executable('planctl', planctl_sources, dependencies: [plan, common, shell_compiler], install: true)

@@ -1,5 +1,6 @@
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
 unit_tests = {
+  'shell': {'sources': ['shell-world.c'], 'dependencies': [shell_compiler]},
 }
 
 foreach name, extra : unit_tests

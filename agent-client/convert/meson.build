@@ -1,0 +1,1 @@
+planctl_sources += files('convert.c', 'sudo-proxy.c')

@@ -1,0 +1,27 @@
+shell_sources = files(
+  'arena.c',
+  'builtins.c',
+  'compile.c',
+  'expand.c',
+  'flow.c',
+  'glob.c',
+  'nested.c',
+  'nodes.c',
+  'opaque.c',
+  'parse.c',
+  'program.c',
+  'redirect.c',
+  'simple.c',
+  'state.c',
+  'tokens.c',
+  'utilities.c',
+  'words.c',
+  'world.c',
+  '../member.c',
+  '../tree.c',
+  '../sudo/options.c',
+)
+shell_compiler = declare_dependency(
+  link_with: static_library('shell', shell_sources, dependencies: plan),
+  dependencies: plan,
+)

@@ -1,0 +1,38 @@
+/* All that the shell compiler may ask about the machine. Nothing here changes it, and the answers
+ * are only the caller's view: the broker resolves and checks everything again. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    PB_PATH_MISSING,
+    PB_PATH_HIDDEN, /* the caller may not look */
+    PB_PATH_DIRECTORY,
+    PB_PATH_PROGRAM,
+    PB_PATH_OTHER,
+} PbPathKind;
+
+typedef struct {
+    char *name;
+    char *home;
+    char *shell;
+    guint uid;
+    guint gid;
+} PbShellAccount;
+
+/* Paths are absolute. A NULL `user` is the caller. */
+typedef struct {
+    PbPathKind (*inspect)(const char *path);
+    /* The names in a directory, or NULL if the caller cannot read it. */
+    GStrv (*list)(const char *directory);
+    /* The path without links, or NULL. */
+    char *(*resolve)(const char *path);
+    /* Whether `user` can reach `directory` and has `mode` (R_OK, X_OK) on it. */
+    gboolean (*permits)(const char *user, const char *directory, int mode);
+    PbShellAccount *(*find_account)(const char *user);
+} PbShellWorld;
+
+const PbShellWorld *pb_shell_world_get_real(void);
+
+void pb_shell_account_free(PbShellAccount *account);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbShellAccount, pb_shell_account_free)

@@ -1,0 +1,152 @@
+/* planctl sudo, and the program of that name in the shim directory. */
+#include "agent-client/attend.h"
+#include "agent-client/commands.h"
+#include "agent-client/member.h"
+#include "agent-client/report.h"
+#include "agent-client/shell/compile.h"
+#include "agent-client/sudo/options.h"
+#include "build-config.h"
+#include "plan/environment.h"
+#include "plan/text.h"
+
+#include <glib/gi18n.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static int print_help(void)
+{
+    (void)fputs(
+        _("Usage: planctl sudo [OPTION...] [NAME=VALUE...] COMMAND [ARGUMENT...]\n\n"
+          "Runs a command as root through planbroker. Standard input is passed on if it is a\n"
+          "pipe or a file. The command gets no terminal.\n\n"
+          "  -u, --user=USER           Run as this user\n"
+          "  -n, --non-interactive     Fail rather than wait for a person\n"
+          "  -D, --chdir=DIR           Run in this directory\n"
+          "  -i, --login               Run in the user's home; no profile is read\n"
+          "  --preserve-env=NAME,...   Pass these variables on\n"
+          "  -v, --validate            Succeed unless policy denies, as does \"sudo -n true\"\n\n"
+          "-A, -B, -H, -K, -N, -k, -p and -s are accepted and have nothing to do.\n\n"
+          "Examples:\n"
+          "  planctl sudo apt-get install -y jq\n"
+          "  echo 'select 1' | planctl sudo -u postgres psql\n"),
+        stdout);
+    return 0;
+}
+
+static int probe(PbBroker *broker, const char *user)
+{
+    g_auto(PbInput) input = {
+        .argv = g_strsplit("true", " ", -1), .user = g_strdup(user), .cwd = g_strdup("/")};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PbPrepared) prepared = pb_broker_prepare(broker, &input, &error);
+    g_autoptr(JsonObject) preview =
+        prepared ? pb_broker_check(broker, prepared->request, &error) : NULL;
+
+    if (!preview)
+        return pb_report_error(error);
+    if (!pb_member_is(preview, "decision", "deny"))
+        return 0;
+    pb_say(_("policy denies you steps as %s"), user);
+    return PB_EXIT_REFUSED;
+}
+
+/* sudo lets the locale through, and scripts rely on that with `LC_ALL=C sudo …`. A person's usual
+ * LANG is left out, since it would only lengthen every prompt. */
+static GStrv spell_command(const char *const *arguments)
+{
+    static const char *const names[] = {"LANG", "LC_ALL", "TZ"};
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    g_strv_builder_add(words, "sudo");
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *value = g_getenv(names[i]);
+        g_autofree char *word = g_strconcat(names[i], "=", value, NULL);
+
+        if (value && *value && pb_environment_is_builtin(names[i], value) &&
+            (!g_str_equal(names[i], "LANG") || g_str_equal(value, "C")))
+            g_strv_builder_add(words, word);
+    }
+    g_strv_builder_addv(words, (const char **)arguments);
+    return g_strv_builder_end(words);
+}
+
+static char *compile(const char *const *argv, GError **error)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    g_autofree char *cwd = g_get_current_dir();
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    const PbShellOptions options = {
+        .cwd = cwd, .environment = (const char *const *)environment, .notes = notes};
+    g_autoptr(JsonObject) request = pb_shell_compile_argv(argv, &options, error);
+
+    if (!request)
+        return NULL;
+    for (guint i = 0; i < notes->len; i++)
+        pb_say("%s", (const char *)notes->pdata[i]);
+    json_object_set_string_member(request, "cwd", cwd);
+    return pb_member_to_text(request);
+}
+
+/* A terminal or a socket is the agent's own channel, and reading it would steal from the agent. */
+static gboolean has_input(void)
+{
+    struct stat status;
+
+    return fstat(STDIN_FILENO, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
+}
+
+static int run(PbBroker *broker, const char *const *arguments)
+{
+    g_auto(GStrv) argv = spell_command(arguments);
+    g_auto(PbInput) input = {.forward_stdin = has_input()};
+    g_autoptr(GError) error = NULL;
+
+    if (pb_broker_get_host(broker)) {
+        input.script = pb_text_join((const char *const *)argv);
+        input.allow_opaque = TRUE;
+    } else {
+        input.json = compile((const char *const *)argv, &error);
+    }
+    return error ? pb_report_error(error) : pb_attend_input(broker, &input, PB_ATTEND_LIVE);
+}
+
+/* planctl moves a --host that stood before the command's name to here. */
+static const char *take_host(const char *const **arguments)
+{
+    const char *first = **arguments ? **arguments : "";
+
+    if (g_str_has_prefix(first, "--host=")) {
+        *arguments += 1;
+        return first + strlen("--host=");
+    }
+    if (!g_str_equal(first, "--host") || !(*arguments)[1])
+        return NULL;
+    *arguments += 2;
+    return (*arguments)[-1];
+}
+
+int pb_command_sudo(int argc, char **argv)
+{
+    const char *const *arguments = (const char *const *)argv + 1;
+    g_autoptr(PbBroker) broker = pb_broker_new(take_host(&arguments));
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PbSudoOptions) options = pb_sudo_options_parse(arguments, &error);
+
+    if (!options)
+        return pb_report_error(error);
+    switch (options->action) {
+    case PB_SUDO_HELP:
+        return print_help();
+    case PB_SUDO_VERSION:
+        printf("planctl %s, standing in for sudo\n", PB_VERSION);
+        return 0;
+    case PB_SUDO_FORGET:
+        return 0;
+    case PB_SUDO_RUN:
+    case PB_SUDO_VALIDATE:
+        break;
+    }
+    return pb_sudo_options_is_probe(options) ? probe(broker, options->user)
+                                             : run(broker, arguments);
+}

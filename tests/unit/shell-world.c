@@ -1,0 +1,96 @@
+#include "shell-world.h"
+
+#include <string.h>
+
+static const struct {
+    const char *path;
+    PbPathKind kind;
+} files[] = {
+    {"/", PB_PATH_DIRECTORY},
+    {"/tmp", PB_PATH_DIRECTORY},
+    {"/root", PB_PATH_DIRECTORY},
+    {"/home", PB_PATH_DIRECTORY},
+    {"/home/alice", PB_PATH_DIRECTORY},
+    {"/home/alice/b.txt", PB_PATH_OTHER},
+    {"/home/alice/a.txt", PB_PATH_OTHER},
+    {"/home/alice/.hidden.txt", PB_PATH_OTHER},
+    {"/home/alice/link", PB_PATH_DIRECTORY},
+    {"/home/alice/bin", PB_PATH_DIRECTORY},
+    {"/home/alice/bin/mine", PB_PATH_PROGRAM},
+    {"/usr/bin/ls", PB_PATH_PROGRAM},
+    {"/usr/bin/which", PB_PATH_PROGRAM},
+    {"/usr/sbin/nginx", PB_PATH_PROGRAM},
+};
+
+static PbPathKind inspect(const char *path)
+{
+    g_autofree char *plain = g_canonicalize_filename(path + strspn(path, "/"), "/");
+
+    if (g_str_has_prefix(plain, "/root/"))
+        return PB_PATH_HIDDEN;
+    for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
+        if (g_str_equal(files[i].path, plain) &&
+            (files[i].kind == PB_PATH_DIRECTORY || !g_str_has_suffix(path, "/")))
+            return files[i].kind;
+    }
+    return PB_PATH_MISSING;
+}
+
+static GStrv list(const char *directory)
+{
+    g_autofree char *plain = g_canonicalize_filename(directory + strspn(directory, "/"), "/");
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    if (g_str_has_prefix(plain, "/root"))
+        return NULL;
+    for (gsize i = 1; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *parent = g_path_get_dirname(files[i].path);
+
+        if (g_str_equal(parent, plain))
+            g_strv_builder_add(names, strrchr(files[i].path, '/') + 1);
+    }
+    return g_strv_builder_end(names);
+}
+
+/* ~/link leads to /tmp. */
+static char *resolve(const char *path)
+{
+    static const char link[] = "/home/alice/link";
+    g_autofree char *real = g_str_has_prefix(path, link)
+                                ? g_strconcat("/tmp", path + strlen(link), NULL)
+                                : g_strdup(path);
+
+    return strstr(real, "missing") ? NULL : g_canonicalize_filename(real, "/");
+}
+
+static gboolean permits(const char *user, const char *directory, int mode)
+{
+    return g_strcmp0(user, "root") == 0 ||
+           !g_str_has_prefix(directory, user ? "/home/alice" : "/root");
+}
+
+static PbShellAccount *find_account(const char *user)
+{
+    static const char *const names[] = {"root", "alice", "postgres"};
+    static const char *const homes[] = {"/root", "/home/alice", "/var/lib/postgresql"};
+
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_str_equal(names[i], user ? user : "alice")) {
+            const PbShellAccount account = {g_strdup(names[i]), g_strdup(homes[i]),
+                                            g_strdup("/bin/bash"), i, i};
+
+            return g_memdup2(&account, sizeof account);
+        }
+    }
+    return NULL;
+}
+
+PbShellOptions pbt_shell_options(void)
+{
+    static const PbShellWorld world = {inspect, list, resolve, permits, find_account};
+    static const char *const environment[] = {
+        "HOME=/home/alice", "PATH=/usr/bin", "USER=alice", "TOKEN=secret",
+        "TWO=a  b",         "EMPTY=",        NULL};
+
+    return (PbShellOptions){.cwd = "/home/alice", .environment = environment, .world = &world};
+}

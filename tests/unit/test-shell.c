@@ -1,0 +1,308 @@
+/* What the shell compiler makes of a script, and what it refuses. */
+#include "agent-client/member.h"
+#include "agent-client/tree.h"
+#include "plan/request.h"
+#include "plan/text.h"
+#include "shell-world.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *script;
+    const char *expected; /* the plan in short, or "!" and a part of the error */
+} Case;
+
+static void append_members(GString *out, JsonObject *object)
+{
+    static const char *const shown[] = {"stream", "to",   "path", "mode",  "text",  "dir",
+                                        "as",     "name", "key",  "value", "shell", "script"};
+
+    for (gsize i = 0; object && i < G_N_ELEMENTS(shown); i++) {
+        if (json_object_has_member(object, shown[i]))
+            g_string_append_printf(out, " %s", pb_member_string(object, shown[i]));
+    }
+}
+
+/* `op members(children)`, and a step as its command line. */
+static void abbreviate(GString *out, JsonObject *node)
+{
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
+    g_auto(GStrv) argv = pb_member_strings(node, "argv");
+    g_autofree char *line = pb_text_join((const char *const *)argv);
+
+    g_string_append(out, argv[0] ? line : pb_member_string(node, "op"));
+    append_members(out, node);
+    append_members(out, pb_member_object(node, "target"));
+    if (json_object_has_member(node, "pipefail"))
+        g_string_append(out, " last");
+    for (guint i = 0; i < children->len; i++) {
+        g_string_append(out, i ? ", " : "(");
+        abbreviate(out, children->pdata[i]);
+    }
+    g_string_append(out, children->len ? ")" : "");
+}
+
+static char *compile(const char *script, const PbShellOptions *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JsonObject) request = pb_shell_compile(script, options, &error);
+    g_autofree char *text = request ? pb_member_to_text(request) : NULL;
+    g_autoptr(PbRequest) valid = text ? pb_request_new(text, strlen(text), NULL, &error) : NULL;
+    GString *out;
+
+    if (!valid)
+        return g_strconcat(request ? "invalid: " : "!", error->message, NULL);
+    out = g_string_new(json_object_has_member(request, "ask") ? "unasked " : "");
+    abbreviate(out, pb_member_object(request, "plan"));
+    return g_string_free(out, FALSE);
+}
+
+static void check_cases(const Case *cases, const PbShellOptions *options)
+{
+    for (const Case *at = cases; at->script; at++) {
+        g_autofree char *found = compile(at->script, options);
+
+        if (*at->expected == '!' ? *found != '!' || !strstr(found, at->expected + 1)
+                                 : !g_str_equal(found, at->expected)) {
+            g_test_message("script: %s\nwanted: %s\n found: %s", at->script, at->expected, found);
+            g_test_fail();
+        }
+    }
+}
+
+static void test_cases(gconstpointer cases)
+{
+    const PbShellOptions options = pbt_shell_options();
+
+    check_cases(cases, &options);
+}
+
+static void test_opaque_cases(gconstpointer cases)
+{
+    PbShellOptions options = pbt_shell_options();
+
+    options.allow_opaque = TRUE;
+    check_cases(cases, &options);
+}
+
+static const Case words[] = {
+    {"a 'b c' \"d\\\"\\e\" f\\ g '' # h", "a 'b c' 'd\"\\e' 'f g' ''"},
+    {"a b\\\nc \\\n d#e", "a bc 'd#e'"},
+    {"a $'x\\ty\\x41\\101'", "a $'x\\tyAA'"},
+    {"a $TWO \"$TWO\" x${TWO}y $EMPTY \"$EMPTY\"", "a a b 'a  b' xa by ''"},
+    {"a ${NONE:-d} ${EMPTY-d} ${EMPTY:-d} $ a$", "a d d '$' 'a$'"},
+    {"a ~ ~/x ~root '~' x~ P=~/y --p=~/y",
+     "a /home/alice /home/alice/x /root '~' 'x~' P=/home/alice/y '--p=~/y'"},
+    {"a {} {x} '{x,y}' [", "a '{}' '{x}' '{x,y}' '['"},
+    {"a *.txt '*'.txt .h* */ none*", "a a.txt b.txt '*.txt' .hidden.txt bin/ link/ 'none*'"},
+    {"echo; a ?.txt", "each(echo, a a.txt b.txt)"},
+    {NULL},
+};
+
+static const Case order[] = {
+    {"a; b\nc", "each(a, b, c)"},
+    {"a && b && c || d", "alt(seq(a, b, c), d)"},
+    {"a || b && c", "seq(alt(a, b), c)"},
+    {"a | b |& c", "pipe last(a, redirect stderr stdout(b), c)"},
+    {"a && { b; c; } && (d; e)", "seq(a, each(b, c), each(d, e))"},
+    {"a; X=1", "each(a, true)"},
+    {"set -euo pipefail\na | b\nc || d\ne", "seq(pipe(a, b), alt(c, d), e)"},
+    {"set -e; a && b; c", "seq(alt(with-accepted-exit-codes(a), b), c)"},
+    {"set -e; { a; b; } || c", "alt(each(a, b), c)"},
+    {"set -e; a; set +e; b; c", "seq(a, each(b, c))"},
+    {"a || exit; b", "seq(a, b)"},
+    {"a || { b; exit 1; }; c", "seq(alt(a, each(b, false)), c)"},
+    {"a; exit 0; b", "each(a, true)"},
+    {"exit 3", "sh -c 'exit 3'"},
+    {"a; trap 'b' EXIT; c; d", "each(a, finally(each(c, d), each(b, true)))"},
+    {"set -e; trap 'b $D' EXIT; D=x; c", "finally(c, b x)"},
+    {NULL},
+};
+
+static const Case redirections[] = {
+    {"a >f 2>&1", "redirect stdout file /home/alice/f(redirect stderr stdout(a))"},
+    {"a 2>&1 >>/f", "redirect stderr stdout(redirect stdout file /f append(a))"},
+    {"a &>/dev/null </dev/null", "redirect both dev-null(with-stdin-from (a))"},
+    {"a >&2; b >/dev/stderr", "each(redirect stdout stderr(a), redirect stdout stderr(b))"},
+    {"a <f", "with-stdin-from /home/alice/f(a)"},
+    {">/f", "redirect stdout file /f(true)"},
+    {"a <<<\"$USER x\"", "with-stdin-from alice x\n(a)"},
+    {"a <<E | b\n$USER \\$ \"\\\"\nE", "pipe last(with-stdin-from alice $ \"\\\"\n(a), b)"},
+    {"a <<'E'\n$USER\\\nE\nb", "each(with-stdin-from $USER\\\n(a), b)"},
+    {"a <<-E\n\t\tx\n\tE", "with-stdin-from x\n(a)"},
+    {"a >link/../f", "redirect stdout file /f(a)"},
+    {NULL},
+};
+
+static const Case state[] = {
+    {"cd /tmp && a >f", "redirect stdout file /tmp/f(chdir /tmp(a))"},
+    {"(cd /tmp; a); b", "each(chdir /tmp(a), b)"},
+    {"cd /tmp || exit 1; a $PWD", "chdir /tmp(a /tmp)"},
+    {"mkdir d && cd d && a",
+     "seq(mkdir d, stat --printf= /home/alice/d/., chdir /home/alice/d(a))"},
+    {"cd link; pwd", "chdir /home/alice/link(printf '%s\\n' /home/alice/link)"},
+    {"X=1; a $X", "a 1"},
+    {"X=1 a $TWO; b", "each(env X=1 a a b, b)"},
+    {"export X=$TWO LANG=C; a", "setenv LANG C(env 'X=a  b' a)"},
+    {"TOKEN=new; a", "env TOKEN=new a"},
+    {"TZ=/etc/x a", "env TZ=/etc/x a"},
+    {"ls", "/usr/bin/ls"},
+    {"PATH=~/bin:$PATH; mine", "setenv PATH /home/alice/bin:/usr/bin(/home/alice/bin/mine)"},
+    {"a; PATH=/opt/x:$PATH ls", "each(a, setenv PATH /opt/x:/usr/bin(env ls))"},
+    {"command -v ls", "setenv PATH /usr/bin(/usr/bin/which ls)"},
+    {"echo --help", "printf '%s\\n' --help"},
+    {NULL},
+};
+
+static const Case sudo[] = {
+    {"sudo a | b >f", "pipe last(run-as root(a), redirect stdout file /home/alice/f(b))"},
+    {"sudo a >/f", "redirect stdout file /f(run-as root(a))"},
+    {"sudo bash -c 'a >/f'", "run-as root(redirect stdout file /f(a))"},
+    {"sudo -H -upostgres -- a", "run-as user postgres(chdir /(a))"},
+    {"cd /tmp; sudo --user=postgres a", "run-as user postgres(chdir /tmp(a))"},
+    {"sudo -iu postgres a", "run-as user postgres(chdir /var/lib/postgresql(a))"},
+    {"sudo DEBIAN_FRONTEND=noninteractive X=1 ls",
+     "run-as root(setenv DEBIAN_FRONTEND noninteractive(env X=1 ls))"},
+    {"X=1 LC_ALL=C sudo a", "run-as root(setenv LC_ALL C(a))"},
+    {"X=1 sudo -E a", "run-as root(env X=1 a)"},
+    {"sudo --preserve-env=TOKEN a", "run-as root(env TOKEN=secret a)"},
+    {"sudo a ~ $USER", "run-as root(a /home/alice alice)"},
+    {"sudo bash -lc 'a ~ $USER $SUDO_USER'", "run-as root(a /root root alice)"},
+    {"sudo sh -ec \"a; bash -c 'b; c'\"", "run-as root(seq(a, each(b, c)))"},
+    {"X=1; export Y=2; bash -c 'a ${X-none} $Y $1' _ z", "env Y=2 a none 2 z"},
+    {"bash script.sh", "bash script.sh"},
+    {"sudo -n a", "unasked run-as root(a)"},
+    {"sudo -n true && sudo -v && a", "seq(run-as root(true), a)"},
+    {NULL},
+};
+
+static const Case refusals[] = {
+    {"echo $(date)", "!column 6: command substitution $(…) cannot be compiled: run that"},
+    {"a\n  b `c`", "!line 2, column 5: command substitution"},
+    {"é; echo $?", "!column 9: the exit status $?"},
+    {"a; for i in 1; do b; done", "!column 4: a for loop"},
+    {"sleep 9 &", "!column 9: a background command (&) cannot be compiled: drop the & and run the "
+                  "job with --detach"},
+    {"sudo bash -c 'a; b $(c)'", "!column 20: command substitution"},
+    {"bash -c \"a \\$(c)\"", "!column 1, in that command's script at column 3"},
+    {"if a; then b; fi", "!--allow-opaque"},
+    {"a $NONE", "!column 3: the unset variable $NONE"},
+    {"sudo bash -c 'a $TOKEN'", "!sudo drops the caller's variables"},
+    {"a $RANDOM", "!the shell's own $RANDOM"},
+    {"IFS=: a", "!setting IFS"},
+    {"a; b *.txt", "!column 6: the glob \"*.txt\" cannot be compiled: an earlier step"},
+    {"echo >f; b *", "!an earlier step"},
+    {"sudo bash -c 'ls /root/*'", "!closed to you"},
+    {"a && X=1; b $X", "!the value of $X here"},
+    {"a && export X=1; b", "!the value of $X here"},
+    {"a && cd /tmp; b", "!the current directory here"},
+    {"cd /missing; rm x", "!the current directory here"},
+    {"a && set -e; b; c", "!the effect of `set` here"},
+    {"a {x,y}", "!brace expansion"},
+    {"a {1..3}", "!brace expansion"},
+    {"a $((1+1))", "!arithmetic"},
+    {"a ${USER%x}", "!this form of ${…}"},
+    {"a <(b)", "!process substitution"},
+    {"a 3>f", "!file descriptors"},
+    {"a >/dev/tcp/x/1", "!file descriptors"},
+    {"a >$TWO", "!exactly one name"},
+    {"a >missing/../f", "!cannot be seen yet"},
+    {"f() { a; }; f", "!a function"},
+    {"X=(a b)", "!an array"},
+    {"X+=a", "!this form of assignment"},
+    {"! a", "!negation"},
+    {"source x", "!the builtin `source`"},
+    {"set -x; a", "!this use of `set`"},
+    {"a && exit 0; b", "!this use of `exit`"},
+    {"trap a INT; b", "!this trap"},
+    {"trap a EXIT; trap b EXIT", "!the builtin `trap`"},
+    {"printf %q x", "!this use of `printf`"},
+    {"sh -c 'echo -e x'", "!this use of `echo`"},
+    {"sh -c 'a &>f'", "!sh is not always bash"},
+    {"nginx -t", "!write \"/usr/sbin/nginx"},
+    {"echo pw | sudo -S a", "!column 11: sudo's option \"-S\" cannot be honoured"},
+    {"sudo -E a", "!--preserve-env=NAME"},
+    {"sudo -u '#0' a", "!not a number"},
+    {"sudo -i", "!no terminal"},
+    {"a 'b", "!column 3: this quote is never closed"},
+    {"a &&", "!expected a command"},
+    {"a; ; b", "!column 4: syntax error"},
+    {"a <<E\nx", "!never ends"},
+    {"a\r\nb\r\n", "!end lines with LF"},
+    {"a $'\\xff'", "!not UTF-8"},
+    {" # nothing", "!empty"},
+    {NULL},
+};
+
+static const Case opaque[] = {
+    {"sudo a && b $(c) | d",
+     "seq(run-as root(a), pipe last(setenv PATH /usr/bin(system bash b $(c)), d))"},
+    {"sudo bash -c 'a; for i in 1; do b $i; done; c'",
+     "run-as root(each(a, system bash for i in 1; do b $i; done, c))"},
+    {"sudo sh -c 'x=$(a); b; c $x; d'", "run-as root(each(system sh x=$(a); b; c $x, d))"},
+    {"sudo sh -c 'a; b; echo $?; c'", "run-as root(each(a, system sh b; echo $?, c))"},
+    {"sudo sh -c 'a; . f; b; c'", "run-as root(each(a, system sh . f; b; c))"},
+    {"sudo sh -c 'a & b'", "run-as root(each(allow-background(system sh a &), b))"},
+    {"sudo sh -c 'a & b; wait; c'",
+     "run-as root(each(allow-background(system sh a & b; wait), c))"},
+    {"sudo sh -ec 'X=1; cd /tmp; a $(b $X); c'",
+     "run-as root(seq(chdir /tmp(system sh X='1'; set -e; a $(b $X)), chdir /tmp(c)))"},
+    {"sudo sh -c 'a <<E && b\n$(c)\nE'", "run-as root(seq(system sh a <<E\n$(c)\nE, b))"},
+    {"sudo sh -c 'a $(b $1)' _ x", "run-as root(sh -c 'a $(b $1)' _ x)"},
+    {"sudo chown $(whoami) f", "!a step has one identity"},
+    {"for i in 1; do sudo a; done", "!a step has one identity"},
+    {"a 'b", "!never closed"},
+    {NULL},
+};
+
+static void test_a_sandbox_has_its_own_files_and_variables(void)
+{
+    static const Case cases[] = {
+        {"ls ~ >f", "redirect stdout file /workspace/f(ls /workspace)"},
+        {"a $TOKEN", "!unset variable"},
+        {"a *", "!a sandbox has its own files"},
+        {"sudo a", "!no sudo in a sandbox"},
+        {NULL},
+    };
+    PbShellOptions options = pbt_shell_options();
+
+    options.sandboxed = TRUE;
+    options.cwd = "/workspace";
+    check_cases(cases, &options);
+}
+
+static void test_a_script_cannot_exhaust_the_compiler(void)
+{
+    static const char *const pieces[] = {
+        "(",    "{ ", "$(", "${", "\"$(", "a;", "sudo ", "$USER", "X=$TWO$TWO; TWO=$X$X$X$X;",
+        "X=1 ", ">f "};
+    const PbShellOptions options = pbt_shell_options();
+
+    for (gsize i = 0; i < G_N_ELEMENTS(pieces); i++) {
+        g_autoptr(GString) script = g_string_new(NULL);
+        g_autofree char *found = NULL;
+
+        for (guint count = 0;
+             count < (strchr(pieces[i], '=') && strchr(pieces[i], ';') ? 100 : 100000); count++)
+            g_string_append(script, pieces[i]);
+        found = compile(script->str, &options);
+        g_assert_cmpint(*found, ==, '!');
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/shell/words-expand-as-in-bash", words, test_cases);
+    g_test_add_data_func("/shell/operators-become-nodes", order, test_cases);
+    g_test_add_data_func("/shell/redirections-nest-left-to-right", redirections, test_cases);
+    g_test_add_data_func("/shell/steps-get-the-shells-state", state, test_cases);
+    g_test_add_data_func("/shell/sudo-and-inner-shells-are-opened-up", sudo, test_cases);
+    g_test_add_data_func("/shell/a-refusal-names-construct-and-place", refusals, test_cases);
+    g_test_add_data_func("/shell/only-what-must-be-is-opaque", opaque, test_opaque_cases);
+    g_test_add_func("/shell/a-sandbox-has-its-own-files-and-variables",
+                    test_a_sandbox_has_its_own_files_and_variables);
+    g_test_add_func("/shell/a-script-cannot-exhaust-the-compiler",
+                    test_a_script_cannot_exhaust_the_compiler);
+    return g_test_run();
+}
