@@ -189,3 +189,12 @@ char *pbt_refused(const char *user, const char *name, const char *format, ...)
 
     return pbt_call_fails(client, NULL, "Execute", g_variant_new("(s)", request), name);
 }
+
+void pbt_assert_outcome_at(const char *place, const char *user, const char *request,
+                           const char *pattern)
+{
+    g_autoptr(JsonObject) result = pbt_execute(user, "%s", request);
+    g_autofree char *where = g_strdup_printf("%s: %.1000s", place, request);
+
+    pbt_assert_json_at(where, result, "%s", pattern);
+}

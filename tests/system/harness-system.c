@@ -144,6 +144,16 @@ int pbt_count_processes(const char *pattern)
     return (int)g_ascii_strtoll(pgrep->out, NULL, 10);
 }
 
+void pbt_wait_at_gate(void)
+{
+    PBT_WAIT_UNTIL(pbt_count_processes(PBT_BIN "/gate") > 0);
+}
+
+void pbt_open_gate(void)
+{
+    pbt_write("root", PBT_SCRATCH "/gate-is-open", 0644, "");
+}
+
 static void match_field(sd_journal *journal, const char *name, const char *value)
 {
     g_autofree char *match = g_strconcat(name, "=", value, NULL);
@@ -190,6 +200,13 @@ JsonArray *pbt_journal(const char *job, const char *event)
     }
     sd_journal_close(journal);
     return records;
+}
+
+guint pbt_count_records(const char *job, const char *event)
+{
+    g_autoptr(JsonArray) records = pbt_journal(job, event);
+
+    return json_array_get_length(records);
 }
 
 static void set_installed(const char *escalator, gboolean installed)

@@ -64,6 +64,7 @@ int pbt_count_processes(const char *pattern);
 /* The broker's own journal records since this test began, oldest first, as objects of all their
  * fields. A job or an event that is not NULL narrows them. */
 JsonArray *pbt_journal(const char *job, const char *event);
+guint pbt_count_records(const char *job, const char *event);
 
 /* Processes (harness-process.c) */
 
@@ -165,6 +166,11 @@ void pbt_approve(const char *job);
 JsonObject *pbt_execute(const char *user, const char *format, ...) G_GNUC_PRINTF(2, 3);
 JsonObject *pbt_check(const char *user, const char *format, ...) G_GNUC_PRINTF(2, 3);
 char *pbt_refused(const char *user, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* pbt_execute() and pbt_assert_json(), for a request and a pattern that are no formats. */
+#define pbt_assert_outcome(user, request, pattern)                                                 \
+    pbt_assert_outcome_at(G_STRLOC, user, request, pattern)
+void pbt_assert_outcome_at(const char *place, const char *user, const char *request,
+                           const char *pattern);
 
 /* Plan nodes, for formats: AS_ROOT(SEQ(RUN("'id','-u'") "," RUN("'true'"))) */
 #define RUN(argv) "{'op':'run','argv':[" argv "]}"
@@ -184,3 +190,7 @@ char *pbt_refused(const char *user, const char *name, const char *format, ...) G
 #define TO_FILE(path, node) REDIRECT("stdout", "'to':'file','path':'" path "'", node)
 #define FROM_FILE(path, node) "{'op':'with-stdin-from','path':'" path "','do':" node "}"
 #define FROM_TEXT(text, node) "{'op':'with-stdin-from','text':'" text "','do':" node "}"
+/* A step that runs until the test calls pbt_open_gate(). pbt_wait_at_gate() waits for its start. */
+#define GATE RUN("'" PBT_BIN "/gate'")
+void pbt_wait_at_gate(void);
+void pbt_open_gate(void);

@@ -1,11 +1,27 @@
 # NAME builds test-NAME.c against the harness. An entry may add 'sources' and 'dependencies', and
 # say 'qemu': true if it needs cgroup controllers. tools/test gives each a machine of its own.
 system_tests = {
+  'accounts': {},
+  'busctl': {},
+  'environment': {},
   'harness': {},
+  'journal': {},
+  'lifetime': {},
+  'ops': {},
+  'paths': {},
+  'policy': {},
+  'properties': {'sources': 'random-plan.c'},
+  'question': {},
+  'reboot': {},
+  'requests': {},
+  'store': {},
+  'users': {'dependencies': libsystemd},
 }
 
 # NAME builds NAME.c, a program for tests to run. The machine has it in /opt/tests/bin.
 test_programs = {
+  'gate': {},
+  'probe': {'dependencies': glib},
 }
 
 harness = declare_dependency(

@@ -1,0 +1,95 @@
+/* PAM's say in whether a requester's or an approver's account may be used. */
+#include "harness.h"
+
+#define MARK AS_ROOT(RUN("'touch','/srv/test/mark'"))
+
+/* The daemon is running already, so an answer that it remembered would show. */
+static void assert_turns_alice_away(const char *command, const char *undo)
+{
+    pbt_allow_all();
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
+    pbt_shell("root", "%s", command);
+    pbt_assert_outcome("alice", MARK,
+                       "{'state':'denied','exit_code':125,'error':{'code':'account-denied'}}");
+    pbt_assert_outcome("alice", RUN("'true'"), "{'error':{'code':'account-denied'}}");
+    g_assert_false(pbt_exists("/srv/test/mark"));
+    pbt_assert_outcome("bob", AS_ROOT(RUN("'true'")), "{'state':'succeeded'}");
+    pbt_shell("root", "%s", undo);
+    pbt_assert_outcome("alice", MARK, "{'state':'succeeded'}");
+}
+
+static void test_an_expired_account_is_denied(void)
+{
+    assert_turns_alice_away("chage --expiredate 1 alice", "chage --expiredate -1 alice");
+}
+
+static void test_pam_access_is_obeyed(void)
+{
+    assert_turns_alice_away("echo -:alice:ALL >>/etc/security/access.conf",
+                            "sed -i '$d' /etc/security/access.conf");
+}
+
+static void test_pam_time_is_obeyed(void)
+{
+    assert_turns_alice_away("echo 'planbroker;*;alice;!Al0000-2400' >>/etc/security/time.conf",
+                            "sed -i '$d' /etc/security/time.conf");
+}
+
+static void test_a_broken_pam_stack_refuses(void)
+{
+    pbt_allow_all();
+    pbt_shell("root", "sed -i '1a account required pam_missing.so' /etc/pam.d/planbroker");
+    pbt_assert_outcome("alice", MARK, "{'exit_code':125}");
+    g_assert_false(pbt_exists("/srv/test/mark"));
+    pbt_shell("root", "sed -i /pam_missing/d /etc/pam.d/planbroker");
+}
+
+static void test_an_expired_approver_cannot_approve(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+
+    pbt_rule("if (subject.user === 'bob') return YES;");
+    g_autofree char *job = pbt_submit(alice, MARK);
+    g_autoptr(JsonObject) pending = pbt_wait_for_approval(alice, job, "console");
+
+    pbt_shell("root", "chage --expiredate 1 bob");
+    g_free(pbt_call_fails(bob, job, "Approve", g_variant_new("(s)", pbt_string(pending, "digest")),
+                          "AccessDenied"));
+    pbt_shell("root", "chage --expiredate -1 bob");
+    g_autoptr(JsonObject) after = pbt_result(alice, job);
+
+    pbt_assert_json(after, "{'state':'pending'}");
+}
+
+static void test_an_account_that_expires_while_pending_is_denied(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    g_autofree char *job = pbt_submit(alice, MARK);
+    g_autoptr(JsonObject) pending = pbt_wait_for_approval(alice, job, "console");
+
+    pbt_shell("root", "chage --expiredate 1 alice");
+    g_autoptr(GVariant) reply =
+        pbt_call(root, job, "Approve", g_variant_new("(s)", pbt_string(pending, "digest")), NULL);
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+
+    pbt_shell("root", "chage --expiredate -1 alice");
+    pbt_assert_json(result, "{'state':'denied','error':{'code':'account-denied'}}");
+    g_assert_false(pbt_exists("/srv/test/mark"));
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add_for_each_escalator("/accounts/an-expired-account-is-denied",
+                               test_an_expired_account_is_denied);
+    pbt_add_for_each_escalator("/accounts/pam-access-is-obeyed", test_pam_access_is_obeyed);
+    pbt_add_for_each_escalator("/accounts/pam-time-is-obeyed", test_pam_time_is_obeyed);
+    pbt_add("/accounts/a-broken-pam-stack-refuses", test_a_broken_pam_stack_refuses);
+    pbt_add("/accounts/an-expired-approver-cannot-approve",
+            test_an_expired_approver_cannot_approve);
+    pbt_add("/accounts/an-account-that-expires-while-pending-is-denied",
+            test_an_account_that_expires_while_pending_is_denied);
+    return g_test_run();
+}

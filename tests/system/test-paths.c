@@ -1,0 +1,187 @@
+/* Programs, files and directories that others can change, before or after the approval. */
+#include "harness.h"
+
+#define TOOL "#!/bin/sh\necho tool\n"
+#define NOT_STARTED "{'state':'failed','stdout':'','steps':[{},{'state':'not-started'}]}"
+
+/* Runs the node as the second step of alice's plan, and the user's command while the first runs. */
+static JsonObject *run_with_change(const char *node, const char *user, const char *command)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_allow_all();
+    pbt_shell("root", "rm -f /srv/test/gate-is-open");
+    g_autofree char *job = pbt_submit(alice, SEQ(GATE ",%s"), node);
+    pbt_wait_at_gate();
+    pbt_shell(user, "%s", command);
+    pbt_open_gate();
+    return pbt_wait(alice, job);
+}
+
+static void assert_refused_after(const char *node, const char *user, const char *command)
+{
+    g_autoptr(JsonObject) result = run_with_change(node, user, command);
+
+    pbt_assert_json_at(command, result, NOT_STARTED);
+}
+
+static void assert_flags(const char *node, const char *flags)
+{
+    g_autoptr(JsonObject) preview = pbt_check("alice", SEQ(RUN("'true'") ",%s"), node);
+
+    pbt_assert_json_at(node, preview, "{'steps':[{},{'flags':[%s]}]}", flags);
+}
+
+static void test_programs_that_others_can_change_are_flagged(void)
+{
+    pbt_write("root", "/srv/test/safe/tool", 0755, TOOL);
+    pbt_write("root", "/srv/test/safe/writable", 0777, TOOL);
+    pbt_write("alice", "/srv/test/own/tool", 0755, TOOL);
+    pbt_write("root", "/srv/test/own/below/tool", 0755, TOOL);
+    pbt_write("postgres", "/srv/test/db/tool", 0755, TOOL);
+    pbt_shell("root",
+              "ln -s ../own/tool /srv/test/safe/link; ln -s ../safe/tool /srv/test/own/link");
+
+    assert_flags(AS_ROOT(RUN("'/srv/test/safe/tool'")), "");
+    assert_flags(AS_ROOT(RUN("'/srv/test/safe/writable'")), "'changeable'");
+    assert_flags(AS_ROOT(RUN("'/srv/test/safe/link'")), "'changeable'");
+    assert_flags(AS_ROOT(RUN("'/srv/test/own/link'")), "'changeable'");
+    assert_flags(AS_ROOT(RUN("'/srv/test/own/tool'")), "'changeable'");
+    assert_flags(AS_ROOT(RUN("'/srv/test/own/below/tool'")), "'changeable'");
+    assert_flags(AS_ROOT(RUN("'/srv/test/own/missing'")), "'changeable','late'");
+    assert_flags(AS_ROOT(RUN("'/home/alice/unseen'")), "'changeable','late'");
+    assert_flags(AS_ROOT(RUN("'/srv/test/db/tool'")), "'changeable'");
+    assert_flags(AS_USER("postgres", RUN("'/srv/test/db/tool'")), "");
+    assert_flags(RUN("'/srv/test/db/tool'"), "");
+}
+
+static void test_a_program_is_checked_again_as_it_starts(void)
+{
+    pbt_write("root", "/srv/test/one/tool", 0755, TOOL);
+    pbt_write("root", "/srv/test/two/tool", 0755, TOOL);
+    assert_refused_after(AS_ROOT(RUN("'/srv/test/one/tool'")), "root", "chown alice /srv/test/one");
+    assert_refused_after(AS_ROOT(RUN("'/srv/test/two/tool'")), "root",
+                         "chmod o+w /srv/test/two/tool");
+}
+
+static void test_a_late_program_must_be_safe_too(void)
+{
+    pbt_write("root", "/srv/test/tool", 0755, TOOL);
+    assert_refused_after(AS_ROOT(RUN("'late-tool'")), "root",
+                         "install -o alice /srv/test/tool /usr/local/bin/late-tool");
+    pbt_shell("root", "rm /usr/local/bin/late-tool");
+
+    g_autoptr(JsonObject) result = run_with_change(
+        AS_ROOT(RUN("'late-tool'")), "root", "install /srv/test/tool /usr/local/bin/late-tool");
+    pbt_assert_json(result, "{'stdout':'tool\\n','steps':[{},{'flags':['late']}]}");
+    pbt_shell("root", "rm /usr/local/bin/late-tool");
+}
+
+static void test_the_program_shown_is_the_one_that_starts(void)
+{
+    pbt_write("root", "/srv/test/tool", 0755, TOOL);
+    g_autoptr(JsonObject) result = run_with_change(AS_ROOT(RUN("'whoami'")), "root",
+                                                   "install /srv/test/tool /usr/local/bin/whoami");
+
+    pbt_assert_json(result, "{'stdout':'root\\n'}");
+    pbt_shell("root", "rm /usr/local/bin/whoami");
+}
+
+static void test_a_file_is_opened_by_the_identity_at_its_node(void)
+{
+    pbt_allow_all();
+    pbt_write("root", "/srv/test/secret", 0600, "secret\n");
+    pbt_assert_outcome("alice", TO_FILE("/srv/test/secret", AS_ROOT(RUN("'id'"))),
+                       "{'exit_code':1,'steps':[{'state':'not-started'}]}");
+    pbt_assert_outcome("alice", FROM_FILE("/srv/test/secret", AS_ROOT(RUN("'cat'"))),
+                       "{'exit_code':1,'stdout':'','steps':[{'state':'not-started'}]}");
+    pbt_assert_outcome("alice", AS_USER("bob", FROM_FILE("/srv/test/secret", RUN("'cat'"))),
+                       "{'exit_code':1,'stdout':''}");
+    pbt_assert_file("/srv/test/secret", "secret\n");
+    pbt_assert_outcome(
+        "alice",
+        SEQ(TO_FILE("/home/alice/a", AS_ROOT(RUN("'id'"))) "," AS_ROOT(TO_FILE(
+            "/home/alice/b", AS_SELF(RUN("'id'")))) "," CHDIR("/home/alice",
+                                                              RUN("'stat','-c','%U %a','a','b'"))),
+        "{'stdout':'alice 644\\nroot 644\\n'}");
+}
+
+static void test_a_directory_is_entered_by_the_identity_of_the_step(void)
+{
+    pbt_allow_all();
+    pbt_assert_outcome(
+        "alice",
+        CHDIR("/home/alice", SEQ(AS_ROOT(RUN("'true'")) "," AS_USER("postgres", RUN("'pwd'")))),
+        NOT_STARTED);
+}
+
+#define WRITE_LOG AS_ROOT(TO_FILE("/home/alice/logs/log", RUN("'echo','written'")))
+#define READ_LOG AS_ROOT(FROM_FILE("/home/alice/logs/log", RUN("'cat'")))
+
+static void test_what_the_requester_plants_is_not_opened(void)
+{
+    static const struct {
+        const char *node;
+        const char *swap;
+    } CASES[] = {
+        {WRITE_LOG, "ln -sf /etc/victim/log logs/log"},
+        {WRITE_LOG, "ln -sf /etc/victim/new logs/log"},
+        {WRITE_LOG, "rm -r logs; ln -s /etc/victim logs"},
+        {WRITE_LOG, "rm logs/log; mkfifo logs/log"},
+        {READ_LOG, "ln -sf /etc/victim/log logs/log"},
+        {READ_LOG, "rm logs/log; mkfifo logs/log"},
+        {AS_ROOT(CHDIR("/home/alice/logs", RUN("'rm','log'"))),
+         "rm -r logs; ln -s /etc/victim logs"},
+    };
+
+    pbt_write("root", "/etc/victim/log", 0600, "untouched\n");
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        pbt_shell("alice", "rm -rf logs; mkdir logs; touch logs/log");
+        assert_refused_after(CASES[i].node, "alice", CASES[i].swap);
+        pbt_assert_file("/etc/victim/log", "untouched\n");
+        g_assert_false(pbt_exists("/etc/victim/new"));
+    }
+}
+
+static void test_links_that_only_root_can_change_are_followed(void)
+{
+    pbt_allow_all();
+    pbt_shell("root", "mkdir /srv/test/real; ln -s real /srv/test/link");
+    pbt_assert_outcome("alice", AS_ROOT(CHDIR("/srv/test/link", TO_FILE("log", RUN("'pwd'")))),
+                       "{'state':'succeeded'}");
+    pbt_assert_file("/srv/test/real/log", "/srv/test/real\n");
+}
+
+static void test_one_step_cannot_change_the_input_text_of_the_next(void)
+{
+    pbt_allow_all();
+    pbt_assert_outcome(
+        "alice",
+        FROM_TEXT("approved\\n",
+                  EACH(SH("echo forged >>/dev/stdin; echo forged >&0") "," AS_ROOT(RUN("'cat'")))),
+        "{'stdout':'approved\\n'}");
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/paths/programs-that-others-can-change-are-flagged",
+            test_programs_that_others_can_change_are_flagged);
+    pbt_add_for_each_escalator("/paths/a-program-is-checked-again-as-it-starts",
+                               test_a_program_is_checked_again_as_it_starts);
+    pbt_add_for_each_escalator("/paths/a-late-program-must-be-safe-too",
+                               test_a_late_program_must_be_safe_too);
+    pbt_add_for_each_escalator("/paths/the-program-shown-is-the-one-that-starts",
+                               test_the_program_shown_is_the_one_that_starts);
+    pbt_add_for_each_escalator("/paths/a-file-is-opened-by-the-identity-at-its-node",
+                               test_a_file_is_opened_by_the_identity_at_its_node);
+    pbt_add_for_each_escalator("/paths/a-directory-is-entered-by-the-identity-of-the-step",
+                               test_a_directory_is_entered_by_the_identity_of_the_step);
+    pbt_add_for_each_escalator("/paths/what-the-requester-plants-is-not-opened",
+                               test_what_the_requester_plants_is_not_opened);
+    pbt_add("/paths/links-that-only-root-can-change-are-followed",
+            test_links_that_only_root_can_change_are_followed);
+    pbt_add("/paths/one-step-cannot-change-the-input-text-of-the-next",
+            test_one_step_cannot_change_the_input_text_of_the_next);
+    return g_test_run();
+}

@@ -1,0 +1,167 @@
+/* Users who share one broker: what each may see, and how much each may take. */
+#include "harness.h"
+
+#include <gio/gunixfdlist.h>
+#include <systemd/sd-bus.h>
+
+static gsize count_listed(PbtClient *client, const char *method, GVariant *parameters)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = pbt_call(client, NULL, method, parameters, &error);
+
+    g_assert_no_error(error);
+    g_autoptr(GVariant) jobs = g_variant_get_child_value(reply, 0);
+    return g_variant_n_children(jobs);
+}
+
+static void test_jobs_of_others_do_not_exist(void)
+{
+    static const char *const CALLS[][2] = {
+        {"Wait", "(@u 0,)"}, {"Describe", "()"}, {"ReadOutput", "('stdout', @t 0, @u 9)"},
+        {"Cancel", "()"},    {"Withdraw", "()"}, {"Deny", "('',)"},
+        {"Ask", "()"},
+    };
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    g_autofree char *job = pbt_submit(alice, AS_ROOT(RUN("'id'")));
+    g_autofree char *tree = pbt_shell_output("bob", "busctl tree " PBT_BUS_NAME);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(CALLS); i++)
+        g_free(pbt_call_fails(bob, job, CALLS[i][0],
+                              g_variant_parse(NULL, CALLS[i][1], NULL, NULL, NULL), "NotFound"));
+    pbt_assert_lacks(tree, job);
+    g_assert_cmpuint(count_listed(bob, "ListJobs", NULL), ==, 0);
+    g_assert_cmpuint(count_listed(bob, "WaitPending", g_variant_new_parsed("([@o '/some/job'],)")),
+                     ==, 0);
+    g_assert_cmpuint(count_listed(alice, "ListJobs", NULL), ==, 1);
+    g_assert_cmpuint(count_listed(root, "ListJobs", NULL), ==, 1);
+
+    g_autoptr(JsonObject) untouched = pbt_result(alice, job);
+    pbt_assert_json(untouched, "{'state':'pending'}");
+    pbt_rule("if (id === 'review-jobs' && subject.user === 'bob') return YES;");
+    g_assert_cmpuint(count_listed(bob, "ListJobs", NULL), ==, 1);
+}
+
+static void test_eight_jobs_may_wait_for_a_person(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+
+    pbt_rule("if (id === 'run-as-self') return YES;");
+    for (int i = 0; i < 8; i++)
+        g_free(pbt_submit(alice, AS_ROOT(RUN("'id'"))));
+    g_free(pbt_refused("alice", "Busy", AS_ROOT(RUN("'id'"))));
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
+    g_free(pbt_submit(bob, AS_ROOT(RUN("'id'"))));
+}
+
+static void test_a_user_has_sixty_four_unfinished_jobs(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_allow_all();
+    for (int i = 0; i < 64; i++)
+        g_free(pbt_submit(alice, RUN("'sleep','4201'")));
+    g_free(pbt_refused("alice", "Busy", RUN("'true'")));
+    pbt_assert_outcome("bob", RUN("'true'"), "{'state':'succeeded'}");
+
+    PBT_WAIT_UNTIL(pbt_count_processes("/usr/bin/sleep 4201") == 64);
+    pbt_shell("alice", "pkill --full --exact '/usr/bin/sleep 4201'");
+    PBT_WAIT_UNTIL(pbt_count_records(NULL, "finished") == 65);
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
+}
+
+static void test_the_broker_has_a_limit_in_all(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+
+    pbt_allow_all();
+    pbt_configure("MaxJobsPerUser=2\nMaxPendingPerUser=2\nMaxJobs=3");
+    g_free(pbt_submit(alice, GATE));
+    g_free(pbt_submit(alice, GATE));
+    g_free(pbt_submit(bob, GATE));
+    g_free(pbt_refused("admin", "Busy", RUN("'true'")));
+}
+
+/* GDBus reads all the time, so a client that does not is made with sd-bus. */
+static sd_bus *send_without_reading(const char *method, const char *request, int count)
+{
+    sd_bus *bus = NULL;
+    const char *name;
+
+    g_assert_no_errno(seteuid(1000));
+    g_assert_cmpint(sd_bus_open_system(&bus), >=, 0);
+    g_assert_cmpint(sd_bus_get_unique_name(bus, &name), >=, 0);
+    g_assert_no_errno(seteuid(0));
+    for (int i = 0; i < count; i++) {
+        sd_bus_message *call = NULL;
+        guint64 cookie;
+
+        sd_bus_message_new_method_call(bus, &call, PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME,
+                                       method);
+        sd_bus_message_append(call, "s", request);
+        g_assert_cmpint(sd_bus_send(bus, call, &cookie), >=, 0);
+        sd_bus_message_unref(call);
+        g_assert_cmpint(sd_bus_flush(bus), >=, 0);
+    }
+    return bus;
+}
+
+static void test_unread_replies_hold_up_nobody_else(void)
+{
+    g_autofree char *text = g_strnfill(400000, 'x');
+    g_autofree char *large = pbt_json(FROM_TEXT("%s", RUN("'true'")), text);
+    g_autofree char *small = pbt_json(RUN("'true'"));
+    sd_bus *deaf[6];
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(deaf); i++) {
+        deaf[i] = i % 2 ? send_without_reading("Stream", small, 60)
+                        : send_without_reading("Check", large, 60);
+        g_autoptr(PbtProcess) bob = pbt_planctl("bob", "run", "--root", "--", "id", "-u");
+
+        pbt_assert_status(bob, 0);
+        g_assert_cmpstr(bob->out, ==, "0\n");
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(deaf); i++)
+        sd_bus_close_unref(deaf[i]);
+}
+
+static void test_a_caller_cannot_pass_descriptors(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(GUnixFDList) fds = g_unix_fd_list_new();
+    g_autoptr(GError) error = NULL;
+
+    g_unix_fd_list_append(fds, STDIN_FILENO, NULL);
+    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_sync(
+        pbt_client_connection(alice), PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "ListJobs", NULL,
+        NULL, G_DBUS_CALL_FLAGS_NONE, -1, fds, NULL, NULL, &error);
+
+    g_assert_null(reply);
+    pbt_assert_contains(error->message, "AccessDenied");
+}
+
+static void test_a_requester_cannot_signal_what_supervises_its_step(void)
+{
+    pbt_allow_all();
+    pbt_assert_outcome("alice", SH("kill -STOP $PPID 2>/dev/null || echo refused"),
+                       "{'stdout':'refused\\n'}");
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/users/jobs-of-others-do-not-exist", test_jobs_of_others_do_not_exist);
+    pbt_add("/users/eight-jobs-may-wait-for-a-person", test_eight_jobs_may_wait_for_a_person);
+    pbt_add("/users/a-user-has-sixty-four-unfinished-jobs",
+            test_a_user_has_sixty_four_unfinished_jobs);
+    pbt_add("/users/the-broker-has-a-limit-in-all", test_the_broker_has_a_limit_in_all);
+    pbt_add("/users/unread-replies-hold-up-nobody-else", test_unread_replies_hold_up_nobody_else);
+    pbt_add("/users/a-caller-cannot-pass-descriptors", test_a_caller_cannot_pass_descriptors);
+    pbt_add("/users/a-requester-cannot-signal-what-supervises-its-step",
+            test_a_requester_cannot_signal_what_supervises_its_step);
+    return g_test_run();
+}
