@@ -20,6 +20,7 @@ int pb_command_jobs(int argc, char **argv);
 int pb_command_logs(int argc, char **argv);
 int pb_command_relay(int argc, char **argv);
 int pb_command_convert(int argc, char **argv);
+int pb_command_mcp(int argc, char **argv);
 int pb_command_sudo(int argc, char **argv);
 int pb_command_run(int argc, char **argv);
 int pb_command_show(int argc, char **argv);

@@ -30,6 +30,7 @@ static const Command COMMANDS[] = {
     {"audit", pb_command_audit, N_("Read the journal's records of jobs")},
     {"doctor", pb_command_doctor, N_("Check the installation, and say how to mend it")},
     {"convert", pb_command_convert, N_("Turn a script or a sudo-proxy plan into a request")},
+    {"mcp", pb_command_mcp, N_("Serve the Model Context Protocol to an agent")},
     {"sudo", pb_command_sudo, N_("Take sudo's command line, and run it through the broker")},
     {"relay", pb_command_relay, NULL},
 };

@@ -40,5 +40,6 @@ planctl_sources = files(
 subdir('shell')
 subdir('convert')
 subdir('sudo')
+subdir('mcp')
 
 executable('planctl', planctl_sources, dependencies: [plan, common, shell_compiler], install: true)

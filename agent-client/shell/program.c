@@ -66,6 +66,10 @@ static Lookup look_up(const PbScope *scope, const PbCall *call)
     if (!found && usual)
         pb_compiler_fail(scope, offset, "%s is not on your PATH: write %s",
                          pb_compiler_excerpt(scope, name), pb_compiler_excerpt(scope, usual));
+    /* The broker finds the same program, and the request then reads the same before and after an
+     * earlier step has installed it, as a retry under the same id needs. */
+    if (compiler->files_may_differ && g_strcmp0(found, usual) == 0)
+        return (Lookup){name};
     return (Lookup){found ? found : name, g_strcmp0(found, usual) != 0};
 }
 

@@ -1,0 +1,372 @@
+#include "agent-client/mcp/protocol.h"
+
+#include "agent-client/member.h"
+#include "build-config.h"
+#include "plan/json.h"
+#include "plan/scan.h"
+#include "plan/text.h"
+
+#include <string.h>
+
+#define META "io.modelcontextprotocol/"
+
+enum {
+    PARSE_ERROR = -32700,
+    INVALID_REQUEST = -32600,
+    METHOD_NOT_FOUND = -32601,
+    INVALID_PARAMS = -32602,
+    UNSUPPORTED_REVISION = -32022,
+    MAX_CLIENT_CHARACTERS = 100,
+    MAX_BATCH = 64,
+    CACHE_MILLISECONDS = 3600 * 1000,
+};
+
+/* Newest first. */
+static const char *const stateless_revisions[] = {"2026-07-28", NULL};
+static const char *const handshake_revisions[] = {"2025-11-25", "2025-06-18", "2025-03-26",
+                                                  "2024-11-05", NULL};
+
+void pb_mcp_session_clear(PbMcpSession *session)
+{
+    g_clear_pointer(&session->client, g_free);
+}
+
+void pb_mcp_message_free(PbMcpMessage *message)
+{
+    pb_mcp_arguments_clear(&message->arguments);
+    g_free(message->reply);
+    g_free(message->id);
+    g_free(message->progress_token);
+    g_free(message);
+}
+
+static GString *begin_reply(const PbMcpMessage *request, const char *member)
+{
+    GString *out = g_string_new("{");
+
+    pb_json_add_string(out, "jsonrpc", "2.0");
+    pb_json_add_raw(out, "id", request->id ? request->id : "null");
+    pb_json_begin_object(out, member);
+    return out;
+}
+
+static char *end_reply(GString *out)
+{
+    g_string_append(out, "}}");
+    return g_string_free(out, FALSE);
+}
+
+static void add_server_info(GString *out, const char *name)
+{
+    pb_json_begin_object(out, name);
+    pb_json_add_string(out, "name", "planbroker");
+    pb_json_add_string(out, "version", PB_VERSION);
+    pb_json_end_object(out);
+}
+
+static GString *begin_result(const PbMcpMessage *request)
+{
+    GString *out = begin_reply(request, "result");
+
+    if (request->stateless) {
+        pb_json_add_string(out, "resultType", "complete");
+        pb_json_begin_object(out, "_meta");
+        add_server_info(out, META "serverInfo");
+        pb_json_end_object(out);
+    }
+    return out;
+}
+
+static GString *begin_error(const PbMcpMessage *request, int code, const char *message)
+{
+    GString *out = begin_reply(request, "error");
+
+    pb_json_add_int(out, "code", code);
+    pb_json_add_string(out, "message", message);
+    return out;
+}
+
+static void fail(PbMcpMessage *request, int code, const char *message)
+{
+    request->reply = end_reply(begin_error(request, code, message));
+}
+
+static void add_text_block(GString *out, const char *text)
+{
+    pb_json_begin_object(out, NULL);
+    pb_json_add_string(out, "type", "text");
+    pb_json_add_string(out, "text", text);
+    pb_json_end_object(out);
+}
+
+char *pb_mcp_write_result(const PbMcpMessage *call, const char *summary, JsonObject *structured,
+                          gboolean is_error)
+{
+    g_autofree char *json = structured ? pb_member_to_text(structured) : NULL;
+    GString *out = begin_result(call);
+
+    pb_json_begin_array(out, "content");
+    add_text_block(out, summary);
+    if (json)
+        add_text_block(out, json);
+    pb_json_end_array(out);
+    if (json)
+        pb_json_add_raw(out, "structuredContent", json);
+    pb_json_add_boolean(out, "isError", is_error);
+    return end_reply(out);
+}
+
+char *pb_mcp_write_progress(const PbMcpMessage *call, guint progress, const char *status)
+{
+    GString *out = g_string_new("{");
+
+    pb_json_add_string(out, "jsonrpc", "2.0");
+    pb_json_add_string(out, "method", "notifications/progress");
+    pb_json_begin_object(out, "params");
+    pb_json_add_raw(out, "progressToken", call->progress_token);
+    pb_json_add_int(out, "progress", progress);
+    pb_json_add_string(out, "message", status);
+    return end_reply(out);
+}
+
+static void add_offer(GString *out)
+{
+    pb_json_add_raw(out, "capabilities", "{\"tools\":{}}");
+    pb_json_add_string(out, "instructions", pb_mcp_get_instructions());
+}
+
+static void add_cache_hint(GString *out, const PbMcpMessage *request)
+{
+    if (request->stateless) {
+        pb_json_add_int(out, "ttlMs", CACHE_MILLISECONDS);
+        pb_json_add_string(out, "cacheScope", "public");
+    }
+}
+
+static void note_client(PbMcpSession *session, JsonObject *info)
+{
+    const char *name = pb_member_string(info, "name");
+
+    if (!*name)
+        return;
+    g_free(session->client);
+    session->client =
+        g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_CLIENT_CHARACTERS));
+}
+
+static void initialize(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
+{
+    const char *wanted = pb_member_string(params, "protocolVersion");
+    GString *out = begin_result(request);
+
+    note_client(session, pb_member_object(params, "clientInfo"));
+    pb_json_add_string(out, "protocolVersion",
+                       g_strv_contains(handshake_revisions, wanted) ? wanted
+                                                                    : *handshake_revisions);
+    add_server_info(out, "serverInfo");
+    add_offer(out);
+    request->reply = end_reply(out);
+}
+
+static void add_revisions(GString *out, const char *name)
+{
+    pb_json_begin_array(out, name);
+    for (gsize i = 0; stateless_revisions[i]; i++)
+        pb_json_add_string(out, NULL, stateless_revisions[i]);
+    for (gsize i = 0; handshake_revisions[i]; i++)
+        pb_json_add_string(out, NULL, handshake_revisions[i]);
+    pb_json_end_array(out);
+}
+
+static void discover(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
+{
+    GString *out;
+
+    request->stateless = TRUE;
+    out = begin_result(request);
+    add_revisions(out, "supportedVersions");
+    add_offer(out);
+    add_cache_hint(out, request);
+    request->reply = end_reply(out);
+}
+
+static void ping(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
+{
+    request->reply = end_reply(begin_result(request));
+}
+
+static void list_tools(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
+{
+    GString *out = begin_result(request);
+
+    pb_mcp_add_tools(out, "tools");
+    add_cache_hint(out, request);
+    request->reply = end_reply(out);
+}
+
+/* The JSON text of a member that is a string or a whole number, as ids and tokens are. */
+static char *read_token(JsonObject *object, const char *name)
+{
+    JsonNode *node = object ? json_object_get_member(object, name) : NULL;
+    const GType type = node ? json_node_get_value_type(node) : G_TYPE_INVALID;
+
+    return type == G_TYPE_STRING || type == G_TYPE_INT64 ? pb_json_to_text(node, FALSE) : NULL;
+}
+
+static void call_tool(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
+{
+    const char *name = pb_member_string(params, "name");
+    g_autoptr(GError) error = NULL;
+
+    if (!pb_mcp_find_tool(name, &request->arguments.tool)) {
+        g_autofree char *shown = pb_text_excerpt(name);
+        g_autofree char *message = g_strdup_printf("Unknown tool %s; tools/list names them", shown);
+
+        fail(request, INVALID_PARAMS, message);
+    } else if (!pb_mcp_arguments_read(&request->arguments,
+                                      json_object_get_member(params, "arguments"), &error)) {
+        /* As a result, not an error of the protocol, so that the model reads it. */
+        request->reply = pb_mcp_write_result(request, error->message, NULL, TRUE);
+    } else {
+        request->kind = PB_MCP_CALL;
+        request->progress_token = read_token(pb_member_object(params, "_meta"), "progressToken");
+        if (!request->arguments.input.json)
+            request->arguments.input.label = g_strdup(session->client);
+    }
+}
+
+static gboolean read_revision(PbMcpMessage *request, JsonObject *meta)
+{
+    const char *wanted = pb_member_string(meta, META "protocolVersion");
+    GString *out;
+
+    request->stateless = g_strv_contains(stateless_revisions, wanted);
+    if (request->stateless || !*wanted || g_strv_contains(handshake_revisions, wanted))
+        return TRUE;
+    out = begin_error(request, UNSUPPORTED_REVISION, "Unsupported protocol version");
+    pb_json_begin_object(out, "data");
+    add_revisions(out, "supported");
+    pb_json_add_string(out, "requested", wanted);
+    pb_json_end_object(out);
+    request->reply = end_reply(out);
+    return FALSE;
+}
+
+static void answer(PbMcpSession *session, PbMcpMessage *request, JsonObject *object)
+{
+    static const struct {
+        const char *name;
+        void (*handle)(PbMcpSession *session, PbMcpMessage *request, JsonObject *params);
+    } methods[] = {
+        {"initialize", initialize}, {"server/discover", discover}, {"ping", ping},
+        {"tools/list", list_tools}, {"tools/call", call_tool},
+    };
+    JsonObject *params = pb_member_object(object, "params");
+    JsonObject *meta = pb_member_object(params, "_meta");
+
+    if (!request->id || !pb_member_is(object, "jsonrpc", "2.0") ||
+        !*pb_member_string(object, "method")) {
+        fail(request, INVALID_REQUEST,
+             "A request is an object with \"jsonrpc\": \"2.0\", a \"method\", and an \"id\" that "
+             "is a string or a whole number");
+        return;
+    }
+    if (!read_revision(request, meta))
+        return;
+    note_client(session, pb_member_object(meta, META "clientInfo"));
+    for (gsize i = 0; i < G_N_ELEMENTS(methods); i++) {
+        if (pb_member_is(object, "method", methods[i].name)) {
+            methods[i].handle(session, request, params);
+            return;
+        }
+    }
+    fail(request, METHOD_NOT_FOUND, "Method not found; this server has only tools");
+}
+
+static PbMcpMessage *add_message(GPtrArray *messages, char *id)
+{
+    PbMcpMessage *message = g_new0(PbMcpMessage, 1);
+
+    message->id = id;
+    g_ptr_array_add(messages, message);
+    return message;
+}
+
+static void read_message(PbMcpSession *session, JsonNode *node, GPtrArray *messages)
+{
+    JsonObject *object = JSON_NODE_HOLDS_OBJECT(node) ? json_node_get_object(node) : NULL;
+
+    if (object &&
+        (json_object_has_member(object, "result") || json_object_has_member(object, "error")))
+        return;
+    if (!*pb_member_string(object, "method") || json_object_has_member(object, "id")) {
+        answer(session, add_message(messages, read_token(object, "id")), object);
+    } else if (pb_member_is(object, "method", "notifications/cancelled")) {
+        char *id = read_token(pb_member_object(object, "params"), "requestId");
+
+        if (id)
+            add_message(messages, id)->kind = PB_MCP_CANCEL;
+    }
+}
+
+static const char *skip_string(const char *at, const char *end)
+{
+    for (at++; at < end && *at != '"'; at++)
+        at += *at == '\\' && at + 1 < end;
+    return at < end ? at + 1 : end;
+}
+
+/* A client whose call holds, say, \u0000 can only match the error to the call by its id. */
+static char *salvage_id(const char *at, const char *end)
+{
+    static const char name[] = "\"id\"";
+    int depth = 0;
+
+    while (at < end) {
+        const char *next = *at == '"' ? skip_string(at, end) : at + 1;
+
+        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+        if (depth == 1 && (gsize)(next - at) == strlen(name) &&
+            memcmp(at, name, strlen(name)) == 0) {
+            const char *stop = next;
+            g_autoptr(JsonNode) node = NULL;
+            g_autoptr(GString) member = g_string_new("{");
+
+            while (stop < end && *stop != ',' && *stop != '}')
+                stop = *stop == '"' ? skip_string(stop, end) : stop + 1;
+            g_string_append_c(g_string_append_len(member, at, stop - at), '}');
+            node = pb_scan_json(member->str, member->len, NULL);
+            return node ? read_token(json_node_get_object(node), "id") : NULL;
+        }
+        at = next;
+    }
+    return NULL;
+}
+
+GPtrArray *pb_mcp_read(PbMcpSession *session, const char *line, gsize length, gboolean *is_batch)
+{
+    GPtrArray *messages = g_ptr_array_new_with_free_func((GDestroyNotify)pb_mcp_message_free);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JsonNode) node = NULL;
+    JsonArray *batch;
+
+    *is_batch = FALSE;
+    while (length > 0 && length <= PB_MCP_MAX_LINE_BYTES && g_ascii_isspace(line[length - 1]))
+        length--;
+    if (length == 0)
+        return messages;
+    node = length <= PB_MCP_MAX_LINE_BYTES ? pb_scan_json(line, length, &error) : NULL;
+    if (!node) {
+        fail(add_message(messages, salvage_id(line, line + length)), PARSE_ERROR,
+             error ? error->message : "The message is too long; a request may have 1 MiB");
+        return messages;
+    }
+    batch = JSON_NODE_HOLDS_ARRAY(node) ? json_node_get_array(node) : NULL;
+    *is_batch =
+        batch && json_array_get_length(batch) > 0 && json_array_get_length(batch) <= MAX_BATCH;
+    if (!*is_batch)
+        read_message(session, node, messages);
+    for (guint i = 0; *is_batch && i < json_array_get_length(batch); i++)
+        read_message(session, json_array_get_element(batch, i), messages);
+    return messages;
+}
