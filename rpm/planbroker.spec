@@ -1,0 +1,93 @@
+Name:           planbroker
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        Privilege broker that runs approved plans of commands
+
+License:        MIT
+# The archive that "meson dist" makes
+Source0:        %{name}-%{version}.tar.xz
+# data/planbroker.sysusers from that archive
+Source1:        %{name}.sysusers
+
+BuildRequires:  gcc
+BuildRequires:  gettext
+BuildRequires:  meson >= 1.0.0
+BuildRequires:  pam-devel
+BuildRequires:  pkgconfig(gio-unix-2.0) >= 2.74
+BuildRequires:  pkgconfig(json-glib-1.0) >= 1.6
+BuildRequires:  pkgconfig(libarchive)
+BuildRequires:  pkgconfig(libseccomp)
+BuildRequires:  pkgconfig(libsystemd)
+BuildRequires:  pkgconfig(polkit-gobject-1) >= 121
+BuildRequires:  systemd-rpm-macros
+
+Requires:       dbus-common
+Requires:       pam
+# polkit brings pkexec, so sudo is optional.
+Requires:       polkit >= 121
+Requires:       systemd
+Recommends:     bubblewrap
+Suggests:       sudo
+%{?sysusers_requires_compat}
+
+%description
+planbroker takes a tree of commands from an unprivileged program such as an AI
+agent, has polkit authorize each step, shows the whole tree to the person who
+approves it, and runs exactly that tree through sudo or pkexec. It adds no
+shell, and records every step in the journal.
+
+%prep
+%autosetup
+
+%build
+%meson -Dpam_stack=fedora
+%meson_build
+
+%install
+%meson_install
+install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
+
+%check
+%meson_test
+
+%pre
+%sysusers_create_compat %{SOURCE1}
+
+%post
+%systemd_post %{name}.service
+
+%preun
+%systemd_preun %{name}.service
+
+# No restart after an upgrade: the daemon exits when idle, and may be running that very upgrade.
+%postun
+%systemd_postun %{name}.service
+
+%files
+%license LICENSE
+%doc %{_docdir}/%{name}/
+%dir %{_sysconfdir}/%{name}
+%config(noreplace) %{_sysconfdir}/%{name}/%{name}.conf
+%config(noreplace) %{_sysconfdir}/pam.d/%{name}
+%dir %attr(0750,root,root) %{_sysconfdir}/sudoers.d
+%config(noreplace) %attr(0440,root,root) %{_sysconfdir}/sudoers.d/%{name}
+%{_bindir}/planctl
+%{_libexecdir}/%{name}/
+%{_unitdir}/%{name}.service
+%{_sysusersdir}/%{name}.conf
+%{_journalcatalogdir}/%{name}.catalog
+%{_datadir}/%{name}/
+%{_datadir}/dbus-1/interfaces/org.planbroker.Broker1.xml
+%{_datadir}/dbus-1/system-services/org.planbroker.Broker1.service
+%{_datadir}/dbus-1/system.d/org.planbroker.Broker1.conf
+%{_datadir}/polkit-1/actions/org.planbroker.policy
+%{_datadir}/polkit-1/rules.d/50-%{name}.rules
+%{bash_completions_dir}/planctl
+%{fish_completions_dir}/planctl.fish
+%{zsh_completions_dir}/_planctl
+%{_mandir}/man[1578]/plan*
+%dir %attr(0700,planbroker,planbroker) %{_sharedstatedir}/%{name}
+
+%changelog
+* Fri Dec 25 2026 The planbroker authors <maintainers@planbroker.invalid> - 0.1.0-1
+- Initial package
