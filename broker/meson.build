@@ -10,10 +10,18 @@ broker_sources = files(
   'execute/order.c', 'execute/output.c', 'execute/pipes.c', 'execute/process.c', 'execute/run.c',
   'execute/site.c', 'execute/workspace.c',
   'resolve/resolve.c',
+  'service/activity.c', 'service/approval.c', 'service/bus.c', 'service/call.c', 'service/config.c',
+  'service/entry.c', 'service/intake.c', 'service/job.c', 'service/listing.c', 'service/methods.c',
+  'service/phase.c', 'service/preview.c', 'service/record.c', 'service/recovery.c',
+  'service/replies.c', 'service/result.c', 'service/running.c', 'service/store.c',
+  'service/user.c', 'service/waiters.c',
   'spawn/channel.c',
 )
 broker_dependencies = [common, plan, gio, polkit, libsystemd]
 broker = declare_dependency(
-  link_with: static_library('broker', broker_sources, dependencies: broker_dependencies),
+  link_with: static_library('broker', broker_sources,
+                            dependencies: [broker_dependencies, interfaces]),
   dependencies: broker_dependencies,
 )
+
+executable('planbrokerd', 'main.c', dependencies: broker, install: true, install_dir: pkglibexecdir)

@@ -11,7 +11,7 @@ typedef struct {
     const char *user;               /* NULL: the requester */
     const char *directory;          /* the sandbox's, inside one */
     const char *const *environment; /* "KEY=value", sorted by key; what the plan sets */
-    PbInput input;
+    PbInputSource input;
     gboolean background;
     gboolean limited;      /* under a limits node */
     const char *workspace; /* the host's directory; NULL outside a sandbox */

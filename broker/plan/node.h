@@ -45,7 +45,7 @@ typedef enum {
     PB_INPUT_FILE,
     PB_INPUT_TEXT,
     PB_INPUT_REQUESTER,
-} PbInput;
+} PbInputSource;
 
 typedef enum {
     PB_WORKSPACE_LIST,
@@ -98,7 +98,7 @@ typedef struct {
     const char *name;   /* setenv: the key. run-as: the account, NULL for self. workspace: to */
     PbStreams streams;
     PbTarget target;
-    PbInput input;
+    PbInputSource input;
     PbWorkspaceAction action;
     PbLimits limits;
     int mode;

@@ -108,6 +108,29 @@ static void append_limits(GString *out, const PbLimits *limits)
     append_limit(out, "time", limits->seconds, " s");
 }
 
+static void append_codes(GString *out, const guint8 *accepted)
+{
+    const char *separator = " ";
+
+    if (!accepted[0] && !memchr(accepted + 1, FALSE, PB_EXIT_CODES - 1)) {
+        g_string_append(out, "succeeding only if this fails");
+        return;
+    }
+    g_string_append(out, "succeeding only on exit code");
+    for (guint code = 0; code < PB_EXIT_CODES; code++) {
+        const guint first = code;
+
+        if (!accepted[code])
+            continue;
+        while (code + 1 < PB_EXIT_CODES && accepted[code + 1])
+            code++;
+        g_string_append_printf(out, "%s%u", separator, first);
+        if (code > first)
+            g_string_append_printf(out, code > first + 1 ? " to %u" : ", %u", code);
+        separator = ", ";
+    }
+}
+
 void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, PbTextStyle style)
 {
     static const char *const STREAMS[] = {"stdout", "stderr", "stdout and stderr"};
@@ -123,11 +146,7 @@ void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, Pb
     } else if (flow->kind == PB_FLOW_LIMITS) {
         append_limits(out, &node->limits);
     } else {
-        g_string_append(out, "succeeding only on exit code");
-        for (guint code = 0; code < PB_EXIT_CODES; code++) {
-            if (node->accepted[code])
-                g_string_append_printf(out, " %u", code);
-        }
+        append_codes(out, node->accepted);
     }
     if (flow->file != PB_NO_FILE)
         append_file(out, pb_plan_get_file(plan, (guint)flow->file), style);

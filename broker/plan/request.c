@@ -204,15 +204,19 @@ static void own_strings(GStringChunk *strings, PbNode *node)
         own_strings(strings, g_ptr_array_index(node->children, i));
 }
 
+gboolean pb_request_check_size(gsize length, GError **error)
+{
+    return length <= PB_MAX_REQUEST_BYTES ||
+           pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
+                   "the request is larger than %d bytes; split the plan, or stream long input",
+                   PB_MAX_REQUEST_BYTES);
+}
+
 PbRequest *pb_request_new(const char *text, gsize length, const char *const *extra_environment,
                           GError **error)
 {
-    if (length > PB_MAX_REQUEST_BYTES) {
-        pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
-                "the request is larger than %d bytes; split the plan, or stream long input",
-                PB_MAX_REQUEST_BYTES);
+    if (!pb_request_check_size(length, error))
         return NULL;
-    }
 
     g_autoptr(JsonNode) json = pb_scan_json(text, length, error);
     g_autoptr(PbRequest) request = g_new0(PbRequest, 1);

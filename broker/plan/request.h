@@ -20,6 +20,9 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
 void pb_request_free(PbRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbRequest, pb_request_free)
 
+/* The constructor's first check, for a caller that wants to refuse sooner. */
+gboolean pb_request_check_size(gsize length, GError **error);
+
 const PbRequestOptions *pb_request_get_options(const PbRequest *request);
 const PbCompiled *pb_request_get_compiled(const PbRequest *request);
 

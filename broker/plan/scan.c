@@ -15,7 +15,7 @@ typedef struct {
     const char *start;
     const char *at;
     const char *end;
-    guint values;
+    gsize values_left;
     guint depth;
     /* For each open container: an object's member names so far, or NULL for an array. */
     GHashTable *names[PB_MAX_JSON_DEPTH];
@@ -257,7 +257,7 @@ static gboolean scan_value(Scanner *scanner)
     skip_space(scanner);
     const char first = peek(scanner);
 
-    if (++scanner->values > PB_MAX_JSON_VALUES)
+    if (scanner->values_left-- == 0)
         return refuse_as(scanner, PB_ERROR_LIMIT_EXCEEDED, "too many values; split the plan");
     if (first == '{' || first == '[')
         return open_container(scanner);
@@ -331,10 +331,9 @@ static gboolean scan_document(Scanner *scanner)
            refuse_unexpected(scanner, "nothing more after the one JSON value");
 }
 
-JsonNode *pb_scan_json(const char *text, gsize length, GError **error)
+static JsonNode *scan_and_parse(const char *text, gsize length, gsize values, GError **error)
 {
-    Scanner scanner = {.at = text, .end = text + length, .error = error};
-    g_autoptr(GError) failure = NULL;
+    Scanner scanner = {.at = text, .end = text + length, .values_left = values, .error = error};
 
     take(&scanner, "\xEF\xBB\xBF");
     scanner.start = scanner.at;
@@ -342,10 +341,20 @@ JsonNode *pb_scan_json(const char *text, gsize length, GError **error)
         return NULL;
 
     g_autoptr(JsonParser) parser = json_parser_new();
-    if (!json_parser_load_from_data(parser, scanner.start, scanner.end - scanner.start, &failure)) {
+    if (!json_parser_load_from_data(parser, scanner.start, scanner.end - scanner.start, NULL)) {
         pb_fail(error, PB_ERROR_INVALID_REQUEST, "line %u: json-glib cannot read this value",
                 json_parser_get_current_line(parser));
         return NULL;
     }
     return json_node_ref(json_parser_get_root(parser));
+}
+
+JsonNode *pb_scan_json(const char *text, gsize length, GError **error)
+{
+    return scan_and_parse(text, length, PB_MAX_JSON_VALUES, error);
+}
+
+JsonNode *pb_scan_stored_json(const char *text, gsize length)
+{
+    return scan_and_parse(text, length, length, NULL);
 }

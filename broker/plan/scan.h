@@ -9,3 +9,6 @@
 
 /* Errors name the line and column, and the fix. */
 JsonNode *pb_scan_json(const char *text, gsize length, GError **error);
+
+/* The same for the broker's own files, which can hold more values than a request. */
+JsonNode *pb_scan_stored_json(const char *text, gsize length);

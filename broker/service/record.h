@@ -1,0 +1,53 @@
+/* A job's record in the store: lines of JSON that are only ever appended. A last line without its
+ * newline was cut short and does not count. Pure; docs/store.md describes the format. */
+#pragma once
+
+#include <glib.h>
+#include <sys/types.h>
+
+enum {
+    PB_RECORD_FORMAT = 1,
+};
+
+typedef struct {
+    uid_t uid;
+    pid_t pid;
+    gint64 created; /* microseconds since 1970 */
+    char *key;      /* the hash of the user's id, or NULL */
+    char *request;  /* the hash of the request, with a key */
+} PbRecordHeader;
+
+typedef struct {
+    char *result; /* without its output members */
+    guint64 totals[2];
+} PbRecordEnd;
+
+/* What an earlier daemon left of an unfinished job. */
+typedef struct {
+    char *result;       /* the result to end it with */
+    gboolean was_final; /* it had ended, but the journal had not taken that */
+    gboolean started;
+    char *digest;
+    char *state;
+    int exit_code;
+    char *code;
+    char *message;
+} PbRecordRemains;
+
+char *pb_record_format_header(const PbRecordHeader *header);
+
+/* `cleanups` is a JSON list of the steps that a finally would run. */
+char *pb_record_format_result(const char *result, const char *cleanups);
+char *pb_record_format_step(const char *step);
+char *pb_record_format_end(const PbRecordEnd *end);
+
+/* PB_ERROR_LIMIT_EXCEEDED is a format newer than this daemon's. */
+gboolean pb_record_parse_header(const char *text, gsize length, PbRecordHeader *header,
+                                GError **error);
+gboolean pb_record_parse_end(const char *text, gsize length, PbRecordEnd *end);
+
+/* Total: a record of any content gives a final result. */
+void pb_record_recover(const char *job, const char *text, gsize length, PbRecordRemains *remains);
+
+void pb_record_header_clear(PbRecordHeader *header);
+void pb_record_remains_clear(PbRecordRemains *remains);
