@@ -1,13 +1,18 @@
-# NAME builds test-NAME.c against the harness. An entry may add 'sources' and 'dependencies', and
-# say 'qemu': true if it needs cgroup controllers. tools/test gives each a machine of its own.
+# NAME builds test-NAME.c against the harness; tools/test gives each a machine of its own. An entry
+# may add 'sources' and 'dependencies', and set one of these:
+#   'qemu'      it needs cgroup controllers
+#   'package'   it needs the Debian package, even with --quick
+#   'full'      it needs what tests/packaging/build makes, and runs only with --full
 system_tests = {
   'accounts': {},
   'busctl': {},
   'environment': {},
   'harness': {},
+  'installs': {'full': true},
   'journal': {},
   'lifetime': {},
   'ops': {},
+  'package': {'package': true},
   'paths': {},
   'policy': {},
   'properties': {'sources': 'random-plan.c'},
@@ -38,7 +43,11 @@ lines = []
 foreach name, extra : system_tests
   executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
              dependencies: [harness, extra.get('dependencies', [])])
-  lines += name + (extra.get('qemu', false) ? ' --qemu' : '')
+  line = name
+  foreach need : ['qemu', 'package', 'full']
+    line += extra.get(need, false) ? ' ' + need : ''
+  endforeach
+  lines += line
 endforeach
 configure_file(output: 'list', command: ['echo', '\n'.join(lines)], capture: true)
 
