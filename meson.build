@@ -35,6 +35,11 @@ sysconfdir = prefix / get_option('sysconfdir')
 pkglibexecdir = prefix / get_option('libexecdir') / 'planbroker'
 docdir = datadir / 'doc' / 'planbroker'
 
+# polkit, D-Bus, sudo and PAM read only their own directories, wherever planbroker goes.
+system_prefix = get_option('system_prefix')
+system_datadir = system_prefix / 'share'
+system_sysconfdir = get_option('system_sysconfdir')
+
 # What the @NAME@ marks in installed files stand for.
 paths = configuration_data({
   'VERSION': meson.project_version(),

@@ -13,5 +13,5 @@ interfaces_c = custom_target(
 interfaces = declare_dependency(sources: [interfaces_h, interfaces_c], dependencies: gio)
 
 install_data(dbus_xml, install_dir: datadir / 'dbus-1' / 'interfaces')
-install_data('org.planbroker.Broker1.conf', install_dir: datadir / 'dbus-1' / 'system.d')
-install_data('org.planbroker.Broker1.service', install_dir: datadir / 'dbus-1' / 'system-services')
+install_data('org.planbroker.Broker1.conf', install_dir: system_datadir / 'dbus-1' / 'system.d')
+install_data('org.planbroker.Broker1.service', install_dir: system_datadir / 'dbus-1' / 'system-services')

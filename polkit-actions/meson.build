@@ -1,5 +1,5 @@
-install_data('org.planbroker.policy', install_dir: datadir / 'polkit-1' / 'actions')
+install_data('org.planbroker.policy', install_dir: system_datadir / 'polkit-1' / 'actions')
 configure_file(
   input: '50-planbroker.rules.in', output: '50-planbroker.rules', configuration: paths,
-  install_dir: datadir / 'polkit-1' / 'rules.d',
+  install_dir: system_datadir / 'polkit-1' / 'rules.d',
 )
