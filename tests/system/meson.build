@@ -21,12 +21,19 @@ system_tests = {
   'requests': {},
   'store': {},
   'users': {'dependencies': libsystemd},
+  'limits': {'sources': 'confinement.c', 'qemu': true},
+  'sandbox': {'sources': 'confinement.c'},
+  'workspace': {'sources': 'confinement.c'},
+  'write-file': {'sources': 'confinement.c'},
 }
 
 # NAME builds NAME.c, a program for tests to run. The machine has it in /opt/tests/bin.
 test_programs = {
   'gate': {},
   'probe': {'dependencies': glib},
+  'interrupt-at': {'dependencies': libseccomp},
+  'keep-swapping': {},
+  'try-calls': {},
 }
 
 harness = declare_dependency(
