@@ -1,61 +1,20 @@
 #include "agent-client/directory.h"
 
 #include "agent-client/member.h"
+#include "agent-client/shell/world.h"
 #include "agent-client/tree.h"
 #include "plan/text.h"
 
-#include <glib-unix.h>
 #include <glib/gi18n.h>
-#include <grp.h>
-#include <pwd.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
+#include <unistd.h>
 
-enum {
-    MAX_GROUPS = 1024
-};
-
-static gboolean is_in_group(const struct passwd *account, gid_t group)
-{
-    gid_t groups[MAX_GROUPS];
-    int count = MAX_GROUPS;
-
-    getgrouplist(account->pw_name, account->pw_gid, groups, &count);
-    for (int i = 0; i < MIN(count, MAX_GROUPS); i++) {
-        if (groups[i] == group)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-/* Where it cannot be told, the answer is yes, and the step's own attempt settles it. */
-static gboolean may_search(const struct passwd *account, const char *directory)
-{
-    struct stat status;
-
-    if (stat(directory, &status) < 0)
-        return TRUE;
-    if (status.st_uid == account->pw_uid)
-        return (status.st_mode & S_IXUSR) != 0;
-    /* With an access control list, the group's bits are the most that any entry grants. */
-    if ((status.st_mode & S_IXGRP) && getxattr(directory, "system.posix_acl_access", NULL, 0) > 0)
-        return TRUE;
-    return (status.st_mode & (is_in_group(account, status.st_gid) ? S_IXGRP : S_IXOTH)) != 0;
-}
-
+/* An account that does not exist is for the broker to refuse. */
 static gboolean may_enter(const char *user, const char *directory)
 {
-    g_autofree struct passwd *account = g_unix_get_passwd_entry(user, NULL);
-    g_autofree char *path = g_strdup(directory);
+    const PbShellWorld *world = pb_shell_world_get_real();
+    g_autoptr(PbShellAccount) account = world->find_account(user);
 
-    if (!account || account->pw_uid == 0)
-        return TRUE;
-    for (char *slash = strrchr(path, '/'); slash; slash = strrchr(path, '/')) {
-        if (!may_search(account, path))
-            return FALSE;
-        *slash = '\0';
-    }
-    return TRUE;
+    return !account || world->permits(user, directory, X_OK);
 }
 
 static void note_once(GPtrArray *notes, const char *user, const char *cwd)

@@ -35,7 +35,7 @@ static gboolean authenticate(Console *console, GError **error)
     if (console->own_only || (daemon && g_strcmp0(daemon, console->daemon) == 0))
         return TRUE;
     if (console->daemon)
-        puts(_("\aThe broker was restarted."));
+        printf("\a%s\n", _("The broker was restarted."));
     if (!pb_access_review(console->broker, &granted, error))
         return FALSE;
     g_free(console->daemon);

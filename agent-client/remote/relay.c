@@ -128,7 +128,7 @@ static gpointer answer_call(gpointer data)
     GVariant *given = dispatch(call, &error);
     g_autoptr(GVariant) body = given ? g_variant_take_ref(given) : NULL;
     g_autoptr(GDBusMessage) reply =
-        body ? g_dbus_message_new_method_reply(call) : new_error_reply(call, error);
+        error ? new_error_reply(call, error) : g_dbus_message_new_method_reply(call);
 
     if (body)
         g_dbus_message_set_body(reply, body);

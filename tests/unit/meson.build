@@ -1,5 +1,7 @@
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
 unit_tests = {
+  'view': {'sources': files('../../agent-client/member.c', '../../agent-client/report.c',
+                            '../../agent-client/view.c')},
   'shell': {'sources': ['shell-world.c'], 'dependencies': [shell_compiler]},
 }
 
