@@ -16,3 +16,6 @@ configure_file(input: 'man/planctl.1.in', output: 'planctl.1', configuration: pa
                install_dir: prefix / get_option('mandir') / 'man1')
 subdir('completions')
 install_data('planbroker.catalog', install_dir: system_prefix / 'lib' / 'systemd' / 'catalog')
+install_data('request.schema.json', install_dir: datadir / 'planbroker')
+install_data('examples/clients/busctl.sh', 'examples/clients/client.py',
+             install_dir: docdir / 'examples' / 'clients')

@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
@@ -82,6 +83,10 @@ static gboolean mode_permits(const PbShellAccount *account, const char *path, un
         return FALSE;
     if (status.st_uid == account->uid)
         return ((status.st_mode >> OWNER_SHIFT) & mode) == mode;
+    /* With an access control list, the group's bits are the most that any entry grants. */
+    if (((status.st_mode >> GROUP_SHIFT) & mode) == mode &&
+        getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
+        return TRUE;
     if (getgrouplist(account->name, account->gid, groups, &count) < 0)
         count = 0;
     for (int i = 0; i < count; i++) {

@@ -2,6 +2,7 @@
 unit_tests = {
   'view': {'sources': files('../../agent-client/member.c', '../../agent-client/report.c',
                             '../../agent-client/view.c')},
+  'mcp-protocol': {'dependencies': [mcp_protocol]},
   'shell': {'sources': ['shell-world.c'], 'dependencies': [shell_compiler]},
 }
 

@@ -1,0 +1,81 @@
+/* Any script gives either a valid plan or a printable error. Without
+ * --allow-opaque there is no `system` step, and with it a script that compiled is unchanged. */
+#include "agent-client/member.h"
+#include "agent-client/tree.h"
+#include "plan/error.h"
+#include "plan/request.h"
+#include "plan/text.h"
+#include "tests/unit/shell-world.h"
+
+#include <stdint.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static gboolean has_op(JsonObject *node, const char *op)
+{
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
+    gboolean found = pb_member_is(node, "op", op);
+
+    for (guint i = 0; !found && i < children->len; i++)
+        found = has_op(children->pdata[i], op);
+    return found;
+}
+
+/* The compiler leaves the broker's limits, and what an account may be called, to the broker. */
+static void assert_valid(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PbRequest) request = pb_request_new(text, strlen(text), NULL, &error);
+
+    if (!request && error->code != PB_ERROR_LIMIT_EXCEEDED && !strstr(error->message, "account's name"))
+        g_error("%s: %s", text, error->message);
+}
+
+static char *compile(const char *script, gboolean allow_opaque)
+{
+    PbShellOptions options = pbt_shell_options();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JsonObject) request = NULL;
+    char *text;
+
+    options.allow_opaque = allow_opaque;
+    request = pb_shell_compile(script, &options, &error);
+    g_assert_true((request == NULL) != (error == NULL));
+    if (!request) {
+        g_assert_true(g_utf8_validate(error->message, -1, NULL));
+        g_assert_cmpuint(pb_text_find_refused(error->message), ==, 0);
+        return NULL;
+    }
+    g_assert_true(allow_opaque || !has_op(pb_member_object(request, "plan"), "system"));
+    text = pb_member_to_text(request);
+    assert_valid(text);
+    return text;
+}
+
+/* Whatever a word holds, quoting it gives that word back as one argument. */
+static void assert_quoting_holds(const char *word)
+{
+    const PbShellOptions options = pbt_shell_options();
+    g_autofree char *quoted = g_shell_quote(word);
+    g_autofree char *script = g_strconcat("/bin/x ", quoted, NULL);
+    g_autoptr(JsonObject) request = pb_shell_compile(script, &options, NULL);
+    g_auto(GStrv) argv = pb_member_strings(pb_member_object(request, "plan"), "argv");
+
+    if (request)
+        g_assert_true(g_strv_length(argv) == 2 && g_str_equal(argv[1], word));
+    else
+        g_assert_true(!g_utf8_validate(word, -1, NULL) || pb_text_find_refused(word) || strlen(word) > 4096);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *script = g_strndup(size ? (const char *)data : "", size);
+    g_autofree char *strict = compile(script, FALSE);
+    g_autofree char *lenient = compile(script, TRUE);
+
+    if (strict)
+        g_assert_cmpstr(strict, ==, lenient);
+    assert_quoting_holds(script);
+    return 0;
+}

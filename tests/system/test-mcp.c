@@ -1,0 +1,325 @@
+/* planctl mcp, through the clients of the official SDK. */
+#include "client.h"
+
+#include <string.h>
+
+#define DRIVER PBT_SOURCE "/tests/clients/mcp/drive.js"
+#define DATA "structuredContent."
+
+static PbtProcess *connect_as(const char *user, const char *flavour)
+{
+    static const char driver[] = DRIVER;
+
+    return pbt_start_piped(user, PBT_ARGV("node", driver, flavour));
+}
+
+G_GNUC_PRINTF(2, 3) static void order(PbtProcess *agent, const char *format, ...)
+{
+    g_autofree char *json = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    json = pbt_json_valist(format, arguments);
+    va_end(arguments);
+    pbt_type(agent, json);
+    pbt_type(agent, "\n");
+}
+
+static JsonObject *collect(PbtProcess *agent, const char *tag)
+{
+    g_autofree char *pattern = g_strdup_printf("^%s (.*)\n", tag);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *json = NULL;
+
+    PBT_WAIT_UNTIL(pbt_poll(agent) || g_regex_match(regex, agent->out, 0, NULL));
+    g_assert_cmpstr(agent->err, ==, "");
+    g_assert_true(g_regex_match(regex, agent->out, 0, &match));
+    json = g_match_info_fetch(match, 1);
+    return pbt_parse(json);
+}
+
+G_GNUC_PRINTF(3, 4)
+static JsonObject *call(PbtProcess *agent, const char *tool, const char *format, ...)
+{
+    static int calls;
+    g_autofree char *tag = g_strdup_printf("call%d", ++calls);
+    g_autofree char *members = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    members = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    order(agent, "{'tag':'%s','tool':'%s','arguments':{%s}}", tag, tool, members);
+    return collect(agent, tag);
+}
+
+static const char *summary(JsonObject *result)
+{
+    return pbt_string(result, "content.0.text");
+}
+
+static void test_every_revision(void)
+{
+    static const char *const flavours[] = {"1", "2", "2026-07-28"};
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(flavours); i++) {
+        g_autoptr(PbtProcess) agent = connect_as("alice", flavours[i]);
+        g_autoptr(JsonObject) ran = call(agent, "execute", "'argv':['sudo','id','-un']");
+        g_autoptr(JsonObject) repeated = pbt_parse(pbt_string(ran, "content.1.text"));
+        g_autoptr(JsonObject) unknown = call(agent, "nonsense", " ");
+        g_autoptr(JsonObject) kept = result_of(pbt_string(ran, DATA "job"));
+        g_autoptr(JsonObject) tools = NULL;
+
+        pbt_assert_json(ran, "{'isError':false,'structuredContent':{'stdout':'root\\n'}}");
+        pbt_assert_json(repeated, "{'state':'succeeded','exit_code':0,'stdout':'root\\n'}");
+        pbt_assert_json(unknown, "{'error':{'code':-32602}}");
+        pbt_assert_json(kept, "{'label':'test-agent'}");
+        order(agent, "{'tag':'list','list':true}");
+        tools = collect(agent, "list");
+        pbt_assert_json(tools, "{'tools':[{'name':'execute','annotations':{'readOnlyHint':false}},"
+                               "{'name':'check','annotations':{'readOnlyHint':true}},"
+                               "{'name':'wait'},{'name':'cancel'},{'name':'jobs'}]}");
+        pbt_close_input(agent);
+        g_assert_cmpint(pbt_finish(agent), ==, 0);
+    }
+}
+
+static void build_package(void)
+{
+    pbt_write("alice", "/home/alice/some/DEBIAN/control", 0644,
+              "Package: some\nVersion: 1\nArchitecture: all\nMaintainer: nobody <root@localhost>\n"
+              "Description: a service\n");
+    pbt_write("alice", "/home/alice/some/DEBIAN/postinst", 0755,
+              "#!/bin/sh\nsystemctl daemon-reload && systemctl start some\n");
+    pbt_write("alice", "/home/alice/some/etc/systemd/system/some.service", 0644,
+              "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n");
+    pbt_shell("alice", "chmod -R go+rX some; dpkg-deb --root-owner-group --build some some.deb");
+}
+
+static void test_install_with_approval(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+    g_autoptr(PbtProcess) console = NULL;
+    g_autoptr(JsonObject) pending = NULL;
+    g_autoptr(JsonObject) done = NULL;
+    const char *job;
+
+    build_package();
+    pending = call(agent, "execute",
+                   "'reason':'try it','command':'sudo apt-get install -y ./some.deb && "
+                   "systemctl is-active some | tee status.txt'");
+    pbt_assert_json(pending, "{'isError':false,'structuredContent':{'state':'pending'}}");
+    job = pbt_string(pending, DATA "job");
+    pbt_assert_contains(summary(pending), "Tell your user");
+    pbt_assert_contains(summary(pending), pbt_string(pending, DATA "approval.command"));
+
+    console = pbt_start_on_terminal("root", PLANCTL("approve", job));
+    pbt_expect(console, "[y/N]");
+    pbt_assert_contains(console->out, "/usr/bin/apt-get install -y ./some.deb");
+    pbt_assert_contains(console->out, "/usr/bin/systemctl is-active some");
+    pbt_assert_contains(console->out, "/usr/bin/tee status.txt");
+    pbt_type(console, "y\n");
+    done = call(agent, "wait", "'job':'%s'", job);
+    pbt_assert_json(done,
+                    "{'structuredContent':{'state':'succeeded','authorized_by':'human','steps':["
+                    "{'user':'root','program':'/usr/bin/apt-get','flags':[],'exit_code':0},"
+                    "{'user':'alice','program':'/usr/bin/systemctl','exit_code':0},"
+                    "{'user':'alice','program':'/usr/bin/tee','exit_code':0}]}}");
+    pbt_assert_file("/home/alice/status.txt", "active\n");
+    pbt_shell("root", "systemctl stop some; dpkg --purge some");
+}
+
+static void test_failures(void)
+{
+    static const char *const cases[][2] = {
+        {"'command':'sudo ls /absent'", "Step 1 (/usr/bin/ls) exited with 2"},
+        {"'command':'sudo ls /absent'", "No such file"},
+        {"'command':'echo $(id)'", "column 6: command substitution"},
+        {"'command':'echo $(id)'", "set allow_opaque"},
+        {"'command':'sudo -u postgres id'", "The check tool shows which step"},
+        {"'command':'id','argv':['id']", "exactly one of"},
+        {"'comand':'id'", "did you mean \"command\""},
+        {"'command':'id','timeout':0", "/timeout"},
+        {"'plan':{'op':'seq','steps':[{'op':'exec'}]}", "/steps/0"},
+        {"'command':'id','host':'-oProxyCommand=x'", "is not a host"},
+    };
+    g_autoptr(PbtProcess) agent = connect_as("alice", "1");
+
+    pbt_rule("return id == 'run-as-user' ? NO : YES;");
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(JsonObject) result = call(agent, "execute", "%s", cases[i][0]);
+
+        pbt_assert_json(result, "{'isError':true}");
+        pbt_assert_contains(summary(result), cases[i][1]);
+    }
+}
+
+static void test_refusal(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+    g_autoptr(JsonObject) checked = call(agent, "check", "'command':'sudo id | cat'");
+    g_autoptr(JsonObject) none = call(agent, "jobs", " ");
+    g_autoptr(JsonObject) pending = call(agent, "execute", "'command':'sudo id','wait_seconds':0");
+    const char *job = pbt_string(pending, DATA "job");
+    g_autoptr(PbtClient) approver = pbt_client_new("root");
+    g_autoptr(JsonObject) denied = NULL;
+    g_autoptr(JsonObject) jobs = NULL;
+
+    pbt_assert_json(checked,
+                    "{'structuredContent':{'decision':'ask','steps':[{'user':'root'},{}]}}");
+    pbt_assert_contains(summary(checked), "[ROOT] /usr/bin/id");
+    pbt_assert_json(none, "{'structuredContent':{'jobs':[]}}");
+    g_variant_unref(pbt_call(approver, job, "Deny", g_variant_new("(s)", "use staging"), NULL));
+    denied = call(agent, "wait", "'job':'%s'", job);
+    pbt_assert_contains(summary(denied), "use staging");
+    pbt_assert_contains(summary(denied), "Do not send it again");
+    jobs = call(agent, "jobs", " ");
+    pbt_assert_json(jobs, "{'structuredContent':{'jobs':[{'job':'%s','state':'denied'}]}}", job);
+}
+
+static void test_long_job(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2026-07-28");
+    g_autoptr(JsonObject) early = NULL;
+    g_autoptr(JsonObject) beside = NULL;
+    g_autoptr(JsonObject) late = NULL;
+    g_autofree char *job = NULL;
+
+    pbt_allow_all();
+    order(agent,
+          "{'tag':'long','tool':'execute','arguments':{'argv':['sh','-c','" GATED "'],'id':'k'}}");
+    pbt_expect(agent, "running, at step 1 of 1");
+    job = newest_job("alice");
+    pbt_shell("alice", "until planctl logs %s | grep -q before; do sleep 0.02; done", job);
+    early = call(agent, "execute", "'argv':['sh','-c','" GATED "'],'id':'k','wait_seconds':0");
+    pbt_assert_json(
+        early, "{'structuredContent':{'job':'%s','state':'running','stdout':'before\\n'}}", job);
+    beside = call(agent, "execute", "'plan':'{\\'op\\':\\'run\\',\\'argv\\':[\\'true\\']}'");
+    pbt_assert_json(beside, "{'structuredContent':{'state':'succeeded'}}");
+    open_gate();
+    late = call(agent, "wait", "'job':'%s'", job);
+    pbt_assert_json(late, "{'structuredContent':{'state':'succeeded','stdout':'after\\n'}}");
+}
+
+static void test_cancellation(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+    g_autofree char *pending = NULL;
+    g_autofree char *running = NULL;
+    g_autoptr(JsonObject) withdrawn = NULL;
+    g_autoptr(JsonObject) alive = NULL;
+    g_autoptr(JsonObject) ended = NULL;
+
+    pbt_rule("if (id == 'run-as-self') return YES;");
+    order(agent,
+          "{'tag':'a','tool':'execute','arguments':{'command':'sudo id','wait_seconds':45}}");
+    pbt_expect(agent, "waiting for a person");
+    pending = newest_job("alice");
+    order(agent, "{'abort':'a'}");
+    withdrawn = outcome_of(pending);
+    pbt_assert_json(withdrawn, "{'state':'cancelled'}");
+
+    order(agent, "{'tag':'b','tool':'execute','arguments':{'command':'sleep 600'}}");
+    pbt_expect(agent, "running, at step");
+    running = newest_job("alice");
+    order(agent, "{'abort':'b'}");
+    alive = call(agent, "wait", "'job':'%s','wait_seconds':1", running);
+    pbt_assert_json(alive, "{'structuredContent':{'state':'running'}}");
+    ended = call(agent, "cancel", "'job':'%s'", running);
+    pbt_assert_json(ended, "{'isError':false,'structuredContent':{'state':'cancelled'}}");
+}
+
+static void test_paging(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+    g_autofree char *expected = pbt_shell_output("alice", "seq -f '€%%g€€' 5000; echo");
+    g_autoptr(JsonObject) first = NULL;
+    g_autoptr(GString) whole = NULL;
+    gint64 offset;
+
+    pbt_allow_all();
+    first = call(agent, "execute", "'argv':['seq','-f','€%%g€€','5000']");
+    g_assert_cmpuint(strlen(pbt_string(first, DATA "stdout")), <, 16384);
+    g_assert_true(g_str_has_suffix(pbt_string(first, DATA "stdout"), "€5000€€\n"));
+    pbt_assert_lacks(pbt_string(first, DATA "stdout"), "\uFFFD");
+    offset = pbt_int(first, DATA "stdout_next_offset");
+    whole = g_string_new_len(pbt_string(first, DATA "stdout"), offset);
+    while (offset > 0) {
+        g_autoptr(JsonObject) page = call(agent, "wait", "'job':'%s','offset':%d",
+                                          pbt_string(first, DATA "job"), (int)offset);
+
+        g_string_append(whole, pbt_string(page, DATA "stdout"));
+        offset = pbt_find(page, DATA "stdout_next_offset")
+                     ? pbt_int(page, DATA "stdout_next_offset")
+                     : 0;
+    }
+    g_assert_cmpstr(g_strchomp(whole->str), ==, g_strchomp(expected));
+}
+
+static void test_confinement(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+    g_autoptr(JsonObject) ran = NULL;
+    g_autoptr(JsonObject) checked = NULL;
+
+    pbt_allow_all();
+    pbt_shell("alice", "mkdir box");
+    ran = call(agent, "execute", "'command':'pwd -P >here; ls /home/alice','sandbox':'box'");
+    pbt_assert_json(
+        ran, "{'structuredContent':{'state':'failed','steps':[{'flags':['sandboxed']},{}]}}");
+    pbt_assert_file("/home/alice/box/here", "/workspace\n");
+    checked = call(agent, "check", "'command':'id','sandbox':'box','network':true");
+    pbt_assert_contains(summary(checked), "network");
+}
+
+static void test_other_host(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("bob", "2");
+    g_autoptr(JsonObject) pending = NULL;
+    g_autoptr(JsonObject) done = NULL;
+
+    set_up_ssh("bob", "alice");
+    pending = call(agent, "execute", "'command':'echo ~; sudo id -un','host':'far'");
+    pbt_assert_contains(summary(pending), "planctl approve --host far");
+    pbt_approve(pbt_string(pending, DATA "job"));
+    done = call(agent, "wait", "'job':'%s','host':'far'", pbt_string(pending, DATA "job"));
+    pbt_assert_json(done, "{'structuredContent':{'stdout':'/home/alice\\nroot\\n'}}");
+}
+
+static void test_end_of_input(void)
+{
+    g_autofree char *lines = pbt_json(
+        "garbage\n{'jsonrpc':'2.0','id':1,'method':'tools/call','params':{'name':'execute',"
+        "'arguments':{'command':'sleep 600'}}}");
+    g_autoptr(PbtProcess) server = NULL;
+    g_auto(GStrv) replies = NULL;
+    g_autoptr(JsonObject) last = NULL;
+
+    pbt_allow_all();
+    server = pbt_run("alice", lines, PLANCTL("mcp"));
+    pbt_assert_status(server, 0);
+    replies = g_strsplit(server->out, "\n", -1);
+    g_assert_cmpuint(g_strv_length(replies), ==, 3);
+    pbt_assert_contains(replies[0], "-32700");
+    last = pbt_parse(replies[1]);
+    PBT_WAIT_UNTIL(pbt_count_processes(".*sleep 600") > 0);
+    assert_state(pbt_string(last, "result." DATA "job"), "running");
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/mcp/each-sdk-and-revision-runs-a-command", test_every_revision);
+    pbt_add("/mcp/an-install-is-approved-as-three-steps", test_install_with_approval);
+    pbt_add("/mcp/a-failure-tells-its-cause-first", test_failures);
+    pbt_add("/mcp/the-approvers-words-reach-the-model", test_refusal);
+    pbt_add("/mcp/wait-continues-a-job-while-other-calls-run", test_long_job);
+    pbt_add("/mcp/only-the-cancel-tool-ends-a-running-job", test_cancellation);
+    pbt_add("/mcp/long-output-can-be-paged-whole", test_paging);
+    pbt_add("/mcp/a-command-runs-in-a-sandbox", test_confinement);
+    pbt_add("/mcp/a-command-runs-on-another-host", test_other_host);
+    pbt_add("/mcp/the-server-leaves-at-end-of-input-and-its-job-stays", test_end_of_input);
+    return g_test_run();
+}

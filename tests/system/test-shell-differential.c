@@ -1,0 +1,79 @@
+/* Generated scripts run under bash with the real sudo, and then through the broker. Output, status
+ * and files must be the same. "-m thorough" runs many more, from GLib's seed. */
+#include "harness.h"
+#include "script-generator.h"
+
+#include <glib/gstdio.h>
+
+#define SUDOERS "/etc/sudoers.d/differential"
+
+enum {
+    SEED = 20260728,
+    SCRIPTS = 60,
+    THOROUGH_SCRIPTS = 600,
+};
+
+/* All that a run leaves behind, as text. NULL if the compiler refused the script. */
+static char *observe(const char *script, const char *runner)
+{
+    static const char frame[] =
+        "cd; rm -rf work; cp -a template work; cd work; "
+        "env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=$HOME "
+        "USER=alice LANG=C.UTF-8 $1 -c \"$2\"; echo \"status $?\"; "
+        "find . -type f -name 'o?' -size +0 | sort | xargs -r tail -v -n +1";
+    g_autoptr(PbtProcess) run =
+        pbt_run("alice", NULL, PBT_ARGV("bash", "-c", frame, "_", runner, script));
+    g_autoptr(GRegex) remarks = g_regex_new("planctl: step .*\n", 0, 0, NULL);
+    g_autofree char *err = g_regex_replace_literal(remarks, run->err, -1, 0, "", 0, NULL);
+
+    if (strstr(run->out, "status 125") &&
+        (strstr(err, "cannot be compiled") || strstr(err, "a step has one identity")))
+        return NULL;
+    return g_strdup_printf("%s\nstandard error:\n%s", run->out, err);
+}
+
+static void compare(gboolean opaque)
+{
+    g_autoptr(GRand) rand =
+        g_rand_new_with_seed(g_test_thorough() ? g_test_rand_int() : SEED + opaque);
+    const int count = g_test_thorough() ? THOROUGH_SCRIPTS : SCRIPTS;
+    int compared = 0;
+
+    pbt_allow_all();
+    pbt_write("root", SUDOERS, 0440, "alice ALL=(ALL) NOPASSWD: ALL\n");
+    pbt_shell("alice", "mkdir template; cd template; %s", PBT_SCRIPT_SETUP);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *script = pbt_generate_script(rand, opaque);
+        g_autofree char *brokered =
+            observe(script, opaque ? "planctl run --allow-opaque" : "planctl run");
+        g_autofree char *direct = brokered ? observe(script, "bash") : NULL;
+
+        compared += brokered != NULL;
+        if (g_strcmp0(brokered, direct) != 0) {
+            g_test_message("=== script\n%s\n=== bash\n%s\n=== broker\n%s", script, direct,
+                           brokered);
+            g_test_fail();
+        }
+    }
+    g_assert_no_errno(g_unlink(SUDOERS));
+    g_test_message("%d of %d scripts compiled", compared, count);
+    g_assert_cmpint(compared, >=, count * 2 / 3);
+}
+
+static void test_compiled_scripts(void)
+{
+    compare(FALSE);
+}
+
+static void test_partly_opaque_scripts(void)
+{
+    compare(TRUE);
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/differential/a-compiled-script-does-what-bash-does", test_compiled_scripts);
+    pbt_add("/differential/a-partly-opaque-script-does-what-bash-does", test_partly_opaque_scripts);
+    return g_test_run();
+}
