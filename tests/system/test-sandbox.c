@@ -13,78 +13,7 @@ static void prints(const char *script, const char *expected)
 
 static void test_runs_ordinary_work(void)
 {
-    pbt_workspace("echo 'static void decides(const char *plan, const char *decision)
-{
-        g_autoptr(JsonObject) preview = pbt_check("alice", "%s", plan);
-
-        pbt_assert_json(preview, "{'decision':'%s'}", decision);
-}
-
-static void test_example_rule_allows_one_directory_and_no_more(void)
-{
-        g_autofree char *rule =
-            pbt_read(PBT_SOURCE "/polkit-actions/examples/sandbox-beneath-directory.rules");
-
-        pbt_rules_file(rule);
-        pbt_shell("root", "install -d -o alice " PLACE " " PLACE "-old /srv/workspaces/bob");
-        pbt_shell("alice", "mkdir -p private/keys " PLACE "/a && ln -s ~/private " PLACE "/link");
-        decides(SANDBOX_IN(PLACE, TO_FILE("out", SH("id"))), "allow");
-        decides(SANDBOX_IN(PLACE "/a", RUN("'id'")), "allow");
-        decides(WORKSPACE_IN(PLACE, "delete", ITEMS("'a'")), "allow");
-
-        decides(SANDBOX_IN(PLACE "-old", RUN("'id'")), "ask");
-        decides(SANDBOX_IN(PLACE "/../bob", RUN("'id'")), "ask");
-        decides(WORKSPACE_IN(PLACE "/..", "list", ""), "ask");
-        decides("{'op':'sandbox','workspace':'" PLACE "','network':true,'do':" RUN("'id'") "}",
-                "ask");
-        decides(AS_USER("bob", SANDBOX_IN(PLACE, RUN("'id'"))), "ask");
-        decides(AS_ROOT(WORKSPACE_IN(PLACE, "list", "")), "ask");
-        decides(CHDIR(PLACE, RUN("'id'")), "ask");
-        decides(TO_FILE("/home/alice/.bashrc", SANDBOX_IN(PLACE, RUN("'id'"))), "ask");
-        decides("{'op':'write-file','path':'" PLACE "/link/x','text':''}", "ask");
-
-        /* clang-format off */
-    g_autoptr(JsonObject) linked = pbt_execute("alice", EACH(
-        SANDBOX_IN(PLACE "/link", RUN("'ls'")) "," SANDBOX_IN(PLACE "/link/keys", RUN("'pwd'")) ","
-        WORKSPACE_IN(PLACE "/link", "list", "")));
-        /* clang-format on */
-        pbt_assert_json(linked, "{'stdout':'','steps':[{'state':'not-started'},"
-                                "{'state':'not-started'},{'state':'not-started'}]}");
-}
-
-static void test_workspace_swapped_for_a_link_is_never_entered(void)
-{
-        g_autoptr(GString) steps = g_string_new(RUN("'true'"));
-
-        pbt_workspace("mkdir real ../private; ln -s ../private other");
-        for (int i = 0; i < 20; i++)
-            g_string_append(steps,
-                            "," TO_FILE("out", RUN("'touch','new'")) "," RUN("'touch','new'"));
-
-        g_autoptr(PbtProcess) swapper = pbt_start_swapping("alice", WS "/real", WS "/other");
-        g_autoptr(JsonObject) result =
-            pbt_execute("alice", SANDBOX_IN(WS "/real", EACH("%s")), steps->str);
-        pbt_assert_json(result, "{'error':null}");
-        pbt_assert_tree("/home/alice/private", "");
-}
-
-static void test_file_operations_inside_stay_inside(void)
-{
-        pbt_workspace("echo old >../key; ln -s /home/alice/key link");
-        /* clang-format off */
-    g_autoptr(JsonObject) result = pbt_execute("alice", SANDBOX(EACH(
-        "{'op':'write-file','path':'a','text':'old'},"
-        "{'op':'edit-file','path':'a','old':'old','new':'new'},"
-        "{'op':'edit-file','path':'link','old':'old','new':'new'}")));
-        /* clang-format on */
-
-        pbt_assert_json(result, "{'steps':[{'exit_code':0},{'exit_code':0},{'exit_code':1}]}");
-        pbt_assert_file(WS "/a", "new");
-        pbt_assert_file("/home/alice/key", "old\n");
-}
-
-int main(void) {
-        return 7; }' >seven.c");
+    pbt_workspace("echo 'int main(void) { return 7; }' >seven.c");
     prints(
         "set -e; make -s seven; ./seven || echo $?;"
         "python3 -c 'import multiprocessing, ssl, getpass\n"
