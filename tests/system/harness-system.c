@@ -220,10 +220,8 @@ static void set_installed(const char *escalator, gboolean installed)
 
 void pbt_system_reset(const char *removed_escalator)
 {
-    static char *package_configuration;
+    g_autofree char *package_configuration = pbt_read(PBT_SOURCE "/data/planbroker.conf");
 
-    if (!package_configuration)
-        package_configuration = pbt_read(PB_CONFIG_FILE);
     pbt_write("root", PB_CONFIG_FILE, 0644, package_configuration);
     pbt_shell("root", "systemctl stop planbroker 'planbroker-*'\n"
                       "systemctl reset-failed\n"

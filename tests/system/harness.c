@@ -49,11 +49,23 @@ void pbt_init(int *argc, char ***argv)
     signal(SIGTRAP, show_journal_and_abort);
 }
 
+/* In a process of its own, so that a failure does not hide the tests after it. */
 static void run_test(gconstpointer data)
 {
+    int status;
+
     current = data;
-    pbt_system_reset(current->removed_escalator);
-    current->run();
+    g_assert_no_errno(fflush(stdout));
+
+    const pid_t child = fork();
+    if (child == 0) {
+        pbt_system_reset(current->removed_escalator);
+        current->run();
+        exit(g_test_failed() ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+    g_assert_no_errno(waitpid(child, &status, 0));
+    if (status != 0)
+        g_test_fail();
 }
 
 static void add_test(const char *path, GTestFunc run, const char *removed_escalator)
