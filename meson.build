@@ -48,6 +48,8 @@ paths = configuration_data({
   'SYSCONFDIR': sysconfdir,
   'PKGLIBEXECDIR': pkglibexecdir,
   'DOCDIR': docdir,
+  'SYSTEM_DATADIR': system_datadir,
+  'SYSTEM_SYSCONFDIR': system_sysconfdir,
 })
 
 config = configuration_data()
@@ -71,6 +73,7 @@ subdir('agent-client')
 subdir('polkit-actions')
 subdir('data')
 subdir('po')
+install_subdir('docs', install_dir: docdir, strip_directory: true)
 if get_option('tests')
   subdir('tests')
 endif

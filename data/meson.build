@@ -12,10 +12,13 @@ install_data('planbroker.pam.' + get_option('pam_stack'), rename: 'planbroker',
              install_dir: system_sysconfdir / 'pam.d')
 install_data('planbroker.conf', install_dir: sysconfdir / 'planbroker')
 
-configure_file(input: 'man/planctl.1.in', output: 'planctl.1', configuration: paths,
-               install_dir: prefix / get_option('mandir') / 'man1')
+foreach page : ['planctl.1', 'planbroker.conf.5', 'planbroker-plan.5', 'planbrokerd.8']
+  configure_file(input: 'man' / page + '.in', output: page, configuration: paths,
+                 install_dir: prefix / get_option('mandir') / 'man' + page.split('.')[-1])
+endforeach
 subdir('completions')
 install_data('planbroker.catalog', install_dir: system_prefix / 'lib' / 'systemd' / 'catalog')
 install_data('request.schema.json', install_dir: datadir / 'planbroker')
 install_data('examples/clients/busctl.sh', 'examples/clients/client.py',
              install_dir: docdir / 'examples' / 'clients')
+install_subdir('examples/plans', install_dir: docdir / 'examples')
