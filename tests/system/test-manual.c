@@ -1,0 +1,164 @@
+/* The manual pages, the D-Bus reference and the list of files to translate agree with the code. */
+#include "harness.h"
+#include "page.h"
+
+#include <string.h>
+
+#define PLAN_PAGE PBT_SOURCE "/data/man/planbroker-plan.5.in"
+#define STRINGS "((?:\\s*\"[^\"]*\")+)"
+
+/* What stands between the braces of a C table. */
+static char *read_table(const char *file, const char *name)
+{
+    g_autofree char *source = pbt_read(file);
+    g_autofree char *pattern = g_strdup_printf("(?s)\\b%s\\[\\] = \\{(.*?)\\};", name);
+    g_auto(GStrv) tables = find_all(source, pattern, 1);
+
+    g_assert_cmpuint(g_strv_length(tables), ==, 1);
+    return g_strdup(tables[0]);
+}
+
+/* The page marks each table with comments. */
+static void assert_table_is_printed(const char *mark, const char *words)
+{
+    g_autofree char *page = pbt_read(PLAN_PAGE);
+    g_autofree char *pattern = g_strdup_printf("(?s)^\\.\\\\\" %s$(.*?)^\\.\\\\\" end$", mark);
+    g_auto(GStrv) tables = find_all(page, pattern, 1);
+    g_autofree char *text = roff_to_text(tables[0] ? tables[0] : "");
+    g_autofree char *printed = squeeze(text);
+    g_autofree char *unquoted = replace_all(words, "\",?|NULL,", "");
+    g_autofree char *expected = squeeze(unquoted);
+
+    g_assert_cmpstr(expected, !=, "");
+    g_assert_cmpstr(printed, ==, expected);
+}
+
+static void test_the_opaque_table_is_printed_in_full(void)
+{
+    static const char ROW[] = "\\{" STRINGS ",\\s*(KIND_\\w+)(?:," STRINGS ")?(?:,\\s*\"(\\w*)\")?";
+    g_autofree char *table = read_table(PBT_SOURCE "/broker/plan/opaque.c", "TABLE");
+    g_autofree char *variables = read_table(PBT_SOURCE "/broker/plan/environment.c", "LOADS_CODE");
+    g_auto(GStrv) rows = find_all(table, "\\bKIND_", 0);
+    g_auto(GStrv) names = find_all(table, ROW, 1);
+    g_auto(GStrv) kinds = find_all(table, ROW, 2);
+    g_auto(GStrv) words = find_all(table, ROW, 3);
+    g_auto(GStrv) valued = find_all(table, ROW, 4);
+
+    g_assert_cmpuint(g_strv_length(rows), >, 0);
+    g_assert_cmpuint(g_strv_length(kinds), ==, g_strv_length(rows));
+    for (char **kind = kinds; *kind; kind++) {
+        g_autoptr(GString) expected = g_string_new(NULL);
+
+        for (gsize i = 0; kinds[i]; i++) {
+            g_autofree char *options = replace_all(valued[i], "\\w", " -\\0 VALUE");
+
+            if (g_str_equal(kinds[i], *kind))
+                g_string_append_printf(expected, "%s %s%s ", names[i], words[i], options);
+        }
+        assert_table_is_printed(*kind, expected->str);
+    }
+    assert_table_is_printed("LOADS_CODE", variables);
+}
+
+/* Takes `words`. `before` and `after` are regular expressions. */
+static void assert_all_appear(const char *text, const char *before, GStrv words, const char *after)
+{
+    g_assert_nonnull(words[0]);
+    for (char **word = words; *word; word++) {
+        g_autofree char *escaped = g_regex_escape_string(*word, -1);
+        g_autofree char *pattern = g_strconcat(before, escaped, after, NULL);
+
+        if (!g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0))
+            g_error("nothing matches %s", pattern);
+    }
+    g_strfreev(words);
+}
+
+static char *read_page(const char *name)
+{
+    return pbt_shell_output("alice", "LC_ALL=C MANWIDTH=900 man %s", name);
+}
+
+static void test_every_op_and_error_code_has_an_entry(void)
+{
+    g_autofree char *page = read_page("planbroker-plan");
+    g_autofree char *ops = read_table(PBT_SOURCE "/broker/plan/parse.c", "OPS");
+    g_autofree char *daemon = pbt_shell_output("alice", "cat " PBT_SOURCE "/broker/*/*.c");
+
+    assert_all_appear(page, "^ {7}", find_all(ops, "\\{\"([a-z-]+)\"", 1), " ");
+    assert_all_appear(page, "^ {7}",
+                      find_all(daemon,
+                               "(?:PB_JOB_[A-Z_]+,\\s*|\\(PbFault\\)\\{|conclude_fault\\(\\w+, )"
+                               "\"([a-z-]+)\"",
+                               1),
+                      "( |$)");
+}
+
+static void test_every_setting_is_shown_with_its_default(void)
+{
+    g_autofree char *page = read_page("planbroker.conf");
+    g_autofree char *file = pbt_read(PBT_SOURCE "/data/planbroker.conf");
+    g_autofree char *keys = read_table(PBT_SOURCE "/broker/service/config.c", "KEYS");
+    g_autofree char *settings = replace_all(keys, "\\{\"(\\w+)\", (?:\"(.*?)\")?.*", "\\1=\\2");
+    g_autofree char *path = pbt_shell_output("root", "planctl run -u alice -- printenv PATH");
+    g_autofree char *with_path = g_strconcat("Path=", path, NULL);
+    g_autofree char *all = replace_all(settings, "\\bPath=", with_path);
+
+    assert_all_appear(page, "^ +", find_all(all, "\\S+", 0), "$");
+    assert_all_appear(file, "^#", find_all(all, "\\S+", 0), "$");
+}
+
+static void test_every_option_of_the_daemon_has_an_entry(void)
+{
+    g_autofree char *page = read_page("planbrokerd");
+    g_autofree char *help = pbt_shell_output("alice", "/usr/libexec/planbroker/planbrokerd --help");
+
+    assert_all_appear(page, " ", find_all(help, "--[a-z-]+", 0), "$");
+}
+
+static void test_the_pages_format_without_a_warning(void)
+{
+    g_autofree char *complaints =
+        pbt_shell_output("alice", "for page in /usr/share/man/man?/plan*; do\n"
+                                  "MANWIDTH=80 man --warnings -l $page 2>&1 >/dev/null\n"
+                                  "zgrep '@[A-Z_]*@' $page || true; done");
+
+    g_assert_cmpstr(complaints, ==, "");
+}
+
+static void test_the_reference_has_every_method(void)
+{
+    g_autofree char *reference = pbt_shell_output("alice", "cat /usr/share/doc/planbroker/dbus/*");
+    g_autofree char *xml = pbt_read(PBT_SOURCE "/dbus/org.planbroker.Broker1.xml");
+
+    assert_all_appear(reference, "^org\\.planbroker\\.\\w+\\.",
+                      find_all(xml, "<method name=\"(\\w+)\"", 1), "$");
+}
+
+static void test_every_file_with_messages_is_listed_for_translators(void)
+{
+    g_autofree char *marked = pbt_shell_output(
+        "alice",
+        "cd " PBT_SOURCE "; grep -rlE '\\b([CN]?_|ngettext)\\([^)]' agent-client broker | sort");
+    g_autofree char *listed = pbt_shell_output("alice", "sort " PBT_SOURCE "/po/POTFILES");
+
+    g_assert_cmpstr(marked, ==, listed);
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/manual/the-opaque-table-is-printed-in-full",
+            test_the_opaque_table_is_printed_in_full);
+    pbt_add("/manual/every-op-and-error-code-has-an-entry",
+            test_every_op_and_error_code_has_an_entry);
+    pbt_add("/manual/every-setting-is-shown-with-its-default",
+            test_every_setting_is_shown_with_its_default);
+    pbt_add("/manual/every-option-of-the-daemon-has-an-entry",
+            test_every_option_of_the_daemon_has_an_entry);
+    pbt_add("/manual/the-pages-format-without-a-warning", test_the_pages_format_without_a_warning);
+    pbt_add("/manual/the-reference-has-every-method", test_the_reference_has_every_method);
+    pbt_add("/manual/every-file-with-messages-is-listed-for-translators",
+            test_every_file_with_messages_is_listed_for_translators);
+    return g_test_run();
+}
