@@ -1,3 +1,2 @@
 subdir('unit')
 subdir('system')
-subdir('bench')

@@ -53,7 +53,6 @@ typedef struct {
     GError *account_error;
 
     /* While waiting for a person */
-    gboolean waited; /* stays set */
     PbQuestion *question;
     GCancellable *dialog;
     guint approval_timer;

@@ -25,11 +25,11 @@ static void test_there_is_one_version_number(void)
 {
     g_autofree char *versions =
         pbt_shell_output("alice", "{ dpkg-query -W -f '${Version}\\n' planbroker\n"
-                                  "planctl --version\n"
+                                  "planctl --version\n" PB_PKGLIBEXECDIR "/planbrokerd --version\n"
                                   "grep ^Version: " PBT_SOURCE "/rpm/planbroker.spec\n"
                                   "} | awk '{ print $NF }'");
 
-    g_assert_cmpstr(versions, ==, PB_VERSION "\n" PB_VERSION "\n" PB_VERSION);
+    g_assert_cmpstr(versions, ==, PB_VERSION "\n" PB_VERSION "\n" PB_VERSION "\n" PB_VERSION);
 }
 
 static void test_autopkgtest_passes(void)

@@ -1,1 +1,0 @@
-executable('bench', 'bench.c', 'measure.c', dependencies: harness)
