@@ -49,6 +49,17 @@ void pbt_init(int *argc, char ***argv)
     signal(SIGTRAP, show_journal_and_abort);
 }
 
+/* See tests/machine/sanitizer-options.c. */
+static gboolean take_sanitizer_reports(void)
+{
+    g_autofree char *reports =
+        pbt_shell_output("root", "find /var/tmp -maxdepth 1 -name 'sanitizer.*' "
+                                 "-exec cat {} ';' -delete");
+
+    g_printerr("%s%s", reports, *reports ? "\n" : "");
+    return *reports != '\0';
+}
+
 /* In a process of its own, so that a failure does not hide the tests after it. */
 static void run_test(gconstpointer data)
 {
@@ -64,7 +75,7 @@ static void run_test(gconstpointer data)
         exit(g_test_failed() ? EXIT_FAILURE : EXIT_SUCCESS);
     }
     g_assert_no_errno(waitpid(child, &status, 0));
-    if (status != 0)
+    if (take_sanitizer_reports() || status != 0)
         g_test_fail();
 }
 

@@ -3,6 +3,7 @@
 #   'qemu'      it needs cgroup controllers
 #   'package'   it needs the Debian package, even with --quick
 #   'full'      it needs what tests/packaging/build makes, and runs only with --full
+#   'slow'      it runs only with --full
 system_tests = {
   'accounts': {},
   'audit-command': {'sources': 'client.c'},
@@ -34,6 +35,7 @@ system_tests = {
   'sandbox': {'sources': 'confinement.c'},
   'scripts': {},
   'shell-differential': {'sources': ['script-generator.c']},
+  'soak': {'sources': 'fault.c', 'slow': true},
   'store': {},
   'sudo': {},
   'users': {'dependencies': libsystemd},
@@ -65,7 +67,7 @@ foreach name, extra : system_tests
   executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
              dependencies: [harness, extra.get('dependencies', [])])
   line = name
-  foreach need : ['qemu', 'package', 'full']
+  foreach need : ['qemu', 'package', 'full', 'slow']
     line += extra.get(need, false) ? ' ' + need : ''
   endforeach
   lines += line
