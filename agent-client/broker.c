@@ -130,6 +130,11 @@ static GDBusConnection *get_connection(PbBroker *broker, GError **error)
     return connection;
 }
 
+gboolean pb_broker_is_restarting(const GError *error)
+{
+    return g_error_matches(error, PB_ERROR, PB_ERROR_BUSY) && strstr(error->message, "restarting");
+}
+
 /* A daemon that is on its way out has done nothing. One that died may have, so then only a call
  * that changes nothing is sent again. A request for another host has an id, and so is safe to
  * send again after a dropped connection; the relay's pipes went with that connection. */
@@ -140,8 +145,8 @@ static gboolean may_repeat(PbBroker *broker, GDBusConnection *connection, const 
                                           "Wait",  "ReadOutput", NULL};
     static const char *const PIPED[] = {"Read", "Write", NULL};
 
-    if (g_error_matches(error, PB_ERROR, PB_ERROR_BUSY))
-        return strstr(error->message, "restarting") && !g_str_equal(call->method, "WaitPending");
+    if (pb_broker_is_restarting(error))
+        return !g_str_equal(call->method, "WaitPending");
     if (broker->host && g_dbus_connection_is_closed(connection))
         return !g_strv_contains(PIPED, call->method);
     return g_error_matches(error, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) &&

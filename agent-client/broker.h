@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbBroker, pb_broker_free)
 
 const char *pb_broker_get_host(PbBroker *broker);
 
+/* Whether the error, which may be NULL, comes from a daemon that is on its way out. */
+gboolean pb_broker_is_restarting(const GError *error);
+
 /* pb_input_prepare(), on the broker's host. A request for another host always gets an id. */
 PbPrepared *pb_broker_prepare(PbBroker *broker, const PbInput *input, GError **error);
 

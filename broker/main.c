@@ -1,5 +1,6 @@
 /* planbrokerd: started by the bus as the planbroker account, and gone again when idle. */
 #include "build-config.h"
+#include "execute/limits.h"
 #include "plan/error.h"
 #include "service/activity.h"
 #include "service/bus.h"
@@ -98,6 +99,7 @@ static int serve(void)
     g_unix_signal_add(SIGTERM, stop, NULL);
     /* Only the owner of the name may touch the store. Calls wait for the loop. */
     open_state();
+    pb_limits_sweep();
     pb_activity_on_idle(broker.unusable ? UNUSABLE_IDLE_MILLISECONDS
                                         : (guint)broker.config->idle_timeout * 1000,
                         leave_bus, NULL);

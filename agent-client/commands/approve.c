@@ -16,6 +16,7 @@ enum {
     /* A requester could withdraw the plan being read and send another, to catch the "y" that was
      * meant for the first. So the screen says what happened, and then rests. */
     REST_MICROSECONDS = 2 * G_USEC_PER_SEC,
+    RESTART_PAUSE_MICROSECONDS = 200000,
 };
 
 typedef struct {
@@ -83,7 +84,10 @@ static char *await_job(Console *console, GError **error)
         say_waiting(console);
         pending = pb_broker_wait_pending(console->broker, (const char *const *)known,
                                          pb_interrupt_catch(), &cause);
-        if (!pending && pb_interrupt_get_signal() == 0 && has_daemon_changed(console, daemon))
+        if (pb_broker_is_restarting(cause))
+            g_usleep(RESTART_PAUSE_MICROSECONDS);
+        if (!pending && pb_interrupt_get_signal() == 0 &&
+            (pb_broker_is_restarting(cause) || has_daemon_changed(console, daemon)))
             continue;
         if (!pending) {
             g_propagate_error(error, g_steal_pointer(&cause));

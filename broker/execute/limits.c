@@ -5,6 +5,10 @@
 #include <string.h>
 
 #define CGROUPS "/sys/fs/cgroup"
+#define TOP_SLICE CGROUPS "/planbroker.slice"
+/* Before Linux 6.12 a refused fork is counted only in the nearest cgroup that counts tasks. A scope
+ * goes with its step, so scopes count none, and sit in this slice, which lasts. */
+#define STEPS_SLICE "-steps.slice"
 
 enum {
     SYSTEMD_TIMEOUT_MILLISECONDS = 30000,
@@ -22,6 +26,8 @@ struct PbGroup {
     gboolean kept;
     guint64 oom_kills;
     guint64 refused_forks;
+    guint64 refused_step_forks;
+    guint64 throttled_periods;
 };
 
 typedef struct {
@@ -95,8 +101,8 @@ PbGroup *pb_group_new(PbGroup *parent, const char *job, guint serial, const PbLi
     group->parent = parent ? g_rc_box_acquire(parent) : NULL;
     group->stem = parent ? g_strdup_printf("%s-%u", parent->stem, serial)
                          : g_strdup_printf("planbroker-%s_%u", job, serial);
-    group->directory = g_strdup_printf(
-        "%s/%s.slice", parent ? parent->directory : CGROUPS "/planbroker.slice", group->stem);
+    group->directory =
+        g_strdup_printf("%s/%s.slice", parent ? parent->directory : TOP_SLICE, group->stem);
     group->limits = *limits;
     return group;
 }
@@ -116,6 +122,29 @@ static void group_clear(gpointer data)
 void pb_group_unref(PbGroup *group)
 {
     g_rc_box_release_full(group, group_clear);
+}
+
+PbLimits pb_group_subtract(const PbGroup *group, PbLimits limits)
+{
+    for (; group; group = group->parent) {
+        limits.memory = group->limits.memory ? 0 : limits.memory;
+        limits.cpu_percent = group->limits.cpu_percent ? 0 : limits.cpu_percent;
+        limits.tasks = group->limits.tasks ? 0 : limits.tasks;
+    }
+    return limits;
+}
+
+void pb_limits_sweep(void)
+{
+    g_autoptr(GDir) slices = g_dir_open(TOP_SLICE, 0, NULL);
+
+    for (const char *name; slices && (name = g_dir_read_name(slices));) {
+        g_autofree char *directory = g_build_filename(TOP_SLICE, name, NULL);
+        g_autofree char *events = read_file(directory, "cgroup.events");
+
+        if (g_str_has_suffix(name, ".slice") && strstr(events, "populated 0"))
+            call_systemd("StopUnit", g_variant_new("(ss)", name, "replace"), NULL, NULL);
+    }
 }
 
 void pb_group_keep(PbGroup *group)
@@ -174,13 +203,17 @@ static void start_slice(GTask *task, PbGroup *group)
 static void start_scope(GTask *task, Entry *entry)
 {
     g_autoptr(GVariantBuilder) properties = g_variant_builder_new(G_VARIANT_TYPE("a(sv)"));
-    g_autofree char *slice =
-        g_strconcat(entry->group ? entry->group->stem : "planbroker", ".slice", NULL);
+    g_autofree char *slice = entry->group ? g_strconcat(entry->group->stem, STEPS_SLICE, NULL)
+                                          : g_strdup("planbroker.slice");
     const guint32 pid = (guint32)entry->pid;
 
     g_variant_builder_add(properties, "(sv)", "Slice", g_variant_new_string(slice));
     g_variant_builder_add(properties, "(sv)", "PIDs",
                           g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, &pid, 1, sizeof pid));
+    if (entry->group) {
+        g_variant_builder_add(properties, "(sv)", "TasksAccounting", g_variant_new_boolean(FALSE));
+        add_limit(properties, "TasksMax", G_MAXUINT64);
+    }
     entry->requested = TRUE;
     start_unit(task, entry->scope, properties);
 }
@@ -277,19 +310,28 @@ static gboolean has_grown(guint64 *seen, guint64 now)
     return grown;
 }
 
+static gboolean had_fork_refused(PbGroup *group)
+{
+    g_autofree char *events = g_strconcat(group->stem, STEPS_SLICE "/pids.events", NULL);
+
+    return has_grown(&group->refused_step_forks, read_number(group, events, "max "));
+}
+
 const char *pb_group_take_hit(PbGroup *group)
 {
+    gboolean memory = FALSE;
+    gboolean tasks = group && had_fork_refused(group);
+    gboolean cpu = FALSE;
+
     for (; group; group = group->parent) {
         const PbLimits *limits = &group->limits;
 
-        if (limits->memory &&
-            has_grown(&group->oom_kills, read_number(group, "memory.events", "oom_kill ")))
-            return "memory";
-        /* Before Linux 6.12 only the scope counts refused forks, and it goes with its step. */
-        if (limits->tasks && has_grown(&group->refused_forks,
-                                       read_number(group, "pids.events", "max ") +
-                                           (read_number(group, "pids.peak", "") >= limits->tasks)))
-            return "tasks";
+        memory |= limits->memory &&
+                  has_grown(&group->oom_kills, read_number(group, "memory.events", "oom_kill "));
+        tasks |= limits->tasks &&
+                 has_grown(&group->refused_forks, read_number(group, "pids.events", "max "));
+        cpu |= limits->cpu_percent && has_grown(&group->throttled_periods,
+                                                read_number(group, "cpu.stat", "nr_throttled "));
     }
-    return NULL;
+    return memory ? "memory" : tasks ? "tasks" : cpu ? "cpu_percent" : NULL;
 }

@@ -16,6 +16,9 @@ typedef struct PbGroup PbGroup;
 PbGroup *pb_group_new(PbGroup *parent, const char *job, guint serial, const PbLimits *limits);
 void pb_group_unref(PbGroup *group);
 
+/* Those of `limits` that neither `group`, which may be NULL, nor an enclosing group sets. */
+PbLimits pb_group_subtract(const PbGroup *group, PbLimits limits);
+
 /* Moves `pid` into a scope of its own, within `group` unless that is NULL, and finishes once the
  * kernel shows it there under the limits. */
 void pb_group_enter_async(PbGroup *group, const char *job, guint step, pid_t pid,
@@ -27,3 +30,6 @@ const char *pb_group_take_hit(PbGroup *group);
 
 /* Keeps the slices when the groups go, for processes that stay in the background. */
 void pb_group_keep(PbGroup *group);
+
+/* Stops the empty slices that background processes or a crash left. For when no job runs. */
+void pb_limits_sweep(void);

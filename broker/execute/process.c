@@ -268,7 +268,7 @@ static void on_workspace_opened(int fd, const char *problem, const PbFault *faul
 PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *place,
                             PbOutcome *outcome, PbProcessHandler handler, gpointer data)
 {
-    const PbLimits *defaults = &site->settings.sandbox_limits;
+    const PbLimits defaults = pb_group_subtract(place->group, site->settings.sandbox_limits);
     PbProcess *process = g_new(PbProcess, 1);
 
     *process = (PbProcess){site,
@@ -282,8 +282,9 @@ PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *pla
                            .lock = -1,
                            .report = -1,
                            .began = g_get_monotonic_time()};
-    if (step->context->workspace && !step->context->limited && pb_limits_need_unit(defaults)) {
-        process->own_group = pb_group_new(NULL, site->job, PB_MAX_NODES + step->number, defaults);
+    if (step->context->workspace && pb_limits_need_unit(&defaults)) {
+        process->own_group =
+            pb_group_new(place->group, site->job, PB_MAX_NODES + step->number, &defaults);
         process->place.group = process->own_group;
     }
     if (step->context->workspace || step->node->op == PB_OP_WORKSPACE)

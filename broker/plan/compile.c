@@ -155,7 +155,6 @@ static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext 
     case PB_OP_WITH_STDIN_FROM:
         return compile_stream(compiled, PB_FLOW_INPUT, node, context);
     case PB_OP_LIMITS:
-        context.limited = TRUE;
         return compile_children(compiled, PB_FLOW_LIMITS, node, context);
     case PB_OP_SETENV:
         context.environment = set_variable(compiled, context.environment, node);

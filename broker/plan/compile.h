@@ -13,7 +13,6 @@ typedef struct {
     const char *const *environment; /* "KEY=value", sorted by key; what the plan sets */
     PbInputSource input;
     gboolean background;
-    gboolean limited;      /* under a limits node */
     const char *workspace; /* the host's directory; NULL outside a sandbox */
     gboolean network;
 } PbContext;

@@ -110,6 +110,7 @@ void pb_approval_begin(PbJob *job)
 {
     const guint seconds = (guint)job->broker->config->approval_timeout;
 
+    job->waited = TRUE;
     job->question = pb_question_new(job->prepared.plan, job->policy, job->prepared.digest);
     job->approval_timer = g_timeout_add_once(seconds * 1000, on_approval_timeout, job);
     job->result.approval_expires = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;

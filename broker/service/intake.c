@@ -166,9 +166,9 @@ static void retry(const Intake *intake, const PbEntry *entry)
         g_autoptr(GError) error = NULL;
 
         pb_fail(&error, PB_ERROR_ID_CONFLICT,
-                "/id: job %s has this id and another request; send the same request, or choose a "
-                "new id",
-                pb_entry_get_job(entry));
+                "/id: job %s has this id and another request; if this is a retry, \"planctl wait "
+                "%s\" gives its result, and otherwise choose a new id",
+                pb_entry_get_job(entry), pb_entry_get_job(entry));
         reject(call, error);
         return;
     }

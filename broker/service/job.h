@@ -53,6 +53,7 @@ typedef struct {
     GError *account_error;
 
     /* While waiting for a person */
+    gboolean waited; /* stays set */
     PbQuestion *question;
     GCancellable *dialog;
     guint approval_timer;

@@ -1,8 +1,10 @@
 #include "service/running.h"
 
+#include "authorize/account.h"
 #include "common/cleanup.h"
 #include "execute/limits.h"
 #include "execute/pipes.h"
+#include "plan/error.h"
 
 /* The run waits for each permit, and so keeps the job alive. */
 typedef struct {
@@ -135,9 +137,8 @@ static gboolean open_streams(PbJob *job, PbRunSetup *setup, GError **error)
     return TRUE;
 }
 
-void pb_running_begin(gboolean taken, gpointer data)
+static void start(PbJob *job)
 {
-    PbJob *job = data;
     const PbConfig *config = job->broker->config;
     g_autoptr(GError) error = NULL;
     PbRunSetup setup = {
@@ -148,9 +149,7 @@ void pb_running_begin(gboolean taken, gpointer data)
     };
 
     pb_limits_keep_enforceable(&setup.settings.sandbox_limits);
-    if (!taken)
-        pb_job_stop(job, PB_JOB_FAILED, "audit-failed", PB_JOURNAL_UNAVAILABLE);
-    else if (!pb_job_save(job, &error))
+    if (!pb_job_save(job, &error))
         pb_job_stop(job, PB_JOB_FAILED, "store-failed", error->message);
     else if (!open_streams(job, &setup, &error))
         pb_job_stop(job, PB_JOB_FAILED, "escalator-failed", error->message);
@@ -159,4 +158,28 @@ void pb_running_begin(gboolean taken, gpointer data)
         job->run = pb_run_start(&setup, &OBSERVER, job);
     else
         on_finished(PB_STATUS_BROKER, job);
+}
+
+static void on_account(GObject *source, GAsyncResult *result, gpointer job)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!pb_account_check_finish(result, &error) && error->code == PB_ERROR_ACCESS_DENIED)
+        pb_job_stop(job, PB_JOB_DENIED, "account-denied", error->message);
+    else if (error)
+        on_failed(&(PbFault){"escalator-failed", error->message}, job);
+    start(job);
+}
+
+void pb_running_begin(gboolean taken, gpointer data)
+{
+    PbJob *job = data;
+
+    if (!taken)
+        pb_job_stop(job, PB_JOB_FAILED, "audit-failed", PB_JOURNAL_UNAVAILABLE);
+    /* The requester's account may have been closed while the job waited. */
+    if (taken && job->waited)
+        pb_account_check_async(job->escalator, job->peer->user->uid, NULL, on_account, job);
+    else
+        start(job);
 }

@@ -7,6 +7,7 @@
 
 enum {
     THREADS_PER_USER = 2,
+    RETRY_MILLISECONDS = 250,
     LISTENERS_PER_JOB = 4, /* two streams, and as many again for jobs that have ended */
 };
 
@@ -109,11 +110,21 @@ void pb_user_refund_audit(PbUser *user, gsize bytes)
     user->audit_bytes -= MIN(bytes, user->audit_bytes);
 }
 
+/* A pool that could not start a thread keeps its work, but does not try again by itself. */
+static gboolean retry_threads(gpointer pool)
+{
+    return !g_thread_pool_set_max_threads(pool, THREADS_PER_USER, NULL);
+}
+
 void pb_user_run_in_thread(PbUser *user, GSourceOnceFunc work, GSourceOnceFunc done, gpointer data)
 {
     const Work order = {work, done, data};
+    g_autoptr(GError) error = NULL;
 
     if (!user->threads)
         user->threads = g_thread_pool_new(do_work, NULL, THREADS_PER_USER, FALSE, NULL);
-    g_thread_pool_push(user->threads, g_memdup2(&order, sizeof order), NULL);
+    if (g_thread_pool_push(user->threads, g_memdup2(&order, sizeof order), &error))
+        return;
+    g_warning("requests wait for a thread: %s", error->message);
+    g_timeout_add(RETRY_MILLISECONDS, retry_threads, user->threads);
 }

@@ -223,7 +223,8 @@ void pbt_system_reset(const char *removed_escalator)
     g_autofree char *package_configuration = pbt_read(PBT_SOURCE "/data/planbroker.conf");
 
     pbt_write("root", PB_CONFIG_FILE, 0644, package_configuration);
-    pbt_shell("root", "systemctl stop planbroker 'planbroker-*'\n"
+    pbt_shell("root", "systemctl kill --signal=KILL planbroker 2>/dev/null || true\n"
+                      "systemctl stop planbroker 'planbroker-*'\n"
                       "systemctl reset-failed\n"
                       "pkill -KILL --uid alice,bob,admin,postgres,service || true\n"
                       "shopt -s dotglob\n"

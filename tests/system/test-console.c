@@ -298,7 +298,7 @@ static void test_an_agent_that_calls_approve_gains_nothing(void)
     g_auto(Request) small = ask_for_mark();
     g_auto(Request) large = send_request(plan, PLANCTL("run", "-"));
     const Request *requests[] = {&small, &large};
-    const char *const shown[] = {"/usr/bin/touch " MARK, "not shown"};
+    const char *const shown[] = {"/usr/bin/touch " MARK, "NOT SHOWN"};
 
     for (gsize i = 0; i < G_N_ELEMENTS(requests); i++) {
         g_autoptr(PbtClient) agent = pbt_client_new("alice");

@@ -1,13 +1,18 @@
 /* planctl doctor, with each thing that it checks broken in turn. */
 #include "client.h"
 
-static JsonObject *examine(const char *prefix, int status)
+static JsonObject *examine_as(const char *user, const char *prefix, int status)
 {
     g_autofree char *line = g_strconcat(prefix, " planctl doctor --json", NULL);
-    g_autoptr(PbtProcess) doctor = pbt_run("alice", NULL, PBT_ARGV("sh", "-c", line));
+    g_autoptr(PbtProcess) doctor = pbt_run(user, NULL, PBT_ARGV("sh", "-c", line));
 
     pbt_assert_status(doctor, status);
     return pbt_parse(doctor->out);
+}
+
+static JsonObject *examine(const char *prefix, int status)
+{
+    return examine_as("alice", prefix, status);
 }
 
 static void assert_finding(JsonObject *findings, const char *subject, const char *health,
@@ -150,7 +155,7 @@ static void test_faults_of_bubblewrap(void)
 {
     g_autoptr(JsonObject) absent = examine_broken(WITHOUT("/usr/bin/bwrap"), 0);
     g_autoptr(JsonObject) confined =
-        examine("bwrap --dev-bind / / --unshare-user --disable-userns", 0);
+        examine_as("root", "systemd-run -qP --uid=alice -p RestrictNamespaces=yes", 0);
 
     assert_finding(absent, "bubblewrap", "limited", "Install bubblewrap");
     assert_finding(confined, "bubblewrap", "limited", "user namespaces");

@@ -173,7 +173,7 @@ static void test_a_flood_from_a_step_costs_no_record(void)
 {
     pbt_allow_all();
     g_autoptr(JsonObject) result = pbt_execute(
-        "alice", SEQ(PIPE(RUN("'seq','45000'") "," RUN("'systemd-cat','-p','info'")) "," MARK));
+        "alice", SEQ(PIPE(RUN("'seq','70000'") "," RUN("'systemd-cat','-p','info'")) "," MARK));
 
     pbt_assert_json(result, "{'state':'succeeded'}");
     g_assert_cmpuint(pbt_count_records(pbt_string(result, "job"), "step-started"), ==, 3);

@@ -142,26 +142,26 @@ static void test_the_daemon_is_unprivileged_and_leaves_when_idle(void)
     pbt_assert_json(result, "{'state':'succeeded'}");
 }
 
-static void assert_daemon_refuses_to_start(const char *complaint)
+static void assert_daemon_refuses_to_work(const char *complaint)
 {
-    g_autoptr(PbtProcess) start =
-        pbt_run("root", NULL, PBT_ARGV("systemctl", "start", "planbroker"));
-    g_autofree char *log =
-        pbt_shell_output("root", "journalctl --sync; journalctl -n 10 -o cat -u planbroker");
+    g_autofree char *message = pbt_refused("alice", "Failed", RUN("'true'"));
+    g_autoptr(PbtProcess) check =
+        pbt_run("root", NULL, PBT_ARGV("/usr/libexec/planbroker/planbrokerd", "--check-config"));
 
-    pbt_assert_status(start, 1);
-    pbt_assert_contains(log, complaint);
+    pbt_assert_contains(message, complaint);
+    pbt_assert_status(check, 78);
+    pbt_assert_contains(check->err, complaint);
 }
 
 static void test_a_bad_configuration_is_refused(void)
 {
     pbt_configure("# a comment\nEscalatr=sudo");
-    assert_daemon_refuses_to_start("line 3");
+    assert_daemon_refuses_to_work("line 3");
     pbt_configure("Escalator=doas");
-    assert_daemon_refuses_to_start("line 2");
+    assert_daemon_refuses_to_work("line 2");
     pbt_configure("Escalator=sudo");
     pbt_shell("root", "chown alice /etc/planbroker/planbroker.conf");
-    assert_daemon_refuses_to_start("root");
+    assert_daemon_refuses_to_work("root");
 }
 
 int main(int argc, char **argv)

@@ -16,9 +16,10 @@ static gboolean has_units(void)
 static void test_limits_hold_from_the_first_instruction(void)
 {
     pbt_allow_all();
-    pbt_write("root", PBT_SCRATCH "/show", 0755,
-              "#!/bin/sh\nread -r group </proc/self/cgroup\ncd \"/sys/fs/cgroup${group#0::}/..\"\n"
-              "cat memory.max memory.swap.max cpu.max pids.max\n");
+    pbt_write(
+        "root", PBT_SCRATCH "/show", 0755,
+        "#!/bin/sh\nread -r group </proc/self/cgroup\ncd \"/sys/fs/cgroup${group#0::}/../..\"\n"
+        "cat memory.max memory.swap.max cpu.max pids.max\n");
     /* clang-format off */
     g_autoptr(JsonObject) result = pbt_execute("alice",
         LIMITS("'memory':'64M','cpu_percent':90,'tasks':20",
@@ -86,7 +87,7 @@ static void test_cpu_limit_slows_a_busy_step(void)
     pbt_write("root", PBT_SCRATCH "/spin", 0755,
               "#!/bin/sh\nread -r group </proc/self/cgroup\nwhile :; do while read -r key n; do\n"
               "[ $key != nr_throttled ] || [ $n -lt 3 ] || exit 0\n"
-              "done <\"/sys/fs/cgroup${group#0::}/../cpu.stat\"; done\n");
+              "done <\"/sys/fs/cgroup${group#0::}/../../cpu.stat\"; done\n");
     g_autoptr(JsonObject) result =
         pbt_execute("alice", LIMITS("'cpu_percent':10", RUN("'" PBT_SCRATCH "/spin'")));
 
@@ -133,9 +134,13 @@ static void test_background_process_stays_under_its_limit(void)
 
     pbt_daemon_stop();
     g_autofree char *limit = pbt_shell_output(
-        "root", "cat /sys/fs/cgroup$(cut -d: -f3 /proc/%d/cgroup)/../pids.max && kill %d", pid,
+        "root", "cat /sys/fs/cgroup$(cut -d: -f3 /proc/%d/cgroup)/../../pids.max && kill %d", pid,
         pid);
     g_assert_cmpstr(limit, ==, "7");
+
+    /* Its slice is removed by the first daemon that finds it empty. */
+    PBT_WAIT_UNTIL(pbt_count_processes("sleep 1005") == 0);
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
     PBT_WAIT_UNTIL(!has_units());
 }
 

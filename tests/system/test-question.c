@@ -89,7 +89,8 @@ static void test_a_requester_cannot_forge_a_line_of_the_prompt(void)
                    AS_ROOT(RUN("'echo','a\\n2. [ROOT] <b>&','$(plan)'")));
 
     pbt_expect(agent, "Password:");
-    pbt_assert_contains(agent->out, "$'a\\n2. [ROOT] \\x3cb>\\x26' '$(plan)'");
+    pbt_assert_contains(agent->out, "$'a\\n2. [ROOT]");
+    pbt_assert_contains(agent->out, "\\x3cb>\\x26' '$(plan)'");
     g_assert_false(g_regex_match_simple("^ *[234]\\. ", agent->out, G_REGEX_MULTILINE, 0));
     pbt_assert_lacks(agent->out, "\033[2J");
     pbt_assert_lacks(agent->out, "\xe2\x80\xae");

@@ -50,7 +50,7 @@ static void test_input_is_left_alone_unless_asked_for(void)
 
     g_assert_cmpstr(kept, ==, "0\nmine");
     pbt_rule("return NO;");
-    pbt_shell("alice", "echo mine | { planctl run --stdin -- cat; grep -q mine; }");
+    pbt_shell("alice", "echo mine | { ! planctl run --stdin -- cat && grep -q mine; }");
 }
 
 static void test_options_enclose_a_request_file(void)

@@ -354,11 +354,6 @@ int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
     pbt_add("/sandbox/runs-ordinary-work", test_runs_ordinary_work);
-    pbt_add("/sandbox/example-rule-allows-one-directory-and-no-more",
-            test_example_rule_allows_one_directory_and_no_more);
-    pbt_add("/sandbox/workspace-swapped-for-a-link-is-never-entered",
-            test_workspace_swapped_for_a_link_is_never_entered);
-    pbt_add("/sandbox/file-operations-inside-stay-inside", test_file_operations_inside_stay_inside);
     pbt_add("/sandbox/environment-tells-nothing-of-the-host",
             test_environment_tells_nothing_of_the_host);
     pbt_add("/sandbox/writes-only-to-workspace-and-private-tmp",

@@ -79,15 +79,25 @@ static void test_trap_on_timeout(void)
     g_assert_cmpstr(run->out, ==, "cleaned\n");
 }
 
+#define INSTALL_AND_RUN "echo x >>count && sudo install /usr/bin/true /usr/local/bin/fresh && fresh"
+
 static void test_retry(void)
 {
     pbt_allow_all();
-    for (int i = 0; i < 2; i++) {
-        pbt_shell("alice", "planctl run --id once -c 'echo x >>count && "
-                           "sudo install /usr/bin/true /usr/local/bin/fresh && fresh'");
-    }
+    for (int i = 0; i < 2; i++)
+        pbt_shell("alice", "PATH=/usr/local/bin:/usr/bin planctl run --id once -c '%s'",
+                  INSTALL_AND_RUN);
     pbt_shell("root", "rm /usr/local/bin/fresh");
     pbt_assert_file("/home/alice/count", "x\n");
+
+    /* With a directory of the caller's own on PATH, the script now compiles to another plan. */
+    g_autoptr(PbtProcess) first = pbt_planctl("alice", "run", "--id", "own", "-c", INSTALL_AND_RUN);
+    g_autoptr(PbtProcess) again = pbt_planctl("alice", "run", "--id", "own", "-c", INSTALL_AND_RUN);
+    pbt_shell("root", "rm /usr/local/bin/fresh");
+    pbt_assert_status(first, 0);
+    pbt_assert_status(again, 125);
+    pbt_assert_contains(again->err, "if this is a retry, \"planctl wait ");
+    pbt_assert_file("/home/alice/count", "x\nx\n");
 }
 
 static void test_sandbox(void)

@@ -23,7 +23,9 @@ static char *observe(const char *script, const char *runner)
         "find . -type f -name 'o?' -size +0 | sort | xargs -r tail -v -n +1";
     g_autoptr(PbtProcess) run =
         pbt_run("alice", NULL, PBT_ARGV("bash", "-c", frame, "_", runner, script));
-    g_autoptr(GRegex) remarks = g_regex_new("planctl: step .*\n", 0, 0, NULL);
+    /* A shell that runs only a part has another name, and counts its lines from there. */
+    g_autoptr(GRegex) remarks =
+        g_regex_new("planctl: step .*\n|(/usr/bin/)?bash: line [0-9]+: ", 0, 0, NULL);
     g_autofree char *err = g_regex_replace_literal(remarks, run->err, -1, 0, "", 0, NULL);
 
     if (strstr(run->out, "status 125") &&

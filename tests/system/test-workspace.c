@@ -62,7 +62,7 @@ static void test_refuses_outside_and_hidden_names(void)
     }
 
     /* The step's program does not rely on that. */
-    pbt_assert_prints("cd " WS "; exec 3>&1 4<. 2>/dev/null; h=" FILE_HELPER "; {"
+    pbt_assert_prints("cd " WS "; set +e; exec 3>&1 4<. 2>/dev/null; h=" FILE_HELPER "; {"
                       " $h workspace delete '' ../out " OUTSIDE " .secret a/.. . '';"
                       " $h workspace move .. a; $h workspace rename .a a;"
                       " $h workspace mkdir '' ../new; $h workspace zip '' .secret >/dev/null;"

@@ -112,10 +112,10 @@ int pb_layout_write(int workspace, bool network)
 
     if (options.fd < 0)
         return -1;
-    /* --unshare-all would go on without a namespace that it cannot have. */
+    /* --unshare-all would go on without a namespace that it cannot have. --disable-userns fails
+     * where /proc/sys is read-only, as in a container, so the seccomp filter does that job. */
     add(&options, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
-        "--unshare-cgroup", "--disable-userns", "--new-session", "--as-pid-1", "--hostname", NAME,
-        NULL);
+        "--unshare-cgroup", "--new-session", "--as-pid-1", "--hostname", NAME, NULL);
     if (!network)
         add(&options, "--unshare-net", NULL);
     add_system(&options);

@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 enum {
     STEP_FDS = PB_SLOT_WORKSPACE + 1,
@@ -55,10 +56,15 @@ static bool lower_limit(int resource, rlim_t soft)
 
 static bool reset_process(void)
 {
+    /* SIG_DFL, no flags and no mask, in the kernel's layout on any architecture. */
+    static const unsigned long DEFAULT_ACTION[sizeof(struct sigaction) / sizeof(long)];
     sigset_t none;
 
-    for (int number = 1; number < NSIG; number++)
-        (void)signal(number, SIG_DFL);
+    /* signal() refuses the two signals that libc keeps, which posix_spawn() leaves ignored. */
+    for (int number = 1; number < NSIG; number++) {
+        if (signal(number, SIG_DFL) == SIG_ERR)
+            syscall(SYS_rt_sigaction, number, DEFAULT_ACTION, NULL, NSIG / CHAR_BIT);
+    }
     sigemptyset(&none);
     return sigprocmask(SIG_SETMASK, &none, NULL) == 0 && lower_limit(RLIMIT_CORE, 0) &&
            lower_limit(RLIMIT_NOFILE, USUAL_OPEN_FILES);

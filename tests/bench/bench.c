@@ -1,0 +1,160 @@
+/* planbroker beside sudo, pkexec, systemd-run and bash. docs/performance.md has the method. */
+#include "measure.h"
+#include "tests/system/harness.h"
+
+#include <string.h>
+
+#define BASH(line) PBT_ARGV("bash", "-o", "pipefail", "-ec", line)
+#define CONTENDERS(...) ((const PbtContender[]){__VA_ARGS__, {NULL}})
+#define ROOT_TRUE PBT_ARGV("planctl", "run", "--root", "--", "true")
+#define GIBIBYTE "head -c 1G /dev/zero"
+
+/* Everything is allowed without a password, for the peers too. */
+static void allow(void)
+{
+    pbt_rules_file("polkit.addRule(function (action, subject) {\n"
+                   "    if (subject.user === 'alice') return polkit.Result.YES;\n});");
+    pbt_write("root", "/etc/sudoers.d/bench", 0440, "alice ALL=(ALL) NOPASSWD: ALL\n");
+    pbt_configure("Escalator=sudo");
+}
+
+/* Writes NAME.json, and NAME.sh with the same programs. */
+static void write_steps(const char *name, int count, const char *escalator)
+{
+    g_autofree char *plan_path = g_strdup_printf("/home/alice/%s.json", name);
+    g_autofree char *script_path = g_strdup_printf("/home/alice/%s.sh", name);
+    g_autoptr(GString) steps = g_string_new(NULL);
+    g_autoptr(GString) script = g_string_new(NULL);
+
+    for (int i = 0; i < count; i++) {
+        g_string_append_printf(steps, "%s" RUN("'true','%d'"), i > 0 ? "," : "", i);
+        g_string_append_printf(script, "%s /usr/bin/true %d\n", escalator, i);
+    }
+
+    g_autofree char *plan = pbt_json("{'privileged':%s,'plan':" SEQ("%s") "}",
+                                     *escalator ? "true" : "false", steps->str);
+    pbt_write("alice", plan_path, 0644, plan);
+    pbt_write("alice", script_path, 0644, script->str);
+}
+
+static void bench_one_command(void)
+{
+    allow();
+    pbt_measure("One command as root, daemon running", 201,
+                CONTENDERS({"planctl run --root -- true", ROOT_TRUE},
+                           {"pkexec true", PBT_ARGV("pkexec", "true"), NULL, 1.2},
+                           {"systemd-run --pipe --wait",
+                            PBT_ARGV("systemd-run", "-q", "--pipe", "--wait", "true"), NULL, 1.0},
+                           {"sudo true", PBT_ARGV("sudo", "true")}));
+    pbt_measure("One command as root, daemon not running", 41,
+                CONTENDERS({"planctl run --root -- true", ROOT_TRUE, pbt_daemon_stop},
+                           {"pkexec true", PBT_ARGV("pkexec", "true"), NULL, 5}));
+}
+
+static void bench_many_steps(void)
+{
+    allow();
+    write_steps("sudo", 20, "sudo");
+    write_steps("pkexec", 20, "pkexec");
+    write_steps("own", 100, "");
+    pbt_measure("20 different root steps", 31,
+                CONTENDERS({"one plan", PBT_ARGV("planctl", "run", "sudo.json")},
+                           {"20 sudo calls", PBT_ARGV("bash", "-e", "sudo.sh"), NULL, 1.5},
+                           {"20 pkexec calls", PBT_ARGV("bash", "-e", "pkexec.sh"), NULL, 0.7}));
+    pbt_measure("100 different steps as the requester", 31,
+                CONTENDERS({"one plan", PBT_ARGV("planctl", "run", "own.json")},
+                           {"bash", PBT_ARGV("bash", "-e", "own.sh"), NULL, 4}));
+}
+
+static void bench_throughput(void)
+{
+    allow();
+    pbt_measure("1 GiB through a pipe of two root steps", 15,
+                CONTENDERS({"one plan", BASH("planctl run -c 'sudo " GIBIBYTE " | sudo wc -c'")},
+                           {"sudo | sudo", BASH("sudo " GIBIBYTE " | sudo wc -c"), NULL, 1.1}));
+    pbt_measure("1 GiB streamed to the client", 15,
+                CONTENDERS({"planctl | wc", BASH("planctl run --root -- " GIBIBYTE " | wc -c")},
+                           {"sudo | wc", BASH("sudo " GIBIBYTE " | wc -c"), NULL, 1.3}));
+}
+
+#define JOBS(count) BASH("seq " count " | xargs -P 32 -n 1 planctl run -- true")
+
+static void bench_growth(void)
+{
+    allow();
+    write_steps("1000", 999, "");
+    write_steps("100", 99, "");
+    pbt_measure("Ten times the nodes", 11,
+                CONTENDERS({"1,000 nodes", PBT_ARGV("planctl", "run", "1000.json")},
+                           {"100 nodes", PBT_ARGV("planctl", "run", "100.json"), NULL, 11}));
+    pbt_measure("Ten times the jobs, 32 at a time", 7,
+                CONTENDERS({"640 jobs", JOBS("640")}, {"64 jobs", JOBS("64"), NULL, 11}));
+}
+
+/* Sums a field of the status files that the pattern names in the daemon's /proc directory. */
+static double read_status(const char *files, const char *field)
+{
+    g_autofree char *sum =
+        pbt_shell_output("root", "awk '/%s:/ { sum += $2 } END { print sum }' /proc/%d/%s", field,
+                         pbt_daemon_pid(), files);
+
+    return g_ascii_strtod(sum, NULL);
+}
+
+static void print_memory(const char *when, const char *field, double target)
+{
+    const double mebibytes = read_status("status", field) / 1024;
+
+    g_print("  %-44s %5.1f MiB", when, mebibytes);
+    if (target > 0)
+        g_print(", target %.0f: %s", target, mebibytes < target ? "met" : "MISSED");
+    g_print("\n");
+}
+
+static void run_jobs(int count)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    for (int i = 0; i < count; i++) {
+        g_autofree char *job = pbt_submit(alice, RUN("'echo','%d'"), i);
+        g_autoptr(JsonObject) result = pbt_wait(alice, job);
+
+        pbt_assert_json(result, "{'state':'succeeded'}");
+    }
+}
+
+static void bench_memory(void)
+{
+    allow();
+    g_print("\nThe daemon's resident memory, libraries included\n");
+    run_jobs(1);
+    print_memory("idle after one job", "VmRSS", 10);
+
+    /* GLib lets a spare thread go after 15 s. */
+    g_usleep((gulong)20 * G_USEC_PER_SEC);
+    const double switches = read_status("task/*/status", "ctxt_switches");
+    g_usleep((gulong)20 * G_USEC_PER_SEC);
+    g_print("  %-44s %5.0f\n", "wake-ups in 20 idle seconds",
+            read_status("task/*/status", "ctxt_switches") - switches);
+
+    run_jobs(2000);
+    print_memory("after 2,000 jobs", "VmRSS", 0);
+    run_jobs(8000);
+    print_memory("after 10,000 jobs", "VmRSS", 0);
+
+    pbt_daemon_stop();
+    pbt_shell("alice", "for i in $(seq 64); do planctl run --timeout 10 -- yes >/dev/null 2>&1 & "
+                       "done; for i in $(jobs -p); do wait $i || test $? = 124; done");
+    print_memory("peak with 64 jobs flooding output", "VmHWM", 64);
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/one-command", bench_one_command);
+    pbt_add("/many-steps", bench_many_steps);
+    pbt_add("/throughput", bench_throughput);
+    pbt_add("/growth", bench_growth);
+    pbt_add("/memory", bench_memory);
+    return g_test_run();
+}

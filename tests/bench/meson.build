@@ -1,0 +1,1 @@
+executable('bench', 'bench.c', 'measure.c', dependencies: harness)

@@ -1,0 +1,194 @@
+/* Disk, descriptors or processes run out, or one user tries to use them up. */
+#include "fault.h"
+
+#include <gio/gunixfdlist.h>
+
+#define WORK                                                                                       \
+    SEQ(TO_FILE("/home/alice/out", PIPE(AS_ROOT(RUN("'id','-u'")) "," RUN("'cat'"))) "," MARK)
+
+static void test_a_disk_that_fills_during_a_job_stops_the_next_step(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *long_word = g_strnfill(8000, 'x');
+
+    pbt_allow_all();
+    pbt_shell("root",
+              "mount -t tmpfs -o size=256k,mode=0700,uid=planbroker full /var/lib/planbroker");
+    g_autofree char *job = pbt_submit(
+        alice, SEQ(SH(PBT_BIN "/gate; seq 100000") "," RUN("'true','%s'") "," MARK), long_word);
+    pbt_wait_at_gate();
+    pbt_shell("root", "cat /dev/zero >/var/lib/planbroker/filler 2>/dev/null || true");
+    pbt_open_gate();
+
+    pbt_assert_aftermath(alice, job,
+                         "{'state':'failed','error':{'code':'store-failed'},'stdout_bytes':588895,"
+                         "'stdout_truncated':true,'steps':[{'state':'exited','exit_code':0},"
+                         "{'state':'not-started'},{'state':'skipped'}]}");
+    pbt_shell("root", "rm /var/lib/planbroker/filler");
+    pbt_assert_broker_works();
+    pbt_daemon_stop();
+    pbt_shell("root", "umount --lazy /var/lib/planbroker");
+}
+
+/* Raises the daemon's limit by one until the plan succeeds. Returns how often it failed. */
+static int run_short_of(const char *resource, int from)
+{
+    g_autofree char *request = pbt_json(WORK);
+    const GPid daemon = pbt_daemon_pid();
+    g_autofree char *usual = pbt_shell_output(
+        "root", "prlimit --pid %d --%s --output SOFT --noheadings --raw", daemon, resource);
+    int failures = 0;
+
+    for (int limit = from; !pbt_exists(MARK_PATH); limit++) {
+        pbt_shell("planbroker", "prlimit --pid %d --%s=%d:", daemon, resource, limit);
+        g_autoptr(PbtProcess) planctl = pbt_run("alice", request, PBT_ARGV("planctl", "run", "-"));
+        pbt_shell("planbroker", "prlimit --pid %d --%s=%s:", daemon, resource, usual);
+
+        g_test_message("%s=%d: %s", resource, limit, planctl->err);
+        g_assert_cmpint(pbt_daemon_pid(), ==, daemon);
+        PBT_WAIT_UNTIL(pbt_count_records(NULL, "requested") == pbt_count_records(NULL, "finished"));
+        pbt_wait_for_no_step();
+        if (planctl->status == 0)
+            pbt_assert_file("/home/alice/out", "0\n");
+        else
+            pbt_assert_contains(planctl->err, "planctl: ");
+        failures += planctl->status != 0;
+    }
+    pbt_assert_broker_works();
+    return failures;
+}
+
+static void test_without_descriptors_a_job_fails_and_the_daemon_stays(void)
+{
+    pbt_allow_all();
+    pbt_assert_broker_works();
+    g_autofree char *open = pbt_shell_output("root", "ls /proc/%d/fd | wc -l", pbt_daemon_pid());
+
+    g_assert_cmpint(run_short_of("nofile", (int)g_ascii_strtoll(open, NULL, 10)), >, 10);
+}
+
+static void test_without_processes_a_job_fails_and_the_daemon_stays(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_allow_all();
+    pbt_assert_broker_works();
+    g_autofree char *running = pbt_submit(alice, SEQ(GATE "," MARK));
+    const GPid daemon = pbt_daemon_pid();
+
+    pbt_wait_at_gate();
+    pbt_shell("planbroker", "prlimit --pid %d --nproc=1:", daemon);
+    pbt_open_gate();
+    pbt_assert_aftermath(alice, running, "{'state':'failed','error':{'code':'escalator-failed'}}");
+    pbt_shell("planbroker", "prlimit --pid %d --nproc=10000:", daemon);
+    pbt_assert_broker_works();
+    g_assert_cmpint(pbt_daemon_pid(), ==, daemon);
+    g_assert_false(pbt_exists(MARK_PATH));
+}
+
+static gboolean daemon_said(const char *text)
+{
+    g_autofree char *log =
+        pbt_shell_output("root", "journalctl --sync; journalctl -n 5 -o cat -u planbroker");
+
+    return strstr(log, text) != NULL;
+}
+
+static void test_without_a_thread_a_request_waits_for_one(void)
+{
+    pbt_allow_all();
+    pbt_shell("root", "systemctl start planbroker; busctl call " PBT_BUS_NAME
+                      " / org.freedesktop.DBus.Peer Ping");
+    const GPid daemon = pbt_daemon_pid();
+
+    pbt_shell("planbroker", "prlimit --pid %d --nproc=1:", daemon);
+    g_autoptr(PbtProcess) planctl =
+        pbt_start("alice", NULL, PBT_ARGV("planctl", "run", "--root", "--", "true"));
+    PBT_WAIT_UNTIL(daemon_said("requests wait for a thread"));
+    pbt_shell("planbroker", "prlimit --pid %d --nproc=10000:", daemon);
+    pbt_assert_status(planctl, 0);
+}
+
+static void test_pipes_that_nobody_reads_hold_up_only_their_step(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *request = pbt_json("{'timeout':3,'plan':" AS_ROOT(RUN("'yes'")) "}");
+    g_autoptr(GUnixFDList) pipes = NULL;
+    const char *path;
+
+    pbt_allow_all();
+    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_sync(
+        pbt_client_connection(alice), PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "Stream",
+        g_variant_new("(s)", request), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &pipes, NULL, NULL);
+    g_variant_get_child(reply, 0, "&o", &path);
+    g_autofree char *job = g_path_get_basename(path);
+    pbt_assert_broker_works();
+
+    pbt_assert_aftermath(alice, job, "{'state':'timed-out'}");
+    g_autoptr(JsonObject) result = pbt_result(alice, job);
+    g_assert_cmpint(pbt_int(result, "stdout_bytes"), <=, 1024 * 1024);
+}
+
+static void send_blindly(PbtClient *client, const char *request, int count)
+{
+    for (int i = 0; i < count; i++)
+        g_dbus_connection_call(pbt_client_connection(client), PBT_BUS_NAME, PBT_BUS_PATH,
+                               PBT_BUS_NAME, "Submit", g_variant_new("(s)", request), NULL,
+                               G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL, NULL);
+}
+
+static gint64 measure(const char *command)
+{
+    g_autofree char *text = pbt_shell_output("root", "%s", command);
+
+    return g_ascii_strtoll(text, NULL, 10);
+}
+
+static void test_a_flood_costs_others_nothing_and_fills_no_disk(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+    g_autofree char *word = g_strnfill(20000, 'x');
+    g_autofree char *loud = pbt_json(RUN("'head','-c','3M','/dev/zero'"));
+    g_autofree char *denied = pbt_json(AS_ROOT(RUN("'echo','%s'")), word);
+    g_autofree char *invalid = pbt_json("{'op':'%s'}", word);
+
+    pbt_rule("return subject.user === 'alice' && id === 'run-as-root' ? NO : YES;");
+    pbt_configure("MaxKeptBytesPerUser=4M\nMaxAuditBytesPerMinute=1M");
+    for (int round = 0; round < 12; round++) {
+        send_blindly(alice, loud, 20);
+        send_blindly(alice, denied, 100);
+        send_blindly(alice, invalid, 200);
+
+        g_autofree char *job = pbt_submit(bob, AS_ROOT(RUN("'id','-u'")));
+        g_autoptr(JsonObject) result = pbt_wait(bob, job);
+        pbt_assert_json(result, "{'state':'succeeded','stdout':'0\\n'}");
+        g_assert_cmpuint(pbt_count_records(job, NULL), ==, 5);
+    }
+    PBT_WAIT_UNTIL(pbt_count_records(NULL, "requested") == pbt_count_records(NULL, "finished"));
+    pbt_wait_for_no_step();
+
+    /* 70 MiB of requests came, and their plans would have written 720 MiB. */
+    g_assert_cmpint(measure("du -sm /var/lib/planbroker"), <=, 16);
+    g_assert_cmpint(measure("journalctl -o export -t planbroker _SYSTEMD_INVOCATION_ID=$("
+                            "systemctl show -P InvocationID planbroker) | wc -c"),
+                    <=, 8 * 1024 * 1024);
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add("/shortages/a-disk-that-fills-during-a-job-stops-the-next-step",
+            test_a_disk_that_fills_during_a_job_stops_the_next_step);
+    pbt_add("/shortages/without-descriptors-a-job-fails-and-the-daemon-stays",
+            test_without_descriptors_a_job_fails_and_the_daemon_stays);
+    pbt_add("/shortages/without-processes-a-job-fails-and-the-daemon-stays",
+            test_without_processes_a_job_fails_and_the_daemon_stays);
+    pbt_add("/shortages/without-a-thread-a-request-waits-for-one",
+            test_without_a_thread_a_request_waits_for_one);
+    pbt_add("/shortages/pipes-that-nobody-reads-hold-up-only-their-step",
+            test_pipes_that_nobody_reads_hold_up_only_their_step);
+    pbt_add("/shortages/a-flood-costs-others-nothing-and-fills-no-disk",
+            test_a_flood_costs_others_nothing_and_fills_no_disk);
+    return g_test_run();
+}
