@@ -18,10 +18,8 @@ broker_sources = files(
   'spawn/channel.c',
 )
 broker_dependencies = [common, plan, gio, polkit, libsystemd]
-broker = declare_dependency(
-  link_with: static_library('broker', broker_sources,
-                            dependencies: [broker_dependencies, interfaces]),
-  dependencies: broker_dependencies,
-)
+broker_library = static_library('broker', broker_sources,
+                                dependencies: [broker_dependencies, interfaces])
+broker = declare_dependency(link_with: broker_library, dependencies: broker_dependencies)
 
 executable('planbrokerd', 'main.c', dependencies: broker, install: true, install_dir: pkglibexecdir)

@@ -1,3 +1,4 @@
 subdir('unit')
 subdir('system')
 subdir('bench')
+subdir('fuzz')

@@ -18,7 +18,8 @@ static void assert_message(const char *text, gboolean is_reply)
     g_assert_null(strchr(text, '\n'));
     g_assert_true(pb_member_is(object, "jsonrpc", "2.0"));
     g_assert_cmpint(json_object_has_member(object, "id"), ==, is_reply);
-    g_assert_cmpint(!!pb_member_object(object, "result") + !!pb_member_object(object, "error"), ==, is_reply);
+    g_assert_cmpint(!!pb_member_object(object, "result") + !!pb_member_object(object, "error"), ==,
+                    is_reply);
 }
 
 static void assert_call(const PbMcpMessage *call, const char *any_text)
@@ -26,12 +27,14 @@ static void assert_call(const PbMcpMessage *call, const char *any_text)
     const PbMcpArguments *arguments = &call->arguments;
     const PbInput *input = &arguments->input;
     g_autofree char *result = pb_mcp_write_result(call, any_text, NULL, FALSE);
-    g_autofree char *progress = call->progress_token ? pb_mcp_write_progress(call, 1, any_text) : NULL;
+    g_autofree char *progress =
+        call->progress_token ? pb_mcp_write_progress(call, 1, any_text) : NULL;
 
     g_assert_nonnull(call->id);
     g_assert_cmpint(!!input->script + !!input->argv + !!input->json, ==,
                     arguments->tool == PB_MCP_EXECUTE || arguments->tool == PB_MCP_CHECK);
-    g_assert_cmpint(!!arguments->job, ==, arguments->tool == PB_MCP_WAIT || arguments->tool == PB_MCP_CANCEL_JOB);
+    g_assert_cmpint(!!arguments->job, ==,
+                    arguments->tool == PB_MCP_WAIT || arguments->tool == PB_MCP_CANCEL_JOB);
     g_assert_cmpint(arguments->wait_seconds, <=, PB_MCP_MAX_WAIT_SECONDS);
     assert_message(result, TRUE);
     if (progress)

@@ -28,7 +28,8 @@ static void assert_valid(const char *text)
     g_autoptr(GError) error = NULL;
     g_autoptr(PbRequest) request = pb_request_new(text, strlen(text), NULL, &error);
 
-    if (!request && error->code != PB_ERROR_LIMIT_EXCEEDED && !strstr(error->message, "account's name"))
+    if (!request && error->code != PB_ERROR_LIMIT_EXCEEDED &&
+        !strstr(error->message, "account's name"))
         g_error("%s: %s", text, error->message);
 }
 
@@ -65,7 +66,8 @@ static void assert_quoting_holds(const char *word)
     if (request)
         g_assert_true(g_strv_length(argv) == 2 && g_str_equal(argv[1], word));
     else
-        g_assert_true(!g_utf8_validate(word, -1, NULL) || pb_text_find_refused(word) || strlen(word) > 4096);
+        g_assert_true(!g_utf8_validate(word, -1, NULL) || pb_text_find_refused(word) ||
+                      strlen(word) > 4096);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

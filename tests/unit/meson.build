@@ -1,16 +1,38 @@
+shell_world = declare_dependency(
+  link_with: static_library('shell-world', 'shell-world.c', dependencies: shell_compiler),
+  dependencies: shell_compiler,
+)
+
+unit_support = declare_dependency(
+  link_with: static_library(
+    'unit-support', 'plans.c', 'read-back.c', 'scratch.c', '../system/harness-json.c',
+    '../system/random-plan.c', dependencies: plan,
+  ),
+  dependencies: [plan, common],
+)
+
+# The parts of the daemon that need no bus, taken alone so that tools/fuzz compiles no more.
+daemon_parts = declare_dependency(
+  link_with: static_library('daemon-parts', objects: broker_library.extract_objects(
+    'execute/output.c', 'service/config.c', 'service/entry.c', 'service/phase.c',
+    'service/record.c', 'service/store.c', 'spawn/channel.c',
+  )),
+  dependencies: [plan, common],
+)
+
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
 unit_tests = {
   'view': {'sources': files('../../agent-client/member.c', '../../agent-client/report.c',
                             '../../agent-client/view.c')},
   'mcp-protocol': {'dependencies': [mcp_protocol]},
-  'shell': {'sources': ['shell-world.c'], 'dependencies': [shell_compiler]},
+  'shell': {'dependencies': [shell_world]},
 }
 
 foreach name, extra : unit_tests
   test(
     name,
     executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
-               dependencies: [plan, common, extra.get('dependencies', [])]),
+               dependencies: [extra.get('dependencies', []), unit_support]),
     env: {'G_TEST_SRCDIR': meson.current_source_dir(), 'G_TEST_BUILDDIR': meson.current_build_dir()},
     protocol: 'tap', suite: 'unit', timeout: 300,
   )

@@ -1,0 +1,149 @@
+#include "tests/unit/plans.h"
+
+#include "plan/render.h"
+#include "plan/text.h"
+#include "tests/system/harness-private.h"
+
+static const PbAccount ACCOUNTS[] = {
+    {(char *)"alice", (char *)"/home/alice", 1000, 1000},
+    {(char *)"bob", (char *)"/data/homes/bob", 1001, 1001},
+    {(char *)"root", (char *)"/root", 0, 0, TRUE},
+    {(char *)"toor", (char *)"/root", 0, 0, TRUE},
+    {(char *)"planbroker", (char *)"/nonexistent", 990, 990, TRUE},
+    {(char *)"postgres", (char *)"/var/lib/postgresql", 991, 991},
+    {(char *)"service", (char *)"/nonexistent", 992, 992},
+};
+
+static PbAccount *copy_account(const PbAccount *account)
+{
+    return pb_account_new(account->name, account->home, account->uid, account->gid,
+                          account->is_root);
+}
+
+static void find_program(const PbCompiledStep *step, PbProgram *program)
+{
+    g_autofree char *path =
+        step->path ? g_strdup(step->path) : g_strconcat("/usr/bin/", step->node->words[0], NULL);
+    const char *name = strrchr(path, '/') + 1;
+
+    program->changeable = pb_path_is_within(path, "/home") || pb_path_is_within(path, "/tmp");
+    program->missing = g_str_has_prefix(name, "missing");
+    if (program->missing)
+        return;
+    program->real_name =
+        g_strdup(g_str_has_prefix(name, "link-to-") ? name + strlen("link-to-") : name);
+    program->path = g_steal_pointer(&path);
+}
+
+static PbFacts *gather_facts(const PbCompiled *compiled)
+{
+    PbFacts *facts = pb_facts_new(copy_account(&ACCOUNTS[0]), compiled->steps->len);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(ACCOUNTS); i++)
+        g_hash_table_insert(facts->accounts, g_strdup(ACCOUNTS[i].name),
+                            copy_account(&ACCOUNTS[i]));
+    for (guint i = 0; i < compiled->steps->len; i++) {
+        const PbCompiledStep *step = &g_array_index(compiled->steps, PbCompiledStep, i);
+
+        if (step->node->op == PB_OP_RUN || step->node->op == PB_OP_SYSTEM)
+            find_program(step, &g_array_index(facts->programs, PbProgram, i));
+    }
+    return facts;
+}
+
+PbRequest *pbt_plan_read(const char *text, gsize length, GError **error)
+{
+    static const char *const ALLOWED[] = {"TEST_*", "LD_PRELOAD", "http_proxy", NULL};
+
+    return pb_request_new(text, length, ALLOWED, error);
+}
+
+PbPlan *pbt_plan_bind(const char *text, gsize length, GError **error)
+{
+    PbRequest *request = pbt_plan_read(text, length, error);
+
+    return request ? pb_plan_bind(request, gather_facts(pb_request_get_compiled(request)), error)
+                   : NULL;
+}
+
+static PbPlan *require_plan(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    PbPlan *plan = pbt_plan_bind(text, strlen(text), &error);
+
+    if (!plan)
+        g_error("%.500s was refused: %s", text, error->message);
+    return plan;
+}
+
+PbPlan *pbt_plan(const char *format, ...)
+{
+    PBT_FORMATTED(text, pbt_json_valist, format);
+
+    return require_plan(text);
+}
+
+char *pbt_plan_render(const char *format, ...)
+{
+    PBT_FORMATTED(text, pbt_json_valist, format);
+    g_autoptr(PbPlan) plan = require_plan(text);
+
+    return pb_render_plan(plan, PB_RENDER_WHOLE);
+}
+
+void pbt_plan_assert_valid(const char *format, ...)
+{
+    PBT_FORMATTED(text, pbt_json_valist, format);
+
+    pb_plan_unref(require_plan(text));
+}
+
+void pbt_assert_error(const GError *error, PbError code, const char *message)
+{
+    if (!g_error_matches(error, PB_ERROR, (int)code) ||
+        !g_pattern_match_simple(message, error->message))
+        g_error("expected error %d \"%s\", but got %d \"%s\"", code, message,
+                error ? error->code : -1, error ? error->message : "no error");
+    pbt_assert_printable(error->message, FALSE);
+}
+
+static void require_refusal(const char *text, PbError code, const char *message)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (pbt_plan_bind(text, strlen(text), &error))
+        g_error("%.500s was not refused with \"%s\"", text, message);
+    pbt_assert_error(error, code, message);
+}
+
+void pbt_plan_assert_invalid(const char *message, const char *format, ...)
+{
+    PBT_FORMATTED(text, pbt_json_valist, format);
+
+    require_refusal(text, PB_ERROR_INVALID_REQUEST, message);
+}
+
+void pbt_plan_assert_too_large(const char *message, const char *format, ...)
+{
+    PBT_FORMATTED(text, pbt_json_valist, format);
+
+    require_refusal(text, PB_ERROR_LIMIT_EXCEEDED, message);
+}
+
+void pbt_assert_printable(const char *text, gboolean lines)
+{
+    g_assert_true(g_utf8_validate(text, -1, NULL));
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        if (pb_text_is_hidden(g_utf8_get_char(at)) && !(lines && *at == '\n'))
+            g_error("U+%04X in %.500s", g_utf8_get_char(at), text);
+    }
+}
+
+char *pbt_repeat(const char *piece, const char *separator, gsize count)
+{
+    GString *out = g_string_new(NULL);
+
+    for (gsize i = 0; i < count; i++)
+        g_string_append(g_string_append(out, i > 0 ? separator : ""), piece);
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,8 @@
+/* Reads a rendering the way an approver would, from its text alone, and compares what it says
+ * with what the bound plan would do. Where that holds, no line is forged and no other plan has the
+ * same rendering. */
+#pragma once
+
+#include "plan/plan.h"
+
+void pbt_assert_reads_back(const PbPlan *plan, const char *rendering);
