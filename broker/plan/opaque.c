@@ -21,6 +21,7 @@ typedef struct {
     const char *words;
     const char *valued; /* a wrapper's short options that take a value */
     guint operands;     /* a wrapper's operands before the program */
+    gboolean assigns;   /* a wrapper takes KEY=value before the program */
 } Row;
 
 /* The manual prints this table. */
@@ -47,7 +48,7 @@ static const Row TABLE[] = {
     {"apt apt-get aptitude", KIND_OPTION, "-c --config-file"},
     {"dpkg", KIND_OPTION, "--pre-invoke --post-invoke --status-logger"},
     {"docker podman kubectl machinectl lxc incus ip", KIND_OPTION, "run exec shell"},
-    {"env", KIND_WRAPPER, "- -i -0 -v --ignore-environment", "uC"},
+    {"env", KIND_WRAPPER, "- -i -0 -v --ignore-environment", "uC", 0, TRUE},
     {"nice", KIND_WRAPPER, "", "n"},
     {"ionice", KIND_WRAPPER, "-t", "cn"},
     {"timeout", KIND_WRAPPER, "-v --foreground --preserve-status --verbose", "ks", 1},
@@ -56,7 +57,8 @@ static const Row TABLE[] = {
     {"chrt", KIND_WRAPPER, "-b -f -i -o -r -R", "", 1},
     {"taskset", KIND_WRAPPER, "-a -c", "", 1},
     {"flock", KIND_WRAPPER, "-s -x -e -n -o -F", "wE", 1},
-    {"nohup setsid busybox toybox eatmydata fakeroot chronic unbuffer", KIND_WRAPPER, "-f -w", ""},
+    {"setsid", KIND_WRAPPER, "-f -w", ""},
+    {"nohup busybox toybox eatmydata fakeroot chronic unbuffer", KIND_WRAPPER, "", ""},
 };
 
 static const char *const SYSTEM_PROGRAMS[] = {"/usr/bin", "/usr/sbin", "/bin", "/sbin", NULL};
@@ -100,6 +102,16 @@ static gboolean interprets_handed_code(const Row *row, const char *const *argume
     return (*arguments)[0] == '-' || strstr(*arguments, "dev/") || strstr(*arguments, "proc/");
 }
 
+/* The -e of "-avze". */
+static gboolean has_clustered_option(const Row *row, const char *argument)
+{
+    for (gsize i = 1; argument[0] == '-' && g_ascii_isalnum(argument[i]); i++) {
+        if (is_listed(row->words, (const char[]){'-', argument[i]}, 2, FALSE))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean has_option(const Row *row, const char *const *arguments)
 {
     for (; *arguments; arguments++) {
@@ -107,7 +119,8 @@ static gboolean has_option(const Row *row, const char *const *arguments)
 
         /* apt runs the hooks that -o names, in any letter case. */
         if (is_listed(row->words, *arguments, strlen(*arguments), TRUE) ||
-            strstr(lower, "-invoke") || strstr(lower, "pre-install-pkgs") || strstr(lower, "dir::"))
+            has_clustered_option(row, *arguments) || strstr(lower, "-invoke") ||
+            strstr(lower, "pre-install-pkgs") || strstr(lower, "dir::"))
             return TRUE;
     }
     return FALSE;
@@ -131,7 +144,7 @@ static const char *const *unwrap(const Row *row, const char *const *arguments)
     }
     for (guint i = 0; i < row->operands && *arguments; i++)
         arguments++;
-    for (; *arguments && strchr(*arguments, '='); arguments++) {
+    for (; row->assigns && *arguments && strchr(*arguments, '='); arguments++) {
         if (pb_environment_loads_code(*arguments) || g_str_has_prefix(*arguments, "PATH="))
             return NULL;
     }
