@@ -1,5 +1,7 @@
 #include "plan/compile.h"
 
+#include "plan/bounds.h"
+
 #include <string.h>
 
 const char *const PB_FILE_MODE_NAMES[] = {"read", "truncate", "append", NULL};
@@ -21,6 +23,10 @@ static gpointer keep(PbCompiled *compiled, gpointer memory)
 
 static const char *make_absolute(PbCompiled *compiled, const PbContext *context, const char *path)
 {
+    /* Validation refuses this directory. Joining to it would only multiply the memory taken. */
+    if (path[0] != '/' && strlen(context->directory) > PB_MAX_PATH_BYTES)
+        return context->directory;
+
     const char *absolute = keep(compiled, g_canonicalize_filename(path, context->directory));
 
     /* GLib keeps the two leading slashes to which POSIX gives a meaning of their own. */

@@ -91,8 +91,7 @@ static void append_file(GString *out, const PbFile *file, PbTextStyle style)
 static void append_limit(GString *out, const char *name, guint64 value, const char *unit)
 {
     if (value)
-        g_string_append_printf(out, "%s %s %" G_GUINT64_FORMAT "%s",
-                               g_str_has_suffix(out->str, "limits") ? "" : ",", name, value, unit);
+        g_string_append_printf(out, " %s %" G_GUINT64_FORMAT "%s,", name, value, unit);
 }
 
 static void append_limits(GString *out, const PbLimits *limits)
@@ -106,6 +105,7 @@ static void append_limits(GString *out, const PbLimits *limits)
     append_limit(out, "CPU", limits->cpu_percent, "%");
     append_limit(out, "tasks", limits->tasks, "");
     append_limit(out, "time", limits->seconds, " s");
+    g_string_truncate(out, out->len - strlen(","));
 }
 
 static void append_codes(GString *out, const guint8 *accepted)
@@ -154,18 +154,20 @@ void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, Pb
 
 void pb_phrase_text(GPtrArray *lines, const char *text, char mark, PbTextStyle style)
 {
+    /* Copied from one buffer: a GString for each of a great many short lines is mostly slack. */
+    g_autoptr(GString) line = g_string_new(NULL);
+
     if (*text == '\0')
         g_ptr_array_add(lines, g_strdup(mark == '+' ? "(nothing in its place)" : "(empty)"));
     while (*text) {
         const gsize length = strcspn(text, "\n");
         /* A space at the end of a line could not be seen. */
         const gboolean padded = length > 0 && text[length - 1] == ' ';
-        GString *line = g_string_new(NULL);
 
         g_string_printf(line, "%c ", mark);
         pb_text_append_escaped(line, text, (gssize)length - padded, style);
         g_string_append(line, padded ? "\\x20" : "");
-        g_ptr_array_add(lines, g_string_free(line, FALSE));
+        g_ptr_array_add(lines, g_strdup(line->str));
         text += length;
         if (*text == '\0')
             g_ptr_array_add(lines, g_strdup("(no newline at the end)"));
