@@ -22,6 +22,11 @@ daemon_parts = declare_dependency(
 
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
 unit_tests = {
+  'bounds': {},
+  'opaque': {},
+  'render': {},
+  'request': {},
+  'scan': {},
   'view': {'sources': files('../../agent-client/member.c', '../../agent-client/report.c',
                             '../../agent-client/view.c')},
   'mcp-protocol': {'dependencies': [mcp_protocol]},
