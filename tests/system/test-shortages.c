@@ -12,8 +12,9 @@ static void test_a_disk_that_fills_during_a_job_stops_the_next_step(void)
     g_autofree char *long_word = g_strnfill(8000, 'x');
 
     pbt_allow_all();
-    pbt_shell("root",
-              "mount -t tmpfs -o size=256k,mode=0700,uid=planbroker full /var/lib/planbroker");
+    pbt_shell(
+        "root",
+        "mount --mkdir -t tmpfs -o size=256k,mode=0700,uid=planbroker full /var/lib/planbroker");
     g_autofree char *job = pbt_submit(
         alice, SEQ(SH(PBT_BIN "/gate; seq 100000") "," RUN("'true','%s'") "," MARK), long_word);
     pbt_wait_at_gate();
@@ -36,7 +37,7 @@ static int run_short_of(const char *resource, int from)
     g_autofree char *request = pbt_json(WORK);
     const GPid daemon = pbt_daemon_pid();
     g_autofree char *usual = pbt_shell_output(
-        "root", "prlimit --pid %d --%s --output SOFT --noheadings --raw", daemon, resource);
+        "planbroker", "prlimit --pid %d --%s --output SOFT --noheadings --raw", daemon, resource);
     int failures = 0;
 
     for (int limit = from; !pbt_exists(MARK_PATH); limit++) {

@@ -91,8 +91,9 @@ static void test_only_the_broker_reads_the_store(void)
 static void test_nothing_runs_when_the_store_is_full(void)
 {
     pbt_allow_all();
-    pbt_shell("root",
-              "mount -t tmpfs -o size=64k,mode=0700,uid=planbroker full /var/lib/planbroker");
+    pbt_shell(
+        "root",
+        "mount --mkdir -t tmpfs -o size=64k,mode=0700,uid=planbroker full /var/lib/planbroker");
     pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
     pbt_shell("root", "cat /dev/zero >/var/lib/planbroker/filler 2>/dev/null || true");
     g_autoptr(PbtProcess) planctl =
