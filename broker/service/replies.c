@@ -157,7 +157,8 @@ static gboolean hand_over(PbCall *call, int fd, GError **error)
 {
     pb_autofd int own = fd;
 
-    return own >= 0 && g_unix_fd_list_append(call->fds, own, error) >= 0;
+    return own >= 0 && (g_unix_fd_list_append(call->fds, own, NULL) >= 0 ||
+                        pb_fail_errno(error, "pass a pipe"));
 }
 
 GVariant *pb_reply_streams(PbCall *call, GError **error)
@@ -167,7 +168,9 @@ GVariant *pb_reply_streams(PbCall *call, GError **error)
 
     if (!view_open(&view, call, error) || !hand_over(call, open_input(view.job, error), error) ||
         !hand_over(call, open_listener(&view, 0, call->peer->user, error), error) ||
-        !hand_over(call, open_listener(&view, 1, call->peer->user, error), error))
+        !hand_over(call, open_listener(&view, 1, call->peer->user, error), error)) {
+        g_prefix_error(error, "job %s was accepted and may run, but its pipes failed: ", call->job);
         return NULL;
+    }
     return g_variant_new("(ohhh)", path, 0, 1, 2);
 }

@@ -38,15 +38,15 @@ _planctl_input() {
 _planctl() {
   local context state state_descr line expl remote
   local -A opt_args
-  local -a commands
+  local -a verbs
   local -a common=('(- *)'{-h,--help}'[show help]' '--host=[do it on another host]:host:_hosts')
   local json='--json[print JSON]' job=':job:_planctl_jobs'
 
   _arguments $common '(- *)--version[show the version]' ':command:->command' '*::: :->rest' && return
   remote=${opt_args[--host]}
   if [[ $state == command ]]; then
-    commands=(${(f)"$(LC_ALL=C planctl --help | sed -n 's/^  \([a-z]*\)   */\1:/p')"})
-    _describe command commands
+    verbs=(${(f)"$(LC_ALL=C planctl --help | sed -n 's/^  \([a-z]*\)   */\1:/p')"})
+    _describe command verbs
     return
   fi
   words=($line[1] "${words[@]}")

@@ -32,27 +32,26 @@ static void test_a_disk_that_fills_during_a_job_stops_the_next_step(void)
 }
 
 /* Raises the daemon's limit by one until the plan succeeds. Returns how often it failed. */
-static int run_short_of(const char *resource, int from)
+static int run_short_of_descriptors(int from)
 {
     g_autofree char *request = pbt_json(WORK);
     const GPid daemon = pbt_daemon_pid();
     g_autofree char *usual = pbt_shell_output(
-        "planbroker", "prlimit --pid %d --%s --output SOFT --noheadings --raw", daemon, resource);
+        "planbroker", "prlimit --pid %d --nofile --output SOFT --noheadings --raw", daemon);
     int failures = 0;
 
     for (int limit = from; !pbt_exists(MARK_PATH); limit++) {
-        pbt_shell("planbroker", "prlimit --pid %d --%s=%d:", daemon, resource, limit);
+        pbt_shell("planbroker", "prlimit --pid %d --nofile=%d:", daemon, limit);
         g_autoptr(PbtProcess) planctl = pbt_run("alice", request, PBT_ARGV("planctl", "run", "-"));
-        pbt_shell("planbroker", "prlimit --pid %d --%s=%s:", daemon, resource, usual);
+        pbt_shell("planbroker", "prlimit --pid %d --nofile=%s:", daemon, usual);
 
-        g_test_message("%s=%d: %s", resource, limit, planctl->err);
         g_assert_cmpint(pbt_daemon_pid(), ==, daemon);
         PBT_WAIT_UNTIL(pbt_count_records(NULL, "requested") == pbt_count_records(NULL, "finished"));
         pbt_wait_for_no_step();
         if (planctl->status == 0)
             pbt_assert_file("/home/alice/out", "0\n");
         else
-            pbt_assert_contains(planctl->err, "planctl: ");
+            pbt_assert_contains(planctl->err, "job ");
         failures += planctl->status != 0;
     }
     pbt_assert_broker_works();
@@ -65,7 +64,7 @@ static void test_without_descriptors_a_job_fails_and_the_daemon_stays(void)
     pbt_assert_broker_works();
     g_autofree char *open = pbt_shell_output("root", "ls /proc/%d/fd | wc -l", pbt_daemon_pid());
 
-    g_assert_cmpint(run_short_of("nofile", (int)g_ascii_strtoll(open, NULL, 10)), >, 10);
+    g_assert_cmpint(run_short_of_descriptors((int)g_ascii_strtoll(open, NULL, 10)), >, 10);
 }
 
 static void test_without_processes_a_job_fails_and_the_daemon_stays(void)
