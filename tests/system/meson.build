@@ -14,6 +14,7 @@ system_tests = {
   'docs': {'sources': 'page.c'},
   'doctor': {'sources': 'client.c'},
   'environment': {},
+  'example-rules': {'sources': 'client.c'},
   'faults': {'sources': 'fault.c'},
   'harness': {},
   'help': {'sources': 'client.c'},
