@@ -4,10 +4,13 @@
 #include "plan/wrap.h"
 
 enum {
-    MAX_ROWS = 24, /* with an agent's own text and buttons, these fit 768 pixels */
+    MAX_ROWS = 24, /* with mate-polkit's own text and buttons and a title bar, 768 pixels */
     MAX_CLAIM_ROWS = 3,
     NOTICE_ROWS = 4,
 };
+
+/* The console's "|" would pass for one more guide. */
+#define TEXT_MARK '>'
 
 typedef struct {
     const PbPlan *plan;
@@ -28,7 +31,7 @@ static gboolean is_full(const Dialog *dialog)
 
 static void add_line(Dialog *dialog, guint depth, const char *line)
 {
-    pb_wrap_line(dialog->rows, depth, line, dialog->most);
+    pb_wrap_line(dialog->rows, depth, line, PB_WRAP_WORDS, dialog->most);
 }
 
 static void add_text(Dialog *dialog, guint depth, const char *text, char mark)
@@ -38,7 +41,7 @@ static void add_text(Dialog *dialog, guint depth, const char *text, char mark)
     if (text)
         pb_phrase_text(lines, text, mark, PB_TEXT_DIALOG);
     for (guint i = 0; i < lines->len; i++)
-        add_line(dialog, depth, g_ptr_array_index(lines, i));
+        pb_wrap_line(dialog->rows, depth, g_ptr_array_index(lines, i), PB_WRAP_PROSE, dialog->most);
 }
 
 static void add_step(Dialog *dialog, const PbStep *step, guint depth)
@@ -67,7 +70,7 @@ static void add_step(Dialog *dialog, const PbStep *step, guint depth)
         add_line(dialog, depth + 1, line->str);
     }
     add_text(dialog, depth + 1, step->node->old, '-');
-    add_text(dialog, depth + 1, step->node->text, step->node->old ? '+' : '|');
+    add_text(dialog, depth + 1, step->node->text, step->node->old ? '+' : TEXT_MARK);
     dialog->whole_steps += !is_full(dialog);
 }
 
@@ -115,7 +118,7 @@ static void add_modifier(Dialog *dialog, const PbFlow *flow, guint depth)
 
     pb_phrase_modifier(line, dialog->plan, flow, PB_TEXT_DIALOG);
     add_line(dialog, depth, g_string_append_c(line, ':')->str);
-    add_text(dialog, depth + 1, flow->node->text, '|');
+    add_text(dialog, depth + 1, flow->node->text, TEXT_MARK);
     add_flow(dialog, pb_flow_child(flow, 0), depth + 1);
 }
 
@@ -158,21 +161,19 @@ static void add_claim(Dialog *dialog, guint most_rows)
 {
     const PbRequestOptions *options = pb_plan_get_options(dialog->plan);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) line = g_string_new("Claim, not checked: \u201c");
+    g_autoptr(GString) line = g_string_new("Claimed: \u201c");
 
     if (!options->label && !options->reason)
         return;
     pb_text_append_escaped(line, options->label ? options->label : "", -1, PB_TEXT_DIALOG);
     g_string_append(line, options->label && options->reason ? ": " : "");
     pb_text_append_escaped(line, options->reason ? options->reason : "", -1, PB_TEXT_DIALOG);
-    pb_wrap_line(rows, 0, g_string_append(line, "\u201d")->str, most_rows);
+    pb_wrap_line(rows, 0, g_string_append(line, "\u201d")->str, PB_WRAP_PROSE, most_rows);
     for (guint i = 0; i < MIN(rows->len, most_rows); i++) {
         const gboolean cut = i + 1 == most_rows && rows->len > most_rows;
-        g_autofree char *row = g_strdup(g_ptr_array_index(rows, i));
+        const char *row = g_ptr_array_index(rows, i);
 
-        if (cut)
-            *g_utf8_offset_to_pointer(row, g_utf8_strlen(row, -1) - 4) = '\0';
-        g_ptr_array_add(dialog->rows, g_strconcat(row, cut ? "\u2026\u201d" : "", NULL));
+        g_ptr_array_add(dialog->rows, cut ? pb_wrap_cut_row(row, "\u2026\u201d") : g_strdup(row));
     }
 }
 
@@ -187,6 +188,26 @@ static const PbAccount *find_shared_account(const Dialog *dialog)
     return shared;
 }
 
+static void add_shared_context(Dialog *dialog)
+{
+    const gboolean several = pb_plan_count_steps(dialog->plan) > 1;
+    g_autoptr(GString) line = g_string_new(several ? "All run" : "");
+
+    dialog->account = several ? find_shared_account(dialog) : NULL;
+    dialog->directory = pb_phrase_find_shared_directory(dialog->plan);
+    if (dialog->account) {
+        g_string_append(line, dialog->account->is_root ? " as " : " ");
+        pb_phrase_identity(line, dialog->account, PB_TEXT_DIALOG);
+    }
+    if (dialog->directory && !g_str_equal(dialog->directory, "/")) {
+        g_string_append(line, several ? " in " : "In ");
+        pb_text_append_word(line, dialog->directory, PB_TEXT_DIALOG);
+    } else if (!dialog->account) {
+        return;
+    }
+    add_line(dialog, 0, g_string_append_c(line, ':')->str);
+}
+
 static void add_head(Dialog *dialog, guint claim_rows)
 {
     const guint steps = pb_plan_count_steps(dialog->plan);
@@ -196,23 +217,13 @@ static void add_head(Dialog *dialog, guint claim_rows)
     pb_text_append_word(line, pb_plan_get_requester(dialog->plan)->name, PB_TEXT_DIALOG);
     g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
     add_line(dialog, 0, line->str);
-    for (guint i = 0; i < warnings->len; i++)
-        add_line(dialog, 0, g_ptr_array_index(warnings, i));
+    for (guint i = 0; i < warnings->len; i++) {
+        g_string_printf(line, "! %s", (const char *)g_ptr_array_index(warnings, i));
+        add_line(dialog, 0, line->str);
+    }
     add_claim(dialog, claim_rows);
     g_ptr_array_add(dialog->rows, g_strdup(""));
-
-    dialog->account = steps > 1 ? find_shared_account(dialog) : NULL;
-    dialog->directory = pb_phrase_find_shared_directory(dialog->plan);
-    g_string_assign(line, steps > 1 ? "All " : "");
-    if (dialog->account)
-        pb_phrase_identity(line, dialog->account, PB_TEXT_DIALOG);
-    if (dialog->directory && !g_str_equal(dialog->directory, "/")) {
-        g_string_append(line, dialog->account ? ", in " : steps > 1 ? "in " : "In ");
-        pb_text_append_word(line, dialog->directory, PB_TEXT_DIALOG);
-    } else if (!dialog->account) {
-        return;
-    }
-    add_line(dialog, 0, g_string_append_c(line, ':')->str);
+    add_shared_context(dialog);
 }
 
 static void show_all(gboolean *shown, guint first, guint end)

@@ -2,61 +2,159 @@
 
 #include <string.h>
 
-/* In hundredths of the font's size, rounded up from DejaVu Sans Bold, the widest of the fonts
- * that agents commonly use. A row that the agent wrapped again would have no mark. */
+/* Widths are in hundredths of the font's size, rounded up from DejaVu Sans Bold, the widest of the
+ * fonts that agents commonly use. A row that the agent wrapped again would have no mark, and
+ * mate-polkit does so past 2406. tests/system/test-dialog.c holds both against real dialogs. */
 enum {
-    WIDTH_NARROW = 46,
-    WIDTH_USUAL = 72,
-    WIDTH_CAPITAL = 85,
-    WIDTH_WIDE = 111,
-    WIDTH_FOREIGN = 135,
-    ROW_WIDTH = 2600,
+    ROW_WIDTH = 2380,
+    FOREIGN_WIDTH = 135,
+};
+
+static const struct {
+    const char *characters;
+    guint width;
+} WIDTHS[] = {
+    {" ',./IJ\\ijl|", 38},
+    {"!()-:;[]f", 46},
+    {"\"*_`rt", 52},
+    {"?Lcsvxyz\u2502", 65},
+    {"$0123456789EFSTYabdeghknopqu{}\u201c\u201d", 72},
+    {"ABCKPRVXZ", 80},
+    {"#+=>DGHNOQU^~\u21b3", 88},
+    {"%@Mmw\u2026", 107},
+    {"W", 113},
 };
 
 static guint measure(gunichar character)
 {
-    if (character >= 0x80)
-        return g_unichar_isalpha(character) && !g_unichar_iswide(character) ? WIDTH_FOREIGN
-                                                                            : WIDTH_WIDE;
-    if (strchr(" !'(),-./:;I[\\]fijlrt|J", (int)character))
-        return WIDTH_NARROW;
-    if (strchr("%@MWmw", (int)character))
-        return WIDTH_WIDE;
-    return g_ascii_isupper(character) || strchr("#+=>^~", (int)character) ? WIDTH_CAPITAL
-                                                                          : WIDTH_USUAL;
+    for (gsize i = 0; i < G_N_ELEMENTS(WIDTHS); i++) {
+        if (g_utf8_strchr(WIDTHS[i].characters, -1, character))
+            return WIDTHS[i].width;
+    }
+    return FOREIGN_WIDTH;
 }
 
-/* A row ends before a space where it can, so that the space shows after the next row's mark. */
-static const char *find_row_end(const char *line, guint width)
+/* Stops counting once the text is wider than any row. */
+static guint measure_span(const char *start, const char *end)
 {
-    const char *end = line;
-    const char *space = NULL;
+    guint width = 0;
 
-    for (; *end; end = g_utf8_next_char(end)) {
-        if (*end == ' ' && end > line && end[-1] != ' ' && width > ROW_WIDTH / 2)
-            space = end;
+    for (; start < end && width <= 2 * ROW_WIDTH; start = g_utf8_next_char(start))
+        width += measure(g_utf8_get_char(start));
+    return width;
+}
+
+static guint measure_text(const char *text)
+{
+    return measure_span(text, text + strlen(text));
+}
+
+static const char *find_word_end(const char *word, PbWrapKind kind)
+{
+    gboolean quoted = FALSE;
+    gboolean has_escapes = FALSE;
+    const char *at = word + strspn(word, " ");
+
+    for (; *at && (quoted || *at != ' '); at++) {
+        if (*at == '\'' && kind == PB_WRAP_WORDS) {
+            quoted = !quoted;
+            has_escapes = quoted && at > word && at[-1] == '$';
+        } else if (*at == '\\' && has_escapes && at[1]) {
+            at++;
+        }
+    }
+    return at;
+}
+
+/* Where to split a word that has `room`: after a separator in the second half, if there is one. */
+static const char *find_split(const char *word, guint room)
+{
+    const char *joint = NULL;
+    const char *at = word;
+    guint width = measure_text(PB_WRAP_SPLIT);
+
+    for (; *at && (width += measure(g_utf8_get_char(at))) <= room; at = g_utf8_next_char(at)) {
+        if (width > room / 2 && strchr(" /=,", *at))
+            joint = at + 1;
+    }
+    return joint ? joint : at;
+}
+
+typedef struct {
+    GPtrArray *rows;
+    guint depth;
+    GString *row;
+    guint room;
+} Wrapper;
+
+static void append(Wrapper *wrapper, const char *start, const char *end)
+{
+    g_string_append_len(wrapper->row, start, end - start);
+    wrapper->room -= MIN(wrapper->room, measure_span(start, end));
+}
+
+static void begin_row(Wrapper *wrapper, const char *mark)
+{
+    wrapper->row = g_string_new(NULL);
+    for (guint i = 0; i < wrapper->depth; i++)
+        g_string_append(wrapper->row, PB_WRAP_GUIDE);
+    g_string_append(wrapper->row, mark);
+    wrapper->room = ROW_WIDTH - MIN(ROW_WIDTH, measure_text(wrapper->row->str));
+}
+
+static void end_row(Wrapper *wrapper, const char *mark)
+{
+    g_ptr_array_add(wrapper->rows, g_string_free(g_string_append(wrapper->row, mark), FALSE));
+}
+
+/* A word moves to the next row whole, unless it must be split there too and this row has room.
+ * `width` counts the space before it. */
+static gboolean wants_next_row(const Wrapper *wrapper, guint width)
+{
+    const guint margin = wrapper->depth * measure_text(PB_WRAP_GUIDE) + measure_text(PB_WRAP_SPACE);
+
+    return width > wrapper->room &&
+           (margin + width - measure(' ') <= ROW_WIDTH || wrapper->room < ROW_WIDTH / 3);
+}
+
+void pb_wrap_line(GPtrArray *rows, guint depth, const char *line, PbWrapKind kind, guint most)
+{
+    Wrapper wrapper = {rows, depth};
+
+    if (rows->len > most)
+        return;
+    begin_row(&wrapper, "");
+    for (const char *word = line; *word && rows->len < most;) {
+        const char *end = find_word_end(word, kind);
+
+        if (word > line && wants_next_row(&wrapper, measure_span(word, end))) {
+            end_row(&wrapper, "");
+            begin_row(&wrapper, PB_WRAP_SPACE);
+            word++;
+        }
+        while (measure_span(word, end) > wrapper.room && rows->len < most) {
+            const char *split = find_split(word, wrapper.room);
+
+            append(&wrapper, word, split);
+            end_row(&wrapper, PB_WRAP_SPLIT);
+            begin_row(&wrapper, PB_WRAP_SPLIT);
+            word = split;
+        }
+        append(&wrapper, word, end);
+        word = end;
+    }
+    end_row(&wrapper, "");
+}
+
+char *pb_wrap_cut_row(const char *row, const char *ending)
+{
+    guint width = measure_text(ending);
+    const char *end = row;
+
+    for (; *end && !g_str_equal(end, PB_WRAP_SPLIT); end = g_utf8_next_char(end)) {
         width += measure(g_utf8_get_char(end));
         if (width > ROW_WIDTH)
-            return space ? space : end;
+            break;
     }
-    return end;
-}
-
-void pb_wrap_line(GPtrArray *rows, guint depth, const char *line, guint most)
-{
-    for (const char *mark = ""; *line && rows->len <= most; mark = PB_WRAP_CONTINUATION) {
-        GString *row = g_string_new(NULL);
-        guint width = 0;
-
-        for (guint i = 0; i < depth; i++)
-            g_string_append(row, PB_WRAP_GUIDE);
-        g_string_append(row, mark);
-        for (const char *at = row->str; *at; at = g_utf8_next_char(at))
-            width += measure(g_utf8_get_char(at));
-
-        const char *end = find_row_end(line, width);
-        g_string_append_len(row, line, end - line);
-        g_ptr_array_add(rows, g_string_free(row, FALSE));
-        line = end;
-    }
+    return g_strdup_printf("%.*s%s", (int)(end - row), row, ending);
 }

@@ -11,6 +11,7 @@ system_tests = {
   'clock': {'sources': 'fault.c', 'qemu': true},
   'console': {'sources': 'client.c'},
   'crashes': {'sources': 'fault.c'},
+  'dialog': {'sources': 'desktop.c'},
   'docs': {'sources': 'page.c'},
   'doctor': {'sources': 'client.c'},
   'environment': {},
@@ -83,3 +84,4 @@ foreach name, extra : test_programs
   executable(name, name + '.c', extra.get('sources', []), include_directories: includes,
              dependencies: extra.get('dependencies', []))
 endforeach
+shared_module('drawn-text', 'drawn-text.c', name_prefix: '', dependencies: glib)

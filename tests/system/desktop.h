@@ -1,0 +1,43 @@
+/* A login of alice on an X server of 1024 by 768 pixels, with a real polkit agent. */
+#pragma once
+
+#include "harness.h"
+
+#define DESKTOP_WIDTH 1024
+#define DESKTOP_HEIGHT 768
+
+typedef enum {
+    AGENT_MATE,
+    AGENT_LXDE,
+} Agent;
+
+typedef struct Desktop Desktop;
+
+typedef struct {
+    char *window;
+    char *text; /* the message, in the rows that the agent drew */
+    int width;
+    int height;
+} Dialog;
+
+/* Makes this process, and all that it starts afterwards, part of the login. Once a program. */
+void desktop_log_in(void);
+
+/* Returns once the agent listens. */
+Desktop *desktop_new(Agent agent);
+void desktop_free(Desktop *desktop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Desktop, desktop_free)
+
+/* Waits until a dialog has drawn a message that holds `part`. */
+Dialog *desktop_wait_for_dialog(const char *part);
+void dialog_free(Dialog *dialog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dialog, dialog_free)
+
+guint desktop_count_dialogs(void);
+/* How often any dialog has drawn a text that holds `part`. */
+guint desktop_count_drawn(const char *part);
+
+void dialog_type_password(const Dialog *dialog, const char *user);
+void dialog_dismiss(const Dialog *dialog);
+/* Presses Escape in each of the agent's windows until no dialog is left. */
+void desktop_dismiss_all(void);
