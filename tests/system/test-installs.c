@@ -78,7 +78,8 @@ static void test_the_rpm_installs_and_erases(void)
     purge_the_debian_package();
     pbt_write("root", "/etc/pam.d/system-auth", 0644, "account required pam_unix.so\n");
     pbt_shell("root", "rpm --install --nodeps " PACKAGES "/planbroker-*.$(uname -m).rpm\n"
-                      "grep -q system-auth /etc/pam.d/planbroker");
+                      "grep -q system-auth /etc/pam.d/planbroker\n"
+                      "/usr/libexec/planbroker/shim/sudo -u postgres true");
     assert_works("/usr/bin/planctl", "/etc/planbroker/planbroker.conf");
 
     pbt_shell("root",

@@ -34,7 +34,8 @@ static void test_there_is_one_version_number(void)
 
 static void test_autopkgtest_passes(void)
 {
-    pbt_shell("root", "cp -r " PBT_SOURCE "/debian /srv/test\n"
+    /* debian/files marks a tree as built, for which autopkgtest needs no dpkg-dev. */
+    pbt_shell("root", "cp -r " PBT_SOURCE "/debian /srv/test; touch /srv/test/debian/files\n"
                       "autopkgtest --no-built-binaries /srv/test/ -- null");
 }
 
@@ -101,8 +102,10 @@ static void test_either_escalator_satisfies_it(void)
     static const char *const ESCALATORS[] = {"sudo", "pkexec"};
 
     for (gsize i = 0; i < G_N_ELEMENTS(ESCALATORS); i++) {
+        /* The machine's desktop agents depend on pkexec. */
         pbt_shell("root",
-                  "dpkg --purge planbroker; SUDO_FORCE_REMOVE=yes dpkg --purge %s; " INSTALL,
+                  "dpkg --purge planbroker\n"
+                  "SUDO_FORCE_REMOVE=yes dpkg --purge --force-depends %s; " INSTALL,
                   ESCALATORS[i]);
         assert_works();
         pbt_shell("root", "dpkg --install /var/cache/optional/%s_*.deb", ESCALATORS[i]);
