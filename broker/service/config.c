@@ -46,7 +46,7 @@ static char *read_number(const Key *key, const char *value, PbConfig *config)
 static char *read_escalator(const Key *key, const char *value, PbConfig *config)
 {
     for (guint i = 0; PB_ESCALATOR_NAMES[i]; i++) {
-        if (g_str_equal(value, PB_ESCALATOR_NAMES[i])) {
+        if (g_ascii_strcasecmp(value, PB_ESCALATOR_NAMES[i]) == 0) {
             config->escalator = (PbEscalator)i;
             return NULL;
         }
@@ -57,7 +57,8 @@ static char *read_escalator(const Key *key, const char *value, PbConfig *config)
 static char *read_path(const Key *key, const char *value, PbConfig *config)
 {
     g_auto(GStrv) directories = g_strsplit(value, ":", -1);
-    gboolean sound = directories[0] != NULL;
+    /* These would be a comment or another separator, read as part of a directory's name. */
+    gboolean sound = directories[0] != NULL && !strpbrk(value, "#;,") && !strstr(value, " /");
 
     for (gsize i = 0; directories[i]; i++)
         sound = sound && directories[i][0] == '/';
@@ -68,7 +69,7 @@ static char *read_path(const Key *key, const char *value, PbConfig *config)
 
 static char *read_environment(const Key *key, const char *value, PbConfig *config)
 {
-    g_auto(GStrv) words = g_strsplit_set(value, " ;,", -1);
+    g_auto(GStrv) words = g_strsplit_set(value, " \t;,", -1);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
     for (gsize i = 0; words[i]; i++) {
@@ -87,8 +88,10 @@ static char *read_environment(const Key *key, const char *value, PbConfig *confi
 
 static char *read_audit_text(const Key *key, const char *value, PbConfig *config)
 {
-    config->audit_text = g_str_equal(value, "true");
-    return config->audit_text || g_str_equal(value, "false") ? NULL : g_strdup("true or false");
+    config->audit_text = g_ascii_strcasecmp(value, "true") == 0;
+    return config->audit_text || g_ascii_strcasecmp(value, "false") == 0
+               ? NULL
+               : g_strdup("true or false");
 }
 
 #define NUMBER(member) read_number, offsetof(PbConfig, member)
@@ -127,7 +130,10 @@ static gboolean read_setting(GKeyFile *file, const char *name, PbConfig *config,
         *seen |= 1U << i;
 
         g_autofree char *wanted = KEYS[i].read(&KEYS[i], g_strstrip(value), config);
-        return !wanted || pb_fail(error, PB_ERROR_FAILED, "%s must be %s", name, wanted);
+        g_autofree char *given = pb_text_excerpt(value);
+        return !wanted ||
+               pb_fail(error, PB_ERROR_FAILED, "%s must be %s, not %s%s", name, wanted, given,
+                       strchr(value, '#') ? "; put a comment on a line of its own" : "");
     }
 
     g_autofree char *shown = pb_text_excerpt(name);
@@ -142,6 +148,8 @@ static gboolean read_line(const char *line, PbConfig *config, guint *seen, GErro
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_auto(GStrv) names = NULL;
 
+    if (!g_utf8_validate(line, -1, NULL))
+        return pb_fail(error, PB_ERROR_FAILED, "this is not UTF-8; save the file as UTF-8");
     if (g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS, NULL))
         names = g_key_file_get_keys(file, GROUP, NULL, NULL);
     if (!names || !names[0])
@@ -149,11 +157,20 @@ static gboolean read_line(const char *line, PbConfig *config, guint *seen, GErro
     return read_setting(file, names[0], config, seen, error);
 }
 
+/* A lone CR ends a line too; otherwise the first comment would swallow every setting. */
+static char **split_lines(const char *text)
+{
+    g_autoptr(GString) plain =
+        g_string_new(g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text);
+
+    g_string_replace(plain, "\r\n", "\n", 0);
+    return g_strsplit_set(plain->str, "\r\n", -1);
+}
+
 PbConfig *pb_config_parse(const char *text, GError **error)
 {
     g_autoptr(PbConfig) config = g_new0(PbConfig, 1);
-    g_auto(GStrv) lines =
-        g_strsplit(g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text, "\n", -1);
+    g_auto(GStrv) lines = split_lines(text);
     gboolean in_group = FALSE;
     guint seen = 0;
 
@@ -189,9 +206,10 @@ PbConfig *pb_config_load(const char *path, GError **error)
         pb_fail(error, PB_ERROR_FAILED,
                 "somebody other than root can change it or a directory above it; mend the owner "
                 "and mode");
-    else if (!g_file_get_contents(path, &text, &length, NULL) ||
-             !g_utf8_validate_len(text, length, NULL))
-        pb_fail(error, PB_ERROR_FAILED, "cannot be read as UTF-8 text; give it mode 0644");
+    else if (!g_file_get_contents(path, &text, &length, NULL))
+        pb_fail(error, PB_ERROR_FAILED, "cannot be read; make it a file of mode 0644");
+    else if (strlen(text) != length)
+        pb_fail(error, PB_ERROR_FAILED, "holds NUL bytes, as UTF-16 does; save it as UTF-8");
     else
         config = pb_config_parse(text, error);
     g_prefix_error(error, "%s: ", path);
