@@ -169,15 +169,26 @@ gboolean pb_members_get_boolean(const PbMembers *members, const char *name, gboo
     return TRUE;
 }
 
+/* To JSON Schema, and to the languages that have one kind of number, 5.0 is whole too. */
+static gint64 get_whole_number(JsonNode *node)
+{
+    if (holds(node, G_TYPE_INT64))
+        return json_node_get_int(node);
+
+    const double number = holds(node, G_TYPE_DOUBLE) ? json_node_get_double(node) : -1;
+    return number >= 0 && number < 0x1p53 && number == (double)(gint64)number ? (gint64)number : -1;
+}
+
 gboolean pb_read_number(JsonNode *node, const char *pointer, guint64 least, guint64 most,
                         guint64 *value, GError **error)
 {
-    const gint64 number = holds(node, G_TYPE_INT64) ? json_node_get_int(node) : -1;
+    const gint64 number = get_whole_number(node);
 
     if (number < 0 || (guint64)number < least || (guint64)number > most)
         return pb_refuse(error, pointer, NULL,
-                         "must be a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
-                         least, most);
+                         "must be a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
+                         "%s",
+                         least, most, holds(node, G_TYPE_STRING) ? ", unquoted" : "");
     *value = (guint64)number;
     return TRUE;
 }

@@ -78,6 +78,8 @@ static gboolean refuse_unexpected(const Scanner *scanner, const char *wanted)
         return refuse(scanner, "JSON has no single quotes; use double quotes");
     if (found == '/' || found == '#')
         return refuse(scanner, "JSON has no comments; remove this one");
+    if (found == '`')
+        return refuse(scanner, "JSON has no backticks; remove the Markdown fence around it");
 
     const char character[] = {found, '\0'};
     g_autofree char *whole =

@@ -126,8 +126,8 @@ static void test_a_misspelling_is_named_with_its_place(void)
 static void test_the_request_has_one_plan_and_typed_options(void)
 {
     g_autoptr(PbPlan) bare = pbt_plan(PBT_RUN);
-    g_autoptr(PbPlan) full =
-        pbt_plan("{'plan':" PBT_RUN ",'reason':'r','label':'l','id':'i','timeout':7,'ask':false}");
+    g_autoptr(PbPlan) full = pbt_plan(
+        "{'plan':" PBT_RUN ",'reason':'r','label':'l','id':'i','timeout':7.0,'ask':false}");
     const PbRequestOptions *defaults = pb_plan_get_options(bare);
     const PbRequestOptions *given = pb_plan_get_options(full);
 
@@ -146,7 +146,7 @@ static void test_the_request_has_one_plan_and_typed_options(void)
         {"{'pipeline':[['a'],['b',1]]}", "/pipeline/1/1: must be a string*"},
         {"{'plan':" PBT_RUN ",'privileged':'false'}", "/privileged: must be true or false*"},
         {"{'plan':" PBT_RUN ",'ask':0}", "/ask: must be true or false*"},
-        {"{'plan':" PBT_RUN ",'timeout':'5'}", "/timeout: must be a whole number*"},
+        {"{'plan':" PBT_RUN ",'timeout':'5'}", "/timeout: must be a whole number*, unquoted"},
         {"{'plan':" PBT_RUN ",'cwd':''}", "/cwd: is empty*"},
         {"{'plan':" PBT_RUN ",'env':['TZ=UTC']}", "/env: must be an object*"},
         {"{'plan':" PBT_RUN ",'env':{'TZ':1}}", "/env/TZ: must be a string*"},

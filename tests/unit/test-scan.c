@@ -53,6 +53,7 @@ static void test_other_languages_syntax_is_refused(void)
         {"/* a */{}", "line 1, column 1: *no comments*"},
         {"[1, // a\n2]", "line 1, column 5: *no comments*"},
         {"{}\n# a", "line 2, column 1: *no comments*"},
+        {"```json\n{}\n```", "line 1, column 1: *Markdown fence*"},
         {"var x={}", "line 1, column 1: expected a JSON value, but found \"v\""},
         {"{a:1}", "line 1, column 2: expected a member name in double quotes*"},
         {"{\u201ca\u201d:1}", "line 1, column 2: *double quotes, but found \"\\u201c\""},
