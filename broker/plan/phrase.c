@@ -164,7 +164,7 @@ void pb_phrase_text(GPtrArray *lines, const char *text, char mark, PbTextStyle s
         /* A space at the end of a line could not be seen. */
         const gboolean padded = length > 0 && text[length - 1] == ' ';
 
-        g_string_printf(line, "%c ", mark);
+        g_string_assign(line, (const char[]){mark, ' ', '\0'});
         pb_text_append_escaped(line, text, (gssize)length - padded, style);
         g_string_append(line, padded ? "\\x20" : "");
         g_ptr_array_add(lines, g_strdup(line->str));

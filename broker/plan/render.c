@@ -19,14 +19,17 @@ typedef struct {
 
 static void render_flow(const Renderer *renderer, const PbFlow *flow, int indent);
 
-static void add_line(const Renderer *renderer, int indent, const char *line)
-{
-    g_string_append_printf(renderer->out, "%*s%s\n", indent, "", line);
-}
-
 static void begin_line(const Renderer *renderer, int indent)
 {
-    g_string_append_printf(renderer->out, "%*s", indent, "");
+    for (int i = 0; i < indent; i++)
+        g_string_append_c(renderer->out, ' ');
+}
+
+static void add_line(const Renderer *renderer, int indent, const char *line)
+{
+    begin_line(renderer, indent);
+    g_string_append(renderer->out, line);
+    g_string_append_c(renderer->out, '\n');
 }
 
 static void render_text(const Renderer *renderer, const char *text, char mark, int indent)

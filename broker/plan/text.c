@@ -66,10 +66,19 @@ static gboolean is_shown(gunichar character, PbTextStyle style)
     return in_ranges(character, LETTERS, G_N_ELEMENTS(LETTERS));
 }
 
+/* Without printf, which would take a second over the largest plan. */
+static void append_hex(GString *out, char letter, gunichar value, int digits)
+{
+    g_string_append_c(out, '\\');
+    g_string_append_c(out, letter);
+    while (digits-- > 0)
+        g_string_append_c(out, "0123456789abcdef"[(value >> (4 * digits)) & 0xF]);
+}
+
 static void append_character(GString *out, gunichar character, PbTextStyle style, char quote)
 {
     if (character == '\\' || (quote && character == (gunichar)quote))
-        g_string_append_printf(out, "\\%c", (char)character);
+        g_string_append_len(out, (const char[]){'\\', (char)character}, 2);
     else if (is_shown(character, style))
         g_string_append_unichar(out, character);
     else if (character == '\n')
@@ -77,11 +86,11 @@ static void append_character(GString *out, gunichar character, PbTextStyle style
     else if (character == '\t')
         g_string_append(out, "\\t");
     else if (character < 0x80)
-        g_string_append_printf(out, "\\x%02x", character);
+        append_hex(out, 'x', character, 2);
     else if (character <= 0xFFFF)
-        g_string_append_printf(out, "\\u%04x", character);
+        append_hex(out, 'u', character, 4);
     else
-        g_string_append_printf(out, "\\U%08x", character);
+        append_hex(out, 'U', character, 8);
 }
 
 static void append_escaped(GString *out, const char *text, gsize length, PbTextStyle style,
@@ -96,7 +105,7 @@ static void append_escaped(GString *out, const char *text, gsize length, PbTextS
             append_character(out, character, style, quote);
             text = g_utf8_next_char(text);
         } else {
-            g_string_append_printf(out, "\\x%02x", (guchar)*text++);
+            append_hex(out, 'x', (guchar)*text++, 2);
         }
     }
 }
