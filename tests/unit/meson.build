@@ -5,8 +5,8 @@ shell_world = declare_dependency(
 
 unit_support = declare_dependency(
   link_with: static_library(
-    'unit-support', 'plans.c', 'read-back.c', 'scratch.c', '../system/harness-json.c',
-    '../system/random-plan.c', dependencies: plan,
+    'unit-support', 'plans.c', 'private-root.c', 'read-back.c', 'scratch.c',
+    '../system/harness-json.c', '../system/random-plan.c', dependencies: plan,
   ),
   dependencies: [plan, common],
 )
@@ -23,10 +23,16 @@ daemon_parts = declare_dependency(
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
 unit_tests = {
   'bounds': {},
+  'compile': {},
+  'config': {'dependencies': [daemon_parts]},
   'opaque': {},
+  'output': {'dependencies': [daemon_parts]},
+  'phase': {'dependencies': [daemon_parts]},
   'render': {},
   'request': {},
   'scan': {},
+  'walk': {},
+  'wire': {},
   'view': {'sources': files('../../agent-client/member.c', '../../agent-client/report.c',
                             '../../agent-client/view.c')},
   'mcp-protocol': {'dependencies': [mcp_protocol]},
