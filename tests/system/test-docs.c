@@ -14,7 +14,8 @@
 #define WORK "/home/alice/work"
 
 /* Programs that pages name and the test machine lacks. */
-#define ELSEWHERE "claude codex gemini dnf meson ninja nginx openssl psql pg_dump lintian dpkg-buildpackage"
+#define ELSEWHERE                                                                                  \
+    "claude codex gemini dnf meson ninja nginx openssl psql pg_dump lintian dpkg-buildpackage"
 
 typedef struct {
     const char *path;
@@ -236,18 +237,33 @@ static void check_link(const Page *page, const char *link)
     }
 }
 
+/* Takes any absolute path, and judges it if its first part is the name of a system test program. */
+static void check_test_name(const Page *page, const char *name)
+{
+    g_autofree char *file = replace_all(name, "^/([^/]+).*", PBT_SOURCE "/tests/system/test-\\1.c");
+    g_autofree char *source = pbt_exists(file) ? pbt_read(file) : NULL;
+    g_autofree char *literal = g_strdup_printf("\"%s\"", name);
+
+    if (source && !strstr(source, literal))
+        complain(page, "there is no test %s", name);
+}
+
 static void check_prose(Page *page, const char *markdown)
 {
     g_autofree char *prose = markdown_prose(markdown);
     g_auto(GStrv) links = find_all(prose, "\\]\\((?!\\w+:)([^) ]+)\\)", 1);
     g_auto(GStrv) usages = find_all(prose, "`(?:sudo )?planctl\\s([a-z-][^`]*)`", 1);
     g_auto(GStrv) manuals = find_all(prose, "\\b(plan[a-z.-]+\\([0-9]\\))", 1);
+    g_auto(GStrv) tests = find_all(prose, "`(/[a-z-]+/\\w+(?:-\\w+){2,})`", 1);
     g_auto(GStrv) paths = find_all(
-        prose, "`((?:agent-client|broker|data|dbus|docs|polkit-actions|tests|tools)/[\\w./-]*)[` ]",
+        prose,
+        "`((?:agent-client|broker|data|dbus|docs|polkit-actions|tests|tools)/[a-z0-9_./-]*)[` ]",
         1);
 
     for (char **link = links; *link; link++)
         check_link(page, *link);
+    for (char **test = tests; *test; test++)
+        check_test_name(page, *test);
     for (char **usage = usages; *usage; usage++) {
         g_auto(GStrv) words = find_all(*usage, "'[^']*'|\\S+", 0);
 
@@ -341,6 +357,7 @@ static void test_faults_are_found(void)
         "[a heading](shell.md#no-such-heading)",
         "`broker/no-such-file.c`",
         "planbroker-nothing(5)",
+        "`/ops/no-such-test`",
     };
 
     set_up();

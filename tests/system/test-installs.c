@@ -12,6 +12,11 @@ static void purge_the_debian_package(void)
     pbt_allow_all();
 }
 
+static void restore_the_debian_package(void)
+{
+    pbt_shell("root", "dpkg --install /opt/tests/install/*.deb");
+}
+
 static void assert_works(const char *planctl, const char *configuration)
 {
     static const char *const ESCALATORS[] = {"sudo", "pkexec"};
@@ -40,6 +45,7 @@ static void assert_works(const char *planctl, const char *configuration)
     /* Only planbroker's own PAM file has pam_access. */
     pbt_shell("root", "echo -:bob:ALL >/etc/security/access.conf");
     pbt_assert_outcome("bob", RUN("'true'"), "{'error':{'code':'account-denied'}}");
+    pbt_shell("root", "truncate --size=0 /etc/security/access.conf");
 }
 
 static void assert_tree_works(const char *name, const char *planctl, const char *configuration)
@@ -52,13 +58,12 @@ static void assert_tree_works(const char *name, const char *planctl, const char 
 
     g_assert_cmpstr(stale, ==, "");
     purge_the_debian_package();
-    pbt_shell("root",
-              "tar -C " PACKAGES "/%s -c . | tar -C / -x --no-overwrite-dir "
-              "--keep-directory-symlink; " ACTIVATE,
-              name);
+    /* Like meson, and unlike tar, cp leaves alone the directories that polkitd is watching. */
+    pbt_shell("root", "cp -dr " PACKAGES "/%s/. /; " ACTIVATE, name);
     assert_works(planctl, configuration);
     pbt_daemon_stop();
     pbt_shell("root", "find " PACKAGES "/%s ! -type d -printf '/%%P\\n' | xargs rm", name);
+    restore_the_debian_package();
 }
 
 static void test_a_clone_installs_with_the_default_directories(void)
@@ -87,6 +92,7 @@ static void test_the_rpm_installs_and_erases(void)
     g_autofree char *grants = pbt_shell_output("root", "sudo --list --other-user planbroker");
     pbt_assert_contains(grants, "is not allowed to run sudo");
     g_assert_false(pbt_exists("/usr/share/polkit-1/rules.d/50-planbroker.rules"));
+    restore_the_debian_package();
 }
 
 int main(int argc, char **argv)
