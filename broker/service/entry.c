@@ -42,6 +42,30 @@ void pb_entry_drop_part(PbEntry *entry, PbPart part)
     entry->bytes[part] = 0;
 }
 
+static gboolean has_run(const PbEntry *entry)
+{
+    return entry->started || entry->stage == PB_RECORD_RAN;
+}
+
+/* Records share a key only where one ended without a step, freed it, and stayed open because the
+ * journal was down. So the key is with the retry: the one that ran, or else the later one. */
+static gboolean outranks(const PbEntry *entry, const PbEntry *holder)
+{
+    if (has_run(entry) != has_run(holder))
+        return has_run(entry);
+    return entry->header.created > holder->header.created;
+}
+
+void pb_entry_hold_key(PbEntry *entry)
+{
+    GHashTable *keys = entry->store->keys;
+    char *key = entry->header.key;
+    const PbEntry *holder = key ? g_hash_table_lookup(keys, key) : NULL;
+
+    if (key && (!holder || outranks(entry, holder)))
+        entry->shelf->keys += (guint)g_hash_table_replace(keys, key, entry);
+}
+
 void pb_entry_free_key(PbEntry *entry)
 {
     if (entry->header.key && g_hash_table_lookup(entry->store->keys, entry->header.key) == entry) {
@@ -149,7 +173,9 @@ void pb_entry_end(PbEntry *entry, const PbRecordEnd *end, gboolean started)
         entry->unsaved.result = g_strdup(end->result);
     }
     entry->started = started;
-    if (!started)
+    if (started)
+        pb_entry_hold_key(entry);
+    else
         pb_entry_free_key(entry);
 }
 

@@ -53,6 +53,7 @@ struct PbEntry {
 char *pb_entry_get_path(const PbEntry *entry, PbPart part);
 void pb_entry_charge(PbEntry *entry, PbPart part, guint64 bytes);
 void pb_entry_drop_part(PbEntry *entry, PbPart part);
+void pb_entry_hold_key(PbEntry *entry);
 void pb_entry_free_key(PbEntry *entry);
 
 /* Drops what it can of the user's finished jobs until `bytes` more fit, and says if they do. */

@@ -53,13 +53,6 @@ static PbEntry *add_entry(PbStore *store, const char *job, const PbRecordHeader 
     return entry;
 }
 
-static void hold_key(PbEntry *entry)
-{
-    if (entry->header.key)
-        entry->shelf->keys +=
-            (guint)g_hash_table_replace(entry->store->keys, entry->header.key, entry);
-}
-
 static void remove_entry(PbEntry *entry)
 {
     for (guint part = 0; part < PB_PART_COUNT; part++)
@@ -154,7 +147,7 @@ PbEntry *pb_store_create(PbStore *store, PbRecordHeader *header, GError **error)
 
     PbEntry *entry = add_entry(store, job, header);
     g_autofree char *line = pb_record_format_header(header);
-    hold_key(entry);
+    pb_entry_hold_key(entry);
     if (pb_entry_append(entry, line, error))
         return entry;
     remove_entry(entry);
@@ -201,9 +194,7 @@ static gboolean load_record(PbStore *store, const char *name, PbRecordStage stag
                     entry->recovered ? measure_whole_lines(entry) : (guint64)st.st_size);
     if (stage == PB_RECORD_VOID)
         pb_entry_free_key(entry);
-    /* Of two records with one key, the open one had ended without a step and freed it. */
-    if (!entry->recovered || !entry->header.key || !pb_store_find_key(store, entry->header.key))
-        hold_key(entry);
+    pb_entry_hold_key(entry);
     if (!entry->recovered)
         g_queue_push_tail(&entry->shelf->closed, entry);
     return TRUE;
