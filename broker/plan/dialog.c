@@ -39,7 +39,7 @@ static void add_text(Dialog *dialog, guint depth, const char *text, char mark)
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
     if (text)
-        pb_phrase_text(lines, text, mark, PB_TEXT_DIALOG);
+        pb_phrase_text(lines, text, mark, PB_TEXT_DIALOG, dialog->most);
     for (guint i = 0; i < lines->len; i++)
         pb_wrap_line(dialog->rows, depth, g_ptr_array_index(lines, i), PB_WRAP_PROSE, dialog->most);
 }

@@ -152,14 +152,14 @@ void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, Pb
         append_file(out, pb_plan_get_file(plan, (guint)flow->file), style);
 }
 
-void pb_phrase_text(GPtrArray *lines, const char *text, char mark, PbTextStyle style)
+void pb_phrase_text(GPtrArray *lines, const char *text, char mark, PbTextStyle style, guint most)
 {
     /* Copied from one buffer: a GString for each of a great many short lines is mostly slack. */
     g_autoptr(GString) line = g_string_new(NULL);
 
     if (*text == '\0')
         g_ptr_array_add(lines, g_strdup(mark == '+' ? "(nothing in its place)" : "(empty)"));
-    while (*text) {
+    while (*text && lines->len <= most) {
         const gsize length = strcspn(text, "\n");
         /* A space at the end of a line could not be seen. */
         const gboolean padded = length > 0 && text[length - 1] == ' ';

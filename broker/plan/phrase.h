@@ -17,8 +17,9 @@ void pb_phrase_sandbox(GString *out, const PbContext *context, PbTextStyle style
 /* What a redirect, input, exit-code or limits node does. Not its text. */
 void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, PbTextStyle style);
 
-/* The lines of `text`, each escaped and behind `mark` and a space, added to `lines`. */
-void pb_phrase_text(GPtrArray *lines, const char *text, char mark, PbTextStyle style);
+/* The lines of `text`, each escaped and behind `mark` and a space, added to `lines`. It stops once
+ * there are more than `most`. */
+void pb_phrase_text(GPtrArray *lines, const char *text, char mark, PbTextStyle style, guint most);
 
 /* The directory that every command runs in, or NULL. */
 const char *pb_phrase_find_shared_directory(const PbPlan *plan);

@@ -41,7 +41,7 @@ static void render_text(const Renderer *renderer, const char *text, char mark, i
 
         g_ptr_array_add(lines, g_strdup_printf("(%zu bytes, %s)", strlen(text), digest));
     } else {
-        pb_phrase_text(lines, text, mark, PB_TEXT_PLAIN);
+        pb_phrase_text(lines, text, mark, PB_TEXT_PLAIN, G_MAXUINT);
     }
     for (guint i = 0; i < lines->len; i++)
         add_line(renderer, indent, g_ptr_array_index(lines, i));
