@@ -15,8 +15,8 @@ enum {
 typedef struct {
     const PbPlan *plan;
     const gboolean *shown;
-    const PbAccount *account; /* these two are said once for all steps, or NULL */
-    const char *directory;
+    const PbAccount *account; /* said once for all steps, or NULL */
+    const char *directory;    /* goes without saying on a step */
     GPtrArray *rows;
     guint most;
     guint whole_steps;
@@ -55,7 +55,7 @@ static void add_step(Dialog *dialog, const PbStep *step, guint depth)
         g_string_append_c(line, ' ');
     }
     pb_phrase_step(line, step, PB_TEXT_DIALOG);
-    if (step->command && !dialog->directory && !g_str_equal(context->directory, "/")) {
+    if (step->command && !g_str_equal(context->directory, dialog->directory)) {
         g_string_append(line, " (in ");
         pb_text_append_word(line, context->directory, PB_TEXT_DIALOG);
         g_string_append_c(line, ')');
@@ -188,24 +188,49 @@ static const PbAccount *find_shared_account(const Dialog *dialog)
     return shared;
 }
 
+/* The directory that most of the listed commands run in, or "/" where no two share one. */
+static const char *find_usual_directory(const Dialog *dialog)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *usual = "/";
+    guint most = 1;
+
+    for (guint i = 0; i < pb_plan_count_steps(dialog->plan); i++) {
+        const PbStep *step = pb_plan_get_step(dialog->plan, i);
+        const char *directory = step->context->directory;
+
+        if (!step->command || !dialog->shown[i])
+            continue;
+
+        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, directory)) + 1;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        g_hash_table_insert(counts, (gpointer)directory, GUINT_TO_POINTER(count));
+        if (count > most) {
+            most = count;
+            usual = directory;
+        }
+    }
+    return usual;
+}
+
 static void add_shared_context(Dialog *dialog)
 {
-    const gboolean several = pb_plan_count_steps(dialog->plan) > 1;
-    g_autoptr(GString) line = g_string_new(several ? "All run" : "");
+    const char *shared = pb_phrase_find_shared_directory(dialog->plan);
+    g_autoptr(GString) line = g_string_new(NULL);
 
-    dialog->account = several ? find_shared_account(dialog) : NULL;
-    dialog->directory = pb_phrase_find_shared_directory(dialog->plan);
+    dialog->account = pb_plan_count_steps(dialog->plan) > 1 ? find_shared_account(dialog) : NULL;
+    dialog->directory = shared ? shared : find_usual_directory(dialog);
     if (dialog->account) {
-        g_string_append(line, dialog->account->is_root ? " as " : " ");
+        g_string_append(line, dialog->account->is_root ? "All run as " : "All run ");
         pb_phrase_identity(line, dialog->account, PB_TEXT_DIALOG);
     }
-    if (dialog->directory && !g_str_equal(dialog->directory, "/")) {
-        g_string_append(line, several ? " in " : "In ");
+    if (!g_str_equal(dialog->directory, "/")) {
+        g_string_append(line, !dialog->account ? "In " : shared ? " in " : "; in ");
         pb_text_append_word(line, dialog->directory, PB_TEXT_DIALOG);
-    } else if (!dialog->account) {
-        return;
+        g_string_append(line, shared ? "" : " unless noted");
     }
-    add_line(dialog, 0, g_string_append_c(line, ':')->str);
+    if (line->len > 0)
+        add_line(dialog, 0, g_string_append_c(line, ':')->str);
 }
 
 static void add_head(Dialog *dialog, guint claim_rows)

@@ -49,18 +49,24 @@ static guint measure_text(const char *text)
     return measure_span(text, text + strlen(text));
 }
 
+/* What the broker puts in brackets, such as "(in /srv)", stays together as one word does. */
 static const char *find_word_end(const char *word, PbWrapKind kind)
 {
     gboolean quoted = FALSE;
     gboolean has_escapes = FALSE;
+    gboolean bracketed = FALSE;
     const char *at = word + strspn(word, " ");
 
-    for (; *at && (quoted || *at != ' '); at++) {
-        if (*at == '\'' && kind == PB_WRAP_WORDS) {
+    if (kind == PB_WRAP_PROSE)
+        return at + strcspn(at, " ");
+    for (; *at && (quoted || bracketed || *at != ' '); at++) {
+        if (*at == '\'') {
             quoted = !quoted;
             has_escapes = quoted && at > word && at[-1] == '$';
         } else if (*at == '\\' && has_escapes && at[1]) {
             at++;
+        } else if (!quoted && strchr("([])", *at)) {
+            bracketed = *at == '(' || *at == '[';
         }
     }
     return at;

@@ -157,6 +157,70 @@ static void test_five_requests_are_asked_one_by_one(void)
     }
 }
 
+static void test_the_dialogs_answer_ends_the_consoles_question(void)
+{
+    g_autoptr(Desktop) desktop = desktop_new(AGENT_MATE);
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *job = pbt_submit(alice, COUNT);
+    g_autoptr(Dialog) dialog = desktop_wait_for_dialog(ASKS);
+    g_autoptr(PbtProcess) console =
+        pbt_start_on_terminal("root", PBT_ARGV("planctl", "approve", job));
+
+    pbt_expect(console, "[y/N] ");
+    dialog_type_password(dialog, "admin");
+    pbt_expect(console, "approved elsewhere");
+    json_object_unref(pbt_wait(alice, job));
+    pbt_assert_file("/srv/test/runs", "ran\n");
+}
+
+static void test_three_dismissals_pause_only_that_users_questions(void)
+{
+    static const char *const WORDS[] = {"once", "twice", "thrice"};
+    g_autoptr(Desktop) desktop = desktop_new(AGENT_MATE);
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+
+    pbt_rule("if (id === 'run-as-self') return YES;");
+    for (gsize i = 0; i < G_N_ELEMENTS(WORDS); i++) {
+        g_autofree char *job = pbt_submit(alice, AS_ROOT(RUN("'echo','%s'")), WORDS[i]);
+        g_autoptr(Dialog) dialog = desktop_wait_for_dialog(WORDS[i]);
+
+        dialog_dismiss(dialog);
+        assert_refused(alice, job);
+    }
+    g_autofree char *message = pbt_refused("alice", "Busy", COUNT);
+
+    pbt_assert_contains(message, "a person refused 3 of your plans");
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
+    g_free(open_dialog(bob, "another"));
+}
+
+static void test_the_audit_tells_a_person_from_the_cache_and_a_rule(void)
+{
+    static const char *const AUTHORITIES[] = {"human", "remembered", "rule"};
+    g_autoptr(Desktop) desktop = desktop_new(AGENT_MATE);
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_rule("if (id === 'run-as-self') return YES;"
+             "if (id === 'approve-plan') return polkit.Result.AUTH_ADMIN_KEEP;");
+    g_autofree char *job = pbt_submit(alice, COUNT);
+    g_autoptr(Dialog) dialog = desktop_wait_for_dialog(ASKS);
+
+    dialog_type_password(dialog, "admin");
+    json_object_unref(pbt_wait(alice, job));
+    /* The cache belongs to the login, and covers a plan that nobody saw. */
+    pbt_assert_outcome("alice", AS_ROOT(RUN("'id','-u'")), "{'stdout':'0\\n'}");
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
+    pbt_shell("alice", "pkcheck --revoke-temp");
+
+    g_autoptr(JsonArray) records = pbt_journal(NULL, "decided");
+    g_assert_cmpuint(json_array_get_length(records), ==, G_N_ELEMENTS(AUTHORITIES));
+    for (guint i = 0; i < G_N_ELEMENTS(AUTHORITIES); i++)
+        pbt_assert_json(json_array_get_object_element(records, i),
+                        "{'PLANBROKER_AUTHORIZED_BY':'%s'}", AUTHORITIES[i]);
+    g_free(open_dialog(alice, "revoked"));
+}
+
 static void test_no_argument_breaks_or_forges_the_text(void)
 {
     g_autoptr(Desktop) desktop = desktop_new(get_agent());
@@ -345,5 +409,11 @@ int main(int argc, char **argv)
     pbt_add("/dialog/a-plan-that-does-not-fit-opens-no-dialog",
             test_a_plan_that_does_not_fit_opens_no_dialog);
     pbt_add("/dialog/steps-that-policy-allows-make-room", test_steps_that_policy_allows_make_room);
+    pbt_add("/dialog/the-dialogs-answer-ends-the-consoles-question",
+            test_the_dialogs_answer_ends_the_consoles_question);
+    pbt_add("/dialog/three-dismissals-pause-only-that-users-questions",
+            test_three_dismissals_pause_only_that_users_questions);
+    pbt_add("/dialog/the-audit-tells-a-person-from-the-cache-and-a-rule",
+            test_the_audit_tells_a_person_from_the_cache_and_a_rule);
     return g_test_run();
 }

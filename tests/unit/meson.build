@@ -26,6 +26,7 @@ unit_tests = {
   'compile': {},
   'config': {'dependencies': [daemon_parts]},
   'job-store': {'dependencies': [daemon_parts]},
+  'dialog-text': {},
   'opaque': {},
   'output': {'dependencies': [daemon_parts]},
   'phase': {'dependencies': [daemon_parts]},
