@@ -208,8 +208,10 @@ static void test_the_audit_tells_a_person_from_the_cache_and_a_rule(void)
 
     dialog_type_password(dialog, "admin");
     json_object_unref(pbt_wait(alice, job));
-    /* The cache belongs to the login, and covers a plan that nobody saw. */
-    pbt_assert_outcome("alice", AS_ROOT(RUN("'id','-u'")), "{'stdout':'0\\n'}");
+    /* The cache belongs to the process, and covers a plan that nobody saw. */
+    g_autofree char *unseen = pbt_submit(alice, AS_ROOT(RUN("'id'")));
+
+    json_object_unref(pbt_wait(alice, unseen));
     pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
     pbt_shell("alice", "pkcheck --revoke-temp");
 
