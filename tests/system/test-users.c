@@ -86,7 +86,7 @@ static void test_the_broker_has_a_limit_in_all(void)
 }
 
 /* GDBus reads all the time, so a client that does not is made with sd-bus. */
-static sd_bus *send_without_reading(const char *method, const char *request, int count)
+static sd_bus *connect_deaf_alice(void)
 {
     sd_bus *bus = NULL;
     const char *name;
@@ -95,38 +95,62 @@ static sd_bus *send_without_reading(const char *method, const char *request, int
     g_assert_cmpint(sd_bus_open_system(&bus), >=, 0);
     g_assert_cmpint(sd_bus_get_unique_name(bus, &name), >=, 0);
     g_assert_no_errno(seteuid(0));
+    return bus;
+}
+
+static void send_without_reading(sd_bus *bus, int count, const char *job, const char *method,
+                                 const char *types, ...)
+{
+    g_autofree char *path = g_strconcat(PBT_BUS_PATH, job ? "/jobs/" : NULL, job, NULL);
+
     for (int i = 0; i < count; i++) {
         sd_bus_message *call = NULL;
+        va_list arguments;
         guint64 cookie;
 
-        sd_bus_message_new_method_call(bus, &call, PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME,
-                                       method);
-        sd_bus_message_append(call, "s", request);
+        sd_bus_message_new_method_call(bus, &call, PBT_BUS_NAME, path,
+                                       job ? "org.planbroker.Job1" : PBT_BUS_NAME, method);
+        va_start(arguments, types);
+        sd_bus_message_appendv(call, types, arguments);
+        va_end(arguments);
         g_assert_cmpint(sd_bus_send(bus, call, &cookie), >=, 0);
         sd_bus_message_unref(call);
         g_assert_cmpint(sd_bus_flush(bus), >=, 0);
     }
-    return bus;
+}
+
+/* Each connection asks for so many MiB, which fill its socket, and then for pipes. dbus-daemon
+ * charges the broker for all that is left undelivered. */
+static void assert_bob_is_served(int connections, int mebibytes, int streams)
+{
+    g_autofree char *request = pbt_json(RUN("'true'"));
+    g_autoptr(GPtrArray) deaf = g_ptr_array_new_with_free_func((GDestroyNotify)sd_bus_close_unref);
+
+    pbt_allow_all();
+    g_autoptr(JsonObject) loud = pbt_execute("alice", RUN("'head','-c','1M','/dev/zero'"));
+    for (int i = 1; i <= connections; i++) {
+        sd_bus *bus = connect_deaf_alice();
+
+        g_ptr_array_add(deaf, bus);
+        send_without_reading(bus, mebibytes, pbt_string(loud, "job"), "ReadOutput", "stu", "stdout",
+                             (guint64)0, 1 << 20);
+        send_without_reading(bus, streams, NULL, "Stream", "s", request);
+        PBT_WAIT_UNTIL((int)pbt_count_records(NULL, "finished") == 1 + i * streams);
+    }
+
+    g_autoptr(PbtProcess) bob = pbt_planctl("bob", "run", "--root", "--", "id", "-u");
+    pbt_assert_status(bob, 0);
+    g_assert_cmpstr(bob->out, ==, "0\n");
 }
 
 static void test_unread_replies_hold_up_nobody_else(void)
 {
-    g_autofree char *text = g_strnfill(400000, 'x');
-    g_autofree char *large = pbt_json(FROM_TEXT("%s", RUN("'true'")), text);
-    g_autofree char *small = pbt_json(RUN("'true'"));
-    sd_bus *deaf[6];
+    assert_bob_is_served(2, 100, 1);
+}
 
-    pbt_allow_all();
-    for (gsize i = 0; i < G_N_ELEMENTS(deaf); i++) {
-        deaf[i] = i % 2 ? send_without_reading("Stream", small, 60)
-                        : send_without_reading("Check", large, 60);
-        g_autoptr(PbtProcess) bob = pbt_planctl("bob", "run", "--root", "--", "id", "-u");
-
-        pbt_assert_status(bob, 0);
-        g_assert_cmpstr(bob->out, ==, "0\n");
-    }
-    for (gsize i = 0; i < G_N_ELEMENTS(deaf); i++)
-        sd_bus_close_unref(deaf[i]);
+static void test_unread_descriptors_hold_up_nobody_else(void)
+{
+    assert_bob_is_served(2, 1, 30);
 }
 
 static void test_a_caller_cannot_pass_descriptors(void)
@@ -160,6 +184,8 @@ int main(int argc, char **argv)
             test_a_user_has_sixty_four_unfinished_jobs);
     pbt_add("/users/the-broker-has-a-limit-in-all", test_the_broker_has_a_limit_in_all);
     pbt_add("/users/unread-replies-hold-up-nobody-else", test_unread_replies_hold_up_nobody_else);
+    pbt_add("/users/unread-descriptors-hold-up-nobody-else",
+            test_unread_descriptors_hold_up_nobody_else);
     pbt_add("/users/a-caller-cannot-pass-descriptors", test_a_caller_cannot_pass_descriptors);
     pbt_add("/users/a-requester-cannot-signal-what-supervises-its-step",
             test_a_requester_cannot_signal_what_supervises_its_step);
