@@ -98,6 +98,11 @@ static sd_bus *connect_deaf_alice(void)
     return bus;
 }
 
+static void disconnect(gpointer bus)
+{
+    sd_bus_close_unref(bus);
+}
+
 static void send_without_reading(sd_bus *bus, int count, const char *job, const char *method,
                                  const char *types, ...)
 {
@@ -124,7 +129,7 @@ static void send_without_reading(sd_bus *bus, int count, const char *job, const 
 static void assert_bob_is_served(int connections, int mebibytes, int streams)
 {
     g_autofree char *request = pbt_json(RUN("'true'"));
-    g_autoptr(GPtrArray) deaf = g_ptr_array_new_with_free_func((GDestroyNotify)sd_bus_close_unref);
+    g_autoptr(GPtrArray) deaf = g_ptr_array_new_with_free_func(disconnect);
 
     pbt_allow_all();
     g_autoptr(JsonObject) loud = pbt_execute("alice", RUN("'head','-c','1M','/dev/zero'"));
