@@ -116,11 +116,21 @@ static int read_size(const Dialog *dialog, const char *name)
     return (int)g_ascii_strtoll(size, NULL, 10);
 }
 
+/* mate-polkit shows the field once PAM has asked, and can hang on a key or a cancel before that. */
+gboolean desktop_asks_for_password_after(const char *part)
+{
+    g_autofree char *drawn = pbt_read(DRAWN_TEXT);
+    const char *found = strstr(drawn, part);
+
+    return found && strstr(found, "Password");
+}
+
 Dialog *desktop_wait_for_dialog(const char *part)
 {
     Dialog *dialog = g_new0(Dialog, 1);
 
-    PBT_WAIT_UNTIL(find_drawn(part, &dialog->text) > 0);
+    PBT_WAIT_UNTIL(desktop_asks_for_password_after(part));
+    g_assert_cmpuint(find_drawn(part, &dialog->text), >, 0);
     dialog->window = pbt_shell_output("alice", LIST_DIALOGS);
     g_assert_true(g_regex_match_simple("^[0-9]+$", dialog->window, 0, 0));
     dialog->width = read_size(dialog, "WIDTH");
@@ -141,17 +151,8 @@ static void focus(const Dialog *dialog)
     pbt_shell("alice", XDOTOOL "windowfocus --sync %s", dialog->window);
 }
 
-/* mate-polkit shows its dialog first, and the field once PAM has asked. */
-static gboolean has_password_field(const Dialog *dialog)
-{
-    g_autofree char *drawn = pbt_read(DRAWN_TEXT);
-
-    return strstr(strstr(drawn, dialog->text), "Password") != NULL;
-}
-
 void dialog_type_password(const Dialog *dialog, const char *user)
 {
-    PBT_WAIT_UNTIL(has_password_field(dialog));
     focus(dialog);
     pbt_shell("alice", XDOTOOL "type --delay 1 --args 1 %s-password key Return", user);
 }
@@ -164,7 +165,7 @@ void dialog_dismiss(const Dialog *dialog)
 
 void desktop_dismiss_all(void)
 {
-    /* A window may close under the loop, and one that is shaking takes no key. */
+    /* A window may close under the loop. */
     for (const gint64 since = g_get_monotonic_time(); desktop_count_dialogs() > 0;) {
         pbt_shell("alice", "for window in $(" XDOTOOL "search --onlyvisible --class polkit); do\n"
                            "    " XDOTOOL "windowfocus $window key Escape || true\n"

@@ -28,7 +28,7 @@ Desktop *desktop_new(Agent agent);
 void desktop_free(Desktop *desktop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Desktop, desktop_free)
 
-/* Waits until a dialog has drawn a message that holds `part`. */
+/* Waits until a dialog has drawn a message that holds `part`, and asks for the password. */
 Dialog *desktop_wait_for_dialog(const char *part);
 void dialog_free(Dialog *dialog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dialog, dialog_free)
@@ -36,6 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dialog, dialog_free)
 guint desktop_count_dialogs(void);
 /* How often any dialog has drawn a text that holds `part`. */
 guint desktop_count_drawn(const char *part);
+gboolean desktop_asks_for_password_after(const char *part);
 
 void dialog_type_password(const Dialog *dialog, const char *user);
 void dialog_dismiss(const Dialog *dialog);

@@ -54,14 +54,14 @@ static void test_the_right_password_runs_what_was_shown(void)
 /* Both agents offer another try. */
 static void test_a_wrong_password_runs_nothing(void)
 {
-    const char *complaint = get_agent() == AGENT_MATE ? "unsuccessful" : "Wrong password";
     g_autoptr(Desktop) desktop = desktop_new(get_agent());
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *job = pbt_submit(alice, COUNT);
     g_autoptr(Dialog) dialog = desktop_wait_for_dialog(ASKS);
 
     dialog_type_password(dialog, "alice");
-    PBT_WAIT_UNTIL(desktop_count_drawn(complaint) > 0);
+    PBT_WAIT_UNTIL(get_agent() == AGENT_MATE ? desktop_asks_for_password_after("unsuccessful")
+                                             : desktop_count_drawn("Wrong password") > 0);
     g_autoptr(JsonObject) pending = pbt_result(alice, job);
 
     pbt_assert_json(pending, "{'state':'pending'}");
