@@ -183,6 +183,7 @@ void pb_run_stop(PbRun *run)
 
 void pb_run_free(PbRun *run)
 {
+    g_clear_pointer(&run->site.spare, pb_channel_free);
     g_clear_pointer(&run->site.own_helper, pb_channel_free);
     g_ptr_array_unref(run->site.lingering);
     pb_workspaces_free(run->site.workspaces);

@@ -40,6 +40,8 @@ static PbChannel *reach_helper(PbSite *site, const PbErrand *errand, gboolean op
 {
     if (errand->escalated)
         return spawn_helper(site, errand, opening ? "--open" : "--", errand->words, error);
+    if (site->spare)
+        return g_steal_pointer(&site->spare);
     if (!site->own_helper)
         site->own_helper = spawn_helper(site, errand, "--shared", NULL, error);
     return site->own_helper ? pb_channel_fork(site->own_helper, errand->account->uid, error) : NULL;
@@ -58,5 +60,7 @@ PbChannel *pb_site_send(PbSite *site, const PbErrand *errand, PbWireMessage mess
         message.header.flags |= PB_WIRE_GUARD_PATHS;
     message.fds[PB_SLOT_SPEC] = spec;
     pb_channel_send(channel, &message);
+    if (!errand->escalated && pb_plan_count_steps(site->plan) > 1)
+        site->spare = pb_channel_fork(site->own_helper, errand->account->uid, NULL);
     return channel;
 }

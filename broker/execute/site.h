@@ -7,7 +7,7 @@
 typedef struct {
     PbEscalator escalator;
     const char *search_path;
-    PbLimits sandbox_limits; /* for a sandbox under no limits node; enforceable here */
+    PbLimits sandbox_limits; /* for a sandbox, where no limits node sets them; enforceable here */
 } PbRunSettings;
 
 typedef struct PbWorkspaces PbWorkspaces;
@@ -19,6 +19,7 @@ typedef struct {
     int drains[2]; /* the reading ends of the job's output */
     PbWorkspaces *workspaces;
     PbChannel *own_helper;
+    PbChannel *spare;     /* forked from it while a step runs, for the next one */
     GPtrArray *lingering; /* PbChannel of steps that left processes; they drain once it closes */
 } PbSite;
 
