@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    CHUNK_BYTES = 1024 * 1024
+    CHUNK_BYTES = 1024 * 1024,
+    BULK_BYTES = 4 * CHUNK_BYTES,
 };
 
 struct PbPump {
@@ -90,6 +91,9 @@ static int copy(PbPump *pump)
             return 0;
         if (count < 0 && !can_go_on(pump->to, POLLOUT))
             return errno == EINVAL ? copy_through_memory(pump) : errno;
+        /* The kernel rations large pipes, so only a long stream gets one. */
+        if (pump->copied < BULK_BYTES && pump->copied + MAX(count, 0) >= BULK_BYTES)
+            fcntl(pump->to, F_SETPIPE_SZ, CHUNK_BYTES);
         pump->copied += MAX(count, 0);
     }
 }

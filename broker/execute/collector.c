@@ -21,7 +21,7 @@ struct PbCollector {
     guint watch; /* on the source, or on the listener while that holds things up */
     gboolean waits_for_listener;
     gboolean finished;
-    gboolean bulk;
+    int stage[2]; /* for a bulk stream: a pipe that no step waits on */
 
     int listener;
     guint64 sent;
@@ -36,7 +36,7 @@ static gboolean on_ready(int fd, GIOCondition condition, gpointer data);
 PbCollector *pb_collector_new(PbOutput *output)
 {
     const PbCollector collector = {
-        .output = pb_output_ref(output), .source = {-1, -1}, .listener = -1};
+        .output = pb_output_ref(output), .source = {-1, -1}, .stage = {-1, -1}, .listener = -1};
 
     return g_memdup2(&collector, sizeof collector);
 }
@@ -92,10 +92,23 @@ static void replay(PbCollector *collector)
         drop_listener(collector);
 }
 
-static void keep(PbCollector *collector, gssize count)
+static void fill_output(PbCollector *collector, int pipe, gssize count)
 {
     for (gssize taken = 1; count > 0 && taken > 0; count -= taken)
-        taken = pb_output_fill(collector->output, collector->source[0], (gsize)count);
+        taken = pb_output_fill(collector->output, pipe, (gsize)count);
+}
+
+/* A pipe is locked while its pages are copied to a file, which would stall the step. So a bulk
+ * stream's pages first move to the stage, which copies nothing. */
+static void keep(PbCollector *collector, gssize count)
+{
+    const gssize staged = count > 0 && collector->stage[1] >= 0
+                              ? splice(collector->source[0], NULL, collector->stage[1], NULL,
+                                       (gsize)count, SPLICE_F_NONBLOCK)
+                              : 0;
+
+    fill_output(collector, collector->stage[0], staged);
+    fill_output(collector, collector->source[0], count - MAX(staged, 0));
 }
 
 static gssize count_waiting(const PbCollector *collector)
@@ -107,11 +120,12 @@ static gssize count_waiting(const PbCollector *collector)
 
 static void widen_pipes(PbCollector *collector)
 {
-    if (collector->bulk || bulk_streams == MAX_BULK_STREAMS ||
-        pb_output_get_total(collector->output) < BULK_BYTES)
+    if (collector->stage[0] >= 0 || bulk_streams == MAX_BULK_STREAMS ||
+        pb_output_get_total(collector->output) < BULK_BYTES ||
+        !pb_pipe_open(collector->stage, FALSE, FALSE, NULL))
         return;
-    collector->bulk = TRUE;
     bulk_streams++;
+    fcntl(collector->stage[0], F_SETPIPE_SZ, CHUNK_BYTES);
     fcntl(collector->source[0], F_SETPIPE_SZ, CHUNK_BYTES);
     if (collector->listener >= 0)
         fcntl(collector->listener, F_SETPIPE_SZ, CHUNK_BYTES);
@@ -196,7 +210,9 @@ void pb_collector_finish(PbCollector *collector)
     g_clear_handle_id(&collector->watch, g_source_remove);
     pb_fd_close(&collector->source[0]);
     pb_fd_close(&collector->source[1]);
-    bulk_streams -= (guint)collector->bulk;
+    bulk_streams -= collector->stage[0] >= 0;
+    pb_fd_close(&collector->stage[0]);
+    pb_fd_close(&collector->stage[1]);
     collector->finished = TRUE;
     wait_for(collector, FALSE);
 }
