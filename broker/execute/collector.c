@@ -13,6 +13,7 @@ enum {
     /* The kernel rations large pipes by user, so only a stream this long gets them. */
     BULK_BYTES = 4 * 1024 * 1024,
     MAX_BULK_STREAMS = 8,
+    LEAST_CHARGE_BYTES = CHUNK_BYTES / 32, /* of a batch, so that a trickle gives way too */
 };
 
 struct PbCollector {
@@ -131,14 +132,18 @@ static void widen_pipes(PbCollector *collector)
         fcntl(collector->listener, F_SETPIPE_SZ, CHUNK_BYTES);
 }
 
-/* Returns whether the listener's pipe is full. */
+/* Moves what comes meanwhile too, up to a chunk: a turn of the main loop costs more than a small
+ * batch does. Returns whether the listener's pipe is full. */
 static gboolean pass_on(PbCollector *collector)
 {
-    gssize count = count_waiting(collector);
+    gssize count;
 
-    if (count > 0 && collector->listener >= 0) {
+    for (gssize moved = 0; moved < CHUNK_BYTES && (count = count_waiting(collector)) > 0;
+         moved += MAX(count, LEAST_CHARGE_BYTES)) {
         const gssize copied =
-            tee(collector->source[0], collector->listener, (gsize)count, SPLICE_F_NONBLOCK);
+            collector->listener < 0
+                ? count
+                : tee(collector->source[0], collector->listener, (gsize)count, SPLICE_F_NONBLOCK);
 
         if (copied < 0 && errno == EAGAIN)
             return TRUE;
@@ -146,9 +151,9 @@ static gboolean pass_on(PbCollector *collector)
             drop_listener(collector);
         else
             collector->sent += (guint64)(count = copied);
+        keep(collector, count);
+        widen_pipes(collector);
     }
-    keep(collector, count);
-    widen_pipes(collector);
     return FALSE;
 }
 
