@@ -83,8 +83,10 @@ static int copy(PbPump *pump)
         gssize count;
 
         /* Waiting here, not in splice(), leaves a reader's going unnoticed until there is
-         * something to write, as it is for any program. */
-        if (poll(&input, 1, -1) > 0 && input.revents == POLLHUP)
+         * something to write, as it is for any program. poll() looks for data before it looks
+         * for writers, so only a second look is sure to have seen a writer's last bytes. */
+        if (poll(&input, 1, -1) > 0 && input.revents == POLLHUP && poll(&input, 1, 0) > 0 &&
+            input.revents == POLLHUP)
             return 0;
         count = splice(pump->from, NULL, pump->to, NULL, CHUNK_BYTES, 0);
         if (count == 0)

@@ -317,6 +317,8 @@ static PbCommand *unwrap(PbCommand *command)
 static void pipe_stderr(PbParser *parser, PbCommand *stage)
 {
     const PbCommand *list = pb_script_parse(parser->arena, "2>&1")->body;
+
+    g_assert(list);
     PbRedirect *redirect = ((PbCommand *)list->children->pdata[0])->redirects->pdata[0];
 
     redirect->offset = parser->token_end - 2;

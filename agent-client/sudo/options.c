@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the table reads best so */
 typedef struct {
     char letter;
     const char *name;

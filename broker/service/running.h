@@ -4,5 +4,5 @@
 
 #include "service/job.h"
 
-/* The PbJournalHandler for the record that approves `job`. */
-void pb_running_begin(gboolean taken, gpointer job);
+/* The PbJournalHandler for the record that approves a job, which is `data`. */
+void pb_running_begin(gboolean taken, gpointer data);

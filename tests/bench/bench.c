@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define BASH(line) PBT_ARGV("bash", "-o", "pipefail", "-ec", line)
+#define BASH(line) PBT_ARGV("bash", "-o", "pipefail", "-ec", (line))
 #define CONTENDERS(...) ((const PbtContender[]){__VA_ARGS__, {NULL}})
 #define ROOT_TRUE PBT_ARGV("planctl", "run", "--root", "--", "true")
 #define GIBIBYTE "head -c 1G /dev/zero"

@@ -22,7 +22,8 @@ static char *find_only_job(void)
 
 static PbtProcess *start_marking(void)
 {
-    return pbt_start("alice", NULL, PBT_ARGV("planctl", "run", "--root", "--", "touch", MARK_PATH));
+    return pbt_start("alice", NULL,
+                     PBT_ARGV("planctl", "run", "--root", "--", "touch", (MARK_PATH)));
 }
 
 static void test_a_polkitd_that_dies_under_a_check_is_asked_again(void)

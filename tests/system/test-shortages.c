@@ -58,10 +58,36 @@ static int run_short_of_descriptors(int from)
     return failures;
 }
 
+/* Returns the job's id. */
+static char *stream(PbtClient *client, const char *request, GUnixFDList **pipes)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_sync(
+        pbt_client_connection(client), PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "Stream",
+        g_variant_new("(s)", request), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, pipes, NULL, &error);
+    const char *path;
+
+    g_assert_no_error(error);
+    g_variant_get_child(reply, 0, "&o", &path);
+    return g_path_get_basename(path);
+}
+
 static void test_without_descriptors_a_job_fails_and_the_daemon_stays(void)
 {
+    g_autoptr(GPtrArray) unread = g_ptr_array_new_with_free_func(g_object_unref);
+    g_autofree char *loud = pbt_json("{'id':'loud','plan':" RUN("'seq','99999'") "}");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+
+    /* The limit also bounds the descriptors that the daemon's uid has in transit, in all test
+     * machines together. Pipes that nobody reads use up enough for that not to matter. */
     pbt_allow_all();
-    pbt_assert_broker_works();
+    json_object_unref(pbt_execute("bob", "%s", loud));
+    for (int i = 0; i < 240; i++) {
+        GUnixFDList *pipes = NULL;
+
+        g_free(stream(bob, loud, &pipes));
+        g_ptr_array_add(unread, pipes);
+    }
     g_autofree char *open = pbt_shell_output("root", "ls /proc/%d/fd | wc -l", pbt_daemon_pid());
 
     g_assert_cmpint(run_short_of_descriptors((int)g_ascii_strtoll(open, NULL, 10)), >, 10);
@@ -114,14 +140,9 @@ static void test_pipes_that_nobody_reads_hold_up_only_their_step(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *request = pbt_json("{'timeout':3,'plan':" AS_ROOT(RUN("'yes'")) "}");
     g_autoptr(GUnixFDList) pipes = NULL;
-    const char *path;
 
     pbt_allow_all();
-    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_sync(
-        pbt_client_connection(alice), PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "Stream",
-        g_variant_new("(s)", request), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &pipes, NULL, NULL);
-    g_variant_get_child(reply, 0, "&o", &path);
-    g_autofree char *job = g_path_get_basename(path);
+    g_autofree char *job = stream(alice, request, &pipes);
     pbt_assert_broker_works();
 
     pbt_assert_aftermath(alice, job, "{'state':'timed-out'}");

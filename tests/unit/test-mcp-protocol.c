@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#define REQUEST(method, params) "{'jsonrpc':'2.0','id':7,'method':'" method "','params':{" params "}}"
+#define REQUEST(method, params)                                                                    \
+    "{'jsonrpc':'2.0','id':7,'method':'" method "','params':{" params "}}"
 #define CALL(tool, arguments) REQUEST("tools/call", "'name':'" tool "','arguments':{" arguments "}")
 #define REVISION(date) "'_meta':{'io.modelcontextprotocol/protocolVersion':'" date "'}"
 
@@ -58,9 +59,9 @@ static void test_replies(void)
 
 static void test_silence(void)
 {
-    static const char *const lines[] = {" \r", "{'jsonrpc':'2.0','method':'notifications/initialized'}",
-                                        "{'jsonrpc':'2.0','method':'tools/call'}",
-                                        "{'jsonrpc':'2.0','id':1,'result':{}}"};
+    static const char *const lines[] = {
+        " \r", "{'jsonrpc':'2.0','method':'notifications/initialized'}",
+        "{'jsonrpc':'2.0','method':'tools/call'}", "{'jsonrpc':'2.0','id':1,'result':{}}"};
 
     for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autoptr(GPtrArray) messages = read_line(lines[i], FALSE);
@@ -72,8 +73,9 @@ static void test_silence(void)
 static void test_arguments(void)
 {
     g_autoptr(GPtrArray) messages = read_line(
-        "[" CALL("check", "'command':null,'argv':'[\\'id\\']','host':'','timeout':'9','memory':'64M',"
-                          "'cpu_percent':50,'tasks':8,'sandbox':'','network':'true'") "]",
+        "[" CALL("check",
+                 "'command':null,'argv':'[\\'id\\']','host':'','timeout':'9','memory':'64M',"
+                 "'cpu_percent':50,'tasks':8,'sandbox':'','network':'true'") "]",
         TRUE);
     const PbMcpArguments *arguments = &((PbMcpMessage *)messages->pdata[0])->arguments;
 
