@@ -26,6 +26,7 @@ struct PbCollector {
 
     int listener;
     guint64 sent;
+    int rest[2]; /* the last bytes, where the job ended before the listener had room for them */
     GDestroyNotify release;
     gpointer data;
 };
@@ -36,8 +37,11 @@ static gboolean on_ready(int fd, GIOCondition condition, gpointer data);
 
 PbCollector *pb_collector_new(PbOutput *output)
 {
-    const PbCollector collector = {
-        .output = pb_output_ref(output), .source = {-1, -1}, .stage = {-1, -1}, .listener = -1};
+    const PbCollector collector = {.output = pb_output_ref(output),
+                                   .source = {-1, -1},
+                                   .stage = {-1, -1},
+                                   .listener = -1,
+                                   .rest = {-1, -1}};
 
     return g_memdup2(&collector, sizeof collector);
 }
@@ -49,6 +53,7 @@ static void drop_listener(PbCollector *collector)
     if (collector->waits_for_listener)
         g_clear_handle_id(&collector->watch, g_source_remove);
     pb_fd_close(&collector->listener);
+    pb_fd_close(&collector->rest[0]);
     collector->release(collector->data);
 }
 
@@ -91,6 +96,17 @@ static void replay(PbCollector *collector)
         collector->sent += (guint64)written;
     else if (written == 0 ? listener_is_behind(collector) : errno != EAGAIN)
         drop_listener(collector);
+}
+
+static void send_rest(PbCollector *collector)
+{
+    const gssize moved =
+        splice(collector->rest[0], NULL, collector->listener, NULL, CHUNK_BYTES, SPLICE_F_NONBLOCK);
+
+    if (moved > 0)
+        collector->sent += (guint64)moved;
+    else if (moved == 0 || errno != EAGAIN)
+        pb_fd_close(&collector->rest[0]);
 }
 
 static void fill_output(PbCollector *collector, int pipe, gssize count)
@@ -162,7 +178,9 @@ static gboolean on_ready(int fd, GIOCondition condition, gpointer data)
     PbCollector *collector = data;
     gboolean full = FALSE;
 
-    if (listener_is_behind(collector))
+    if (collector->rest[0] >= 0)
+        send_rest(collector);
+    else if (listener_is_behind(collector))
         replay(collector);
     else
         full = pass_on(collector);
@@ -193,17 +211,25 @@ void pb_collector_set_listener(PbCollector *collector, int fd, GDestroyNotify re
     wait_for(collector, FALSE);
 }
 
-/* Takes only what waits now: a process in the background may go on writing for ever. */
+/* Takes only what waits now: a process in the background may go on writing for ever. The listener
+ * gets it straight from the pipe, since the store may keep less than a pipe holds. */
 static void take_the_rest(PbCollector *collector)
 {
-    const gssize count = count_waiting(collector);
+    gssize count = count_waiting(collector);
 
-    /* Straight to the listener where it fits, in case the disk does not take it. */
     if (count > 0 && collector->listener >= 0 && !listener_is_behind(collector)) {
         const gssize copied =
             tee(collector->source[0], collector->listener, (gsize)count, SPLICE_F_NONBLOCK);
 
         collector->sent += (guint64)MAX(copied, 0);
+        keep(collector, MAX(copied, 0));
+        count -= MAX(copied, 0);
+        if (count > 0 && pb_pipe_open(collector->rest, FALSE, FALSE, NULL)) {
+            fcntl(collector->rest[1], F_SETPIPE_SZ, fcntl(collector->source[0], F_GETPIPE_SZ));
+            if (tee(collector->source[0], collector->rest[1], (gsize)count, SPLICE_F_NONBLOCK) < 0)
+                pb_fd_close(&collector->rest[0]);
+            pb_fd_close(&collector->rest[1]);
+        }
     }
     keep(collector, count);
 }

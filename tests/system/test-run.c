@@ -35,6 +35,17 @@ static void test_binary_data_passes_through_unchanged(void)
                        "planctl run -- cat in >>out; cat in in | cmp - out");
 }
 
+/* The output fills the pipes on its way, and the last of them holds more than the store keeps. */
+static void test_a_slow_reader_gets_what_the_store_drops(void)
+{
+    pbt_allow_all();
+    pbt_configure("MaxOutputBytes=16K");
+    pbt_shell("alice", "set -o pipefail; head -c 180K /dev/urandom >in;"
+                       "planctl run -- cat in | {"
+                       "    until planctl jobs | grep succeeded >/dev/null; do sleep 0.05; done;"
+                       "    cmp - in; }");
+}
+
 static void test_two_streams_share_one_file(void)
 {
     pbt_allow_all();
@@ -251,6 +262,8 @@ int main(int argc, char **argv)
     pbt_add("/run/streams-and-status-are-the-plans-own", test_streams_and_status_are_the_plans_own);
     pbt_add("/run/output-is-live", test_output_is_live);
     pbt_add("/run/binary-data-passes-through-unchanged", test_binary_data_passes_through_unchanged);
+    pbt_add("/run/a-slow-reader-gets-what-the-store-drops",
+            test_a_slow_reader_gets_what_the_store_drops);
     pbt_add("/run/two-streams-share-one-file", test_two_streams_share_one_file);
     pbt_add("/run/input-is-left-alone-unless-asked-for", test_input_is_left_alone_unless_asked_for);
     pbt_add("/run/options-enclose-a-request-file", test_options_enclose_a_request_file);
