@@ -26,7 +26,6 @@ static const struct sockaddr_un JOURNALD = {AF_UNIX, "/run/systemd/journal/socke
 static int journal = -1;
 static GQueue waiting = G_QUEUE_INIT;
 static guint retry_timer;
-static guint unannounced;
 
 void pb_journal_add(GString *record, const char *name, const char *value)
 {
@@ -75,7 +74,6 @@ static void announce(gpointer data)
 {
     g_autofree Entry *entry = data;
 
-    unannounced--;
     if (entry->handler)
         entry->handler(entry->taken, entry->data);
 }
@@ -93,7 +91,6 @@ static void flush(gpointer unused)
         }
         g_queue_pop_head(&waiting);
         g_string_free(entry->record, TRUE);
-        unannounced++;
         if (entry->handler)
             g_timeout_add_once(0, announce, entry);
         else
@@ -109,9 +106,4 @@ void pb_journal_send(GString *record, PbJournalHandler handler, gpointer data)
     g_queue_push_tail(&waiting, g_memdup2(&entry, sizeof entry));
     if (!retry_timer)
         flush(NULL);
-}
-
-gboolean pb_journal_is_idle(void)
-{
-    return g_queue_is_empty(&waiting) && unannounced == 0;
 }

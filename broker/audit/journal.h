@@ -15,5 +15,3 @@ void pb_journal_add_number(GString *record, const char *name, gint64 value);
 
 /* Takes `record`. `handler` may be NULL. */
 void pb_journal_send(GString *record, PbJournalHandler handler, gpointer data);
-
-gboolean pb_journal_is_idle(void);

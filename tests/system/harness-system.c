@@ -224,9 +224,9 @@ void pbt_system_reset(const char *removed_escalator)
 
     pbt_write("root", PB_CONFIG_FILE, 0644, package_configuration);
     pbt_shell("root", "systemctl kill --signal=KILL planbroker 2>/dev/null || true\n"
+                      "pkill -KILL --uid alice,bob,admin,postgres,service || true\n"
                       "systemctl stop planbroker 'planbroker-*'\n"
                       "systemctl reset-failed\n"
-                      "pkill -KILL --uid alice,bob,admin,postgres,service || true\n"
                       "shopt -s dotglob\n"
                       "rm -rf " PB_STATE_DIR "/* /home/{alice,bob,admin}/* " PBT_SCRATCH "\n"
                       "mkdir " PBT_SCRATCH);

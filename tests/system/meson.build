@@ -84,4 +84,5 @@ foreach name, extra : test_programs
   executable(name, name + '.c', extra.get('sources', []), include_directories: includes,
              dependencies: extra.get('dependencies', []))
 endforeach
-shared_module('drawn-text', 'drawn-text.c', name_prefix: '', dependencies: glib)
+shared_module('drawn-text', 'drawn-text.c', name_prefix: '', dependencies: glib,
+              override_options: ['b_sanitize=none'])
