@@ -3,6 +3,8 @@
 #include "agent-client/member.h"
 #include "plan/member.h"
 
+#include <glib/gi18n.h>
+
 static JsonArray *get_array(JsonObject *object, const char *name)
 {
     JsonNode *node = json_object_get_member(object, name);
@@ -48,11 +50,12 @@ static gboolean rename_op(JsonObject *node, const char *pointer, GError **error)
     const char *op = pb_member_string(node, "op");
 
     if (!g_strv_contains(theirs, op))
-        return pb_refuse_choice(error, pointer, "op", "sudo-proxy op", op, theirs);
+        return pb_refuse_choice(error, pointer, "op", _("sudo-proxy op"), op, theirs);
     if (g_str_equal(op, "run") && json_object_has_member(node, "argv"))
-        return pb_refuse(error, pointer, NULL,
-                         "in sudo-proxy, \"run\" has \"steps\" and \"exec\" has \"argv\"; if this "
-                         "is a planbroker plan, it needs no converting");
+        return pb_refuse(
+            error, pointer, NULL,
+            _("in sudo-proxy, \"run\" has \"steps\" and \"exec\" has \"argv\"; if this "
+              "is a planbroker plan, it needs no converting"));
     for (gsize i = 0; i < G_N_ELEMENTS(ours); i++) {
         if (g_str_equal(op, theirs[i])) {
             json_object_set_string_member(node, "op", ours[i]);
@@ -86,7 +89,7 @@ static gboolean convert_node(JsonNode *json, const char *pointer, const char *ho
     if (!pb_member_is(node, "op", "setenv") || !pb_member_is(node, "key", "HOME"))
         return convert_node(json_object_get_member(node, "do"), inner, home, error);
     if (!*pb_member_string(node, "value"))
-        return pb_refuse(error, pointer, "value", "must name a directory");
+        return pb_refuse(error, pointer, "value", _("must name a directory"));
     if (!convert_node(json_object_get_member(node, "do"), inner, pb_member_string(node, "value"),
                       error))
         return FALSE;
@@ -101,9 +104,10 @@ static gboolean convert_members(JsonObject *request, GError **error)
     JsonNode *forwards = json_object_get_member(request, "forward_agent");
 
     if (*pb_member_string(request, "host"))
-        return pb_refuse(error, "", "host", "remove it, and run the request with planctl --host");
+        return pb_refuse(error, "", "host",
+                         _("remove it, and run the request with planctl --host"));
     if (forwards && (!JSON_NODE_HOLDS_VALUE(forwards) || json_node_get_boolean(forwards)))
-        return pb_refuse(error, "", "forward_agent", "steps get no SSH agent; remove it");
+        return pb_refuse(error, "", "forward_agent", _("steps get no SSH agent; remove it"));
     json_object_remove_member(request, "host");
     json_object_remove_member(request, "forward_agent");
     for (gsize i = 0; i < G_N_ELEMENTS(dropped); i++)

@@ -2,6 +2,7 @@
  * rest are refused. */
 #include "agent-client/shell/compiler.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,11 +19,12 @@ PbPiece pb_builtin_refuse(const PbScope *scope, const PbCall *call)
 {
     const Builtin *builtin = find_builtin(call->argv[0]);
 
-    pb_compiler_refuse(scope, call->command->start,
-                       pb_arena_printf(scope->compiler->arena,
-                                       builtin->compile ? "this use of `%s`" : "the builtin `%s`",
-                                       call->argv[0]),
-                       builtin->advice ? builtin->advice : "a plan has no shell, so leave it out");
+    pb_compiler_refuse(
+        scope, call->command->start,
+        pb_arena_printf(scope->compiler->arena,
+                        builtin->compile ? _("this use of `%s`") : _("the builtin `%s`"),
+                        call->argv[0]),
+        builtin->advice ? builtin->advice : _("a plan has no shell, so leave it out"));
     return pb_piece_of(NULL, call->state);
 }
 
@@ -172,39 +174,41 @@ static PbPiece compile_command(PbScope *scope, const PbCall *call)
     return pb_compile_call(scope, &inner);
 }
 
-static const char use_printf[] = "use printf with %s, %d and the escapes \\n and \\t";
-static const char use_assignment[] = "write NAME=value or export NAME=value";
-static const char use_job_id[] = "use --detach, then planctl wait or cancel with the job's id";
+static const char use_printf[] = N_("use printf with %s, %d and the escapes \\n and \\t");
+static const char use_assignment[] = N_("write NAME=value or export NAME=value");
+static const char use_job_id[] = N_("use --detach, then planctl wait or cancel with the job's id");
 
 static const Builtin builtins[] = {
-    {":", pb_utility_constant, 0, "put the assignment on a line of its own"},
+    {":", pb_utility_constant, 0, N_("put the assignment on a line of its own")},
     {"true", pb_utility_constant},
     {"false", pb_utility_constant},
     {"echo", pb_utility_echo, 0, use_printf},
     {"printf", pb_utility_printf, 0, use_printf},
-    {"test", pb_utility_test, 0, "use the operators that /usr/bin/test has"},
-    {"[", pb_utility_test, 0, "use the operators that /usr/bin/test has"},
-    {"kill", pb_utility_kill, PB_EFFECT_READS_JOBS, "give a signal and process ids"},
-    {"pwd", pb_utility_pwd, 0, "write pwd or pwd -P"},
-    {"cd", compile_cd, PB_EFFECT_CHANGES_SHELL, "give one absolute directory and no option"},
-    {"export", compile_export, PB_EFFECT_CHANGES_SHELL, "write export NAME=value"},
+    {"test", pb_utility_test, 0, N_("use the operators that /usr/bin/test has")},
+    {"[", pb_utility_test, 0, N_("use the operators that /usr/bin/test has")},
+    {"kill", pb_utility_kill, PB_EFFECT_READS_JOBS, N_("give a signal and process ids")},
+    {"pwd", pb_utility_pwd, 0, N_("write pwd or pwd -P")},
+    {"cd", compile_cd, PB_EFFECT_CHANGES_SHELL, N_("give one absolute directory and no option")},
+    {"export", compile_export, PB_EFFECT_CHANGES_SHELL, N_("write export NAME=value")},
     {"set", compile_set, PB_EFFECT_CHANGES_SHELL,
-     "only -e, -u and, in bash, -o pipefail compile; in place of -x, the result lists each step"},
+     N_("only -e, -u and, in bash, -o pipefail compile; in place of -x, the result lists each "
+        "step")},
     {"exit", compile_exit, PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS,
-     "write `|| exit`, or an exit with a number; only the last command can be `exit 0`"},
-    {"command", compile_command, PB_EFFECT_CHANGES_SHELL, "write `command -v NAME`, with bash"},
-    {"trap", NULL, PB_EFFECT_CHANGES_SHELL, "write one trap '…' EXIT, as a command of its own"},
-    {"source", NULL, PB_EFFECT_CHANGES_SHELL, "export the variables that the file would set"},
-    {".", NULL, PB_EFFECT_CHANGES_SHELL, "export the variables that the file would set"},
-    {"eval", NULL, PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS, "write the command itself"},
-    {"exec", NULL, PB_EFFECT_CHANGES_SHELL, "leave out exec, and redirect a { } group"},
-    {"read", NULL, 0, "write the value, or use a pipe"},
-    {"type", NULL, 0, "use command -v"},
-    {"unset", NULL, PB_EFFECT_CHANGES_SHELL, "use env -u NAME PROGRAM"},
-    {"umask", NULL, PB_EFFECT_CHANGES_SHELL, "use install -m or chmod"},
-    {"ulimit", NULL, PB_EFFECT_CHANGES_SHELL, "use prlimit, or --memory and --tasks"},
-    {"pushd", NULL, PB_EFFECT_CHANGES_SHELL, "write (cd DIRECTORY && …)"},
-    {"popd", NULL, PB_EFFECT_CHANGES_SHELL, "write (cd DIRECTORY && …)"},
+     N_("write `|| exit`, or an exit with a number; only the last command can be `exit 0`")},
+    {"command", compile_command, PB_EFFECT_CHANGES_SHELL, N_("write `command -v NAME`, with bash")},
+    {"trap", NULL, PB_EFFECT_CHANGES_SHELL, N_("write one trap '…' EXIT, as a command of its own")},
+    {"source", NULL, PB_EFFECT_CHANGES_SHELL, N_("export the variables that the file would set")},
+    {".", NULL, PB_EFFECT_CHANGES_SHELL, N_("export the variables that the file would set")},
+    {"eval", NULL, PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS,
+     N_("write the command itself")},
+    {"exec", NULL, PB_EFFECT_CHANGES_SHELL, N_("leave out exec, and redirect a { } group")},
+    {"read", NULL, 0, N_("write the value, or use a pipe")},
+    {"type", NULL, 0, N_("use command -v")},
+    {"unset", NULL, PB_EFFECT_CHANGES_SHELL, N_("use env -u NAME PROGRAM")},
+    {"umask", NULL, PB_EFFECT_CHANGES_SHELL, N_("use install -m or chmod")},
+    {"ulimit", NULL, PB_EFFECT_CHANGES_SHELL, N_("use prlimit, or --memory and --tasks")},
+    {"pushd", NULL, PB_EFFECT_CHANGES_SHELL, N_("write (cd DIRECTORY && …)")},
+    {"popd", NULL, PB_EFFECT_CHANGES_SHELL, N_("write (cd DIRECTORY && …)")},
     {"declare", NULL, PB_EFFECT_CHANGES_SHELL, use_assignment},
     {"typeset", NULL, PB_EFFECT_CHANGES_SHELL, use_assignment},
     {"readonly", NULL, PB_EFFECT_CHANGES_SHELL, use_assignment},

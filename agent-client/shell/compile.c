@@ -5,6 +5,7 @@
 #include "plan/error.h"
 #include "plan/text.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 enum {
@@ -26,15 +27,15 @@ static void append_place(GString *out, const PbScope *scope, gsize offset)
             return;
         }
         append_place(out, scope->outer, scope->outer_offset);
-        g_string_append(out, ", in that command's script at ");
+        g_string_append(out, _(", in that command's script at "));
     }
     for (gsize i = 0; i < offset; i++) {
         line += text[i] == '\n';
         column = text[i] == '\n' ? 1 : column + ((text[i] & 0xC0) != 0x80);
     }
     if (strchr(text, '\n'))
-        g_string_append_printf(out, "line %u, ", line);
-    g_string_append_printf(out, "column %u", column);
+        g_string_append_printf(out, _("line %u, "), line);
+    g_string_append_printf(out, _("column %u"), column);
 }
 
 void pb_compiler_fail(const PbScope *scope, gsize offset, const char *format, ...)
@@ -61,7 +62,7 @@ void pb_compiler_refuse(const PbScope *scope, gsize offset, const char *construc
 {
     if (scope->compiler->error)
         return;
-    pb_compiler_fail(scope, offset, "%s cannot be compiled: %s", construct, advice);
+    pb_compiler_fail(scope, offset, _("%s cannot be compiled: %s"), _(construct), _(advice));
     scope->compiler->opaque_would_help = TRUE;
 }
 
@@ -69,7 +70,7 @@ gboolean pb_compiler_charge(const PbScope *scope, gsize offset, gsize work)
 {
     scope->compiler->work += work;
     if (scope->compiler->work > MAX_WORK)
-        pb_compiler_fail(scope, offset, "the script grows too large when expanded: split it");
+        pb_compiler_fail(scope, offset, _("the script grows too large when expanded: split it"));
     return !scope->compiler->error;
 }
 
@@ -81,13 +82,13 @@ const char *pb_compiler_excerpt(const PbScope *scope, const char *word)
 gboolean pb_compiler_check_text(const PbScope *scope, gsize offset, const char *text)
 {
     if (!g_utf8_validate(text, -1, NULL))
-        pb_compiler_fail(scope, offset, "%s is not UTF-8, which a plan must be",
+        pb_compiler_fail(scope, offset, _("%s is not UTF-8, which a plan must be"),
                          pb_compiler_excerpt(scope, text));
     else if (pb_text_find_refused(text))
-        pb_compiler_fail(scope, offset, "%s holds U+%04X, which an approver could not see: %s",
+        pb_compiler_fail(scope, offset, _("%s holds U+%04X, which an approver could not see: %s"),
                          pb_compiler_excerpt(scope, text), pb_text_find_refused(text),
-                         strstr(text, "\r") ? "end lines with LF alone, and let printf write \\r"
-                                            : "let printf write it from an escape");
+                         strstr(text, "\r") ? _("end lines with LF alone, and let printf write \\r")
+                                            : _("let printf write it from an escape"));
     return pb_compiler_charge(scope, offset, strlen(text));
 }
 
@@ -105,7 +106,7 @@ gboolean pb_compiler_open(PbScope *inner, const PbScope *outer, gsize offset, co
         pb_compiler_fail(inner, inner->script->error_offset, "%s", inner->script->error);
     else if (inner->posix && inner->script->bashism)
         pb_compiler_refuse(inner, inner->script->bashism_offset, inner->script->bashism,
-                           "sh is not always bash, so write bash -c");
+                           _("sh is not always bash, so write bash -c"));
     return !outer->compiler->error;
 }
 
@@ -133,12 +134,12 @@ static JsonObject *compile_script(PbScope *scope, const char *text, PbState stat
     PbScope inner = *scope;
 
     if (strlen(text) > PB_MAX_REQUEST_BYTES)
-        pb_compiler_fail(scope, 0, "the script is longer than %d bytes: split it",
+        pb_compiler_fail(scope, 0, _("the script is longer than %d bytes: split it"),
                          PB_MAX_REQUEST_BYTES);
     if (!pb_compiler_open(&inner, scope, 0, text))
         return NULL;
     if (inner.script->body->children->len == 0)
-        pb_compiler_fail(scope, 0, "the script is empty: give a command");
+        pb_compiler_fail(scope, 0, _("the script is empty: give a command"));
     return pb_compile_shell(&inner, inner.script->body, state);
 }
 
@@ -169,7 +170,7 @@ static JsonObject *compile(const char *text, const char *const *argv, const PbSh
     if (compiler.error) {
         pb_fail(error, PB_ERROR_INVALID_REQUEST, "%s%s", compiler.error,
                 compiler.opaque_would_help && !options->allow_opaque
-                    ? "; or pass --allow-opaque to send this part to a real shell"
+                    ? _("; or pass --allow-opaque to send this part to a real shell")
                     : "");
         return NULL;
     }

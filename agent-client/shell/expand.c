@@ -1,6 +1,7 @@
 /* Expands words: ~, variables, splitting at blanks, and globs. */
 #include "agent-client/shell/compiler.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 #define BLANKS " \t\n"
@@ -24,8 +25,8 @@ static const char *expand_home(const PbScope *scope, const PbState *state, const
     if (account)
         home = pb_arena_take(compiler->arena, g_strdup(account->home));
     if (!home)
-        pb_compiler_refuse(scope, part->offset, "~ for an unknown home directory",
-                           "write the directory, or quote the ~");
+        pb_compiler_refuse(scope, part->offset, _("~ for an unknown home directory"),
+                           _("write the directory, or quote the ~"));
     return home;
 }
 
@@ -39,10 +40,10 @@ static const char *expand_variable(const PbScope *scope, const PbState *state, c
         return part->fallback;
     if (!value)
         pb_compiler_refuse(
-            scope, part->offset, pb_arena_printf(arena, "the unset variable $%.40s", name),
-            pb_arena_printf(arena, "set it%s, write ${%.40s:-} if it may be empty, or \\$ for a $",
-                            scope->user ? " inside, as sudo drops the caller's variables" : "",
-                            name));
+            scope, part->offset, pb_arena_printf(arena, _("the unset variable $%.40s"), name),
+            pb_arena_printf(
+                arena, _("set it%s, write ${%.40s:-} if it may be empty, or \\$ for a $"),
+                scope->user ? _(" inside, as sudo drops the caller's variables") : "", name));
     return value;
 }
 
@@ -89,8 +90,8 @@ void pb_expand_check_braces(const PbScope *scope, const PbWord *word)
             open |= *at == '{';
             divided |= open && (*at == ',' || (at[0] == '.' && at[1] == '.'));
             if (divided && *at == '}')
-                pb_compiler_refuse(scope, word->offset, "brace expansion {…,…}",
-                                   "write each word out, or quote the braces");
+                pb_compiler_refuse(scope, word->offset, _("brace expansion {…,…}"),
+                                   _("write each word out, or quote the braces"));
         }
     }
 }
@@ -132,10 +133,11 @@ void pb_expand_word(const PbScope *scope, const PbState *state, const PbWord *wo
         const char *value = expand_part(scope, state, part);
 
         if (part->kind == PB_PART_HOME && word->assigns && scope->posix)
-            pb_compiler_refuse(scope, part->offset, "~ inside an argument of sh", "write $HOME");
+            pb_compiler_refuse(scope, part->offset, _("~ inside an argument of sh"),
+                               _("write $HOME"));
         if (splits && strchr(value, '\\') && (strpbrk(value, "*?[") || word->parts->len > 1))
-            pb_compiler_refuse(scope, part->offset, "an unquoted variable with a backslash",
-                               "put it in double quotes");
+            pb_compiler_refuse(scope, part->offset, _("an unquoted variable with a backslash"),
+                               _("put it in double quotes"));
         field.exists |= part->quoted;
         for (const char *at = value; *at; at++) {
             if (splits && strchr(BLANKS, *at))

@@ -3,6 +3,8 @@
 
 #include "plan/bounds.h"
 
+#include <glib/gi18n.h>
+
 typedef struct {
     PbPiece piece;
     PbState before;
@@ -152,8 +154,8 @@ static PbPiece compile_group(PbScope *scope, const PbCommand *group, PbState sta
         const gboolean exits = mode == PB_MODE_FLOW && exits_on_error(scope, group, &state);
 
         if (piece.stops && !exits)
-            pb_compiler_refuse(scope, group->start, "a redirected { } that may end the script",
-                               "start with set -e, or write ( )");
+            pb_compiler_refuse(scope, group->start, _("a redirected { } that may end the script"),
+                               _("start with set -e, or write ( )"));
         if (exits && !piece.stops)
             piece.node = pb_emit_join(scope, "each", piece.node, NULL);
         piece.failed = pb_state_merge(scope, piece.failed, state);
@@ -203,8 +205,8 @@ static const char *read_trap(const PbScope *scope, const PbCommand *trap, const 
         (g_ascii_strcasecmp(argv[1], "EXIT") != 0 && !g_str_equal(argv[1], "0")) ||
         *argv[0] == '-' || g_ascii_isdigit(*argv[0]) || trap->redirects->len > 0 ||
         trap->assignments->len > 0) {
-        pb_compiler_refuse(scope, trap->start, "this trap",
-                           "write trap '…' EXIT, which also runs on a cancel or a timeout");
+        pb_compiler_refuse(scope, trap->start, _("this trap"),
+                           _("write trap '…' EXIT, which also runs on a cancel or a timeout"));
         return "";
     }
     return argv[0];
@@ -318,7 +320,7 @@ PbPiece pb_compile_command(PbScope *scope, const PbCommand *command, PbState sta
     PbPiece piece = pb_piece_of(NULL, state);
 
     if (++scope->compiler->depth > 4 * PB_MAX_NODE_DEPTH)
-        pb_compiler_fail(scope, command->start, "this is nested too deeply: flatten it");
+        pb_compiler_fail(scope, command->start, _("this is nested too deeply: flatten it"));
     if (!scope->compiler->error) {
         piece = dispatch(scope, command, state, mode);
         if (pb_opaque_is_wanted(scope))

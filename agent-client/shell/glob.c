@@ -3,6 +3,7 @@
 #include "agent-client/shell/compiler.h"
 
 #include <fnmatch.h>
+#include <glib/gi18n.h>
 #include <locale.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,8 +47,8 @@ static const char *unescape(PbArena *arena, const char *pattern)
 static void refuse_unreadable(const Search *search)
 {
     pb_compiler_refuse(search->scope, search->offset, search->name,
-                       "a directory in it is closed to you or to the step's user, so write the "
-                       "names out, or use find");
+                       _("a directory in it is closed to you or to the step's user, so write the "
+                         "names out, or use find"));
 }
 
 static GStrv list(const Search *search, const char *directory)
@@ -103,7 +104,7 @@ static void descend(const Search *search, const char *found, const char *rest)
     }
     if (search->scope->posix && (*component == '.' || strstr(component, "[^")))
         pb_compiler_refuse(search->scope, search->offset, search->name,
-                           "sh and bash match it differently, so write bash -c");
+                           _("sh and bash match it differently, so write bash -c"));
     names = list(search, path);
     for (gsize i = 0; names && names[i] && pb_compiler_charge(search->scope, search->offset, 64);
          i++) {
@@ -165,18 +166,19 @@ gboolean pb_glob_expand(const PbScope *scope, const PbState *state, gsize offset
     const char *shown = pb_compiler_excerpt(scope, unescape(compiler->arena, pattern));
     const Search search = {
         scope, offset, *pattern == '/' ? "" : pb_state_get_cwd(scope, state, offset),
-        pb_arena_printf(compiler->arena, "the glob %s", shown), pb_arena_array(compiler->arena)};
+        pb_arena_printf(compiler->arena, _("the glob %s"), shown), pb_arena_array(compiler->arena)};
 
     if (compiler->options->sandboxed)
         pb_compiler_refuse(
             scope, offset, search.name,
-            "a sandbox has its own files, so quote it, write the names out, or use find");
+            _("a sandbox has its own files, so quote it, write the names out, or use find"));
     else if (compiler->files_may_differ)
-        pb_compiler_refuse(scope, offset, search.name,
-                           "an earlier step could change what it matches, so send it as a request "
-                           "of its own, use find, or quote it if it is not a glob");
+        pb_compiler_refuse(
+            scope, offset, search.name,
+            _("an earlier step could change what it matches, so send it as a request "
+              "of its own, use find, or quote it if it is not a glob"));
     else if (strlen(pattern) > MAX_PATTERN_BYTES || strstr(pattern, "//"))
-        pb_compiler_refuse(scope, offset, search.name, "quote it, or write the names out");
+        pb_compiler_refuse(scope, offset, search.name, _("quote it, or write the names out"));
     if (!compiler->error)
         search_in_locale(&search, state, pattern);
     g_ptr_array_extend(fields, search.matches, NULL, NULL);

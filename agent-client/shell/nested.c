@@ -6,6 +6,7 @@
 #include "plan/environment.h"
 #include "plan/text.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,7 +39,7 @@ static void note_fallback(const PbScope *scope, const char *cwd)
     GPtrArray *notes = scope->compiler->options->notes;
     g_autofree char *directory = pb_text_quote(cwd);
     g_autofree char *note =
-        g_strdup_printf("%s cannot enter %s, so its steps run in /; --cwd chooses a directory",
+        g_strdup_printf(_("%s cannot enter %s, so its steps run in /; --cwd chooses a directory"),
                         scope->user, directory);
 
     if (notes && !g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
@@ -106,8 +107,8 @@ static void pass_variables(const PbScope *scope, const PbCall *call, const PbSud
     }
     if (options->preserve_all && !passed)
         pb_compiler_fail(scope, offset,
-                         "sudo -E would put your whole environment into the plan: write "
-                         "sudo --preserve-env=NAME,… or sudo NAME=value");
+                         _("sudo -E would put your whole environment into the plan: write "
+                           "sudo --preserve-env=NAME,… or sudo NAME=value"));
     for (guint i = 0; i < options->assignments->len; i++) {
         const char *word = options->assignments->pdata[i];
         const char *name =
@@ -131,7 +132,7 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbCall *call,
     if (options->login)
         inner.state.cwd = pb_state_get(&scope, &inner.state, offset, "HOME");
     if (options->login && !inner.state.cwd)
-        pb_compiler_fail(outer, offset, "there is no user %s yet: leave out -i",
+        pb_compiler_fail(outer, offset, _("there is no user %s yet: leave out -i"),
                          pb_compiler_excerpt(outer, options->user));
     if (options->directory)
         inner.state.cwd = pb_state_locate(&scope, &inner.state, offset, options->directory);
@@ -157,11 +158,11 @@ gboolean pb_compile_sudo(PbScope *scope, const PbCall *call, PbPiece *piece)
     }
     if (compiler->options->sandboxed)
         pb_compiler_fail(scope, call->command->start,
-                         "there is no sudo in a sandbox: leave one out");
+                         _("there is no sudo in a sandbox: leave one out"));
     if (options->action == PB_SUDO_HELP || options->action == PB_SUDO_VERSION)
-        pb_compiler_fail(scope, call->command->start, "sudo needs a command here");
+        pb_compiler_fail(scope, call->command->start, _("sudo needs a command here"));
     if (++compiler->depth > PB_MAX_NODE_DEPTH * 4)
-        pb_compiler_fail(scope, call->command->start, "this is nested too deeply: flatten it");
+        pb_compiler_fail(scope, call->command->start, _("this is nested too deeply: flatten it"));
     if (options->action == PB_SUDO_RUN && !pb_sudo_options_is_probe(options))
         *(options->non_interactive ? &compiler->sudo_must_not_ask : &compiler->sudo_may_ask) = TRUE;
     if (options->action == PB_SUDO_RUN)

@@ -7,6 +7,7 @@
 #include "plan/environment.h"
 #include "plan/text.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 typedef struct {
@@ -172,8 +173,8 @@ static PbPiece emit_system(PbScope *scope, Span span, const PbCommand *only, PbS
     if ((span.effects & PB_EFFECT_CALLS_SUDO) && g_strcmp0(scope->user, "root") != 0)
         pb_compiler_fail(
             scope, offset,
-            "this part needs a real shell and calls sudo, but a step has one identity: "
-            "write sudo bash -c '…' if all of it may run as root");
+            _("this part needs a real shell and calls sudo, but a step has one identity: "
+              "write sudo bash -c '…' if all of it may run as root"));
     g_string_append(script, errexit ? "set -e; " : "");
     if (pb_state_has_option(scope, &state, offset, PB_OPTION_NOUNSET))
         g_string_append(script, "set -u; ");

@@ -3,6 +3,7 @@
 
 #include "plan/bounds.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 enum {
@@ -10,10 +11,10 @@ enum {
 };
 
 static const PbConstruct background = {
-    "a background command (&)",
-    "drop the & and run the job with --detach, or write a plan with allow-background"};
-static const PbConstruct function = {"a function", "write its commands where it is called"};
-static const PbConstruct arithmetic = {"arithmetic ((…))", "use test"};
+    N_("a background command (&)"),
+    N_("drop the & and run the job with --detach, or write a plan with allow-background")};
+static const PbConstruct function = {N_("a function"), N_("write its commands where it is called")};
+static const PbConstruct arithmetic = {N_("arithmetic ((…))"), N_("use test")};
 
 static PbCommand *parse_command(PbParser *parser);
 static PbCommand *parse_list(PbParser *parser);
@@ -63,8 +64,9 @@ static void note_assignment(PbParser *parser, const char *name, gsize offset)
 /* Words that bash reads as something else than a word: {fd}>file, NAME+=x and NAME[i]=x. */
 static void check_word(PbParser *parser, PbCommand *command, const PbWord *word)
 {
-    static const PbConstruct descriptor = {"this redirection", "put a space before it"};
-    static const PbConstruct assignment = {"this form of assignment", "write NAME=\"$NAME…\""};
+    static const PbConstruct descriptor = {N_("this redirection"), N_("put a space before it")};
+    static const PbConstruct assignment = {N_("this form of assignment"),
+                                           N_("write NAME=\"$NAME…\"")};
     const char *bare = pb_word_get_literal(parser->arena, word, TRUE);
     const PbPart *first = word->parts->len ? word->parts->pdata[0] : NULL;
     const char *text =
@@ -125,7 +127,7 @@ static void parse_simple(PbParser *parser, PbCommand *command)
             word->assigns && !command->words->len ? command->assignments : command->words, word);
     }
     if (command->words->len + command->assignments->len + command->redirects->len == 0)
-        pb_parser_fail_expecting(parser, "a command");
+        pb_parser_fail_expecting(parser, _("a command"));
     else if (command->words->len == 1 && pb_parser_at_operator(parser, "("))
         parse_function_body(parser, command);
     note_effects(parser, command);
@@ -136,7 +138,7 @@ static PbCommand *parse_body(PbParser *parser, const char *closing)
     PbCommand *list = parse_list(parser);
 
     if (list->children->len == 0)
-        pb_parser_fail_expecting(parser, "a command");
+        pb_parser_fail_expecting(parser, _("a command"));
     if (closing)
         pb_parser_expect(parser, closing);
     return list;
@@ -233,23 +235,23 @@ static void parse_coprocess(PbParser *parser, PbCommand *command)
 
 static gboolean parse_compound(PbParser *parser, PbCommand *command)
 {
-    static const char repeat[] = "write each command out";
-    static const char branch[] = "use test with && and ||";
+    static const char repeat[] = N_("write each command out");
+    static const char branch[] = N_("use test with && and ||");
     static const struct {
         const char *keyword;
         void (*parse)(PbParser *parser, PbCommand *command);
         PbConstruct construct;
     } compounds[] = {
         {"{", parse_group},
-        {"if", parse_if, {"an if statement", branch}},
-        {"case", parse_case, {"a case statement", branch}},
-        {"[[", parse_conditional, {"[[ … ]]", "use test or [ … ]"}},
-        {"for", parse_for, {"a for loop", repeat}},
-        {"select", parse_for, {"a select loop", repeat}},
-        {"while", parse_while, {"a while loop", repeat}},
-        {"until", parse_while, {"an until loop", repeat}},
+        {"if", parse_if, {N_("an if statement"), branch}},
+        {"case", parse_case, {N_("a case statement"), branch}},
+        {"[[", parse_conditional, {"[[ … ]]", N_("use test or [ … ]")}},
+        {"for", parse_for, {N_("a for loop"), repeat}},
+        {"select", parse_for, {N_("a select loop"), repeat}},
+        {"while", parse_while, {N_("a while loop"), repeat}},
+        {"until", parse_while, {N_("an until loop"), repeat}},
         {"function", parse_function},
-        {"coproc", parse_coprocess, {"coproc", "use a pipe"}},
+        {"coproc", parse_coprocess, {"coproc", N_("use a pipe")}},
     };
 
     if (pb_parser_at_operator(parser, "((")) {
@@ -292,10 +294,10 @@ static PbCommand *parse_command(PbParser *parser)
 
     pb_parser_descend(parser);
     if (++parser->commands > MAX_COMMANDS)
-        pb_parser_fail(parser, command->start, "the script has too many commands: split it");
+        pb_parser_fail(parser, command->start, _("the script has too many commands: split it"));
     if (at_list_end(parser) || pb_parser_at_keyword(parser, "!") ||
         pb_parser_at_keyword(parser, "in") || pb_parser_at_keyword(parser, "]]"))
-        pb_parser_fail_expecting(parser, "a command");
+        pb_parser_fail_expecting(parser, _("a command"));
     if (parse_compound(parser, command)) {
         while (pb_parser_read_redirect(parser, command))
             continue;
@@ -329,8 +331,8 @@ static void pipe_stderr(PbParser *parser, PbCommand *stage)
 
 static PbCommand *parse_pipeline(PbParser *parser)
 {
-    static const PbConstruct negation = {"negation with !", "swap && and ||"};
-    static const PbConstruct timing = {"time", "read each step's duration in the result"};
+    static const PbConstruct negation = {N_("negation with !"), N_("swap && and ||")};
+    static const PbConstruct timing = {"time", N_("read each step's duration in the result")};
     PbCommand *pipeline = new_command(parser, PB_COMMAND_PIPELINE);
 
     while (pb_parser_at_keyword(parser, "!") || pb_parser_at_keyword(parser, "time")) {
@@ -385,7 +387,7 @@ static PbCommand *parse_list(PbParser *parser)
         g_ptr_array_add(list->children, item);
         if (item->construct != &background && !at_list_end(parser) &&
             !pb_parser_take_operator(parser, ";") && *parser->at != '\n')
-            pb_parser_fail_expecting(parser, "; or a new line");
+            pb_parser_fail_expecting(parser, _("; or a new line"));
     }
     return end_command(parser, list);
 }
@@ -414,7 +416,7 @@ PbScript *pb_script_parse(PbArena *arena, const char *text)
     script->assignments = pb_arena_array(arena);
     body = parse_list(&parser);
     if (*parser.at)
-        pb_parser_fail_expecting(&parser, "a command");
+        pb_parser_fail_expecting(&parser, _("a command"));
     pb_parser_read_documents(&parser);
     script->body = script->error ? NULL : body;
     return script;

@@ -4,6 +4,7 @@
 #include "plan/bounds.h"
 #include "plan/environment.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 typedef struct {
@@ -64,7 +65,7 @@ static Lookup look_up(const PbScope *scope, const PbCall *call)
     if (compiler->files_may_differ && (assigned || !found) && has_own_directories(search_path))
         return (Lookup){name, TRUE, TRUE};
     if (!found && usual)
-        pb_compiler_fail(scope, offset, "%s is not on your PATH: write %s",
+        pb_compiler_fail(scope, offset, _("%s is not on your PATH: write %s"),
                          pb_compiler_excerpt(scope, name), pb_compiler_excerpt(scope, usual));
     /* The broker finds the same program, and the request then reads the same before and after an
      * earlier step has installed it, as a retry under the same id needs. */
@@ -109,7 +110,7 @@ static JsonObject *emit(const PbScope *scope, const PbCall *call, GPtrArray *wor
     for (guint i = 0; i < words->len; i++)
         pb_compiler_check_text(scope, call->command->start, words->pdata[i]);
     if (variables->len > PB_MAX_NODE_DEPTH)
-        pb_compiler_fail(scope, call->command->start, "too many variables are exported here");
+        pb_compiler_fail(scope, call->command->start, _("too many variables are exported here"));
     if (scope->compiler->error)
         return NULL;
     node = pb_emit_run(scope, (const char *const *)words->pdata);
@@ -149,12 +150,12 @@ JsonObject *pb_compile_program(const PbScope *scope, const PbCall *call)
     const GPtrArray *variables = sort_variables(scope, call, lookup.passes_path, words);
 
     if (!*base || g_str_equal(base, ".") || g_str_equal(base, "..") || *call->argv[0] == '%')
-        pb_compiler_fail(scope, offset, "%s is not a program's name",
+        pb_compiler_fail(scope, offset, _("%s is not a program's name"),
                          pb_compiler_excerpt(scope, call->argv[0]));
     if (words->len > 0 || lookup.found_at_start) {
         if (strchr(lookup.program, '=') || *lookup.program == '-')
-            pb_compiler_refuse(scope, offset, "a variable for a program of this name",
-                               "give the program a name without = or a leading -");
+            pb_compiler_refuse(scope, offset, _("a variable for a program of this name"),
+                               _("give the program a name without = or a leading -"));
         g_ptr_array_insert(words, 0, (gpointer) "env");
     }
     g_ptr_array_add(words, (gpointer)lookup.program);

@@ -4,6 +4,7 @@
 #include "agent-client/member.h"
 #include "plan/bounds.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -41,8 +42,8 @@ static JsonObject *emit_input(const PbScope *scope, const char *member, const ch
 
 static JsonObject *refuse_descriptor(const PbScope *scope, const PbRedirect *redirect)
 {
-    pb_compiler_refuse(scope, redirect->offset, "this use of file descriptors",
-                       "a step has only input, output and error, so use <, >, 2>, 2>&1 or >&2");
+    pb_compiler_refuse(scope, redirect->offset, _("this use of file descriptors"),
+                       _("a step has only input, output and error, so use <, >, 2>, 2>&1 or >&2"));
     return NULL;
 }
 
@@ -75,9 +76,10 @@ static const char *expand_target(const PbScope *scope, const PbState *state,
     pb_expand_word(scope, state, redirect->word, fields);
     if (fields->len != 1 || !*(char *)fields->pdata[0])
         pb_compiler_fail(scope, redirect->offset,
-                         "a redirection needs exactly one name: put it in double quotes");
+                         _("a redirection needs exactly one name: put it in double quotes"));
     else if (scope->posix && !g_str_equal(text, fields->pdata[0]))
-        pb_compiler_refuse(scope, redirect->offset, "this redirection of sh", "quote the name");
+        pb_compiler_refuse(scope, redirect->offset, _("this redirection of sh"),
+                           _("quote the name"));
     return scope->compiler->error ? "/" : fields->pdata[0];
 }
 
@@ -91,7 +93,7 @@ static JsonObject *compile_file(const PbScope *scope, const PbState *state,
     JsonObject *node;
 
     if (g_str_has_suffix(name, "/") || g_str_has_suffix(name, "/."))
-        pb_compiler_fail(scope, redirect->offset, "%s is a directory: name a file",
+        pb_compiler_fail(scope, redirect->offset, _("%s is a directory: name a file"),
                          pb_compiler_excerpt(scope, name));
     if (source > STDERR_FILENO || (source >= 0 && reads != (source == STDIN_FILENO)))
         return refuse_descriptor(scope, redirect);
@@ -126,10 +128,10 @@ static JsonObject *compile_text(const PbScope *scope, const PbState *state,
     if (redirect->kind == PB_REDIRECT_STRING)
         text = pb_arena_printf(scope->compiler->arena, "%s\n", text);
     if (redirect->word->assigns && strchr(scope->script->text + redirect->offset, '~'))
-        pb_compiler_refuse(scope, redirect->offset, "an unquoted NAME=… as a here-string",
-                           "put it in double quotes");
+        pb_compiler_refuse(scope, redirect->offset, _("an unquoted NAME=… as a here-string"),
+                           _("put it in double quotes"));
     if (!g_utf8_validate(text, -1, NULL))
-        pb_compiler_fail(scope, redirect->offset, "this text is not UTF-8: read it from a file");
+        pb_compiler_fail(scope, redirect->offset, _("this text is not UTF-8: read it from a file"));
     return emit_input(scope, "text", text);
 }
 
@@ -164,7 +166,7 @@ GPtrArray *pb_redirects_compile(const PbScope *scope, const PbState *state,
     GPtrArray *nodes = pb_arena_array(scope->compiler->arena);
 
     if (command->redirects->len > PB_MAX_NODE_DEPTH)
-        pb_compiler_fail(scope, command->start, "this command has too many redirections");
+        pb_compiler_fail(scope, command->start, _("this command has too many redirections"));
     for (guint i = 0; i < command->redirects->len && !scope->compiler->error; i++) {
         JsonObject *node = compile_redirect(scope, state, command->redirects->pdata[i]);
 

@@ -1,6 +1,7 @@
 /* A simple command: expands it in bash's order, and hands it to whoever knows its name. */
 #include "agent-client/shell/compiler.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 static void assign(const PbScope *scope, PbState *state, const PbCommand *command, gboolean export)
@@ -55,15 +56,16 @@ PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState stat
 
     assign(scope, &call.environment, command, fields->len > 0);
     if (command->assignments->len > 0 && command->redirects->len > 0 && fields->len == 0)
-        pb_compiler_refuse(scope, command->start, "an assignment with a redirection",
-                           "make them two commands");
+        pb_compiler_refuse(scope, command->start, _("an assignment with a redirection"),
+                           _("make them two commands"));
     redirects = pb_redirects_compile(scope, &state, command);
     pb_redirects_note_writes(scope, redirects);
     piece = fields->len > 0 ? pb_compile_call(scope, &call) : pb_piece_of(NULL, call.environment);
     if (pb_redirects_may_fail(redirects)) {
         if (piece.stops || !piece.succeeded.reached || (scope->posix && !piece.node))
-            pb_compiler_refuse(scope, command->start, "this builtin with a redirection to a file",
-                               "leave the redirection out");
+            pb_compiler_refuse(scope, command->start,
+                               _("this builtin with a redirection to a file"),
+                               _("leave the redirection out"));
         piece.failed = pb_state_merge(scope, piece.failed, state);
     }
     piece.node = pb_redirects_apply(scope, redirects, piece.node);

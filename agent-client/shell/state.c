@@ -3,14 +3,16 @@
 
 #include "plan/bounds.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 enum {
     MAX_ASSIGNMENTS = 8192,
 };
 
-static const char depends[] = "it depends on whether an earlier command succeeds, so set it before "
-                              "that command, or join the commands with &&";
+static const char depends[] =
+    N_("it depends on whether an earlier command succeeds, so set it before "
+       "that command, or join the commands with &&");
 
 const PbVariable *pb_state_find(const PbState *state, const char *name)
 {
@@ -33,7 +35,7 @@ void pb_state_put(const PbScope *scope, PbState *state, PbVariable variable)
     variable.older = state->variables;
     variable.height = height(state->variables) + 1;
     if (variable.height > MAX_ASSIGNMENTS)
-        pb_compiler_fail(scope, 0, "the script sets too many variables: split it");
+        pb_compiler_fail(scope, 0, _("the script sets too many variables: split it"));
     if (!pb_compiler_charge(scope, 0, sizeof variable))
         return;
     entry = pb_arena_alloc(scope->compiler->arena, sizeof *entry);
@@ -92,8 +94,8 @@ void pb_state_assign(const PbScope *scope, PbState *state, gsize offset, const c
 
     if (pb_state_is_special(name))
         pb_compiler_refuse(scope, offset,
-                           pb_arena_printf(scope->compiler->arena, "setting %s", name),
-                           "the shell gives it a meaning, so choose another name");
+                           pb_arena_printf(scope->compiler->arena, _("setting %s"), name),
+                           _("the shell gives it a meaning, so choose another name"));
     /* Nobody knows whether an unsure variable is exported. */
     pb_state_put(scope, state,
                  (PbVariable){name, value, export || (old && old->exported),
@@ -173,20 +175,21 @@ const char *pb_state_get(const PbScope *scope, const PbState *state, gsize offse
     if (g_str_equal(name, "PWD"))
         return pb_state_get_cwd(scope, state, offset);
     if (pb_state_is_special(name) || (!variable && g_str_equal(name, "0")))
-        pb_compiler_refuse(scope, offset, pb_arena_printf(arena, "the shell's own $%.40s", name),
-                           "write the value");
+        pb_compiler_refuse(scope, offset, pb_arena_printf(arena, _("the shell's own $%.40s"), name),
+                           _("write the value"));
     if (variable && variable->unsure)
-        pb_compiler_refuse(scope, offset, pb_arena_printf(arena, "the value of $%.40s here", name),
-                           depends);
+        pb_compiler_refuse(scope, offset,
+                           pb_arena_printf(arena, _("the value of $%.40s here"), name), depends);
     return variable ? variable->value : NULL;
 }
 
 const char *pb_state_get_cwd(const PbScope *scope, const PbState *state, gsize offset)
 {
     if (!state->cwd)
-        pb_compiler_refuse(scope, offset, "the current directory here",
-                           "it depends on whether an earlier command succeeds, so join cd to what "
-                           "follows with &&, put both in ( ), or start with set -e");
+        pb_compiler_refuse(
+            scope, offset, _("the current directory here"),
+            _("it depends on whether an earlier command succeeds, so join cd to what "
+              "follows with &&, put both in ( ), or start with set -e"));
     return state->cwd ? state->cwd : "/";
 }
 
@@ -194,7 +197,7 @@ gboolean pb_state_has_option(const PbScope *scope, const PbState *state, gsize o
                              PbShellOption option)
 {
     if (state->unsure_options & option)
-        pb_compiler_refuse(scope, offset, "the effect of `set` here", depends);
+        pb_compiler_refuse(scope, offset, _("the effect of `set` here"), depends);
     return (state->options & option) != 0;
 }
 
@@ -228,7 +231,7 @@ const char *pb_state_locate(const PbScope *scope, const PbState *state, gsize of
     if (real)
         whole = pb_arena_printf(compiler->arena, "%s/%s", real, whole + ascent);
     else if (ascent > strlen(cwd) + 1 + strspn(path, "./"))
-        pb_compiler_refuse(scope, offset, "\"..\" after a directory that cannot be seen yet",
-                           "write the path without it");
+        pb_compiler_refuse(scope, offset, _("\"..\" after a directory that cannot be seen yet"),
+                           _("write the path without it"));
     return pb_arena_take(compiler->arena, g_canonicalize_filename(whole + strspn(whole, "/"), "/"));
 }

@@ -4,6 +4,7 @@
 #include "plan/bounds.h"
 #include "plan/text.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 gsize pb_shell_name_length(const char *text)
@@ -52,17 +53,18 @@ void pb_parser_note_bashism(PbParser *parser, gsize offset, const char *name)
 void pb_parser_descend(PbParser *parser)
 {
     if (++parser->depth > PB_MAX_NODE_DEPTH)
-        pb_parser_fail(parser, pb_parser_offset(parser), "this is nested too deeply: flatten it");
+        pb_parser_fail(parser, pb_parser_offset(parser),
+                       _("this is nested too deeply: flatten it"));
 }
 
 void pb_parser_fail_expecting(PbParser *parser, const char *expected)
 {
     g_autofree char *token = g_strndup(parser->at, strcspn(parser->at, " \t\n"));
-    g_autofree char *found = *token ? pb_text_excerpt(token) : g_strdup("the end of the line");
+    g_autofree char *found = *token ? pb_text_excerpt(token) : g_strdup(_("the end of the line"));
 
     pb_parser_fail(
         parser, pb_parser_offset(parser),
-        pb_arena_printf(parser->arena, "syntax error: expected %s, found %s", expected, found));
+        pb_arena_printf(parser->arena, _("syntax error: expected %s, found %s"), expected, found));
 }
 
 void pb_parser_skip_blanks(PbParser *parser)
@@ -123,7 +125,7 @@ PbWord *pb_parser_expect_word(PbParser *parser)
 {
     pb_parser_skip_blanks(parser);
     if (!pb_parser_at_word(parser))
-        pb_parser_fail_expecting(parser, "a word");
+        pb_parser_fail_expecting(parser, _("a word"));
     return pb_parser_read_word(parser);
 }
 

@@ -1,6 +1,7 @@
 /* Reads words and here-documents: quoting, and where each expansion starts and ends. */
 #include "agent-client/shell/parser.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 #define WORD_ENDS " \t\n|&;()<>"
@@ -11,24 +12,27 @@ enum {
 };
 
 static const PbConstruct substitution = {
-    "command substitution $(…)", "run that command first and write its output here, or use a pipe"};
+    N_("command substitution $(…)"),
+    N_("run that command first and write its output here, or use a pipe")};
 static const PbConstruct backquotes = {
-    "command substitution `…`", "run that command first and write its output here, or use a pipe"};
-static const PbConstruct process_substitution = {"process substitution <(…)",
-                                                 "use a pipe or a temporary file"};
-static const PbConstruct arithmetic = {"arithmetic $((…))", "write the number"};
+    N_("command substitution `…`"),
+    N_("run that command first and write its output here, or use a pipe")};
+static const PbConstruct process_substitution = {N_("process substitution <(…)"),
+                                                 N_("use a pipe or a temporary file")};
+static const PbConstruct arithmetic = {N_("arithmetic $((…))"), N_("write the number")};
 static const PbConstruct last_status = {
-    "the exit status $?", "use && or ||, or read each step's exit code in the result"};
-static const PbConstruct last_job = {"the process id $!",
-                                     "start the job with --detach and use the job's id"};
-static const PbConstruct special_parameter = {"a special parameter such as $$ or $@",
-                                              "write the value"};
+    N_("the exit status $?"), N_("use && or ||, or read each step's exit code in the result")};
+static const PbConstruct last_job = {N_("the process id $!"),
+                                     N_("start the job with --detach and use the job's id")};
+static const PbConstruct special_parameter = {N_("a special parameter such as $$ or $@"),
+                                              N_("write the value")};
 static const PbConstruct parameter_operator = {
-    "this form of ${…}", "write the value; ${NAME} and ${NAME:-word} do compile"};
-static const PbConstruct odd_dollar = {"this use of $", "write \\$ for a dollar sign"};
-static const PbConstruct odd_escape = {"this escape in $'…'", "write the character itself"};
-static const PbConstruct odd_tilde = {"this use of ~", "write the directory, or quote the ~"};
-static const PbConstruct array = {"an array", "write the words where they are used"};
+    N_("this form of ${…}"), N_("write the value; ${NAME} and ${NAME:-word} do compile")};
+static const PbConstruct odd_dollar = {N_("this use of $"), N_("write \\$ for a dollar sign")};
+static const PbConstruct odd_escape = {N_("this escape in $'…'"), N_("write the character itself")};
+static const PbConstruct odd_tilde = {N_("this use of ~"),
+                                      N_("write the directory, or quote the ~")};
+static const PbConstruct array = {N_("an array"), N_("write the words where they are used")};
 
 static PbWord *new_word(PbParser *parser)
 {
@@ -46,7 +50,7 @@ static PbPart *add_part(PbParser *parser, PbWord *word, PbPartKind kind, gboolea
     *part = (PbPart){kind, pb_parser_offset(parser), pb_arena_string(parser->arena), quoted};
     g_ptr_array_add(word->parts, part);
     if (++parser->parts > MAX_PARTS)
-        pb_parser_fail(parser, part->offset, "the script has too many words: split it");
+        pb_parser_fail(parser, part->offset, _("the script has too many words: split it"));
     return part;
 }
 
@@ -80,7 +84,7 @@ static void add_unsupported(PbParser *parser, PbWord *word, const PbConstruct *c
 static void close_quote(PbParser *parser, gsize opening)
 {
     if (!*parser->at)
-        pb_parser_fail(parser, opening, "this quote is never closed");
+        pb_parser_fail(parser, opening, _("this quote is never closed"));
     advance(parser, 1);
 }
 
@@ -194,7 +198,7 @@ void pb_parser_skip_brackets(PbParser *parser, char open, char close)
         read_piece(parser, ignored);
     }
     if (depth > 0)
-        pb_parser_fail(parser, opening, "this bracket is never closed");
+        pb_parser_fail(parser, opening, _("this bracket is never closed"));
     guess_effects(parser, parser->script->text + opening, TRUE);
     parser->depth--;
 }
@@ -328,7 +332,7 @@ static void read_piece(PbParser *parser, PbWord *word)
         advance(parser, 2);
     } else if (*parser->at == '\\') {
         if (!parser->at[1])
-            pb_parser_fail(parser, pb_parser_offset(parser), "nothing follows this backslash");
+            pb_parser_fail(parser, pb_parser_offset(parser), _("nothing follows this backslash"));
         advance(parser, 1);
         take_character(parser, word, TRUE);
     } else if (*parser->at == '\'') {
@@ -457,8 +461,8 @@ static void read_document(PbParser *parser, PbRedirect *document)
         }
     }
     pb_parser_fail(parser, document->offset,
-                   "this here-document never ends: put its delimiter, a plain word, alone on a "
-                   "line");
+                   _("this here-document never ends: put its delimiter, a plain word, alone on a "
+                     "line"));
 }
 
 void pb_parser_read_documents(PbParser *parser)

@@ -4,6 +4,7 @@
 #include "plan/error.h"
 #include "plan/text.h"
 
+#include <glib/gi18n.h>
 #include <string.h>
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the table reads best so */
@@ -14,7 +15,7 @@ typedef struct {
     const char *refusal; /* NULL for an option that is honoured */
 } Option;
 
-static const char no_such_setting[] = "a plan has no such setting, so leave it out";
+static const char no_such_setting[] = N_("a plan has no such setting, so leave it out");
 
 static const Option known_options[] = {
     {'A', "askpass"},
@@ -33,19 +34,19 @@ static const Option known_options[] = {
     {'s', "shell"},
     {'u', "user", TRUE},
     {'v', "validate"},
-    {'C', "close-from", TRUE, "a step gets only descriptors 0 to 2"},
-    {'P', "preserve-groups", FALSE, "a step has the groups of its user"},
-    {'R', "chroot", TRUE, "run `sudo chroot DIRECTORY COMMAND`"},
-    {'S', "stdin", FALSE, "the broker takes no password, so leave out -S and the password"},
-    {'T', "command-timeout", TRUE, "run `sudo timeout SECONDS COMMAND`"},
+    {'C', "close-from", TRUE, N_("a step gets only descriptors 0 to 2")},
+    {'P', "preserve-groups", FALSE, N_("a step has the groups of its user")},
+    {'R', "chroot", TRUE, N_("run `sudo chroot DIRECTORY COMMAND`")},
+    {'S', "stdin", FALSE, N_("the broker takes no password, so leave out -S and the password")},
+    {'T', "command-timeout", TRUE, N_("run `sudo timeout SECONDS COMMAND`")},
     {'U', "other-user", TRUE, no_such_setting},
-    {'b', "background", FALSE, "use `planctl run --detach`"},
-    {'e', "edit", FALSE, "pipe the text to `sudo tee FILE`, or write a plan with edit-file"},
-    {'g', "group", TRUE, "a step has the groups of its user"},
-    {'l', "list", FALSE, "`planctl check --root -- COMMAND` tells what policy says"},
+    {'b', "background", FALSE, N_("use `planctl run --detach`")},
+    {'e', "edit", FALSE, N_("pipe the text to `sudo tee FILE`, or write a plan with edit-file")},
+    {'g', "group", TRUE, N_("a step has the groups of its user")},
+    {'l', "list", FALSE, N_("`planctl check --root -- COMMAND` tells what policy says")},
     {'r', "role", TRUE, no_such_setting},
     {'t', "type", TRUE, no_such_setting},
-    {'\0', "host", TRUE, "use `planctl --host`"},
+    {'\0', "host", TRUE, N_("use `planctl --host`")},
 };
 
 void pb_sudo_options_free(PbSudoOptions *options)
@@ -112,16 +113,17 @@ static gboolean take(PbSudoOptions *options, const Option *option, const char *s
 
     if (!option)
         return pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                       "sudo has no option %s here: see `planctl sudo --help`", shown);
+                       _("sudo has no option %s here: see `planctl sudo --help`"), shown);
     if (option->refusal)
-        return pb_fail(error, PB_ERROR_INVALID_REQUEST, "sudo's option %s cannot be honoured: %s",
-                       shown, option->refusal);
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                       _("sudo's option %s cannot be honoured: %s"), shown, _(option->refusal));
     if (value && !option->takes_value && option->letter != 'E')
-        return pb_fail(error, PB_ERROR_INVALID_REQUEST, "sudo's option %s takes no value", shown);
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("sudo's option %s takes no value"),
+                       shown);
     if (option->takes_value && !value && **next)
         value = *(*next)++;
     if (option->takes_value && !value)
-        return pb_fail(error, PB_ERROR_INVALID_REQUEST, "sudo's option %s needs a value", shown);
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("sudo's option %s needs a value"), shown);
     apply(options, option->letter, value);
     return TRUE;
 }
@@ -164,16 +166,16 @@ static gboolean check(const PbSudoOptions *options, GError **error)
     const char *problem = NULL;
 
     if (*options->user == '#' || !*options->user)
-        problem = "sudo -u takes a user's name here, not a number";
+        problem = _("sudo -u takes a user's name here, not a number");
     else if (options->action != PB_SUDO_RUN && *options->command)
-        problem = "sudo -v, -h and -V take no command";
+        problem = _("sudo -v, -h and -V take no command");
     else if (options->action == PB_SUDO_RUN && !*options->command)
         problem = options->shell
-                      ? "steps get no terminal, so sudo cannot open a shell: name a command"
-                      : "sudo needs a command";
+                      ? _("steps get no terminal, so sudo cannot open a shell: name a command")
+                      : _("sudo needs a command");
     for (gsize i = 0; options->shell && options->command[i]; i++) {
         if (strchr(options->command[i], '$'))
-            problem = "sudo -i and -s would expand the $ again: write sudo bash -c '…'";
+            problem = _("sudo -i and -s would expand the $ again: write sudo bash -c '…'");
     }
     return !problem || pb_fail(error, PB_ERROR_INVALID_REQUEST, "%s", problem);
 }
