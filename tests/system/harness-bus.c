@@ -166,6 +166,14 @@ void pbt_approve(const char *job)
     g_assert_no_error(error);
 }
 
+void pbt_cancel(PbtClient *client, const char *job)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = pbt_call(client, job, "Cancel", NULL, &error);
+
+    g_assert_no_error(error);
+}
+
 JsonObject *pbt_execute(const char *user, const char *format, ...)
 {
     PBT_FORMATTED(request, pbt_json_valist, format);

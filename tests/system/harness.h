@@ -161,6 +161,7 @@ JsonObject *pbt_wait(PbtClient *client, const char *job);
 JsonObject *pbt_wait_for_approval(PbtClient *client, const char *job, const char *via);
 /* Approves a pending job as root. */
 void pbt_approve(const char *job);
+void pbt_cancel(PbtClient *client, const char *job);
 
 /* One call on a connection of its own: the result, the preview, and the error's message. */
 JsonObject *pbt_execute(const char *user, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -10,13 +10,6 @@ static Agent get_agent(void)
     return g_str_has_suffix(g_test_get_path(), "/lxpolkit") ? AGENT_LXDE : AGENT_MATE;
 }
 
-static void cancel(PbtClient *client, const char *job)
-{
-    g_autoptr(GVariant) reply = pbt_call(client, job, "Cancel", NULL, NULL);
-
-    g_assert_nonnull(reply);
-}
-
 static void assert_refused(PbtClient *client, const char *job)
 {
     g_autoptr(JsonObject) result = pbt_wait(client, job);
@@ -95,7 +88,7 @@ static void test_it_closes_when_the_job_is_settled_elsewhere(void)
     PbtClient *leaving = pbt_client_new("alice");
 
     g_autofree char *cancelled = open_dialog(alice, "cancelled");
-    cancel(alice, cancelled);
+    pbt_cancel(alice, cancelled);
     PBT_WAIT_UNTIL(desktop_count_dialogs() == 0);
 
     g_autofree char *approved = open_dialog(alice, "approved");
@@ -266,7 +259,7 @@ static void assert_dialog_fits(PbtClient *client, const char *name, const char *
         g_error("the agent wrapped a row again:\n%s", dialog->text);
     g_assert_cmpint(dialog->width, <=, DESKTOP_WIDTH);
     g_assert_cmpint(dialog->height, <=, DESKTOP_HEIGHT - TITLE_BAR_HEIGHT);
-    cancel(client, job);
+    pbt_cancel(client, job);
 }
 
 static char *repeat(const char *text, guint count)
@@ -296,7 +289,7 @@ static char *find_fullest_text(PbtClient *client, const char *name, const char *
         g_autofree char *job = submit_text(client, name, text);
 
         count += is_too_long(client, job) ? 0 : more;
-        cancel(client, job);
+        pbt_cancel(client, job);
     }
     g_assert_cmpuint(count, >, 100);
     g_assert_cmpuint(count, <, 2047);

@@ -157,7 +157,7 @@ static void test_a_step_helper_that_hangs_is_given_up(void)
     g_autofree char *job = pbt_submit(alice, AS_ROOT(GATE));
     pbt_wait_at_gate();
     signal_helper(STEP_HELPER, "STOP");
-    g_variant_unref(pbt_call(alice, job, "Cancel", NULL, NULL));
+    pbt_cancel(alice, job);
     pbt_assert_broker_works();
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
     signal_helper(STEP_HELPER, "CONT");

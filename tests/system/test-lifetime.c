@@ -7,14 +7,6 @@
 #define STUBBORN AS_ROOT(SH("trap `` TERM; setsid sleep 4101 & (sleep 4101 &); sleep 4101"))
 #define CLEANUP AS_ROOT(RUN("'touch','/srv/test/clean'"))
 
-static void cancel(PbtClient *client, const char *job)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GVariant) reply = pbt_call(client, job, "Cancel", NULL, &error);
-
-    g_assert_no_error(error);
-}
-
 static void test_ctrl_c_ends_a_stubborn_root_tree(void)
 {
     g_autofree char *request = pbt_json(STUBBORN);
@@ -40,7 +32,7 @@ static void test_cancel_stops_the_plan_and_cleans_up(void)
     g_autofree char *job = pbt_submit(
         alice, FINALLY(EACH(PIPE(AS_ROOT(GATE) "," GATE) "," RUN("'echo','next'")), CLEANUP));
     PBT_WAIT_UNTIL(pbt_count_processes(PBT_BIN "/gate") == 2);
-    cancel(alice, job);
+    pbt_cancel(alice, job);
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
 
     pbt_assert_json(result, "{'state':'cancelled','exit_code':130,'stdout':'','steps':["
@@ -55,7 +47,7 @@ static void test_a_cancelled_pending_job_runs_nothing(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *job = pbt_submit(alice, FINALLY(GATE, CLEANUP));
 
-    cancel(alice, job);
+    pbt_cancel(alice, job);
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
     pbt_assert_json(result, "{'state':'cancelled'}");
     g_assert_false(pbt_exists("/srv/test/clean"));

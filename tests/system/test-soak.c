@@ -20,7 +20,7 @@ static void run_round(PbtClient *client, int round)
     g_autofree char *cancelled = pbt_submit(client, GATE);
 
     pbt_approve(approved);
-    g_variant_unref(pbt_call(client, cancelled, "Cancel", NULL, NULL));
+    pbt_cancel(client, cancelled);
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++)
         pbt_assert_outcome("alice", CASES[i][0], CASES[i][1]);
 
