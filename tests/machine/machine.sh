@@ -13,7 +13,9 @@ if [[ ${MACHINE_NAMESPACE_OF-} != "$$" ]]; then
 fi
 
 machine_here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-machine_image=$("$machine_here/image")
+# shellcheck source=tests/machine/systems.sh
+source "$machine_here/systems.sh"
+machine_image=$("$machine_here/image" ${PLANBROKER_TEST_FULL:+--full})
 machines=/run/planbroker-machines
 declare -A machine_nspawn machine_init
 
@@ -86,12 +88,18 @@ machine_boot() {
     machine_exec "$1" systemctl start multi-user.target </dev/null
 }
 
-# machine_exec NAME COMMAND...: as root, outside any login, with a fresh environment.
+# machine_exec NAME COMMAND...: as root, outside any login, with a fresh environment. The limit on
+# open files is a login's and not the host's, since the time that pkexec takes grows with it.
 machine_exec() {
-    nsenter --target "${machine_init[$1]}" --all \
+    prlimit --nofile=1024: nsenter --target "${machine_init[$1]}" --all \
         env -i HOME=/root LANG=C.UTF-8 TERM="${TERM:-dumb}" \
         PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/tests/bin \
         systemd-run --quiet --scope --collect -- "${@:2}"
+}
+
+# Makes the accounts and installs planbroker.
+machine_set_up() {
+    machine_exec "$1" /opt/tests/source/tests/machine/setup "$PLANBROKER_TEST_SYSTEM" </dev/null
 }
 
 # Like machine_exec, and grants the command's wishes for a reboot.

@@ -1,14 +1,18 @@
 # NAME builds test-NAME.c against the harness; tools/test gives each a machine of its own. An entry
-# may add 'sources' and 'dependencies', and set one of these:
-#   'qemu'      it needs cgroup controllers
-#   'package'   it needs the Debian package, even with --quick
-#   'full'      it needs what tests/packaging/build makes, and runs only with --full
-#   'slow'      it runs only with --full
+# may add 'sources', 'dependencies' and 'marks'. These marks say what a program needs:
+#   qemu       cgroup controllers, or a clock of its own
+#   package    the Debian package, even with --quick
+#   installs   what tests/packaging/build makes; it runs only with --full
+#   desktops   GNOME Shell and KDE's agent; it runs only with --full
+#   slow       time; it runs only with --full
+# These say where else than on Debian 13 it runs without --full:
+#   release    on Debian 12, since it depends on the version of polkit, systemd, PAM or the like
+#   rust       with sudo-rs and the Rust coreutils, since it depends on sudo or coreutils
 system_tests = {
   'accounts': {},
   'audit-command': {'sources': 'client.c'},
   'busctl': {},
-  'clock': {'sources': 'fault.c', 'qemu': true},
+  'clock': {'sources': 'fault.c', 'marks': 'qemu'},
   'console': {'sources': 'client.c'},
   'crashes': {'sources': 'fault.c'},
   'dialog': {'sources': 'desktop.c'},
@@ -19,16 +23,16 @@ system_tests = {
   'faults': {'sources': 'fault.c'},
   'harness': {},
   'help': {'sources': 'client.c'},
-  'installs': {'full': true},
+  'installs': {'marks': 'installs'},
   'journal': {},
   'lifetime': {},
-  'limits': {'sources': 'confinement.c', 'qemu': true},
+  'limits': {'sources': 'confinement.c', 'marks': 'qemu'},
   'long-jobs': {'sources': 'client.c'},
   'manual': {'sources': 'page.c'},
   'mcp': {'sources': 'client.c'},
   'ops': {},
   'other-clients': {'dependencies': plan},
-  'package': {'package': true},
+  'package': {'marks': 'package'},
   'paths': {},
   'policy': {},
   'properties': {'sources': 'random-plan.c'},
@@ -41,7 +45,7 @@ system_tests = {
   'scripts': {},
   'shell-differential': {'sources': ['script-generator.c']},
   'shortages': {'sources': 'fault.c'},
-  'soak': {'sources': 'fault.c', 'slow': true},
+  'soak': {'sources': 'fault.c', 'marks': 'slow'},
   'store': {},
   'sudo': {},
   'users': {'dependencies': libsystemd},
@@ -72,11 +76,7 @@ lines = []
 foreach name, extra : system_tests
   executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
              dependencies: [harness, extra.get('dependencies', [])])
-  line = name
-  foreach need : ['qemu', 'package', 'full', 'slow']
-    line += extra.get(need, false) ? ' ' + need : ''
-  endforeach
-  lines += line
+  lines += name + ' ' + extra.get('marks', '')
 endforeach
 configure_file(output: 'list', command: ['echo', '\n'.join(lines)], capture: true)
 
