@@ -108,10 +108,9 @@ bool pb_wire_parse_spec(char *bytes, size_t length, PbWireSpec *spec)
         return false;
 
     char **next = calloc(strings, sizeof *next);
-    *spec = (PbWireSpec){
-        .directory = bytes, .search_path = strchr(bytes, '\0') + 1, .environment = next};
-    for (char *at = strchr(spec->search_path, '\0') + 1; next && at < end;
-         at = strchr(at, '\0') + 1) {
+    char *search_path = strchr(bytes, '\0') + 1;
+    *spec = (PbWireSpec){.directory = bytes, .search_path = search_path, .environment = next};
+    for (char *at = strchr(search_path, '\0') + 1; next && at < end; at = strchr(at, '\0') + 1) {
         if (*at == '\0' && !spec->words)
             spec->words = ++next;
         else

@@ -78,7 +78,7 @@ static void append_hex(GString *out, char letter, gunichar value, int digits)
 static void append_character(GString *out, gunichar character, PbTextStyle style, char quote)
 {
     if (character == '\\' || (quote && character == (gunichar)quote))
-        g_string_append_len(out, (const char[]){'\\', (char)character}, 2);
+        g_string_append_c(g_string_append_c(out, '\\'), (char)character);
     else if (is_shown(character, style))
         g_string_append_unichar(out, character);
     else if (character == '\n')
