@@ -36,7 +36,8 @@ static void test_autopkgtest_passes(void)
 {
     /* debian/files marks a tree as built, for which autopkgtest needs no dpkg-dev. */
     pbt_shell("root", "cp -r " PBT_SOURCE "/debian /srv/test; touch /srv/test/debian/files\n"
-                      "autopkgtest --no-built-binaries /srv/test/ -- null");
+                      "autopkgtest --no-built-binaries --ignore-restrictions=isolation-container "
+                      "/srv/test/ -- null");
 }
 
 static void test_a_plan_upgrades_the_broker_that_runs_it(void)
