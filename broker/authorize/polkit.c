@@ -7,6 +7,8 @@ enum {
     MAX_OPEN_CHECKS = 4,
     MAX_OPEN_PROMPTS = 40,
     PATIENCE_SECONDS = 20, /* for a check that prompts nobody */
+    /* A request to start polkitd is lost if systemd has not yet seen the last one die. */
+    RETRY_MILLISECONDS = 500,
 };
 
 typedef struct {
@@ -32,7 +34,7 @@ static PolkitAuthority *authority;
 static GQueue lanes[PB_PROMPT_KINDS];
 static guint open_calls[PB_PROMPT_KINDS];
 
-static void call_polkit(GTask *task);
+static void call_polkit(gpointer task);
 
 static void check_free(gpointer data)
 {
@@ -108,7 +110,7 @@ static void fail(GTask *task, GError *error)
         check->retried = TRUE;
         g_error_free(error);
         g_clear_object(&authority);
-        call_polkit(task);
+        g_timeout_add_once(RETRY_MILLISECONDS, call_polkit, task);
         return;
     }
     g_dbus_error_strip_remote_error(error);
@@ -162,7 +164,7 @@ static void on_no_answer(gpointer data)
     g_cancellable_cancel(check->abort);
 }
 
-static void call_polkit(GTask *task)
+static void call_polkit(gpointer task)
 {
     Check *check = g_task_get_task_data(task);
 
