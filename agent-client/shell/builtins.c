@@ -47,8 +47,8 @@ static PbPiece enter(const PbScope *scope, const PbCall *call, const char *targe
     piece.succeeded.cwd_is_explicit = TRUE;
     if (exists && !compiler->files_may_differ)
         return piece;
-    piece.node = pb_emit_run(scope, (const char *[]){"stat", "--printf=", probe, NULL});
-    piece.node = pb_emit_anywhere(scope, piece.node);
+    piece.node = pb_emit_run(scope, (const char *[]){"stat", probe, NULL});
+    piece.node = pb_emit_anywhere(scope, pb_redirects_discard_output(scope, piece.node));
     piece.failed = call->state;
     /* bash would go on in the old directory. A plan cannot show both, so it ends, with the error.
      */
@@ -175,6 +175,8 @@ static PbPiece compile_command(PbScope *scope, const PbCall *call)
 }
 
 static const char use_printf[] = N_("use printf with %s, %d and the escapes \\n and \\t");
+static const char use_test[] =
+    N_("quote its variables, and use the operators that /usr/bin/test has");
 static const char use_assignment[] = N_("write NAME=value or export NAME=value");
 static const char use_job_id[] = N_("use --detach, then planctl wait or cancel with the job's id");
 
@@ -184,8 +186,8 @@ static const Builtin builtins[] = {
     {"false", pb_utility_constant},
     {"echo", pb_utility_echo, 0, use_printf},
     {"printf", pb_utility_printf, 0, use_printf},
-    {"test", pb_utility_test, 0, N_("use the operators that /usr/bin/test has")},
-    {"[", pb_utility_test, 0, N_("use the operators that /usr/bin/test has")},
+    {"test", pb_utility_test, 0, use_test},
+    {"[", pb_utility_test, 0, use_test},
     {"kill", pb_utility_kill, PB_EFFECT_READS_JOBS, N_("give a signal and process ids")},
     {"pwd", pb_utility_pwd, 0, N_("write pwd or pwd -P")},
     {"cd", compile_cd, PB_EFFECT_CHANGES_SHELL, N_("give one absolute directory and no option")},

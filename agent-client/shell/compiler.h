@@ -144,6 +144,7 @@ GPtrArray *pb_redirects_compile(const PbScope *scope, const PbState *state,
                                 const PbCommand *command);
 gboolean pb_redirects_may_fail(const GPtrArray *redirects);
 void pb_redirects_note_writes(const PbScope *scope, const GPtrArray *redirects);
+JsonObject *pb_redirects_discard_output(const PbScope *scope, JsonObject *node);
 JsonObject *pb_redirects_apply(const PbScope *scope, const GPtrArray *redirects, JsonObject *node);
 
 /* flow.c */
@@ -173,11 +174,14 @@ const char *const *pb_shell_read_option(const char *const *words, const char *ot
 /* Makes `scope` and its state those of a fresh process of `user`. */
 PbState pb_switch_user(PbScope *scope, const PbState *state, const char *user);
 
-/* utilities.c */
-PbPiece pb_utility_constant(PbScope *scope, const PbCall *call);
+/* print.c and condition.c */
 PbPiece pb_utility_echo(PbScope *scope, const PbCall *call);
 PbPiece pb_utility_printf(PbScope *scope, const PbCall *call);
 PbPiece pb_utility_test(PbScope *scope, const PbCall *call);
+
+/* utilities.c */
+PbPiece pb_utility_run(const PbScope *scope, const PbCall *call, const char *const *argv);
+PbPiece pb_utility_constant(PbScope *scope, const PbCall *call);
 PbPiece pb_utility_kill(PbScope *scope, const PbCall *call);
 PbPiece pb_utility_pwd(PbScope *scope, const PbCall *call);
 PbPiece pb_utility_lookup(PbScope *scope, const PbCall *call);

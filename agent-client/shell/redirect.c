@@ -24,6 +24,14 @@ static JsonObject *emit_output(const PbScope *scope, int fd, const char *to)
     return node;
 }
 
+JsonObject *pb_redirects_discard_output(const PbScope *scope, JsonObject *node)
+{
+    JsonObject *redirect = emit_output(scope, STDOUT_FILENO, "dev-null");
+
+    json_object_set_object_member(redirect, "do", json_object_ref(node));
+    return redirect;
+}
+
 static JsonObject *emit_duplicate(const PbScope *scope, int fd, int source)
 {
     if (fd == source)

@@ -139,7 +139,7 @@ static const Case state[] = {
     {"(cd /tmp; a); b", "each(chdir /tmp(a), b)"},
     {"cd /tmp || exit 1; a $PWD", "chdir /tmp(a /tmp)"},
     {"mkdir d && cd d && a",
-     "seq(mkdir d, stat --printf= /home/alice/d/., chdir /home/alice/d(a))"},
+     "seq(mkdir d, redirect stdout dev-null(stat /home/alice/d/.), chdir /home/alice/d(a))"},
     {"cd link; pwd", "chdir /home/alice/link(printf '%s\\n' /home/alice/link)"},
     {"X=1; a $X", "a 1"},
     {"X=1 a $TWO; b", "each(env X=1 a a b, b)"},
@@ -150,7 +150,21 @@ static const Case state[] = {
     {"PATH=~/bin:$PATH; mine", "setenv PATH /home/alice/bin:/usr/bin(/home/alice/bin/mine)"},
     {"a; PATH=/opt/x:$PATH ls", "each(a, setenv PATH /opt/x:/usr/bin(env ls))"},
     {"command -v ls", "setenv PATH /usr/bin(/usr/bin/which ls)"},
-    {"echo --help", "printf '%s\\n' --help"},
+    {NULL},
+};
+
+/* tests/system/test-builtins.c holds the results against bash's. */
+static const Case builtins[] = {
+    {"echo -n a b", "echo -n a b"},
+    {"echo --help", "printf -- '--help\\n'"},
+    {"printf '%5s %d\\n' a 1", "printf '%5s %d\\n' a 1"},
+    {"printf '%s\\n' --version", "printf -- '%s\\n' --version"},
+    {"printf '%.1f%%' 2.25", "printf -- 2.2%%"},
+    {"LANG=de_DE.UTF-8 printf %f 1", "!cannot be compiled"},
+    {"[ -r a -a 1 -lt 2 ]", "'[' -r a -a 1 -lt 2 ']'"},
+    {"[ -f -f ]", "test -f ./-f"},
+    {"[ = = = -o -d a ]", "alt(true, test -d a)"},
+    {"[ 1 -lt 99999999999999999999 ]", "!cannot be compiled"},
     {NULL},
 };
 
@@ -297,6 +311,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/shell/operators-become-nodes", order, test_cases);
     g_test_add_data_func("/shell/redirections-nest-left-to-right", redirections, test_cases);
     g_test_add_data_func("/shell/steps-get-the-shells-state", state, test_cases);
+    g_test_add_data_func("/shell/a-builtin-stays-itself-where-programs-agree", builtins,
+                         test_cases);
     g_test_add_data_func("/shell/sudo-and-inner-shells-are-opened-up", sudo, test_cases);
     g_test_add_data_func("/shell/a-refusal-names-construct-and-place", refusals, test_cases);
     g_test_add_data_func("/shell/only-what-must-be-is-opaque", opaque, test_opaque_cases);
