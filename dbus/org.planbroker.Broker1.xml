@@ -53,13 +53,15 @@
       Stream:
       @request: The request.
       @job: The job's object.
-      @stdin: A pipe to the steps that read from the requester.
-      @stdout: A pipe with the plan's standard output.
-      @stderr: A pipe with the plan's standard error.
+      @stdin: For writing to the steps that read from the requester. Closing it ends their input.
+      @stdout: For reading the plan's standard output.
+      @stderr: For reading the plan's standard error.
 
-      Submit, with pipes to the plan. A slow reader slows the step; a closed pipe does not stop
-      it. The output pipes close after the job's last byte. A retry under the same id gets the
-      kept output from its start, and takes the pipes' place from the earlier caller.
+      Submit, with streams to the plan. Each is a Unix stream socket that works in one direction,
+      since SELinux lets no pipe cross the bus; the steps themselves have pipes. A slow reader slows
+      the step; one that closes does not stop it. The outputs close after the job's last byte. A
+      retry under the same id gets the kept output from its start, and takes the earlier caller's
+      place.
     -->
     <method name="Stream">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
@@ -96,6 +98,19 @@
     -->
     <method name="Review">
       <arg name="granted" type="b" direction="out"/>
+    </method>
+    <!--
+      GetEscalator:
+      @escalator: "sudo" or "pkexec": what starts the helpers now.
+      @obstacle: A sentence that names a setting of sudo's which breaks the helpers, or "".
+      @mend: What turns that setting off for the broker, or "".
+
+      The broker learns of an obstacle when a job meets it.
+    -->
+    <method name="GetEscalator">
+      <arg name="escalator" type="s" direction="out"/>
+      <arg name="obstacle" type="s" direction="out"/>
+      <arg name="mend" type="s" direction="out"/>
     </method>
   </interface>
 

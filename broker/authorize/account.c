@@ -9,11 +9,16 @@ enum {
 };
 
 typedef struct {
+    PbEscalator configured;
+    uid_t uid;
+    PbEscalator escalator;
     PbChannel *channel;
     guint timer;
 } Inquiry;
 
 static PbChannel *helper;
+
+static void inquire(GTask *task);
 
 /* A helper that has gone, or hangs, is replaced at the next question. */
 static void forget_helper(PbWireMessage *message, gpointer data)
@@ -46,9 +51,15 @@ static void conclude(GTask *task, GError *error)
 
 static void on_verdict(PbWireMessage *message, gpointer task)
 {
-    const Inquiry *inquiry = g_task_get_task_data(task);
+    Inquiry *inquiry = g_task_get_task_data(task);
     GError *error = NULL;
 
+    if (!message && inquiry->escalator == PB_ESCALATOR_SUDO &&
+        pb_escalator_choose(inquiry->configured) == PB_ESCALATOR_PKEXEC) {
+        g_clear_pointer(&inquiry->channel, pb_channel_free);
+        inquire(task);
+        return;
+    }
     if (!message || message->header.type != PB_WIRE_VERDICT) {
         g_autofree char *why = pb_channel_explain(inquiry->channel);
 
@@ -70,23 +81,35 @@ static void on_no_verdict(gpointer task)
                                        "the PAM account check does not answer"));
 }
 
-void pb_account_check_async(PbEscalator escalator, uid_t uid, GCancellable *cancellable,
+static void inquire(GTask *task)
+{
+    Inquiry *inquiry = g_task_get_task_data(task);
+    GError *error = NULL;
+
+    if (pb_escalator_take_news())
+        forget_helper(NULL, NULL);
+    inquiry->escalator = pb_escalator_choose(inquiry->configured);
+    if (!helper && (helper = pb_channel_spawn(
+                        inquiry->escalator, (const char *const[]){"account-helper", NULL}, &error)))
+        pb_channel_listen(helper, forget_helper, NULL);
+    if (helper && (inquiry->channel = pb_channel_fork(helper, inquiry->uid, &error)))
+        pb_channel_listen(inquiry->channel, on_verdict, task);
+    else
+        conclude(task, error);
+}
+
+void pb_account_check_async(PbEscalator configured, uid_t uid, GCancellable *cancellable,
                             GAsyncReadyCallback callback, gpointer data)
 {
     GTask *task = g_task_new(NULL, cancellable, callback, data);
-    Inquiry *inquiry = g_new0(Inquiry, 1);
-    GError *error = NULL;
+    const Inquiry inquiry = {
+        configured,
+        uid,
+        .timer = g_timeout_add_once(PATIENCE_SECONDS * 1000, on_no_verdict, task),
+    };
 
-    g_task_set_task_data(task, inquiry, g_free);
-    if (!helper && (helper = pb_channel_spawn(
-                        escalator, (const char *const[]){"account-helper", NULL}, &error)))
-        pb_channel_listen(helper, forget_helper, NULL);
-    if (!helper || !(inquiry->channel = pb_channel_fork(helper, uid, &error))) {
-        conclude(task, error);
-        return;
-    }
-    pb_channel_listen(inquiry->channel, on_verdict, task);
-    inquiry->timer = g_timeout_add_once(PATIENCE_SECONDS * 1000, on_no_verdict, task);
+    g_task_set_task_data(task, g_memdup2(&inquiry, sizeof inquiry), g_free);
+    inquire(task);
 }
 
 gboolean pb_account_check_finish(GAsyncResult *result, GError **error)

@@ -16,6 +16,13 @@ enum {
     PB_WIRE_GRACE_MILLISECONDS = 10000, /* from SIGTERM to SIGKILL */
 };
 
+/* How a helper exits when one of sudo's settings is in its way. */
+enum {
+    PB_WIRE_EXIT_NO_SOCKET = 90,
+    PB_WIRE_EXIT_WATCHED,
+    PB_WIRE_EXIT_NO_EXEC,
+};
+
 typedef enum {
     /* From the daemon */
     PB_WIRE_FORK = 1, /* serve PB_SLOT_CHANNEL in a process of its own */

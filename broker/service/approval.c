@@ -239,8 +239,8 @@ static void on_console_reply(GObject *source, GAsyncResult *result, gpointer dat
         /* Where a rule spares somebody else the password, the "yes" is still theirs. */
         answer->authorized_by = name_authority(
             reply == PB_REPLY_RULE && user != answer->job->peer->user ? PB_REPLY_HUMAN : reply);
-        pb_account_check_async(answer->job->escalator, user->uid, answer->cancellable,
-                               on_approver_account, answer);
+        pb_account_check_async(answer->job->broker->config->escalator, user->uid,
+                               answer->cancellable, on_approver_account, answer);
         break;
     case PB_REPLY_REFUSED:
         answer_finish(answer, "the authentication failed or was dismissed");

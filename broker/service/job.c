@@ -335,7 +335,8 @@ static void begin_checks(PbJob *job)
                   on_requested);
     g_clear_pointer(&prepared->audit_rendering, g_free);
     pb_policy_check_async(prepared->plan, &requester, job->deciding, on_policy, pb_job_ref(job));
-    pb_account_check_async(job->escalator, requester.uid, NULL, on_account, pb_job_ref(job));
+    pb_account_check_async(job->broker->config->escalator, requester.uid, NULL, on_account,
+                           pb_job_ref(job));
 }
 
 static PbJob *job_new(PbCall *call, PbEntry *entry, PbPrepared *prepared)
@@ -349,7 +350,6 @@ static PbJob *job_new(PbCall *call, PbEntry *entry, PbPrepared *prepared)
     *prepared = (PbPrepared){NULL};
     job->outcomes = g_new0(PbOutcome, pb_plan_count_steps(job->prepared.plan));
     job->deciding = g_cancellable_new();
-    job->escalator = pb_escalator_choose(job->broker->config->escalator);
     g_strlcpy(job->id, pb_entry_get_job(entry), sizeof job->id);
     job->result = (PbResult){job->id, job->prepared.digest, job->prepared.plan, job->outcomes,
                              pb_entry_get_header(entry)->created};

@@ -69,6 +69,16 @@ static void handle_review(PbCall *call)
     pb_call_answer(call, g_variant_new("(b)", call->peer->may_review));
 }
 
+static void handle_get_escalator(PbCall *call)
+{
+    const PbEscalator escalator = pb_escalator_choose(call->broker->config->escalator);
+    const PbObstacle *obstacle = pb_escalator_get_obstacle();
+
+    pb_call_answer(call,
+                   g_variant_new("(sss)", PB_ESCALATOR_NAMES[escalator],
+                                 obstacle ? obstacle->cause : "", obstacle ? obstacle->mend : ""));
+}
+
 static void handle_wait(PbCall *call)
 {
     guint32 milliseconds;
@@ -139,6 +149,7 @@ static const Method METHODS[] = {
     {"ListJobs", ACCESS_LISTING, pb_listing_list_jobs},
     {"WaitPending", ACCESS_LISTING, pb_listing_wait_pending},
     {"Review", ACCESS_PROMPT, handle_review},
+    {"GetEscalator", ACCESS_ANYONE, handle_get_escalator},
     {"Wait", ACCESS_REVIEWER, handle_wait},
     {"Describe", ACCESS_REVIEWER, handle_describe},
     {"ReadOutput", ACCESS_REVIEWER, handle_read_output},

@@ -144,10 +144,11 @@ static void start(PbJob *job)
     PbRunSetup setup = {
         .job = job->id,
         .plan = job->prepared.plan,
-        .settings = {job->escalator, config->path, config->sandbox_limits},
+        .settings = {pb_escalator_choose(config->escalator), config->path, config->sandbox_limits},
         .outcomes = job->outcomes,
     };
 
+    job->escalator = setup.settings.escalator;
     pb_limits_keep_enforceable(&setup.settings.sandbox_limits);
     if (!pb_job_save(job, &error))
         pb_job_stop(job, PB_JOB_FAILED, "store-failed", error->message);
@@ -179,7 +180,8 @@ void pb_running_begin(gboolean taken, gpointer data)
         pb_job_stop(job, PB_JOB_FAILED, "audit-failed", PB_JOURNAL_UNAVAILABLE);
     /* The requester's account may have been closed while the job waited. */
     if (taken && job->waited)
-        pb_account_check_async(job->escalator, job->peer->user->uid, NULL, on_account, job);
+        pb_account_check_async(job->broker->config->escalator, job->peer->user->uid, NULL,
+                               on_account, job);
     else
         start(job);
 }

@@ -12,24 +12,25 @@
 
 enum {
     COMPLAINT_BYTES = 512,
+    /* An escalator can close the socket a moment before it says why. */
+    LAST_WORDS_MILLISECONDS = 2000,
+    LAST_WORDS_POLL_MILLISECONDS = 5,
 };
 
-const char *const PB_ESCALATOR_NAMES[] = {"auto", "sudo", "pkexec", NULL};
-
-static const struct {
-    const char *program;
-    const char *options[3];
-} ESCALATORS[] = {
-    [PB_ESCALATOR_SUDO] = {"/usr/bin/sudo", {"-n", "--"}},
-    /* pkexec rejects "--", and without --keep-cwd needs root's home directory. */
-    [PB_ESCALATOR_PKEXEC] = {"/usr/bin/pkexec", {"--disable-internal-agent", "--keep-cwd"}},
-};
+/* One run of the escalator, shared by its channel and those that are forked from it. */
+typedef struct {
+    PbEscalator escalator;
+    int complaints; /* the standard error of the escalator and the helper */
+    gboolean answered;
+    gboolean ended;
+    const PbObstacle *obstacle;
+} Launch;
 
 struct PbChannel {
-    PbEscalator escalator;
+    Launch *launch;
     int socket;
-    int complaints; /* the standard error of the escalator and the helper */
     guint watch;
+    gint64 closed_at;
     PbChannelHandler handler;
     gpointer data;
     /* Forks that wait for room in the socket: PbWireMessage, each owning its descriptor. */
@@ -40,14 +41,6 @@ struct PbChannel {
 gboolean pb_fail_errno(GError **error, const char *what)
 {
     return pb_fail(error, PB_ERROR_FAILED, "cannot %s: %s", what, g_strerror(errno));
-}
-
-PbEscalator pb_escalator_choose(PbEscalator configured)
-{
-    if (configured != PB_ESCALATOR_AUTO)
-        return configured;
-    return access(ESCALATORS[PB_ESCALATOR_SUDO].program, X_OK) == 0 ? PB_ESCALATOR_SUDO
-                                                                    : PB_ESCALATOR_PKEXEC;
 }
 
 int pb_sealed_file_new(const char *bytes, gsize length, GError **error)
@@ -62,25 +55,52 @@ int pb_sealed_file_new(const char *bytes, gsize length, GError **error)
     return pb_fd_steal(&fd);
 }
 
-/* Takes `complaints`. Gives the helper's end of the socket in `far`. */
-static PbChannel *channel_new(PbEscalator escalator, int complaints, int *far, GError **error)
+static void launch_clear(gpointer data)
 {
-    int pair[2];
+    pb_fd_close(&((Launch *)data)->complaints);
+}
 
-    if (complaints < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0) {
-        pb_fail_errno(error, "make a socket for a helper");
-        pb_fd_close(&complaints);
-        return NULL;
-    }
+static void launch_unref(gpointer launch)
+{
+    g_rc_box_release_full(launch, launch_clear);
+}
 
-    const PbChannel channel = {.escalator = escalator, .socket = pair[0], .complaints = complaints};
-    g_unix_set_fd_nonblocking(pair[0], TRUE, NULL);
-    *far = pair[1];
-    return g_memdup2(&channel, sizeof channel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_unref)
+
+static char *read_complaints(const Launch *launch)
+{
+    char text[COMPLAINT_BYTES];
+    const ssize_t length = pread(launch->complaints, text, sizeof text, 0);
+
+    return g_strndup(text, (gsize)MAX(length, 0));
 }
 
 static void on_reaped(GPid pid, int status, gpointer data)
 {
+    Launch *launch = data;
+
+    launch->ended = TRUE;
+    if (launch->escalator == PB_ESCALATOR_SUDO && !launch->answered) {
+        g_autofree char *complaints = read_complaints(launch);
+
+        launch->obstacle = pb_escalator_note_failure(status, complaints);
+    }
+}
+
+/* Gives the helper's end of the socket in `far`. */
+static PbChannel *channel_new(Launch *launch, int *far, GError **error)
+{
+    int pair[2];
+
+    if (launch->complaints < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0) {
+        pb_fail_errno(error, "make a socket for a helper");
+        return NULL;
+    }
+
+    const PbChannel channel = {.launch = g_rc_box_acquire(launch), .socket = pair[0]};
+    g_unix_set_fd_nonblocking(pair[0], TRUE, NULL);
+    *far = pair[1];
+    return g_memdup2(&channel, sizeof channel);
 }
 
 PbChannel *pb_channel_spawn(PbEscalator escalator, const char *const *argv, GError **error)
@@ -88,27 +108,27 @@ PbChannel *pb_channel_spawn(PbEscalator escalator, const char *const *argv, GErr
     /* pkexec fails on a SHELL that is not in /etc/shells, so it gets none. */
     static const char *const ENVIRONMENT[] = {"PATH=/usr/bin:/bin", NULL};
     g_autofree char *helper = g_build_filename(PB_PKGLIBEXECDIR, argv[0], NULL);
-    g_autoptr(GPtrArray) command = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(Launch) launch = g_rc_box_new0(Launch);
     pb_autofd int far = -1;
     GPid pid;
 
-    g_ptr_array_add(command, (gpointer)ESCALATORS[escalator].program);
-    for (gsize i = 0; ESCALATORS[escalator].options[i]; i++)
-        g_ptr_array_add(command, (gpointer)ESCALATORS[escalator].options[i]);
-    g_ptr_array_add(command, helper);
-    for (gsize i = 1; argv[i]; i++)
-        g_ptr_array_add(command, (gpointer)argv[i]);
+    g_strv_builder_addv(builder, (const char **)pb_escalator_get_command(escalator));
+    g_strv_builder_add(builder, helper);
+    g_strv_builder_addv(builder, (const char **)argv + 1);
+    *launch = (Launch){escalator, memfd_create("complaints", MFD_CLOEXEC)};
 
+    PbChannel *channel = channel_new(launch, &far, error);
+    g_auto(GStrv) command = g_strv_builder_end(builder);
     /* All our descriptors close on exec. Not asking GLib to see to that lets it use vfork. */
-    PbChannel *channel =
-        channel_new(escalator, memfd_create("complaints", MFD_CLOEXEC), &far, error);
     if (channel &&
-        !g_spawn_async_with_fds(NULL, (char **)command->pdata, (char **)ENVIRONMENT,
+        !g_spawn_async_with_fds(NULL, command, (char **)ENVIRONMENT,
                                 G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
-                                NULL, &pid, far, channel->complaints, channel->complaints, error)) {
+                                NULL, &pid, far, launch->complaints, launch->complaints, error)) {
         g_clear_pointer(&channel, pb_channel_free);
     } else if (channel) {
-        g_child_watch_add(pid, on_reaped, NULL);
+        g_child_watch_add_full(G_PRIORITY_DEFAULT, pid, on_reaped, g_rc_box_acquire(launch),
+                               launch_unref);
     }
     return channel;
 }
@@ -136,9 +156,7 @@ static gboolean send_forks(int fd, GIOCondition condition, gpointer data)
 PbChannel *pb_channel_fork(PbChannel *parent, guint64 uid, GError **error)
 {
     PbWireMessage message = pb_wire_message(PB_WIRE_FORK, 0, 0);
-    PbChannel *channel =
-        channel_new(parent->escalator, fcntl(parent->complaints, F_DUPFD_CLOEXEC, 0),
-                    &message.fds[PB_SLOT_CHANNEL], error);
+    PbChannel *channel = channel_new(parent->launch, &message.fds[PB_SLOT_CHANNEL], error);
 
     if (!channel)
         return NULL;
@@ -147,6 +165,20 @@ PbChannel *pb_channel_fork(PbChannel *parent, guint64 uid, GError **error)
     if (!parent->room_watch && send_forks(parent->socket, G_IO_OUT, parent) == G_SOURCE_CONTINUE)
         parent->room_watch = g_unix_fd_add(parent->socket, G_IO_OUT, send_forks, parent);
     return channel;
+}
+
+/* Tells the handler that the helper has gone, once it is known why. */
+static gboolean report_end(gpointer data)
+{
+    PbChannel *channel = data;
+    const gint64 waited = (g_get_monotonic_time() - channel->closed_at) / G_TIME_SPAN_MILLISECOND;
+
+    channel->watch = 0;
+    if (channel->launch->answered || channel->launch->ended || waited >= LAST_WORDS_MILLISECONDS)
+        channel->handler(NULL, channel->data);
+    else
+        channel->watch = g_timeout_add(LAST_WORDS_POLL_MILLISECONDS, report_end, channel);
+    return G_SOURCE_REMOVE;
 }
 
 static gboolean on_readable(int fd, GIOCondition condition, gpointer data)
@@ -158,11 +190,16 @@ static gboolean on_readable(int fd, GIOCondition condition, gpointer data)
     /* ECONNRESET only says that the helper left a STOP unread; its last words may follow. */
     if (received < 0 && (errno == EAGAIN || errno == ECONNRESET))
         return G_SOURCE_CONTINUE;
-    if (received != 1)
-        channel->watch = 0;
-    channel->handler(received == 1 ? &message : NULL, channel->data);
+    if (received != 1) {
+        channel->closed_at = g_get_monotonic_time();
+        return report_end(channel);
+    }
+    if (channel->launch->escalator == PB_ESCALATOR_SUDO && !channel->launch->answered)
+        pb_escalator_note_success();
+    channel->launch->answered = TRUE;
+    channel->handler(&message, channel->data);
     pb_wire_close(&message);
-    return received == 1;
+    return G_SOURCE_CONTINUE;
 }
 
 void pb_channel_listen(PbChannel *channel, PbChannelHandler handler, gpointer data)
@@ -182,15 +219,16 @@ void pb_channel_send(PbChannel *channel, const PbWireMessage *message)
 
 char *pb_channel_explain(const PbChannel *channel)
 {
-    char text[COMPLAINT_BYTES + 1] = "";
+    const Launch *launch = channel->launch;
+    const char *name = PB_ESCALATOR_NAMES[launch->escalator];
+    g_autofree char *complaints = read_complaints(launch);
+    g_autofree char *said = pb_text_escape(g_strstrip(g_strdelimit(complaints, "\n", ' ')));
 
-    if (pread(channel->complaints, text, COMPLAINT_BYTES, 0) <= 0)
-        return g_strdup_printf("the helper that %s started went away",
-                               PB_ESCALATOR_NAMES[channel->escalator]);
-
-    g_autofree char *said = pb_text_escape(g_strstrip(g_strdelimit(text, "\n", ' ')));
-    return g_strdup_printf("%s or its helper failed: %s", PB_ESCALATOR_NAMES[channel->escalator],
-                           said);
+    if (launch->obstacle)
+        return g_strdup_printf("%s: %s", launch->obstacle->cause, launch->obstacle->mend);
+    if (!*said)
+        return g_strdup_printf("the helper that %s started went away", name);
+    return g_strdup_printf("%s or its helper failed: %s", name, said);
 }
 
 void pb_channel_free(PbChannel *channel)
@@ -199,6 +237,6 @@ void pb_channel_free(PbChannel *channel)
     g_clear_handle_id(&channel->room_watch, g_source_remove);
     g_queue_clear_full(&channel->forks, fork_free);
     close(channel->socket);
-    close(channel->complaints);
+    launch_unref(channel->launch);
     g_free(channel);
 }

@@ -2,19 +2,7 @@
 #pragma once
 
 #include "common/wire.h"
-
-#include <glib.h>
-
-typedef enum {
-    PB_ESCALATOR_AUTO,
-    PB_ESCALATOR_SUDO,
-    PB_ESCALATOR_PKEXEC,
-} PbEscalator;
-
-extern const char *const PB_ESCALATOR_NAMES[];
-
-/* Turns "auto" into the one to use now. */
-PbEscalator pb_escalator_choose(PbEscalator configured);
+#include "spawn/escalator.h"
 
 typedef struct PbChannel PbChannel;
 

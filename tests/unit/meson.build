@@ -15,7 +15,7 @@ unit_support = declare_dependency(
 daemon_parts = declare_dependency(
   link_with: static_library('daemon-parts', objects: broker_library.extract_objects(
     'execute/output.c', 'service/config.c', 'service/entry.c', 'service/phase.c',
-    'service/record.c', 'service/store.c', 'spawn/channel.c',
+    'service/record.c', 'service/store.c', 'spawn/channel.c', 'spawn/escalator.c',
   )),
   dependencies: [plan, common],
 )
