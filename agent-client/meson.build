@@ -30,7 +30,7 @@ planctl_sources = files(
   'console/access.c',
   'console/review.c',
   'console/terminal.c',
-  'doctor/checks.c',
+  'doctor/checks.c', 'doctor/sandbox.c',
   'remote/protocol.c',
   'remote/relay.c',
   'remote/ssh.c',

@@ -1,6 +1,7 @@
 #include "agent-client/doctor/checks.h"
 
 #include "agent-client/broker.h"
+#include "agent-client/doctor/sandbox.h"
 #include "agent-client/member.h"
 #include "agent-client/tty-agent.h"
 #include "build-config.h"
@@ -21,13 +22,23 @@ typedef struct {
     PbFinding finding;
 } Exam;
 
+static void clear_finding(gpointer data)
+{
+    PbFinding *finding = data;
+
+    g_free(finding->text);
+    g_free(finding->mend);
+}
+
+/* Replaces what this check has found so far. */
 G_GNUC_PRINTF(4, 5)
 static void find(Exam *exam, PbHealth health, const char *mend, const char *format, ...)
 {
     va_list arguments;
 
+    clear_finding(&exam->finding);
     va_start(arguments, format);
-    exam->finding = (PbFinding){NULL, health, g_strdup_vprintf(format, arguments), mend};
+    exam->finding = (PbFinding){NULL, health, g_strdup_vprintf(format, arguments), g_strdup(mend)};
     va_end(arguments);
 }
 
@@ -144,6 +155,29 @@ static JsonObject *send_probe(GError **error)
     return pb_member_parse(text, error);
 }
 
+/* Says what the broker knows of a setting of sudo's that breaks the helpers, if it knows of one. */
+static void check_obstacle(Exam *exam)
+{
+    g_autoptr(GVariant) reply = g_dbus_connection_call_sync(
+        exam->bus, PB_BUS_NAME, PB_BROKER_PATH, PB_BUS_NAME, "GetEscalator", NULL,
+        G_VARIANT_TYPE("(sss)"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
+    const PbHealth health = exam->finding.health;
+    const char *escalator;
+    const char *obstacle = "";
+    const char *mend;
+
+    if (reply)
+        g_variant_get(reply, "(&s&s&s)", &escalator, &obstacle, &mend);
+    if (!*obstacle || (health != PB_HEALTH_OK && health != PB_HEALTH_BROKEN))
+        return;
+
+    g_autofree char *advice = g_strdup_printf(_("To use sudo, %s."), mend);
+    if (health == PB_HEALTH_OK)
+        find(exam, health, advice, _("%s is used, because %s"), escalator, obstacle);
+    else
+        find(exam, health, advice, "%s", obstacle);
+}
+
 /* The broker's account check goes through the escalator, so the probe tries the grant even when
  * policy then wants a person. */
 static void check_grant(Exam *exam, const char *program, const char *mend)
@@ -160,6 +194,7 @@ static void check_grant(Exam *exam, const char *program, const char *mend)
         find(exam, PB_HEALTH_OK, NULL, _("%s starts the broker's helpers"), program);
         exam->probe = g_steal_pointer(&result);
     }
+    check_obstacle(exam);
 }
 
 static void check_escalator(Exam *exam)
@@ -259,27 +294,13 @@ static void check_cgroups(Exam *exam)
 
 static void check_bubblewrap(Exam *exam)
 {
-    g_autoptr(GSubprocess) trial = g_subprocess_new(
-        G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, "/usr/bin/bwrap", "--unshare-all", "--ro-bind", "/",
-        "/", "--proc", "/proc", "--chdir", "/", "--", "/bin/true", NULL);
-    g_autofree char *complaint = NULL;
+    const char *mend = NULL;
+    g_autofree char *fault = pb_sandbox_find_fault(&mend);
 
-    if (!trial)
-        find(exam, PB_HEALTH_LIMITED, _("Install bubblewrap."),
-             _("bubblewrap is not installed, so plans with a sandbox are refused"));
-    else if (g_subprocess_communicate_utf8(trial, NULL, NULL, NULL, &complaint, NULL) &&
-             g_subprocess_get_successful(trial))
-        find(exam, PB_HEALTH_OK, NULL, _("bubblewrap can make a sandbox"));
+    if (fault)
+        find(exam, PB_HEALTH_LIMITED, mend, "%s", fault);
     else
-        find(exam, PB_HEALTH_LIMITED,
-             _("Allow user namespaces: see the sysctl settings user.max_user_namespaces and "
-               "kernel.unprivileged_userns_clone, and AppArmor's restriction of them."),
-             _("bubblewrap cannot make a sandbox: %s"), complaint ? g_strstrip(complaint) : "");
-}
-
-static void clear_finding(gpointer finding)
-{
-    g_free(((PbFinding *)finding)->text);
+        find(exam, PB_HEALTH_OK, NULL, _("a program ran in a sandbox"));
 }
 
 GArray *pb_checks_run(void)
@@ -299,7 +320,7 @@ GArray *pb_checks_run(void)
 
     g_array_set_clear_func(findings, clear_finding);
     for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
-        exam.finding.text = NULL;
+        exam.finding = (PbFinding){NULL};
         CHECKS[i].check(&exam);
         if (!exam.finding.text)
             find(&exam, PB_HEALTH_UNKNOWN, NULL, _("not checked, because of a fault above"));

@@ -15,7 +15,7 @@ typedef struct {
     const char *subject;
     PbHealth health;
     char *text;
-    const char *mend; /* NULL where there is nothing to mend */
+    char *mend; /* NULL where there is nothing to mend */
 } PbFinding;
 
 /* One PbFinding for each subject, in the order in which they rest on each other. */

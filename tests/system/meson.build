@@ -20,6 +20,7 @@ system_tests = {
   'docs': {'sources': 'page.c'},
   'doctor': {'sources': 'client.c', 'marks': 'release rust'},
   'environment': {'marks': 'release rust'},
+  'escalator': {'marks': 'release rust'},
   'example-rules': {'sources': 'client.c', 'marks': 'release'},
   'faults': {'sources': 'fault.c'},
   'harness': {},

@@ -161,6 +161,34 @@ static void test_faults_of_bubblewrap(void)
     assert_finding(confined, "bubblewrap", "limited", "user namespaces");
 }
 
+/* The real program, with the option's name changed, answers as one from before it had the option.
+ */
+static void test_an_old_bubblewrap(void)
+{
+    g_autoptr(JsonObject) findings = examine_broken(
+        "cp /usr/bin/bwrap /root/away; sed -i s/--bind-fd/--bind-xx/g /usr/bin/bwrap",
+        "mv /root/away /usr/bin/bwrap", 0);
+
+    assert_finding(findings, "bubblewrap", "limited", "0.10.0");
+    pbt_assert_contains(pbt_string(findings, "bubblewrap.message"), "too old");
+}
+
+/* Debian's kernel lacks AppArmor's setting, so a file shows it, and systemd denies the namespace.
+ */
+static void test_apparmors_restriction_is_named(void)
+{
+    pbt_write("root", PBT_SCRATCH "/kernel/apparmor_restrict_unprivileged_userns", 0644, "1\n");
+    pbt_shell("root", "cp /proc/sys/kernel/overflow?id " PBT_SCRATCH "/kernel");
+    g_autoptr(JsonObject) findings =
+        examine_as("root",
+                   "systemd-run -qP -p RestrictNamespaces=yes "
+                   "-p BindReadOnlyPaths=" PBT_SCRATCH "/kernel:/proc/sys/kernel",
+                   0);
+
+    assert_finding(findings, "bubblewrap", "limited", "bwrap-userns-restrict");
+    pbt_assert_contains(pbt_string(findings, "bubblewrap.message"), "AppArmor");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -178,5 +206,7 @@ int main(int argc, char **argv)
     pbt_add("/doctor/it-agrees-with-the-broker-about-limits",
             test_it_agrees_with_the_broker_about_limits);
     pbt_add("/doctor/faults-of-bubblewrap", test_faults_of_bubblewrap);
+    pbt_add("/doctor/an-old-bubblewrap", test_an_old_bubblewrap);
+    pbt_add("/doctor/apparmors-restriction-is-named", test_apparmors_restriction_is_named);
     return g_test_run();
 }

@@ -135,7 +135,7 @@ _Noreturn static void end_without_outcome(int wait_status)
     if (WEXITSTATUS(wait_status) > 128)
         end_as(W_EXITCODE(0, WEXITSTATUS(wait_status) - 128));
     refuse(PB_EXIT_CANNOT_START, "bubblewrap could not set up the sandbox, and says why on "
-                                 "standard error; it needs unprivileged user namespaces");
+                                 "standard error; \"planctl doctor\" gives the fix");
 }
 
 _Noreturn static void end_as_program(pid_t bubblewrap, int channel, bool input_failed)
