@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,25 +71,28 @@ static gboolean can_splice(int fd)
 {
     struct stat status;
 
-    return fstat(fd, &status) == 0 &&
-           (S_ISFIFO(status.st_mode) || (S_ISCHR(status.st_mode) && !isatty(fd)));
+    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
+                                       (S_ISCHR(status.st_mode) && !isatty(fd)));
+}
+
+/* Waiting here, not in splice(), leaves a reader's going unnoticed until there is something to
+ * write, as it is for any program. Returns FALSE at the end of the input. */
+static gboolean wait_for_input(int fd)
+{
+    struct pollfd input = {.fd = fd, .events = POLLIN};
+    int waiting = 0;
+
+    return poll(&input, 1, -1) <= 0 || !(input.revents & POLLHUP) ||
+           ioctl(fd, FIONREAD, &waiting) < 0 || waiting > 0;
 }
 
 static int copy(PbPump *pump)
 {
     if (!can_splice(pump->from) || !can_splice(pump->to))
         return copy_through_memory(pump);
-    for (;;) {
-        struct pollfd input = {.fd = pump->from, .events = POLLIN};
-        gssize count;
+    while (wait_for_input(pump->from)) {
+        const gssize count = splice(pump->from, NULL, pump->to, NULL, CHUNK_BYTES, 0);
 
-        /* Waiting here, not in splice(), leaves a reader's going unnoticed until there is
-         * something to write, as it is for any program. poll() looks for data before it looks
-         * for writers, so only a second look is sure to have seen a writer's last bytes. */
-        if (poll(&input, 1, -1) > 0 && input.revents == POLLHUP && poll(&input, 1, 0) > 0 &&
-            input.revents == POLLHUP)
-            return 0;
-        count = splice(pump->from, NULL, pump->to, NULL, CHUNK_BYTES, 0);
         if (count == 0)
             return 0;
         if (count < 0 && !can_go_on(pump->to, POLLOUT))
@@ -98,6 +102,7 @@ static int copy(PbPump *pump)
             fcntl(pump->to, F_SETPIPE_SZ, CHUNK_BYTES);
         pump->copied += MAX(count, 0);
     }
+    return 0;
 }
 
 static void clear_pump(gpointer data)

@@ -6,6 +6,7 @@ broker_sources = files(
   'audit/audit.c', 'audit/journal.c',
   'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
   'authorize/question.c',
+  'execute/collector.c', 'execute/command.c', 'execute/feeder.c', 'execute/limits.c',
   'execute/opener.c', 'execute/order.c', 'execute/output.c', 'execute/pipes.c', 'execute/process.c',
   'execute/run.c', 'execute/site.c', 'execute/workspace.c',
   'resolve/resolve.c',

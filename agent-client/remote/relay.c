@@ -7,7 +7,6 @@
 #include "common/cleanup.h"
 #include "plan/error.h"
 
-#include <fcntl.h>
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>
 #include <glib-unix.h>
@@ -45,8 +44,6 @@ static GVariant *open_job(GVariant *arguments, GError **error)
     job = pb_broker_stream(relay.broker, request, relay.pipes, error);
     if (!job)
         return NULL;
-    /* Each read costs a round trip, so it should bring much. */
-    (void)fcntl(relay.pipes[STDOUT_FILENO], F_SETPIPE_SZ, PB_RELAY_CHUNK_BYTES);
     for (int i = 0; i < 3; i++)
         g_unix_set_fd_nonblocking(relay.pipes[i], FALSE, NULL);
     g_atomic_int_set(&relay.opened, TRUE);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 enum {
     CHUNK_BYTES = 1024 * 1024,
@@ -26,7 +27,8 @@ struct PbCollector {
 
     int listener;
     guint64 sent;
-    int rest[2]; /* the last bytes, where the job ended before the listener had room for them */
+    int outbox[2]; /* tee(2) fills only pipes, so bytes wait here for room in the listener */
+    int rest[2];   /* the last bytes, which come after those in the outbox */
     GDestroyNotify release;
     gpointer data;
 };
@@ -41,6 +43,7 @@ PbCollector *pb_collector_new(PbOutput *output)
                                    .source = {-1, -1},
                                    .stage = {-1, -1},
                                    .listener = -1,
+                                   .outbox = {-1, -1},
                                    .rest = {-1, -1}};
 
     return g_memdup2(&collector, sizeof collector);
@@ -53,6 +56,8 @@ static void drop_listener(PbCollector *collector)
     if (collector->waits_for_listener)
         g_clear_handle_id(&collector->watch, g_source_remove);
     pb_fd_close(&collector->listener);
+    pb_fd_close(&collector->outbox[0]);
+    pb_fd_close(&collector->outbox[1]);
     pb_fd_close(&collector->rest[0]);
     collector->release(collector->data);
 }
@@ -63,10 +68,9 @@ static gboolean listener_is_behind(const PbCollector *collector)
 }
 
 /* Sets the watch for what comes next, or frees a collector that has nothing left to do. */
-static void wait_for(PbCollector *collector, gboolean listener_is_full)
+static void wait_for(PbCollector *collector)
 {
-    const gboolean listener =
-        collector->listener >= 0 && (listener_is_full || listener_is_behind(collector));
+    const gboolean listener = listener_is_behind(collector);
     const int fd = listener ? collector->listener : collector->source[0];
 
     if (listener != collector->waits_for_listener || fd < 0)
@@ -98,15 +102,22 @@ static void replay(PbCollector *collector)
         drop_listener(collector);
 }
 
-static void send_rest(PbCollector *collector)
+static gssize count_waiting(int pipe)
+{
+    int waiting = 0;
+
+    return pipe >= 0 && ioctl(pipe, FIONREAD, &waiting) == 0 ? waiting : 0;
+}
+
+static void send_from(PbCollector *collector, int pipe)
 {
     const gssize moved =
-        splice(collector->rest[0], NULL, collector->listener, NULL, CHUNK_BYTES, SPLICE_F_NONBLOCK);
+        splice(pipe, NULL, collector->listener, NULL, CHUNK_BYTES, SPLICE_F_NONBLOCK);
 
     if (moved > 0)
         collector->sent += (guint64)moved;
-    else if (moved == 0 || errno != EAGAIN)
-        pb_fd_close(&collector->rest[0]);
+    else if (errno != EAGAIN)
+        drop_listener(collector);
 }
 
 static void fill_output(PbCollector *collector, int pipe, gssize count)
@@ -128,13 +139,6 @@ static void keep(PbCollector *collector, gssize count)
     fill_output(collector, collector->source[0], count - MAX(staged, 0));
 }
 
-static gssize count_waiting(const PbCollector *collector)
-{
-    int waiting = 0;
-
-    return ioctl(collector->source[0], FIONREAD, &waiting) == 0 ? waiting : 0;
-}
-
 static void widen_pipes(PbCollector *collector)
 {
     if (collector->stage[0] >= 0 || bulk_streams == MAX_BULK_STREAMS ||
@@ -144,47 +148,56 @@ static void widen_pipes(PbCollector *collector)
     bulk_streams++;
     fcntl(collector->stage[0], F_SETPIPE_SZ, CHUNK_BYTES);
     fcntl(collector->source[0], F_SETPIPE_SZ, CHUNK_BYTES);
-    if (collector->listener >= 0)
-        fcntl(collector->listener, F_SETPIPE_SZ, CHUNK_BYTES);
+    if (collector->listener < 0)
+        return;
+    fcntl(collector->outbox[0], F_SETPIPE_SZ, CHUNK_BYTES);
+    setsockopt(collector->listener, SOL_SOCKET, SO_SNDBUF, &(int){CHUNK_BYTES}, sizeof(int));
+}
+
+/* The listener gets live bytes from the steps' pipe, since the store may keep less than that holds.
+ * Returns how many were copied. Without an outbox, the listener falls behind and reads the store.
+ */
+static gssize fill_outbox(PbCollector *collector, gssize count)
+{
+    if (collector->listener < 0 ||
+        (collector->outbox[0] < 0 && !pb_pipe_open(collector->outbox, FALSE, FALSE, NULL)))
+        return 0;
+    return tee(collector->source[0], collector->outbox[1], (gsize)count, SPLICE_F_NONBLOCK);
 }
 
 /* Moves what comes meanwhile too, up to a chunk: a turn of the main loop costs more than a small
- * batch does. Returns whether the listener's pipe is full. */
-static gboolean pass_on(PbCollector *collector)
+ * batch does. */
+static void pass_on(PbCollector *collector)
 {
     gssize count;
 
-    for (gssize moved = 0; moved < CHUNK_BYTES && (count = count_waiting(collector)) > 0;
+    for (gssize moved = 0; moved < CHUNK_BYTES && !listener_is_behind(collector) &&
+                           (count = count_waiting(collector->source[0])) > 0;
          moved += MAX(count, LEAST_CHARGE_BYTES)) {
-        const gssize copied =
-            collector->listener < 0
-                ? count
-                : tee(collector->source[0], collector->listener, (gsize)count, SPLICE_F_NONBLOCK);
+        const gssize copied = fill_outbox(collector, count);
 
-        if (copied < 0 && errno == EAGAIN)
-            return TRUE;
-        if (copied < 0)
-            drop_listener(collector);
-        else
-            collector->sent += (guint64)(count = copied);
+        if (copied > 0) {
+            count = copied;
+            send_from(collector, collector->outbox[0]);
+        }
         keep(collector, count);
         widen_pipes(collector);
     }
-    return FALSE;
 }
 
 static gboolean on_ready(int fd, GIOCondition condition, gpointer data)
 {
     PbCollector *collector = data;
-    gboolean full = FALSE;
 
-    if (collector->rest[0] >= 0)
-        send_rest(collector);
-    else if (listener_is_behind(collector))
-        replay(collector);
+    if (!listener_is_behind(collector))
+        pass_on(collector);
+    else if (count_waiting(collector->outbox[0]) > 0)
+        send_from(collector, collector->outbox[0]);
+    else if (count_waiting(collector->rest[0]) > 0)
+        send_from(collector, collector->rest[0]);
     else
-        full = pass_on(collector);
-    wait_for(collector, full);
+        replay(collector);
+    wait_for(collector);
     return G_SOURCE_CONTINUE;
 }
 
@@ -195,7 +208,7 @@ gboolean pb_collector_open(PbCollector *collector, int ends[2], GError **error)
     g_unix_set_fd_nonblocking(collector->source[0], TRUE, NULL);
     ends[0] = collector->source[0];
     ends[1] = collector->source[1];
-    wait_for(collector, FALSE);
+    wait_for(collector);
     return TRUE;
 }
 
@@ -208,28 +221,23 @@ void pb_collector_set_listener(PbCollector *collector, int fd, GDestroyNotify re
     collector->sent = 0;
     collector->release = release;
     collector->data = data;
-    wait_for(collector, FALSE);
+    wait_for(collector);
 }
 
-/* Takes only what waits now: a process in the background may go on writing for ever. The listener
- * gets it straight from the pipe, since the store may keep less than a pipe holds. */
+/* Takes only what waits now: a process in the background may go on writing for ever. */
 static void take_the_rest(PbCollector *collector)
 {
-    gssize count = count_waiting(collector);
+    const gssize count = count_waiting(collector->source[0]);
+    const guint64 in_hand = collector->sent + (guint64)count_waiting(collector->outbox[0]);
 
-    if (count > 0 && collector->listener >= 0 && !listener_is_behind(collector)) {
-        const gssize copied =
-            tee(collector->source[0], collector->listener, (gsize)count, SPLICE_F_NONBLOCK);
-
-        collector->sent += (guint64)MAX(copied, 0);
-        keep(collector, MAX(copied, 0));
-        count -= MAX(copied, 0);
-        if (count > 0 && pb_pipe_open(collector->rest, FALSE, FALSE, NULL)) {
-            fcntl(collector->rest[1], F_SETPIPE_SZ, fcntl(collector->source[0], F_GETPIPE_SZ));
-            if (tee(collector->source[0], collector->rest[1], (gsize)count, SPLICE_F_NONBLOCK) < 0)
-                pb_fd_close(&collector->rest[0]);
-            pb_fd_close(&collector->rest[1]);
-        }
+    /* A listener that is still reading from the store gets these bytes from there too. */
+    if (count > 0 && collector->listener >= 0 &&
+        in_hand == pb_output_get_total(collector->output) &&
+        pb_pipe_open(collector->rest, FALSE, FALSE, NULL)) {
+        fcntl(collector->rest[1], F_SETPIPE_SZ, fcntl(collector->source[0], F_GETPIPE_SZ));
+        if (tee(collector->source[0], collector->rest[1], (gsize)count, SPLICE_F_NONBLOCK) < 0)
+            pb_fd_close(&collector->rest[0]);
+        pb_fd_close(&collector->rest[1]);
     }
     keep(collector, count);
 }
@@ -245,5 +253,5 @@ void pb_collector_finish(PbCollector *collector)
     pb_fd_close(&collector->stage[0]);
     pb_fd_close(&collector->stage[1]);
     collector->finished = TRUE;
-    wait_for(collector, FALSE);
+    wait_for(collector);
 }

@@ -1,4 +1,4 @@
-/* Carries one stream from the steps' pipe into its PbOutput, and to at most one listener's pipe.
+/* Carries one stream from the steps' pipe into its PbOutput, and to at most one listener's socket.
  * No byte passes through the daemon's memory on the way. A slow listener slows the steps; one
  * that has gone does not. */
 #pragma once
@@ -12,8 +12,8 @@ PbCollector *pb_collector_new(PbOutput *output);
 /* Makes the steps' pipe. Both ends stay the collector's. */
 gboolean pb_collector_open(PbCollector *collector, int ends[2], GError **error);
 
-/* Takes `fd`, the writing end of a pipe, in place of any earlier listener, and sends it the kept
- * stream from its start. `release(data)` is called when that listener is done with. */
+/* Takes `fd`, a socket, in place of any earlier listener, and sends it the kept stream from its
+ * start. `release(data)` is called when that listener is done with. */
 void pb_collector_set_listener(PbCollector *collector, int fd, GDestroyNotify release,
                                gpointer data);
 

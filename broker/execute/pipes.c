@@ -3,6 +3,7 @@
 #include "spawn/channel.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,15 @@ gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, 
     if (pipe2(ends, O_CLOEXEC) < 0)
         return pb_fail_errno(error, "make a pipe");
     fchmod(ends[0], S_IRUSR | S_IWUSR | (others_read ? S_IROTH : 0) | (others_write ? S_IWOTH : 0));
+    return TRUE;
+}
+
+gboolean pb_pipe_open_for_bus(int ends[2], GError **error)
+{
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return pb_fail_errno(error, "make a socket");
+    /* The reader can then send nothing back, and so no descriptor either. */
+    shutdown(ends[0], SHUT_WR);
     return TRUE;
 }
 

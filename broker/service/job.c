@@ -137,6 +137,7 @@ static void end(PbJob *job)
     g_clear_pointer(&job->collectors[0], pb_collector_finish);
     g_clear_pointer(&job->collectors[1], pb_collector_finish);
     g_clear_pointer(&job->run, pb_run_free);
+    g_clear_pointer(&job->feeder, pb_feeder_stop);
     pb_fd_close(&job->input[0]);
     pb_fd_close(&job->input[1]);
     settle_state(job);

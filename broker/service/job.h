@@ -5,6 +5,7 @@
 #include "audit/audit.h"
 #include "authorize/question.h"
 #include "execute/collector.h"
+#include "execute/feeder.h"
 #include "execute/run.h"
 #include "service/broker.h"
 #include "service/phase.h"
@@ -62,6 +63,7 @@ typedef struct {
     PbRun *run;
     PbEscalator escalator;
     int input[2]; /* the pipe from the requester */
+    PbFeeder *feeder;
     PbOutput *outputs[2];
     PbCollector *collectors[2];
 

@@ -6,6 +6,8 @@
 #include "service/activity.h"
 #include "service/job.h"
 
+#include <string.h>
+
 enum {
     MAX_READ_BYTES = 1024 * 1024,
 };
@@ -110,23 +112,42 @@ GVariant *pb_reply_output(PbCall *call, GError **error)
     return g_variant_new("(@ay)", g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
 }
 
-/* Until the plan runs, each new caller gets a new pipe, so that it does not read what a caller
- * that was cut off had half written. Any other caller gets a pipe that nobody reads. */
+/* Until the plan runs, each new caller gets a new pipe, so that the plan does not read what a
+ * caller that was cut off had half written. */
+static gboolean renew_input(PbJob *job, GError **error)
+{
+    int ends[2];
+
+    if (job->phase > PB_PHASE_RUNNING || job->run ||
+        !pb_request_reads_requester(pb_plan_get_request(job->prepared.plan)))
+        return TRUE;
+    if (!pb_pipe_open(ends, TRUE, FALSE, error))
+        return FALSE;
+    g_clear_pointer(&job->feeder, pb_feeder_stop);
+    pb_fd_close(&job->input[0]);
+    memcpy(job->input, ends, sizeof ends);
+    return TRUE;
+}
+
+/* Where the plan's input is taken, or it has none, the caller gets a socket that nobody reads. */
 static int open_input(PbJob *job, GError **error)
 {
     int ends[2];
 
-    if (job && job->input[1] >= 0)
-        return pb_fd_steal(&job->input[1]);
-    if (!pb_pipe_open(ends, TRUE, FALSE, error))
+    if (!pb_pipe_open_for_bus(ends, error))
         return -1;
-    if (job && job->phase <= PB_PHASE_RUNNING && !job->run &&
-        pb_request_reads_requester(pb_plan_get_request(job->prepared.plan))) {
-        pb_fd_close(&job->input[0]);
-        job->input[0] = pb_fd_steal(&ends[0]);
+
+    pb_autofd int reader = ends[0];
+    pb_autofd int writer = ends[1];
+    if (job && job->input[1] < 0 && !renew_input(job, error))
+        return -1;
+    if (job && job->input[1] >= 0) {
+        job->feeder = pb_feeder_start(reader, job->input[1], error);
+        if (!job->feeder)
+            return -1;
+        pb_fd_close(&job->input[1]);
     }
-    pb_fd_close(&ends[0]);
-    return ends[1];
+    return pb_fd_steal(&writer);
 }
 
 static void release_listener(gpointer user)
@@ -140,7 +161,7 @@ static int open_listener(const View *view, guint stream, PbUser *user, GError **
     PbCollector *live = view->job ? view->job->collectors[stream] : NULL;
     int ends[2];
 
-    if (!pb_pipe_open(ends, FALSE, FALSE, error))
+    if (!pb_pipe_open_for_bus(ends, error))
         return -1;
 
     PbCollector *collector = live ? live : pb_collector_new(view->outputs[stream]);
@@ -158,7 +179,7 @@ static gboolean hand_over(PbCall *call, int fd, GError **error)
     pb_autofd int own = fd;
 
     return own >= 0 && (g_unix_fd_list_append(call->fds, own, NULL) >= 0 ||
-                        pb_fail_errno(error, "pass a pipe"));
+                        pb_fail_errno(error, "pass a socket"));
 }
 
 GVariant *pb_reply_streams(PbCall *call, GError **error)

@@ -49,6 +49,7 @@ system_tests = {
   'shortages': {'sources': 'fault.c'},
   'soak': {'sources': 'fault.c', 'marks': 'slow'},
   'store': {},
+  'stream': {'sources': 'fault.c', 'marks': 'release rust'},
   'sudo': {'marks': 'release rust'},
   'users': {'dependencies': libsystemd},
   'workspace': {'sources': 'confinement.c'},

@@ -1,9 +1,6 @@
 /* What a step finds around it, and what becomes of its output. */
 #include "harness.h"
 
-#include <gio/gunixfdlist.h>
-#include <gio/gunixinputstream.h>
-
 #define PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin\\n"
 #define SUDO "SUDO_GID=1000\\nSUDO_UID=1000\\nSUDO_USER=alice\\n"
 #define SORTED_ENVIRONMENT PIPE(RUN("'printenv'") "," RUN("'sort'"))
@@ -147,33 +144,6 @@ static void test_long_output_keeps_its_start_and_end(void)
     g_assert_cmpmem(g_bytes_get_data(end, NULL), g_bytes_get_size(end), "1000000\n", 8);
 }
 
-static void test_stream_connects_the_requester(void)
-{
-    g_autofree char *request = pbt_json(
-        AS_ROOT("{'op':'with-stdin-from','requester':true,'do':" RUN("'tr','a-z','A-Z'") "}"));
-    g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autoptr(GUnixFDList) list = NULL;
-    g_autoptr(GError) error = NULL;
-    int handles[3];
-    char output[16] = "";
-    gsize length;
-
-    pbt_allow_all();
-    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_sync(
-        pbt_client_connection(alice), PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "Stream",
-        g_variant_new("(s)", request), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &list, NULL, &error);
-    g_assert_no_error(error);
-    g_variant_get(reply, "(ohhh)", NULL, &handles[0], &handles[1], &handles[2]);
-    g_autofree int *fds = g_unix_fd_list_steal_fds(list, NULL);
-    g_autoptr(GInputStream) out = g_unix_input_stream_new(fds[handles[1]], TRUE);
-
-    g_assert_cmpint(write(fds[handles[0]], "hello", 5), ==, 5);
-    close(fds[handles[0]]);
-    g_assert_true(g_input_stream_read_all(out, output, sizeof output - 1, &length, NULL, NULL));
-    g_assert_cmpstr(output, ==, "HELLO");
-    close(fds[handles[2]]);
-}
-
 static void test_the_configuration_sets_path_and_variables(void)
 {
     g_autofree char *refusal =
@@ -205,8 +175,6 @@ int main(int argc, char **argv)
             test_bytes_that_are_no_text_can_be_read_exactly);
     pbt_add("/environment/long-output-keeps-its-start-and-end",
             test_long_output_keeps_its_start_and_end);
-    pbt_add_for_each_escalator("/environment/stream-connects-the-requester",
-                               test_stream_connects_the_requester);
     pbt_add("/environment/the-configuration-sets-path-and-variables",
             test_the_configuration_sets_path_and_variables);
     return g_test_run();

@@ -1,0 +1,117 @@
+/* The descriptors that Stream hands to a client. */
+#include "fault.h"
+
+#include <errno.h>
+#include <gio/gunixfdlist.h>
+#include <gio/gunixinputstream.h>
+#include <signal.h>
+#include <sys/socket.h>
+
+#define FED(node) AS_ROOT("{'op':'with-stdin-from','requester':true,'do':" node "}")
+#define FEEDER "/bin/cat"
+
+/* Returns the job. */
+static char *open_streams(PbtClient *client, const char *plan, int fds[3])
+{
+    g_autofree char *request = pbt_json("%s", plan);
+    g_autoptr(GUnixFDList) list = NULL;
+    g_autoptr(GError) error = NULL;
+    const char *path;
+    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_sync(
+        pbt_client_connection(client), PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "Stream",
+        g_variant_new("(s)", request), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &list, NULL, &error);
+
+    g_assert_no_error(error);
+    g_variant_get(reply, "(&ohhh)", &path, &fds[0], &fds[1], &fds[2]);
+    for (int i = 0; i < 3; i++)
+        fds[i] = g_unix_fd_list_get(list, fds[i], NULL);
+    return g_path_get_basename(path);
+}
+
+static void test_it_connects_the_requester(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    char output[16] = "";
+    int fds[3];
+
+    pbt_allow_all();
+    g_free(open_streams(alice, FED(RUN("'tr','a-z','A-Z'")), fds));
+    g_autoptr(GInputStream) out = g_unix_input_stream_new(fds[1], TRUE);
+
+    g_assert_cmpint(write(fds[0], "hello", 5), ==, 5);
+    close(fds[0]);
+    g_assert_true(g_input_stream_read_all(out, output, sizeof output - 1, NULL, NULL, NULL));
+    g_assert_cmpstr(output, ==, "HELLO");
+}
+
+/* Unix stream sockets are what Fedora's SELinux policy lets the bus pass. */
+static void test_only_one_way_sockets_cross_the_bus(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    char byte = 0;
+    int fds[3];
+
+    pbt_allow_all();
+    g_autofree char *job =
+        open_streams(alice, FED(SH("stat -Lc %F /dev/stdin /dev/stdout; cat")), fds);
+
+    for (int i = 0; i < 3; i++) {
+        g_autoptr(GSocket) socket = g_socket_new_from_fd(dup(fds[i]), NULL);
+
+        g_assert_nonnull(socket);
+        g_assert_cmpint(g_socket_get_family(socket), ==, G_SOCKET_FAMILY_UNIX);
+        g_assert_cmpint(g_socket_get_socket_type(socket), ==, G_SOCKET_TYPE_STREAM);
+    }
+    g_assert_cmpint(read(fds[0], &byte, 1), ==, 0);
+    g_assert_true(write(fds[1], &byte, 1) < 0 && errno == EPIPE);
+    g_assert_true(write(fds[2], &byte, 1) < 0 && errno == EPIPE);
+
+    close(fds[0]);
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+    pbt_assert_json(result, "{'state':'succeeded','stdout':'fifo\\nfifo\\n'}");
+}
+
+static void test_input_that_stays_open_leaves_no_process(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    int fds[3];
+
+    g_autofree char *job = open_streams(alice, FED(RUN("'true'")), fds);
+    PBT_WAIT_UNTIL(pbt_count_processes(FEEDER) == 1);
+    pbt_approve(job);
+    pbt_assert_aftermath(alice, job, "{'state':'succeeded'}");
+    PBT_WAIT_UNTIL(pbt_count_processes(FEEDER) == 0);
+    g_assert_true(write(fds[0], "late", 4) < 0 && errno == EPIPE);
+}
+
+static void test_a_crash_of_the_daemon_does_not_cut_input_short(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    int fds[3];
+
+    pbt_allow_all();
+    g_free(open_streams(alice, FED(SH("cat >" MARK_PATH ".new; mv " MARK_PATH ".new " MARK_PATH)),
+                        fds));
+    g_assert_cmpint(write(fds[0], "first ", 6), ==, 6);
+    PBT_WAIT_UNTIL(pbt_exists(MARK_PATH ".new"));
+    const GPid daemon = pbt_daemon_pid();
+
+    g_assert_no_errno(kill(daemon, SIGKILL));
+    PBT_WAIT_UNTIL(pbt_daemon_pid() != daemon);
+    g_assert_cmpint(write(fds[0], "second", 6), ==, 6);
+    close(fds[0]);
+    PBT_WAIT_UNTIL(pbt_exists(MARK_PATH));
+    pbt_assert_file(MARK_PATH, "first second");
+}
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    pbt_add_for_each_escalator("/stream/it-connects-the-requester", test_it_connects_the_requester);
+    pbt_add("/stream/only-one-way-sockets-cross-the-bus", test_only_one_way_sockets_cross_the_bus);
+    pbt_add("/stream/input-that-stays-open-leaves-no-process",
+            test_input_that_stays_open_leaves_no_process);
+    pbt_add("/stream/a-crash-of-the-daemon-does-not-cut-input-short",
+            test_a_crash_of_the_daemon_does_not_cut_input_short);
+    return g_test_run();
+}
