@@ -4,13 +4,18 @@
 #include "plan/wrap.h"
 
 enum {
-    MAX_ROWS = 24, /* with mate-polkit's own text and buttons and a title bar, 768 pixels */
+    MAX_ROWS = 20, /* with more, GNOME Shell's buttons leave a screen of 768 pixels */
     MAX_CLAIM_ROWS = 3,
     NOTICE_ROWS = 4,
 };
 
-/* The console's "|" would pass for one more guide. */
+/* The console's "|" would pass for a pipe, or for the letter l. */
 #define TEXT_MARK '>'
+
+typedef enum {
+    ROOMY,
+    TIGHT,
+} Spacing;
 
 typedef struct {
     const PbPlan *plan;
@@ -22,29 +27,29 @@ typedef struct {
     guint whole_steps;
 } Dialog;
 
-static void add_flow(Dialog *dialog, const PbFlow *flow, guint depth);
+static void add_flow(Dialog *dialog, const PbFlow *flow);
 
 static gboolean is_full(const Dialog *dialog)
 {
     return dialog->rows->len > dialog->most;
 }
 
-static void add_line(Dialog *dialog, guint depth, const char *line)
+static void add_line(Dialog *dialog, const char *line)
 {
-    pb_wrap_line(dialog->rows, depth, line, PB_WRAP_WORDS, dialog->most);
+    pb_wrap_line(dialog->rows, line, PB_WRAP_WORDS, dialog->most);
 }
 
-static void add_text(Dialog *dialog, guint depth, const char *text, char mark)
+static void add_text(Dialog *dialog, const char *text, char mark)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
     if (text)
         pb_phrase_text(lines, text, mark, PB_TEXT_DIALOG, dialog->most);
     for (guint i = 0; i < lines->len; i++)
-        pb_wrap_line(dialog->rows, depth, g_ptr_array_index(lines, i), PB_WRAP_PROSE, dialog->most);
+        pb_wrap_line(dialog->rows, g_ptr_array_index(lines, i), PB_WRAP_PROSE, dialog->most);
 }
 
-static void add_step(Dialog *dialog, const PbStep *step, guint depth)
+static void add_step(Dialog *dialog, const PbStep *step)
 {
     const PbContext *context = step->context;
     g_autoptr(GString) line = g_string_new(NULL);
@@ -60,17 +65,17 @@ static void add_step(Dialog *dialog, const PbStep *step, guint depth)
         pb_text_append_word(line, context->directory, PB_TEXT_DIALOG);
         g_string_append_c(line, ')');
     }
-    add_line(dialog, depth, line->str);
+    add_line(dialog, line->str);
     if (context->workspace) {
         pb_phrase_sandbox(g_string_truncate(line, 0), context, PB_TEXT_DIALOG);
-        add_line(dialog, depth + 1, line->str);
+        add_line(dialog, line->str);
     }
     for (gsize i = 0; step->command && context->environment[i] && !is_full(dialog); i++) {
         pb_phrase_variable(g_string_truncate(line, 0), context->environment[i], PB_TEXT_DIALOG);
-        add_line(dialog, depth + 1, line->str);
+        add_line(dialog, line->str);
     }
-    add_text(dialog, depth + 1, step->node->old, '-');
-    add_text(dialog, depth + 1, step->node->text, step->node->old ? '+' : TEXT_MARK);
+    add_text(dialog, step->node->old, '-');
+    add_text(dialog, step->node->text, step->node->old ? '+' : TEXT_MARK);
     dialog->whole_steps += !is_full(dialog);
 }
 
@@ -83,75 +88,101 @@ static gboolean is_any(const gboolean *steps, const PbFlow *flow)
     return FALSE;
 }
 
-static void add_count(Dialog *dialog, guint count, guint depth)
+/* "Step 3" or "Steps 3–5", where `noun` is "Step". */
+static char *name_steps(const char *noun, guint first, guint end)
 {
-    g_autofree char *line =
-        g_strdup_printf("(%u step%s that policy allows)", count, count > 1 ? "s" : "");
-
-    if (count > 0)
-        add_line(dialog, depth, line);
+    return end - first > 1 ? g_strdup_printf("%ss %u\u2013%u", noun, first + 1, end)
+                           : g_strdup_printf("%s %u", noun, end);
 }
 
-static void add_children(Dialog *dialog, const char *heading, const PbFlow *flow, guint first,
-                         guint end, guint depth)
+static void add_heading(Dialog *dialog, const PbFlow *flow, const char *manner)
 {
-    guint counted = 0;
+    g_autofree char *steps = name_steps("Step", flow->first_step, flow->end_step);
+    g_autofree char *line = g_strdup_printf("%s, %s:", steps, manner);
 
-    add_line(dialog, depth, heading);
+    add_line(dialog, line);
+}
+
+static void add_allowed(Dialog *dialog, guint first, guint end)
+{
+    g_autofree char *steps = name_steps("step", first, end);
+    g_autofree char *line = g_strdup_printf("(policy allows %s)", steps);
+
+    if (first < end)
+        add_line(dialog, line);
+}
+
+/* The children from `first` to before `end`. */
+static void add_children(Dialog *dialog, const PbFlow *flow, guint first, guint end)
+{
+    guint next_step = pb_flow_child(flow, first)->first_step;
+
     for (guint i = first; i < end && !is_full(dialog); i++) {
         const PbFlow *child = pb_flow_child(flow, i);
 
-        if (is_any(dialog->shown, child)) {
-            add_count(dialog, counted, depth + 1);
-            add_flow(dialog, child, depth + 1);
-            counted = 0;
-        } else {
-            counted += child->end_step - child->first_step;
-        }
+        if (!is_any(dialog->shown, child))
+            continue;
+        add_allowed(dialog, next_step, child->first_step);
+        add_flow(dialog, child);
+        next_step = child->end_step;
     }
-    add_count(dialog, counted, depth + 1);
+    add_allowed(dialog, next_step, pb_flow_child(flow, end - 1)->end_step);
 }
 
-static void add_modifier(Dialog *dialog, const PbFlow *flow, guint depth)
+static void add_list(Dialog *dialog, const PbFlow *flow, const char *manner)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
-
-    pb_phrase_modifier(line, dialog->plan, flow, PB_TEXT_DIALOG);
-    add_line(dialog, depth, g_string_append_c(line, ':')->str);
-    add_text(dialog, depth + 1, flow->node->text, TEXT_MARK);
-    add_flow(dialog, pb_flow_child(flow, 0), depth + 1);
+    add_heading(dialog, flow, manner);
+    add_children(dialog, flow, 0, flow->children->len);
 }
 
-static void add_flow(Dialog *dialog, const PbFlow *flow, guint depth)
+static void add_finally(Dialog *dialog, const PbFlow *flow)
 {
-    const guint count = flow->children->len;
+    const PbFlow *cleanup = pb_flow_child(flow, 1);
+    g_autofree char *steps = name_steps("step", flow->first_step, cleanup->first_step);
+    g_autofree char *manner = g_strdup_printf(
+        "however %s end%s", steps, cleanup->first_step - flow->first_step > 1 ? "" : "s");
 
+    add_children(dialog, flow, 0, 1);
+    add_heading(dialog, cleanup, manner);
+    add_children(dialog, flow, 1, 2);
+}
+
+static void add_modifier(Dialog *dialog, const PbFlow *flow)
+{
+    g_autoptr(GString) manner = g_string_new(NULL);
+
+    pb_phrase_modifier(manner, dialog->plan, flow, PB_TEXT_DIALOG);
+    add_heading(dialog, flow, manner->str);
+    add_text(dialog, flow->node->text, TEXT_MARK);
+    add_flow(dialog, pb_flow_child(flow, 0));
+}
+
+static void add_flow(Dialog *dialog, const PbFlow *flow)
+{
     switch (flow->kind) {
     case PB_FLOW_STEP:
-        add_step(dialog, pb_plan_get_step(dialog->plan, flow->first_step), depth);
+        add_step(dialog, pb_plan_get_step(dialog->plan, flow->first_step));
         break;
     case PB_FLOW_SEQ:
-        add_children(dialog, "in order, until one fails:", flow, 0, count, depth);
+        add_list(dialog, flow, "until one fails");
         break;
     case PB_FLOW_ALT:
-        add_children(dialog, "in order, until one succeeds:", flow, 0, count, depth);
+        add_list(dialog, flow, "until one succeeds");
         break;
     case PB_FLOW_EACH:
-        add_children(dialog, "in order, whatever fails:", flow, 0, count, depth);
+        add_list(dialog, flow, "whatever fails");
         break;
     case PB_FLOW_PIPE:
-        add_children(dialog, flow->node->pipefail ? "pipe:" : "pipe, with the last status:", flow,
-                     0, count, depth);
+        add_list(dialog, flow, flow->node->pipefail ? "as a pipe" : "as a pipe, last status");
         break;
     case PB_FLOW_FINALLY:
-        add_children(dialog, "first:", flow, 0, 1, depth);
-        add_children(dialog, "and however that ends:", flow, 1, 2, depth);
+        add_finally(dialog, flow);
         break;
     case PB_FLOW_REDIRECT:
     case PB_FLOW_INPUT:
     case PB_FLOW_ACCEPT:
     case PB_FLOW_LIMITS:
-        add_modifier(dialog, flow, depth);
+        add_modifier(dialog, flow);
         break;
     }
 }
@@ -168,7 +199,7 @@ static void add_claim(Dialog *dialog, guint most_rows)
     pb_text_append_escaped(line, options->label ? options->label : "", -1, PB_TEXT_DIALOG);
     g_string_append(line, options->label && options->reason ? ": " : "");
     pb_text_append_escaped(line, options->reason ? options->reason : "", -1, PB_TEXT_DIALOG);
-    pb_wrap_line(rows, 0, g_string_append(line, "\u201d")->str, PB_WRAP_PROSE, most_rows);
+    pb_wrap_line(rows, g_string_append(line, "\u201d")->str, PB_WRAP_PROSE, most_rows);
     for (guint i = 0; i < MIN(rows->len, most_rows); i++) {
         const gboolean cut = i + 1 == most_rows && rows->len > most_rows;
         const char *row = g_ptr_array_index(rows, i);
@@ -230,10 +261,11 @@ static void add_shared_context(Dialog *dialog)
         g_string_append(line, shared ? "" : " unless noted");
     }
     if (line->len > 0)
-        add_line(dialog, 0, g_string_append_c(line, ':')->str);
+        add_line(dialog, g_string_append_c(line, ':')->str);
 }
 
-static void add_head(Dialog *dialog, guint claim_rows)
+/* A tight head has a claim of one row, and no empty row. */
+static void add_head(Dialog *dialog, Spacing spacing)
 {
     const guint steps = pb_plan_count_steps(dialog->plan);
     g_autoptr(GPtrArray) warnings = pb_phrase_warnings(dialog->plan, dialog->shown);
@@ -241,13 +273,14 @@ static void add_head(Dialog *dialog, guint claim_rows)
 
     pb_text_append_word(line, pb_plan_get_requester(dialog->plan)->name, PB_TEXT_DIALOG);
     g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
-    add_line(dialog, 0, line->str);
+    add_line(dialog, line->str);
     for (guint i = 0; i < warnings->len; i++) {
         g_string_printf(line, "! %s", (const char *)g_ptr_array_index(warnings, i));
-        add_line(dialog, 0, line->str);
+        add_line(dialog, line->str);
     }
-    add_claim(dialog, claim_rows);
-    g_ptr_array_add(dialog->rows, g_strdup(""));
+    add_claim(dialog, spacing == ROOMY ? MAX_CLAIM_ROWS : 1);
+    if (spacing == ROOMY)
+        g_ptr_array_add(dialog->rows, g_strdup(""));
     add_shared_context(dialog);
 }
 
@@ -275,13 +308,13 @@ static void select_steps(const PbPlan *plan, const PbFlow *flow, const PbNeeds *
     }
 }
 
-static gboolean lay_out(Dialog *dialog, const gboolean *shown, guint claim_rows)
+static gboolean lay_out(Dialog *dialog, const gboolean *shown, Spacing spacing)
 {
     g_ptr_array_set_size(dialog->rows, 0);
     dialog->shown = shown;
     dialog->whole_steps = 0;
-    add_head(dialog, claim_rows);
-    add_flow(dialog, pb_plan_get_flow(dialog->plan), 0);
+    add_head(dialog, spacing);
+    add_flow(dialog, pb_plan_get_flow(dialog->plan));
     return !is_full(dialog);
 }
 
@@ -291,7 +324,7 @@ static void lay_out_start(Dialog *dialog, const gboolean *all)
     g_autoptr(GPtrArray) start = NULL;
 
     dialog->most = MAX_ROWS - NOTICE_ROWS - 1;
-    lay_out(dialog, all, 1);
+    lay_out(dialog, all, TIGHT);
     start = dialog->rows;
     g_ptr_array_set_size(start, (int)MIN(start->len, dialog->most));
 
@@ -299,7 +332,7 @@ static void lay_out_start(Dialog *dialog, const gboolean *all)
         "NOT SHOWN: %u of %u step%s. Go on only if you have read the plan in planctl approve.",
         steps - dialog->whole_steps, steps, steps > 1 ? "s" : "");
     dialog->rows = g_ptr_array_new_null_terminated(MAX_ROWS, g_free, TRUE);
-    add_line(dialog, 0, notice);
+    add_line(dialog, notice);
     for (guint i = 0; i < start->len; i++)
         g_ptr_array_add(dialog->rows, g_strdup(g_ptr_array_index(start, i)));
     g_ptr_array_add(dialog->rows, g_strdup("\u2026"));
@@ -316,8 +349,8 @@ char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole
 
     show_all(all, 0, steps);
     select_steps(plan, pb_plan_get_flow(plan), needs, selected);
-    *whole = lay_out(&dialog, all, MAX_CLAIM_ROWS) || lay_out(&dialog, all, 1) ||
-             lay_out(&dialog, selected, MAX_CLAIM_ROWS) || lay_out(&dialog, selected, 1);
+    *whole = lay_out(&dialog, all, ROOMY) || lay_out(&dialog, all, TIGHT) ||
+             lay_out(&dialog, selected, ROOMY) || lay_out(&dialog, selected, TIGHT);
     if (!*whole)
         lay_out_start(&dialog, all);
 

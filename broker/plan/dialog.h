@@ -1,7 +1,8 @@
 /* The plan as the message of a polkit dialog, which does not scroll and may read markup.
  *
  * The text holds no "&" or "<". It is wrapped here, and each continuation starts with a mark that
- * a requester cannot write, so no padding can pass for a step. */
+ * a requester cannot write, so no padding can pass for a step. Some agents centre each row, so
+ * nothing is indented: a heading names the steps that it is about. */
 #pragma once
 
 #include "plan/plan.h"

@@ -14,10 +14,10 @@ static const struct {
     const char *characters;
     guint width;
 } WIDTHS[] = {
-    {" ',./IJ\\ijl|", 38},
+    {" ',./IJ\\ijl|\u00b7", 38},
     {"!()-:;[]f", 46},
-    {"\"*_`rt", 52},
-    {"?Lcsvxyz\u2502", 65},
+    {"\"*_`rt\u2013", 52},
+    {"?Lcsvxyz", 65},
     {"$0123456789EFSTYabdeghknopqu{}\u201c\u201d", 72},
     {"ABCKPRVXZ", 80},
     {"#+=>DGHNOQU^~\u21b3", 88},
@@ -88,7 +88,6 @@ static const char *find_split(const char *word, guint room)
 
 typedef struct {
     GPtrArray *rows;
-    guint depth;
     GString *row;
     guint room;
 } Wrapper;
@@ -101,11 +100,8 @@ static void append(Wrapper *wrapper, const char *start, const char *end)
 
 static void begin_row(Wrapper *wrapper, const char *mark)
 {
-    wrapper->row = g_string_new(NULL);
-    for (guint i = 0; i < wrapper->depth; i++)
-        g_string_append(wrapper->row, PB_WRAP_GUIDE);
-    g_string_append(wrapper->row, mark);
-    wrapper->room = ROW_WIDTH - MIN(ROW_WIDTH, measure_text(wrapper->row->str));
+    wrapper->row = g_string_new(mark);
+    wrapper->room = ROW_WIDTH - measure_text(mark);
 }
 
 static void end_row(Wrapper *wrapper, const char *mark)
@@ -117,18 +113,33 @@ static void end_row(Wrapper *wrapper, const char *mark)
  * `width` counts the space before it. */
 static gboolean wants_next_row(const Wrapper *wrapper, guint width)
 {
-    const guint margin = wrapper->depth * measure_text(PB_WRAP_GUIDE) + measure_text(PB_WRAP_SPACE);
+    const guint margin = measure_text(PB_WRAP_SPACE);
 
     return width > wrapper->room &&
            (margin + width - measure(' ') <= ROW_WIDTH || wrapper->room < ROW_WIDTH / 3);
 }
 
-void pb_wrap_line(GPtrArray *rows, guint depth, const char *line, PbWrapKind kind, guint most)
+static char *mark_padding(const char *text)
 {
-    Wrapper wrapper = {rows, depth};
+    GString *marked = g_string_new(NULL);
 
+    for (const char *at = text; *at; at++) {
+        if (*at == ' ' && at > text && at[-1] == ' ')
+            g_string_append(marked, PB_WRAP_PAD);
+        else
+            g_string_append_c(marked, *at);
+    }
+    return g_string_free(marked, FALSE);
+}
+
+void pb_wrap_line(GPtrArray *rows, const char *text, PbWrapKind kind, guint most)
+{
     if (rows->len > most)
         return;
+
+    g_autofree char *line = mark_padding(text);
+    Wrapper wrapper = {rows};
+
     begin_row(&wrapper, "");
     for (const char *word = line; *word && rows->len < most;) {
         const char *end = find_word_end(word, kind);

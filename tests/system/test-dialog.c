@@ -33,10 +33,10 @@ static void test_the_right_password_runs_what_was_shown(void)
                     "! Step 2: can run any code (opaque).\n"
                     "Claimed: “to see who”\n"
                     "\n"
-                    "in order, until one fails:\n"
-                    "│ 1. [ROOT] /usr/bin/id -u\n"
-                    "│ 2. [as bob] (opaque) /usr/bin/sh -c\n"
-                    "│ ↳ 'id -un'");
+                    "Steps 1–2, until one fails:\n"
+                    "1. [ROOT] /usr/bin/id -u\n"
+                    "2. [as bob] (opaque) /usr/bin/sh -c\n"
+                    "↳ 'id -un'");
     pbt_assert_json(pending, "{'state':'pending','approval':{'via':'dialog'},'stdout':''}");
 
     dialog_type_password(dialog, "admin");
@@ -233,7 +233,7 @@ static void test_no_argument_breaks_or_forges_the_text(void)
                     "1. [ROOT] /usr/bin/echo $'it\\'s \"so\"'\n"
                     "↳ $'a\\x26b' $'\\x3cb>c\\x3c/b>' '$(plan)'\n"
                     "↳ %s%n _d $'e\\n2. [ROOT] ls'\n"
-                    "↳ 'f                                       3. …\n"
+                    "↳ 'f ······································3. …\n"
                     "…[ROOT] /usr/bin/ls'");
 }
 
@@ -245,17 +245,17 @@ static char *submit_text(PbtClient *client, const char *name, const char *text)
                       name, text);
 }
 
-/* Each row of a step starts with a guide, unless the agent broke the row itself. */
+/* Each row of the text starts with a mark, unless the agent broke the row itself. */
 static void assert_dialog_fits(PbtClient *client, const char *name, const char *text)
 {
     g_autofree char *job = submit_text(client, name, text);
     g_autoptr(JsonObject) pending = pbt_wait_for_approval(client, job, "dialog");
     g_autoptr(Dialog) dialog = desktop_wait_for_dialog(name);
-    const char *steps = strstr(dialog->text, "\n│ ");
+    const char *steps = strstr(dialog->text, "\n> ");
 
     g_test_message("%s: %d by %d pixels", name, dialog->width, dialog->height);
     g_assert_nonnull(steps);
-    if (g_regex_match_simple("\n(?!│ \\S)", steps, 0, 0))
+    if (g_regex_match_simple("\n(?!> |↳ |…|\\(no newline at the end\\)$)", steps, 0, 0))
         g_error("the agent wrapped a row again:\n%s", dialog->text);
     g_assert_cmpint(dialog->width, <=, DESKTOP_WIDTH);
     g_assert_cmpint(dialog->height, <=, DESKTOP_HEIGHT - TITLE_BAR_HEIGHT);
@@ -365,12 +365,12 @@ static void test_steps_that_policy_allows_make_room(void)
     g_assert_cmpstr(dialog->text, ==,
                     "alice asks to run 33 steps.\n"
                     "\n"
-                    "in order, until one fails:\n"
-                    "│ (30 steps that policy allows)\n"
-                    "│ pipe:\n"
-                    "│ │ 31. [as alice] /usr/bin/echo fed\n"
-                    "│ │ 32. [ROOT] /usr/bin/tee /x\n"
-                    "│ │ (1 step that policy allows)");
+                    "Steps 1–33, until one fails:\n"
+                    "(policy allows steps 1–30)\n"
+                    "Steps 31–33, as a pipe:\n"
+                    "31. [as alice] /usr/bin/echo fed\n"
+                    "32. [ROOT] /usr/bin/tee /x\n"
+                    "(policy allows step 33)");
 }
 
 static void add_for_each_agent(const char *path, GTestFunc test)

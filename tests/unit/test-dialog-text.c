@@ -5,7 +5,7 @@
 #include "tests/system/harness.h"
 #include "tests/unit/plans.h"
 
-#define MAX_ROWS 24
+#define MAX_ROWS 20
 #define TEN(node)                                                                                  \
     node "," node "," node "," node "," node "," node "," node "," node "," node "," node
 #define THIRTY_STEPS TEN(PBT_RUN) "," TEN(PBT_RUN) "," TEN(PBT_RUN)
@@ -45,9 +45,9 @@ static void test_a_shared_identity_and_directory_are_said_once(void)
     assert_text(CHDIR("/srv", AS_ROOT(SEQ(RUN("'id'") "," RUN("'ls'")))),
                 "alice asks to run 2 steps.\n\n"
                 "All run as [ROOT] in /srv:\n"
-                "in order, until one fails:\n"
-                "│ 1. /usr/bin/id\n"
-                "│ 2. /usr/bin/ls");
+                "Steps 1–2, until one fails:\n"
+                "1. /usr/bin/id\n"
+                "2. /usr/bin/ls");
     assert_text(CHDIR("/srv", AS_USER("bob", RUN("'id'"))), "alice asks to run 1 step.\n\n"
                                                             "In /srv:\n"
                                                             "1. [as bob] /usr/bin/id");
@@ -59,16 +59,16 @@ static void test_a_step_in_another_directory_says_so(void)
         CHDIR("/srv", AS_USER("bob", ALT(RUN("'id'") "," CHDIR("/", RUN("'ls'")) "," RUN("'df'")))),
         "alice asks to run 3 steps.\n\n"
         "All run [as bob]; in /srv unless noted:\n"
-        "in order, until one succeeds:\n"
-        "│ 1. /usr/bin/id\n"
-        "│ 2. /usr/bin/ls (in /)\n"
-        "│ 3. /usr/bin/df");
+        "Steps 1–3, until one succeeds:\n"
+        "1. /usr/bin/id\n"
+        "2. /usr/bin/ls (in /)\n"
+        "3. /usr/bin/df");
     assert_text(EACH(RUN("'id'") "," CHDIR("/var/lib/app-data", AS_ROOT(RUN("'ls','-l'")))),
                 "alice asks to run 2 steps.\n\n"
-                "in order, whatever fails:\n"
-                "│ 1. [as alice] /usr/bin/id\n"
-                "│ 2. [ROOT] /usr/bin/ls -l\n"
-                "│ ↳ (in /var/lib/app-data)");
+                "Steps 1–2, whatever fails:\n"
+                "1. [as alice] /usr/bin/id\n"
+                "2. [ROOT] /usr/bin/ls -l\n"
+                "↳ (in /var/lib/app-data)");
 }
 
 static void test_warnings_come_before_the_claim(void)
@@ -81,10 +81,9 @@ static void test_warnings_come_before_the_claim(void)
         "↳ others (changeable).\n"
         "Claimed: “bot: tidy”\n\n"
         "All run as [ROOT]:\n"
-        "first:\n"
-        "│ 1. (opaque) /usr/bin/sh -c id\n"
-        "and however that ends:\n"
-        "│ 2. (changeable) /tmp/x");
+        "1. (opaque) /usr/bin/sh -c id\n"
+        "Step 2, however step 1 ends:\n"
+        "2. (changeable) /tmp/x");
 }
 
 static void test_input_and_edits_are_shown_whole(void)
@@ -93,15 +92,15 @@ static void test_input_and_edits_are_shown_whole(void)
                                                               "'old':'no\\n','new':'yes\\n'}")),
                 "alice asks to run 2 steps.\n\n"
                 "All run as [ROOT]:\n"
-                "in order, until one fails:\n"
-                "│ input from this text:\n"
-                "│ │ > a\n"
-                "│ │ > b\\x20\n"
-                "│ │ (no newline at the end)\n"
-                "│ │ 1. /usr/bin/tee\n"
-                "│ 2. {edit-file} /x\n"
-                "│ │ - no\n"
-                "│ │ + yes");
+                "Steps 1–2, until one fails:\n"
+                "Step 1, input from this text:\n"
+                "> a\n"
+                "> b\\x20\n"
+                "(no newline at the end)\n"
+                "1. /usr/bin/tee\n"
+                "2. {edit-file} /x\n"
+                "- no\n"
+                "+ yes");
 }
 
 static void test_one_path_does_not_read_as_two(void)
@@ -120,7 +119,7 @@ static void test_a_claim_gives_way_to_the_steps(void)
 {
     g_autofree char *reason = pbt_repeat("because", " ", 60);
 
-    for (guint steps = 2; steps <= MAX_ROWS - 5; steps++) {
+    for (guint steps = 2; steps <= MAX_ROWS - 4; steps++) {
         g_autofree char *nodes = pbt_repeat(PBT_RUN, ",", steps);
         g_autofree char *request =
             g_strdup_printf("{'reason':'%s','plan':" AS_ROOT(SEQ("%s")) "}", reason, nodes);
@@ -128,7 +127,7 @@ static void test_a_claim_gives_way_to_the_steps(void)
         g_autofree char *text = render(request, &whole);
 
         g_assert_true(whole);
-        g_assert_nonnull(strstr(text, "…”\n\nAll run"));
+        g_assert_true(g_regex_match_simple("…”\n\n?All run", text, 0, 0));
     }
 }
 
@@ -139,18 +138,18 @@ static void test_what_feeds_a_step_is_never_counted(void)
                                        "{'op':'write-file','path':'/b','text':''}," PIPE(
                                            RUN("'ls'") "," AS_ROOT(RUN("'tee'")) "," RUN("'wc'"))),
                 "alice asks to run 35 steps.\n\n"
-                "in order, until one fails:\n"
-                "│ (30 steps that policy allows)\n"
-                "│ stdout to /a (truncate), opened\n"
-                "│ ↳ [as alice]:\n"
-                "│ │ 31. [as alice] /usr/bin/id\n"
-                "│ 32. [as alice] {write-file} /b\n"
-                "│ ↳ (create, mode 0644)\n"
-                "│ │ (empty)\n"
-                "│ pipe:\n"
-                "│ │ 33. [as alice] /usr/bin/ls\n"
-                "│ │ 34. [ROOT] /usr/bin/tee\n"
-                "│ │ (1 step that policy allows)");
+                "Steps 1–35, until one fails:\n"
+                "(policy allows steps 1–30)\n"
+                "Step 31, stdout to /a (truncate), opened\n"
+                "↳ [as alice]:\n"
+                "31. [as alice] /usr/bin/id\n"
+                "32. [as alice] {write-file} /b\n"
+                "↳ (create, mode 0644)\n"
+                "(empty)\n"
+                "Steps 33–35, as a pipe:\n"
+                "33. [as alice] /usr/bin/ls\n"
+                "34. [ROOT] /usr/bin/tee\n"
+                "(policy allows step 35)");
 }
 
 static void test_a_step_that_reads_an_escalated_file_is_listed(void)
@@ -158,10 +157,10 @@ static void test_a_step_that_reads_an_escalated_file_is_listed(void)
     assert_text(SEQ(THIRTY_STEPS "," AS_ROOT(FROM_FILE("/k", AS_SELF(RUN("'cat'"))))),
                 "alice asks to run 31 steps.\n\n"
                 "All run [as alice]:\n"
-                "in order, until one fails:\n"
-                "│ (30 steps that policy allows)\n"
-                "│ input from /k, opened [ROOT]:\n"
-                "│ │ 31. /usr/bin/cat");
+                "Steps 1–31, until one fails:\n"
+                "(policy allows steps 1–30)\n"
+                "Step 31, input from /k, opened [ROOT]:\n"
+                "31. /usr/bin/cat");
 }
 
 static void test_a_text_that_is_not_whole_says_so_first(void)
@@ -172,8 +171,8 @@ static void test_a_text_that_is_not_whole_says_so_first(void)
     g_autofree char *many = render(AS_ROOT(SEQ(THIRTY_STEPS)), &whole);
 
     g_assert_false(whole);
-    g_assert_true(g_str_has_prefix(many, "NOT SHOWN: 15 of 30 steps."));
-    g_assert_true(g_str_has_suffix(many, "│ 15. /usr/bin/true\n…"));
+    g_assert_true(g_str_has_prefix(many, "NOT SHOWN: 18 of 30 steps."));
+    g_assert_true(g_str_has_suffix(many, "\n12. /usr/bin/true\n…"));
 
     g_autofree char *one = render(long_step, &whole);
     g_assert_false(whole);
@@ -192,13 +191,13 @@ static void test_the_last_row_is_whole_or_the_text_is_not(void)
 
         g_assert_cmpint(g_str_has_suffix(text, "Z"), ==, whole);
     }
-    g_assert_cmpuint(length, >, 600);
+    g_assert_cmpuint(length, >, 550);
 }
 
 static char *make_word(void)
 {
     static const char *const PIECES[] = {"a", "W", "i",  "/", " ", "   ", "'", "\\", "$", "$'",
-                                         "(", "]", "\n", "&", "Щ", "…",   "↳", "│",  "=", "word"};
+                                         "(", "]", "\n", "&", "Щ", "…",   "↳", "·",  "=", "word"};
     GString *word = g_string_new(NULL);
 
     for (int left = g_test_rand_int_range(0, g_test_rand_bit() ? 4 : 40); left > 0; left--)
@@ -207,7 +206,7 @@ static char *make_word(void)
 }
 
 /* Undoes the wrapping by its marks alone, and notes where a mark stood for a space. */
-static char *join_rows(GPtrArray *rows, guint depth, GArray *spaces)
+static char *join_rows(GPtrArray *rows, GArray *spaces)
 {
     GString *line = g_string_new(NULL);
 
@@ -216,8 +215,7 @@ static char *join_rows(GPtrArray *rows, guint depth, GArray *spaces)
         const gboolean split = g_str_has_suffix(line->str, PB_WRAP_SPLIT);
         const char *mark = i == 0 ? "" : split ? PB_WRAP_SPLIT : PB_WRAP_SPACE;
 
-        for (guint guide = 0; guide < depth; guide++, row += strlen(PB_WRAP_GUIDE))
-            g_assert_true(g_str_has_prefix(row, PB_WRAP_GUIDE));
+        g_assert_null(strstr(row, "  "));
         g_assert_true(g_str_has_prefix(row, mark));
         if (split) {
             g_string_truncate(line, line->len - strlen(PB_WRAP_SPLIT));
@@ -226,11 +224,12 @@ static char *join_rows(GPtrArray *rows, guint depth, GArray *spaces)
             g_string_append_c(line, ' ');
         }
         g_string_append(line, row + strlen(mark));
+        g_string_replace(line, PB_WRAP_PAD, " ", 0);
     }
     return g_string_free(line, FALSE);
 }
 
-static void assert_wraps_faithfully(PbWrapKind kind, guint depth)
+static void assert_wraps_faithfully(PbWrapKind kind)
 {
     g_autoptr(GString) line = g_string_new("1.");
     g_autofree gboolean *between_words = g_new0(gboolean, 4096);
@@ -243,9 +242,9 @@ static void assert_wraps_faithfully(PbWrapKind kind, guint depth)
         between_words[line->len] = TRUE;
         pb_text_append_word(g_string_append_c(line, ' '), word, PB_TEXT_DIALOG);
     }
-    pb_wrap_line(rows, depth, line->str, kind, 1000);
+    pb_wrap_line(rows, line->str, kind, 1000);
 
-    g_autofree char *joined = join_rows(rows, depth, spaces);
+    g_autofree char *joined = join_rows(rows, spaces);
     g_assert_cmpstr(joined, ==, line->str);
     for (guint i = 0; kind == PB_WRAP_WORDS && i < spaces->len; i++)
         g_assert_true(between_words[g_array_index(spaces, gsize, i)]);
@@ -254,15 +253,38 @@ static void assert_wraps_faithfully(PbWrapKind kind, guint depth)
 static void test_the_marks_give_the_line_back(void)
 {
     for (guint i = 0; i < 5000; i++)
-        assert_wraps_faithfully(i % 2 ? PB_WRAP_WORDS : PB_WRAP_PROSE, i % 13);
+        assert_wraps_faithfully(i % 2 ? PB_WRAP_WORDS : PB_WRAP_PROSE);
 }
 
-static void test_wrapping_ends_where_guides_leave_no_room(void)
+static void test_headings_say_where_a_list_ends(void)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    assert_text(AS_ROOT(SEQ(ALT(RUN("'id'") "," RUN("'ls'")) "," RUN("'df'"))),
+                "alice asks to run 3 steps.\n\n"
+                "All run as [ROOT]:\n"
+                "Steps 1–3, until one fails:\n"
+                "Steps 1–2, until one succeeds:\n"
+                "1. /usr/bin/id\n"
+                "2. /usr/bin/ls\n"
+                "3. /usr/bin/df");
+    assert_text(AS_ROOT(FINALLY(SEQ(RUN("'id'") "," RUN("'ls'")), RUN("'df'"))),
+                "alice asks to run 3 steps.\n\n"
+                "All run as [ROOT]:\n"
+                "Steps 1–2, until one fails:\n"
+                "1. /usr/bin/id\n"
+                "2. /usr/bin/ls\n"
+                "Step 3, however steps 1–2 end:\n"
+                "3. /usr/bin/df");
+}
 
-    pb_wrap_line(rows, 32, "1. word", PB_WRAP_WORDS, MAX_ROWS);
-    g_assert_cmpuint(rows->len, ==, MAX_ROWS + 1);
+static void test_padding_is_seen(void)
+{
+    assert_text("{'reason':'   1. ls','plan':" AS_ROOT(
+                    FROM_TEXT("    2. ls\\n", RUN("'tee','a     3. ls'"))) "}",
+                "alice asks to run 1 step.\n"
+                "Claimed: “ ··1. ls”\n\n"
+                "Step 1, input from this text:\n"
+                "> ····2. ls\n"
+                "1. [ROOT] /usr/bin/tee 'a ····3. ls'");
 }
 
 int main(int argc, char **argv)
@@ -289,7 +311,8 @@ int main(int argc, char **argv)
     g_test_add_func("/dialog-text/the-last-row-is-whole-or-the-text-is-not",
                     test_the_last_row_is_whole_or_the_text_is_not);
     g_test_add_func("/dialog-text/the-marks-give-the-line-back", test_the_marks_give_the_line_back);
-    g_test_add_func("/dialog-text/wrapping-ends-where-guides-leave-no-room",
-                    test_wrapping_ends_where_guides_leave_no_room);
+    g_test_add_func("/dialog-text/headings-say-where-a-list-ends",
+                    test_headings_say_where_a_list_ends);
+    g_test_add_func("/dialog-text/padding-is-seen", test_padding_is_seen);
     return g_test_run();
 }
