@@ -1,3 +1,4 @@
+# For Fedora 42 and later, where rpm itself makes the account from the sysusers.d file.
 Name:           planbroker
 Version:        0.1.0
 Release:        1%{?dist}
@@ -6,8 +7,6 @@ Summary:        Privilege broker that runs approved plans of commands
 License:        MIT
 # The archive that "meson dist" makes
 Source0:        %{name}-%{version}.tar.xz
-# data/planbroker.sysusers from that archive
-Source1:        %{name}.sysusers
 
 BuildRequires:  gcc
 BuildRequires:  gettext
@@ -28,7 +27,6 @@ Requires:       polkit >= 121
 Requires:       systemd
 Recommends:     bubblewrap
 Suggests:       sudo
-%{?sysusers_requires_compat}
 
 %description
 planbroker takes a tree of commands from an unprivileged program such as an AI
@@ -50,9 +48,6 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 
 %check
 %meson_test
-
-%pre
-%sysusers_create_compat %{SOURCE1}
 
 %post
 %systemd_post %{name}.service
@@ -86,7 +81,10 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 %{bash_completions_dir}/planctl
 %{fish_completions_dir}/planctl.fish
 %{zsh_completions_dir}/_planctl
-%{_mandir}/man[1578]/plan*
+%{_mandir}/man1/planctl.1*
+%{_mandir}/man5/%{name}-plan.5*
+%{_mandir}/man5/%{name}.conf.5*
+%{_mandir}/man8/planbrokerd.8*
 %dir %attr(0700,planbroker,planbroker) %{_sharedstatedir}/%{name}
 
 %changelog

@@ -81,6 +81,8 @@ static void test_the_archive_installs_with_other_directories(void)
 static void test_the_rpm_installs_and_erases(void)
 {
     purge_the_debian_package();
+    /* rpm makes the account from version 4.19, which is newer than Debian 12's. */
+    pbt_shell("root", "[[ $(rpm --version) == *' 4.18.'* ]] || userdel planbroker");
     pbt_write("root", "/etc/pam.d/system-auth", 0644, "account required pam_unix.so\n");
     pbt_shell("root", "rpm --install --nodeps " PACKAGES "/planbroker-*.$(uname -m).rpm\n"
                       "grep -q system-auth /etc/pam.d/planbroker\n"
