@@ -1,8 +1,10 @@
-/* planbroker beside sudo, pkexec, systemd-run and bash. docs/performance.md has the method. */
+/* planbroker beside sudo, pkexec, run0, systemd-run and bash. docs/performance.md has the method. */
 #include "measure.h"
 #include "tests/system/harness.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #define BASH(line) PBT_ARGV("bash", "-o", "pipefail", "-ec", (line))
 #define CONTENDERS(...) ((const PbtContender[]){__VA_ARGS__, {NULL}})
@@ -37,15 +39,26 @@ static void write_steps(const char *name, int count, const char *escalator)
     pbt_write("alice", script_path, 0644, script->str);
 }
 
+/* The name of a contender that uses run0. Without run0, as on Debian 12, it ends the list. */
+static const char *with_run0(const char *name)
+{
+    return pbt_exists("/usr/bin/run0") ? name : NULL;
+}
+
 static void bench_one_command(void)
 {
+    struct rlimit files;
+
+    g_assert_no_errno(getrlimit(RLIMIT_NOFILE, &files));
+    g_print("\nThe limit on open files is %ju.\n", (uintmax_t)files.rlim_cur);
     allow();
     pbt_measure("One command as root, daemon running", 201,
                 CONTENDERS({"planctl run --root -- true", ROOT_TRUE},
                            {"pkexec true", PBT_ARGV("pkexec", "true"), NULL, 1.2},
                            {"systemd-run --pipe --wait",
                             PBT_ARGV("systemd-run", "-q", "--pipe", "--wait", "true"), NULL, 1.0},
-                           {"sudo true", PBT_ARGV("sudo", "true")}));
+                           {"sudo true", PBT_ARGV("sudo", "true")},
+                           {with_run0("run0 true"), PBT_ARGV("run0", "true")}));
     pbt_measure("One command as root, daemon not running", 41,
                 CONTENDERS({"planctl run --root -- true", ROOT_TRUE, pbt_daemon_stop},
                            {"pkexec true", PBT_ARGV("pkexec", "true"), NULL, 5}));
@@ -56,11 +69,13 @@ static void bench_many_steps(void)
     allow();
     write_steps("sudo", 20, "sudo");
     write_steps("pkexec", 20, "pkexec");
+    write_steps("run0", 20, "run0");
     write_steps("own", 100, "");
     pbt_measure("20 different root steps", 31,
                 CONTENDERS({"one plan", PBT_ARGV("planctl", "run", "sudo.json")},
                            {"20 sudo calls", PBT_ARGV("bash", "-e", "sudo.sh"), NULL, 1.5},
-                           {"20 pkexec calls", PBT_ARGV("bash", "-e", "pkexec.sh"), NULL, 0.7}));
+                           {"20 pkexec calls", PBT_ARGV("bash", "-e", "pkexec.sh"), NULL, 0.7},
+                           {with_run0("20 run0 calls"), PBT_ARGV("bash", "-e", "run0.sh")}));
     pbt_measure("100 different steps as the requester", 31,
                 CONTENDERS({"one plan", PBT_ARGV("planctl", "run", "own.json")},
                            {"bash", PBT_ARGV("bash", "-e", "own.sh"), NULL, 4}));

@@ -7,10 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    MAX_CONTENDERS = 4,
-};
-
 static G_NORETURN void become(const struct passwd *account, const char *const *argv)
 {
     const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -46,13 +42,13 @@ static int compare(gconstpointer a, gconstpointer b)
 
 void pbt_measure(const char *title, int rounds, const PbtContender *contenders)
 {
-    g_autofree double *all = g_new0(double, (gsize)MAX_CONTENDERS *(gsize)rounds);
     gsize count = 0;
 
     /* The first run of each fills the caches. */
     for (; contenders[count].name; count++)
         time_once(&contenders[count]);
-    g_assert_cmpuint(count, <=, MAX_CONTENDERS);
+    g_autofree double *all = g_new0(double, count *rounds);
+
     for (int round = 0; round < rounds; round++) {
         for (gsize i = 0; i < count; i++)
             all[i * rounds + round] = time_once(&contenders[i]);
