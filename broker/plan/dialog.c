@@ -31,7 +31,7 @@ static void add_flow(Dialog *dialog, const PbFlow *flow);
 
 static gboolean is_full(const Dialog *dialog)
 {
-    return dialog->rows->len > dialog->most;
+    return pb_wrap_measure_height(dialog->rows) > dialog->most;
 }
 
 static void add_line(Dialog *dialog, const char *line)
@@ -326,7 +326,8 @@ static void lay_out_start(Dialog *dialog, const gboolean *all)
     dialog->most = MAX_ROWS - NOTICE_ROWS - 1;
     lay_out(dialog, all, TIGHT);
     start = dialog->rows;
-    g_ptr_array_set_size(start, (int)MIN(start->len, dialog->most));
+    while (is_full(dialog))
+        g_ptr_array_remove_index(start, start->len - 1);
 
     g_autofree char *notice = g_strdup_printf(
         "NOT SHOWN: %u of %u step%s. Go on only if you have read the plan in planctl approve.",

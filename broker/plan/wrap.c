@@ -8,6 +8,8 @@
 enum {
     ROW_WIDTH = 2380,
     FOREIGN_WIDTH = 135,
+    FIRST_TALL_CHARACTER = 0x3000,
+    TALL_ROWS_PER_EXTRA_ROW = 4,
 };
 
 static const struct {
@@ -161,6 +163,24 @@ void pb_wrap_line(GPtrArray *rows, const char *text, PbWrapKind kind, guint most
         word = end;
     }
     end_row(&wrapper, "");
+}
+
+static gboolean is_tall(const char *row)
+{
+    for (; *row; row = g_utf8_next_char(row)) {
+        if (g_utf8_get_char(row) >= FIRST_TALL_CHARACTER)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+guint pb_wrap_measure_height(const GPtrArray *rows)
+{
+    guint tall = 0;
+
+    for (guint i = 0; i < rows->len; i++)
+        tall += is_tall(g_ptr_array_index(rows, i));
+    return rows->len + (tall + TALL_ROWS_PER_EXTRA_ROW - 1) / TALL_ROWS_PER_EXTRA_ROW;
 }
 
 char *pb_wrap_cut_row(const char *row, const char *ending)

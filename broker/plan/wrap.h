@@ -20,5 +20,8 @@ typedef enum {
  * `most` is not fit to be shown. */
 void pb_wrap_line(GPtrArray *rows, const char *text, PbWrapKind kind, guint most);
 
+/* In rows of Latin text, rounded up. Kana, Han and Hangul come from a font that is taller. */
+guint pb_wrap_measure_height(const GPtrArray *rows);
+
 /* As much of `row` as leaves room for `ending`, and then that. */
 char *pb_wrap_cut_row(const char *row, const char *ending);

@@ -194,6 +194,25 @@ static void test_the_last_row_is_whole_or_the_text_is_not(void)
     g_assert_cmpuint(length, >, 550);
 }
 
+static void test_tall_rows_count_for_more(void)
+{
+    static const struct {
+        const char *line;
+        guint most;
+    } CASES[] = {{"a\\n", 17}, {"Щ\\n", 17}, {"漢\\n", 13}, {"한\\n", 13}};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        for (guint count = CASES[i].most; count <= CASES[i].most + 1; count++) {
+            g_autofree char *lines = pbt_repeat(CASES[i].line, "", count);
+            g_autofree char *request = g_strdup_printf(AS_ROOT(FROM_TEXT("%s", PBT_RUN)), lines);
+            gboolean whole;
+
+            g_free(render(request, &whole));
+            g_assert_cmpint(whole, ==, count == CASES[i].most);
+        }
+    }
+}
+
 static char *make_word(void)
 {
     static const char *const PIECES[] = {"a", "W", "i",  "/", " ", "   ", "'", "\\", "$", "$'",
@@ -310,6 +329,7 @@ int main(int argc, char **argv)
                     test_a_text_that_is_not_whole_says_so_first);
     g_test_add_func("/dialog-text/the-last-row-is-whole-or-the-text-is-not",
                     test_the_last_row_is_whole_or_the_text_is_not);
+    g_test_add_func("/dialog-text/tall-rows-count-for-more", test_tall_rows_count_for_more);
     g_test_add_func("/dialog-text/the-marks-give-the-line-back", test_the_marks_give_the_line_back);
     g_test_add_func("/dialog-text/headings-say-where-a-list-ends",
                     test_headings_say_where_a_list_ends);
