@@ -1,20 +1,44 @@
 #include "desktop.h"
 
+#include "widgets.h"
+
 #include <signal.h>
 
 #define DRAWN_TEXT PBT_SCRATCH "/drawn-text"
 #define XDOTOOL "DISPLAY=:1 xdotool "
 #define LIST_DIALOGS XDOTOOL "search --onlyvisible --name '^Authenticat' || true"
 
-static const char *const AGENTS[] = {
-    [AGENT_MATE] = "/usr/libexec/polkit-mate-authentication-agent-1",
-    [AGENT_LXDE] = "/usr/bin/lxpolkit",
+#define SESSION_BUS "unix:path=/home/alice/bus"
+#define TITLE_BAR_HEIGHT 40
+
+#define PRELOAD                                                                                    \
+    "NO_AT_BRIDGE=1 DRAWN_TEXT=" DRAWN_TEXT " LD_PRELOAD=" PBT_BIN "/drawn-text.so exec "
+
+static const struct {
+    const char *command;
+    const char *refusal; /* part of what it says to a wrong password */
+    gboolean accessible; /* it is read through widgets.h, and not through drawn-text.c */
+    Role message;
+} AGENTS[] = {
+    [AGENT_MATE] = {PRELOAD "/usr/libexec/polkit-mate-authentication-agent-1", "unsuccessful"},
+    [AGENT_LXDE] = {PRELOAD "lxpolkit", "Wrong password"},
+    [AGENT_GNOME] = {"XDG_CURRENT_DESKTOP=GNOME exec gnome-shell --x11", "try again", TRUE,
+                     ROLE_LABEL},
+    [AGENT_KDE] = {"openbox & XDG_CURRENT_DESKTOP=KDE QT_QUICK_BACKEND=software "
+                   "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1 "
+                   "exec /usr/lib/*/libexec/polkit-kde-authentication-agent-1",
+                   "try again", TRUE, ROLE_HEADING},
 };
 
 struct Desktop {
+    Agent kind;
     PbtProcess *server;
+    PbtProcess *session_bus;
+    GDBusConnection *widgets;
     PbtProcess *agent;
 };
+
+static Desktop *current;
 
 /* polkit finds a caller's agent by its login, and the login by the caller's cgroup. */
 void desktop_log_in(void)
@@ -22,7 +46,8 @@ void desktop_log_in(void)
     g_autoptr(PbtProcess) login =
         pbt_start("root", NULL,
                   PBT_ARGV("systemd-run", "--quiet", "--pipe", "--collect", "--uid=alice",
-                           "--property=PAMName=login", "sh", "-c",
+                           "--property=PAMName=login", "--setenv=XDG_SESSION_TYPE=x11",
+                           "--setenv=XDG_SESSION_CLASS=user", "sh", "-c",
                            "grep ^0:: /proc/self/cgroup; exec sleep infinity"));
 
     pbt_expect(login, ".scope\n");
@@ -47,10 +72,19 @@ static gboolean has_agent_registered(GPid pid)
     return !g_str_equal(count, "0");
 }
 
+static PbtProcess *start_in_session(const char *bus, const char *command)
+{
+    g_autofree char *script =
+        g_strdup_printf("export DISPLAY=:1 DBUS_SESSION_BUS_ADDRESS=%s; %s", bus, command);
+
+    return pbt_start("alice", NULL, PBT_ARGV("bash", "-c", script));
+}
+
 Desktop *desktop_new(Agent agent)
 {
-    Desktop *desktop = g_new0(Desktop, 1);
+    Desktop *desktop = current = g_new0(Desktop, 1);
 
+    desktop->kind = agent;
     /* As alice, so that the next test's reset ends a server that a failed test left. */
     desktop->server =
         pbt_start("alice", NULL,
@@ -58,18 +92,26 @@ Desktop *desktop_new(Agent agent)
                            "0", G_STRINGIFY(DESKTOP_WIDTH) "x" G_STRINGIFY(DESKTOP_HEIGHT) "x24"));
     pbt_expect(desktop->server, "1\n");
     pbt_write("alice", DRAWN_TEXT, 0644, "");
+    if (AGENTS[agent].accessible) {
+        desktop->session_bus = start_in_session(
+            SESSION_BUS, "exec dbus-daemon --session --print-address --address=" SESSION_BUS);
+        pbt_expect(desktop->session_bus, SESSION_BUS);
+        desktop->widgets = widgets_connect(SESSION_BUS);
+    }
     desktop->agent =
-        pbt_start("alice", NULL,
-                  PBT_ARGV("env", "DISPLAY=:1", "NO_AT_BRIDGE=1",
-                           "DBUS_SESSION_BUS_ADDRESS=disabled:", "DRAWN_TEXT=" DRAWN_TEXT,
-                           "LD_PRELOAD=" PBT_BIN "/drawn-text.so", AGENTS[agent]));
+        start_in_session(desktop->widgets ? SESSION_BUS : "disabled:", AGENTS[agent].command);
     PBT_WAIT_UNTIL(has_agent_registered(desktop->agent->pid));
+    /* Before that, GNOME Shell cannot take the keyboard, and dismisses a dialog at once. */
+    if (agent == AGENT_GNOME)
+        pbt_expect(desktop->agent, "GNOME Shell started");
     return desktop;
 }
 
 void desktop_free(Desktop *desktop)
 {
     pbt_process_free(desktop->agent);
+    g_clear_object(&desktop->widgets);
+    g_clear_pointer(&desktop->session_bus, pbt_process_free);
     kill(desktop->server->pid, SIGTERM);
     pbt_finish(desktop->server);
     pbt_process_free(desktop->server);
@@ -100,8 +142,18 @@ guint desktop_count_drawn(const char *part)
     return find_drawn(part, NULL);
 }
 
+static gboolean is_showing(Role role, const char *part)
+{
+    g_autoptr(GPtrArray) widgets = widgets_list(current->widgets);
+
+    return widgets_find(widgets, role, part) != NULL;
+}
+
 guint desktop_count_dialogs(void)
 {
+    if (current->widgets)
+        return is_showing(ROLE_BUTTON, "Cancel");
+
     g_autofree char *count = pbt_shell_output("alice", "{ " LIST_DIALOGS "; } | wc -l");
 
     return (guint)g_ascii_strtoull(count, NULL, 10);
@@ -117,7 +169,7 @@ static int read_size(const Dialog *dialog, const char *name)
 }
 
 /* mate-polkit shows the field once PAM has asked, and can hang on a key or a cancel before that. */
-gboolean desktop_asks_for_password_after(const char *part)
+static gboolean asks_for_password_after(const char *part)
 {
     g_autofree char *drawn = pbt_read(DRAWN_TEXT);
     const char *found = strstr(drawn, part);
@@ -125,16 +177,61 @@ gboolean desktop_asks_for_password_after(const char *part)
     return found && strstr(found, "Password");
 }
 
+gboolean desktop_has_refused_password(void)
+{
+    const char *refusal = AGENTS[current->kind].refusal;
+
+    if (current->widgets)
+        return is_showing(ROLE_LABEL, refusal);
+    return current->kind == AGENT_MATE ? asks_for_password_after(refusal)
+                                       : desktop_count_drawn(refusal) > 0;
+}
+
+static void read_window(Dialog *dialog, const char *part)
+{
+    PBT_WAIT_UNTIL(asks_for_password_after(part));
+    g_assert_cmpuint(find_drawn(part, &dialog->text), >, 0);
+    dialog->window = pbt_shell_output("alice", LIST_DIALOGS);
+    g_assert_true(g_regex_match_simple("^[0-9]+$", dialog->window, 0, 0));
+    dialog->height = read_size(dialog, "HEIGHT");
+    dialog->fits = read_size(dialog, "WIDTH") <= DESKTOP_WIDTH &&
+                   dialog->height <= DESKTOP_HEIGHT - TITLE_BAR_HEIGHT;
+}
+
+static gboolean is_on_screen(const Widget *widget)
+{
+    return widget->x >= 0 && widget->x + widget->width <= DESKTOP_WIDTH && widget->y >= 0 &&
+           widget->y + widget->height <= DESKTOP_HEIGHT;
+}
+
+/* Returns TRUE once the dialog waits for the password, and is as it was at the last call. */
+static gboolean read_widgets(Dialog *dialog, const char *part)
+{
+    g_autoptr(GPtrArray) widgets = widgets_list(current->widgets);
+    const Widget *message = widgets_find(widgets, AGENTS[current->kind].message, part);
+    const Widget *field = widgets_find(widgets, ROLE_PASSWORD, "");
+    const Widget *button = widgets_find(widgets, ROLE_BUTTON, "Cancel");
+    const int last_height = dialog->height;
+
+    if (!message || !field || !field->focused || !button)
+        return FALSE;
+    g_free(dialog->text);
+    dialog->text = g_strdup(message->name);
+    dialog->text_height = message->height;
+    dialog->height = button->y + button->height - message->y;
+    dialog->fits = is_on_screen(message) && is_on_screen(field) && is_on_screen(button) &&
+                   message->y + message->height <= field->y;
+    return dialog->height == last_height;
+}
+
 Dialog *desktop_wait_for_dialog(const char *part)
 {
     Dialog *dialog = g_new0(Dialog, 1);
 
-    PBT_WAIT_UNTIL(desktop_asks_for_password_after(part));
-    g_assert_cmpuint(find_drawn(part, &dialog->text), >, 0);
-    dialog->window = pbt_shell_output("alice", LIST_DIALOGS);
-    g_assert_true(g_regex_match_simple("^[0-9]+$", dialog->window, 0, 0));
-    dialog->width = read_size(dialog, "WIDTH");
-    dialog->height = read_size(dialog, "HEIGHT");
+    if (current->widgets)
+        PBT_WAIT_UNTIL(read_widgets(dialog, part));
+    else
+        read_window(dialog, part);
     return dialog;
 }
 
@@ -145,10 +242,11 @@ void dialog_free(Dialog *dialog)
     g_free(dialog);
 }
 
-/* No window manager is there to give a new window the keyboard. */
+/* Only GNOME and KDE have a window manager to give a new window the keyboard. */
 static void focus(const Dialog *dialog)
 {
-    pbt_shell("alice", XDOTOOL "windowfocus --sync %s", dialog->window);
+    if (dialog->window)
+        pbt_shell("alice", XDOTOOL "windowfocus --sync %s", dialog->window);
 }
 
 void dialog_type_password(const Dialog *dialog, const char *user)
@@ -167,9 +265,13 @@ void desktop_dismiss_all(void)
 {
     /* A window may close under the loop. */
     for (const gint64 since = g_get_monotonic_time(); desktop_count_dialogs() > 0;) {
-        pbt_shell("alice", "for window in $(" XDOTOOL "search --onlyvisible --class polkit); do\n"
-                           "    " XDOTOOL "windowfocus $window key Escape || true\n"
-                           "done");
+        if (current->widgets)
+            pbt_shell("alice", XDOTOOL "key Escape");
+        else
+            pbt_shell("alice",
+                      "for window in $(" XDOTOOL "search --onlyvisible --class polkit); do\n"
+                      "    " XDOTOOL "windowfocus $window key Escape || true\n"
+                      "done");
         pbt_pause(since, "the last dialog's end");
     }
 }

@@ -9,15 +9,18 @@
 typedef enum {
     AGENT_MATE,
     AGENT_LXDE,
+    AGENT_GNOME, /* these two are only in the machines of "tools/test --full" */
+    AGENT_KDE,
 } Agent;
 
 typedef struct Desktop Desktop;
 
 typedef struct {
-    char *window;
-    char *text; /* the message, in the rows that the agent drew */
-    int width;
-    int height;
+    char *window;    /* NULL under GNOME and KDE */
+    char *text;      /* the message; except under GNOME and KDE, in the rows that the agent drew */
+    int text_height; /* only under GNOME and KDE */
+    int height;      /* under GNOME and KDE, from the message to the buttons */
+    gboolean fits;   /* the message, the password field and the buttons are on the screen */
 } Dialog;
 
 /* Makes this process, and all that it starts afterwards, part of the login. Once a program. */
@@ -34,9 +37,9 @@ void dialog_free(Dialog *dialog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dialog, dialog_free)
 
 guint desktop_count_dialogs(void);
-/* How often any dialog has drawn a text that holds `part`. */
+/* How often any dialog has drawn a text that holds `part`. Not under GNOME and KDE. */
 guint desktop_count_drawn(const char *part);
-gboolean desktop_asks_for_password_after(const char *part);
+gboolean desktop_has_refused_password(void);
 
 void dialog_type_password(const Dialog *dialog, const char *user);
 void dialog_dismiss(const Dialog *dialog);

@@ -1,3 +1,5 @@
+desktop = ['desktop.c', 'dialog-cases.c', 'widgets.c']
+
 # NAME builds test-NAME.c against the harness; tools/test gives each a machine of its own. An entry
 # may add 'sources', 'dependencies' and 'marks'. These marks say what a program needs:
 #   qemu       cgroup controllers, or a clock of its own
@@ -16,7 +18,8 @@ system_tests = {
   'clock': {'sources': 'fault.c', 'marks': 'qemu'},
   'console': {'sources': 'client.c'},
   'crashes': {'sources': 'fault.c'},
-  'dialog': {'sources': 'desktop.c', 'marks': 'release'},
+  'desktops': {'sources': desktop, 'marks': 'desktops'},
+  'dialog': {'sources': desktop, 'marks': 'release'},
   'docs': {'sources': 'page.c'},
   'doctor': {'sources': 'client.c', 'marks': 'release rust'},
   'environment': {'marks': 'release rust'},

@@ -1,0 +1,11 @@
+/* The dialogs of GNOME Shell and of KDE's agent. */
+#include "dialog-cases.h"
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    desktop_log_in();
+    cases_add_all("/desktops", AGENT_GNOME);
+    cases_add_all("/desktops", AGENT_KDE);
+    return g_test_run();
+}
