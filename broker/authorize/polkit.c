@@ -100,17 +100,27 @@ static void complete(GTask *task, PbAnswer answer, GError *error)
     g_object_unref(task);
 }
 
+/* polkitd may have been restarting, which a plan is allowed to cause. Returns FALSE if the check
+ * gets no further try. */
+static gboolean retry(GTask *task)
+{
+    Check *check = g_task_get_task_data(task);
+
+    if (check->retried || check->prompt != PB_PROMPT_NONE ||
+        g_cancellable_is_cancelled(check->abort))
+        return FALSE;
+    check->retried = TRUE;
+    g_clear_object(&authority);
+    g_timeout_add_once(RETRY_MILLISECONDS, call_polkit, task);
+    return TRUE;
+}
+
 static void fail(GTask *task, GError *error)
 {
     Check *check = g_task_get_task_data(task);
 
-    /* polkitd may have been restarting, which a plan is allowed to cause. */
-    if (!check->retried && check->prompt == PB_PROMPT_NONE &&
-        !g_cancellable_is_cancelled(check->abort)) {
-        check->retried = TRUE;
+    if (retry(task)) {
         g_error_free(error);
-        g_clear_object(&authority);
-        g_timeout_add_once(RETRY_MILLISECONDS, call_polkit, task);
         return;
     }
     g_dbus_error_strip_remote_error(error);
@@ -174,6 +184,10 @@ static void call_polkit(gpointer task)
         polkit_authority_get_async(check->abort, on_authority, task);
         return;
     }
+
+    g_autofree char *owner = polkit_authority_get_owner(authority);
+    if (!owner && retry(task))
+        return;
     polkit_authority_check_authorization(
         authority, check->subject, check->action, check->details,
         check->prompt == PB_PROMPT_NONE ? POLKIT_CHECK_AUTHORIZATION_FLAGS_NONE

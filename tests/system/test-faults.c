@@ -31,6 +31,8 @@ static void test_a_polkitd_that_dies_under_a_check_is_asked_again(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
     pbt_allow_all();
+    /* Then the daemon knows polkitd, however soon that dies. */
+    json_object_unref(pbt_check("alice", MARK));
     pbt_signal_unit("polkit", "STOP");
     g_autoptr(PbtProcess) planctl = start_marking();
     g_autofree char *job = find_only_job();
