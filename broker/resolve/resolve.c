@@ -4,6 +4,7 @@
 #include "common/walk.h"
 #include "plan/error.h"
 
+#include <errno.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,17 +13,19 @@ enum {
     PASSWD_BYTES = 16384,
 };
 
-/* By `name`, or without one by `uid`. */
-static PbAccount *look_up(const char *name, uid_t uid)
+/* By `name`, or without one by `uid`. An account that does not exist is no error. */
+static PbAccount *look_up(const char *name, uid_t uid, GError **error)
 {
     char buffer[PASSWD_BYTES];
     struct passwd entry;
     struct passwd *found = NULL;
+    const int code = name ? getpwnam_r(name, &entry, buffer, sizeof buffer, &found)
+                          : getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
 
-    if (name)
-        getpwnam_r(name, &entry, buffer, sizeof buffer, &found);
-    else
-        getpwuid_r(uid, &entry, buffer, sizeof buffer, &found);
+    if (code == EMFILE || code == ENFILE || code == ENOMEM || code == EIO)
+        pb_fail(error, PB_ERROR_FAILED,
+                "the broker cannot read the user database (%s), so no job was made; try again",
+                g_strerror(code));
     if (!found || !g_utf8_validate(entry.pw_name, -1, NULL))
         return NULL;
     return pb_account_new(entry.pw_name, entry.pw_dir, entry.pw_uid, entry.pw_gid,
@@ -31,7 +34,7 @@ static PbAccount *look_up(const char *name, uid_t uid)
 
 PbAccount *pb_resolve_uid(uid_t uid)
 {
-    return look_up(NULL, uid);
+    return look_up(NULL, uid, NULL);
 }
 
 PbAccount *pb_resolve_login(pid_t pid)
@@ -46,9 +49,10 @@ PbAccount *pb_resolve_login(pid_t pid)
     return pb_resolve_uid((uid_t)uid);
 }
 
-static void add_account(PbFacts *facts, const char *name)
+static void add_account(PbFacts *facts, const char *name, GError **error)
 {
-    PbAccount *account = name && !pb_facts_find_account(facts, name) ? look_up(name, 0) : NULL;
+    PbAccount *account =
+        name && !*error && !pb_facts_find_account(facts, name) ? look_up(name, 0, error) : NULL;
 
     if (account)
         g_hash_table_insert(facts->accounts, g_strdup(name), account);
@@ -117,25 +121,34 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
 {
     const PbCompiled *compiled = pb_request_get_compiled(request);
     g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
-    PbAccount *own = pb_resolve_uid(requester);
+    GError *failure = NULL;
+    PbAccount *own = look_up(NULL, requester, &failure);
 
     if (!own) {
-        pb_fail(error, PB_ERROR_ACCESS_DENIED,
-                "uid %u has no entry in the user database; call from a real account", requester);
+        if (!failure)
+            pb_fail(&failure, PB_ERROR_ACCESS_DENIED,
+                    "uid %u has no entry in the user database; call from a real account",
+                    requester);
+        g_propagate_error(error, failure);
         return NULL;
     }
 
     PbFacts *facts = pb_facts_new(own, compiled->steps->len);
     for (guint i = 0; i < compiled->files->len; i++)
-        add_account(facts, g_array_index(compiled->files, PbCompiledFile, i).context.user);
+        add_account(facts, g_array_index(compiled->files, PbCompiledFile, i).context.user,
+                    &failure);
     for (guint i = 0; i < compiled->steps->len; i++) {
         const PbCompiledStep *step = &g_array_index(compiled->steps, PbCompiledStep, i);
 
-        add_account(facts, step->context.user);
+        add_account(facts, step->context.user, &failure);
         const PbAccount *account = pb_facts_find_account(facts, step->context.user);
         if (account && (step->node->op == PB_OP_RUN || step->node->op == PB_OP_SYSTEM))
             resolve_program(step, directories, account->uid,
                             &g_array_index(facts->programs, PbProgram, i));
+    }
+    if (failure) {
+        g_propagate_error(error, failure);
+        g_clear_pointer(&facts, pb_facts_free);
     }
     return facts;
 }

@@ -93,6 +93,20 @@ static void test_without_descriptors_a_job_fails_and_the_daemon_stays(void)
     g_assert_cmpint(run_short_of_descriptors((int)g_ascii_strtoll(open, NULL, 10)), >, 10);
 }
 
+static void test_an_unreadable_user_database_is_no_missing_account(void)
+{
+    pbt_allow_all();
+    pbt_assert_broker_works();
+    const GPid daemon = pbt_daemon_pid();
+
+    pbt_shell("planbroker", "prlimit --pid %d --nofile=6:", daemon);
+    g_autofree char *message = pbt_refused("alice", "Failed", MARK);
+
+    pbt_assert_contains(message, "cannot read the user database (Too many open files)");
+    pbt_shell("planbroker", "prlimit --pid %d --nofile=1024:", daemon);
+    pbt_assert_broker_works();
+}
+
 static void test_without_processes_a_job_fails_and_the_daemon_stays(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -203,6 +217,8 @@ int main(int argc, char **argv)
             test_a_disk_that_fills_during_a_job_stops_the_next_step);
     pbt_add("/shortages/without-descriptors-a-job-fails-and-the-daemon-stays",
             test_without_descriptors_a_job_fails_and_the_daemon_stays);
+    pbt_add("/shortages/an-unreadable-user-database-is-no-missing-account",
+            test_an_unreadable_user_database_is_no_missing_account);
     pbt_add("/shortages/without-processes-a-job-fails-and-the-daemon-stays",
             test_without_processes_a_job_fails_and_the_daemon_stays);
     pbt_add("/shortages/without-a-thread-a-request-waits-for-one",
