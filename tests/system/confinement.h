@@ -48,5 +48,5 @@ void pbt_save_output(const char *user, JsonObject *result, const char *path);
  * holds only the files a and b. */
 #define LITERAL_STEPS                                                                              \
     SEQ(SH("for f in *; do echo \\'${f##*/}\\'; done") "," RUN(                                    \
-        "'echo','${HOME}','$$','%%h','$HOME','*','--','--bind'"))
-#define LITERAL_OUTPUT "a\nb\n${HOME} $$ %h $HOME * -- --bind\n"
+        "'printf','--','%%s ','${HOME}','$$','%%h','$HOME','*','--','--bind'"))
+#define LITERAL_OUTPUT "a\nb\n${HOME} $$ %h $HOME * -- --bind "

@@ -209,6 +209,13 @@ guint pbt_count_records(const char *job, const char *event)
     return json_array_get_length(records);
 }
 
+gboolean pbt_broker_may_sudo(void)
+{
+    g_autoptr(PbtProcess) list = pbt_run("planbroker", NULL, PBT_ARGV("sudo", "-n", "-l"));
+
+    return list->status == 0;
+}
+
 static void set_installed(const char *escalator, gboolean installed)
 {
     g_autofree char *path = g_build_filename("/usr/bin", escalator, NULL);

@@ -54,6 +54,8 @@ void pbt_configure(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void pbt_daemon_stop(void);
 /* 0 when the daemon is not running. */
 GPid pbt_daemon_pid(void);
+/* Whether sudoers gives the planbroker account any command. */
+gboolean pbt_broker_may_sudo(void);
 /* Writes a file that belongs to the user, with the directories above it. */
 void pbt_write(const char *user, const char *path, int mode, const char *text);
 char *pbt_read(const char *path);

@@ -91,8 +91,7 @@ static void test_the_rpm_installs_and_erases(void)
 
     pbt_shell("root",
               "echo '# edited' >>/etc/sudoers.d/planbroker; rpm --erase --nodeps planbroker");
-    g_autofree char *grants = pbt_shell_output("root", "sudo --list --other-user planbroker");
-    pbt_assert_contains(grants, "is not allowed to run sudo");
+    g_assert_false(pbt_broker_may_sudo());
     g_assert_false(pbt_exists("/usr/share/polkit-1/rules.d/50-planbroker.rules"));
     restore_the_debian_package();
 }

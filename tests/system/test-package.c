@@ -15,7 +15,7 @@ static void assert_works(void)
 static void test_the_system_accepts_its_files(void)
 {
     g_autofree char *complaints =
-        pbt_shell_output("root", "visudo --check --quiet --strict 2>&1; visudo --check >/dev/null\n"
+        pbt_shell_output("root", "visudo --check --strict 2>&1 >/dev/null\n"
                                  "systemd-analyze verify planbroker.service 2>&1");
 
     g_assert_cmpstr(complaints, ==, "");
@@ -70,12 +70,12 @@ static void test_removal_takes_every_grant_away(void)
     assert_works();
     pbt_configure("ApprovalTimeout=77");
     pbt_assert_outcome("alice", ONCE, "{'state':'succeeded'}");
+    g_assert_true(pbt_broker_may_sudo());
     pbt_shell("root", "echo '# edited' >>/etc/sudoers.d/planbroker; dpkg --remove planbroker");
 
-    g_autofree char *grants = pbt_shell_output("root", "sudo --list --other-user planbroker");
     g_autofree char *rules = pbt_shell_output(
         "root", "grep -rl planbroker /{etc,usr/share}/{polkit-1,dbus-1} | grep -v 10-test || true");
-    pbt_assert_contains(grants, "is not allowed to run sudo");
+    g_assert_false(pbt_broker_may_sudo());
     g_assert_cmpstr(rules, ==, "");
     PBT_WAIT_UNTIL(pbt_count_processes(".*/usr/libexec/planbroker/.*") == 0);
 
@@ -103,13 +103,17 @@ static void test_either_escalator_satisfies_it(void)
     static const char *const ESCALATORS[] = {"sudo", "pkexec"};
 
     for (gsize i = 0; i < G_N_ELEMENTS(ESCALATORS); i++) {
-        /* The machine's desktop agents depend on pkexec. */
+        /* The machine's desktop agents depend on pkexec. The link to sudo-rs is in no package. */
         pbt_shell("root",
                   "dpkg --purge planbroker\n"
-                  "SUDO_FORCE_REMOVE=yes dpkg --purge --force-depends %s; " INSTALL,
-                  ESCALATORS[i]);
+                  "SUDO_FORCE_REMOVE=yes dpkg --purge --force-depends %s; " INSTALL "\n"
+                  "find /usr/bin/ -name %s -exec mv {} /root/link ';'",
+                  ESCALATORS[i], ESCALATORS[i]);
         assert_works();
-        pbt_shell("root", "dpkg --install /var/cache/optional/%s_*.deb", ESCALATORS[i]);
+        pbt_shell("root",
+                  "[[ ! -L /root/link ]] || mv /root/link /usr/bin/%s\n"
+                  "dpkg --install /var/cache/optional/%s_*.deb",
+                  ESCALATORS[i], ESCALATORS[i]);
     }
 }
 
