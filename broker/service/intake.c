@@ -98,7 +98,7 @@ static void prepare(gpointer data)
     if (!intake->is_check && intake->arrival != PB_ARRIVAL_STREAM &&
         pb_request_reads_requester(request)) {
         pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                "the plan reads from the requester, and only Stream gives it a pipe; call Stream, "
+                "the plan reads from the requester, and only Stream gives it input; call Stream, "
                 "or pass the input as \"text\"");
         return;
     }

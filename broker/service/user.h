@@ -14,7 +14,7 @@ typedef struct {
     guint calls;        /* not answered yet */
     guint unfinished;   /* jobs and checks */
     guint pending;      /* jobs that wait for a person */
-    guint listeners;    /* pipes that still get a job's output */
+    guint listeners;    /* streams that still get a job's output */
     gsize unread_bytes; /* in replies that may still lie in the bus daemon */
     guint unread_fds;
 

@@ -1,4 +1,5 @@
-/* planbroker beside sudo, pkexec, run0, systemd-run and bash. docs/performance.md has the method. */
+/* planbroker beside sudo, pkexec, run0, systemd-run and bash. docs/performance.md has the method.
+ */
 #include "measure.h"
 #include "tests/system/harness.h"
 
