@@ -190,7 +190,8 @@ GVariant *pb_reply_streams(PbCall *call, GError **error)
     if (!view_open(&view, call, error) || !hand_over(call, open_input(view.job, error), error) ||
         !hand_over(call, open_listener(&view, 0, call->peer->user, error), error) ||
         !hand_over(call, open_listener(&view, 1, call->peer->user, error), error)) {
-        g_prefix_error(error, "job %s was accepted and may run, but its streams failed: ", call->job);
+        g_prefix_error(error,
+                       "job %s was accepted and may run, but its streams failed: ", call->job);
         return NULL;
     }
     return g_variant_new("(ohhh)", path, 0, 1, 2);

@@ -49,8 +49,8 @@ gboolean pb_user_take_place(PbUser *user, const PbConfig *config, GError **error
                        "you have %u unfinished jobs and checks; wait for one, or cancel one",
                        user->unfinished);
     if (user->listeners >= LISTENERS_PER_JOB * config->jobs_per_user)
-        return pb_fail(error, PB_ERROR_BUSY, "you have %u output streams unread; read or close them",
-                       user->listeners);
+        return pb_fail(error, PB_ERROR_BUSY,
+                       "you have %u output streams unread; read or close them", user->listeners);
     if (unfinished >= config->jobs)
         return pb_fail(error, PB_ERROR_BUSY,
                        "the broker has %u unfinished jobs and checks; try again later", unfinished);
