@@ -4,6 +4,7 @@
 #include "tests/system/harness.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -51,7 +52,7 @@ static void bench_one_command(void)
     struct rlimit files;
 
     g_assert_no_errno(getrlimit(RLIMIT_NOFILE, &files));
-    g_print("\nThe limit on open files is %ju.\n", (uintmax_t)files.rlim_cur);
+    printf("\nThe limit on open files is %ju.\n", (uintmax_t)files.rlim_cur);
     allow();
     pbt_measure("One command as root, daemon running", 201,
                 CONTENDERS({"planctl run --root -- true", ROOT_TRUE},
@@ -121,10 +122,10 @@ static void print_memory(const char *when, const char *field, double target)
 {
     const double mebibytes = read_status("status", field) / 1024;
 
-    g_print("  %-44s %5.1f MiB", when, mebibytes);
+    printf("  %-44s %5.1f MiB", when, mebibytes);
     if (target > 0)
-        g_print(", target %.0f: %s", target, mebibytes < target ? "met" : "MISSED");
-    g_print("\n");
+        printf(", target %.0f: %s", target, mebibytes < target ? "met" : "MISSED");
+    printf("\n");
 }
 
 static void run_jobs(int count)
@@ -142,7 +143,7 @@ static void run_jobs(int count)
 static void bench_memory(void)
 {
     allow();
-    g_print("\nThe daemon's resident memory, libraries included\n");
+    printf("\nThe daemon's resident memory, libraries included\n");
     run_jobs(1);
     print_memory("idle after one job", "VmRSS", 10);
 
@@ -150,8 +151,8 @@ static void bench_memory(void)
     g_usleep((gulong)20 * G_USEC_PER_SEC);
     const double switches = read_status("task/*/status", "ctxt_switches");
     g_usleep((gulong)20 * G_USEC_PER_SEC);
-    g_print("  %-44s %5.0f\n", "wake-ups in 20 idle seconds",
-            read_status("task/*/status", "ctxt_switches") - switches);
+    printf("  %-44s %5.0f\n", "wake-ups in 20 idle seconds",
+           read_status("task/*/status", "ctxt_switches") - switches);
 
     run_jobs(2000);
     print_memory("after 2,000 jobs", "VmRSS", 0);
@@ -166,6 +167,8 @@ static void bench_memory(void)
 
 int main(int argc, char **argv)
 {
+    /* The figures go round g_print(), whose text GLib 2.76 and later turn into TAP comments. */
+    setlinebuf(stdout);
     pbt_init(&argc, &argv);
     pbt_add("/one-command", bench_one_command);
     pbt_add("/many-steps", bench_many_steps);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -54,20 +55,20 @@ void pbt_measure(const char *title, int rounds, const PbtContender *contenders)
             all[i * rounds + round] = time_once(&contenders[i]);
     }
 
-    g_print("\n%s (%d rounds)\n", title, rounds);
+    printf("\n%s (%d rounds)\n", title, rounds);
     for (gsize i = 0; i < count; i++) {
         double *times = all + i * rounds;
 
         qsort(times, rounds, sizeof *times, compare);
-        g_print("  %-28s %8.1f ms  (%.1f to %.1f)", contenders[i].name, times[rounds / 2],
-                times[rounds / 4], times[rounds * 3 / 4]);
+        printf("  %-28s %8.1f ms  (%.1f to %.1f)", contenders[i].name, times[rounds / 2],
+               times[rounds / 4], times[rounds * 3 / 4]);
 
         const double ratio = all[rounds / 2] / times[rounds / 2];
         if (i > 0)
-            g_print("  ratio %.2f", ratio);
+            printf("  ratio %.2f", ratio);
         if (contenders[i].target > 0)
-            g_print(", target %.1f: %s", contenders[i].target,
-                    ratio <= contenders[i].target ? "met" : "MISSED");
-        g_print("\n");
+            printf(", target %.1f: %s", contenders[i].target,
+                   ratio <= contenders[i].target ? "met" : "MISSED");
+        printf("\n");
     }
 }
