@@ -18,16 +18,14 @@ static const struct {
     const char *command;
     const char *refusal; /* part of what it says to a wrong password */
     gboolean accessible; /* it is read through widgets.h, and not through drawn-text.c */
-    Role message;
 } AGENTS[] = {
     [AGENT_MATE] = {PRELOAD "/usr/libexec/polkit-mate-authentication-agent-1", "unsuccessful"},
     [AGENT_LXDE] = {PRELOAD "lxpolkit", "Wrong password"},
-    [AGENT_GNOME] = {"XDG_CURRENT_DESKTOP=GNOME exec gnome-shell --x11", "try again", TRUE,
-                     ROLE_LABEL},
+    [AGENT_GNOME] = {"XDG_CURRENT_DESKTOP=GNOME exec gnome-shell --x11", "try again", TRUE},
     [AGENT_KDE] = {"openbox & XDG_CURRENT_DESKTOP=KDE QT_QUICK_BACKEND=software "
                    "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1 "
                    "exec /usr/lib/*/libexec/polkit-kde-authentication-agent-1",
-                   "try again", TRUE, ROLE_HEADING},
+                   "try again", TRUE},
 };
 
 struct Desktop {
@@ -208,7 +206,8 @@ static gboolean is_on_screen(const Widget *widget)
 static gboolean read_widgets(Dialog *dialog, const char *part)
 {
     g_autoptr(GPtrArray) widgets = widgets_list(current->widgets);
-    const Widget *message = widgets_find(widgets, AGENTS[current->kind].message, part);
+    const Widget *heading = widgets_find(widgets, ROLE_HEADING, part); /* in KDE 6 */
+    const Widget *message = heading ? heading : widgets_find(widgets, ROLE_LABEL, part);
     const Widget *field = widgets_find(widgets, ROLE_PASSWORD, "");
     const Widget *button = widgets_find(widgets, ROLE_BUTTON, "Cancel");
     const int last_height = dialog->height;
