@@ -3,6 +3,7 @@
 #include "plan/text.h"
 
 #include <string.h>
+#include <systemd/sd-login.h>
 
 /* Takes `value`. */
 static void take(PolkitDetails *details, const char *key, char *value)
@@ -109,6 +110,31 @@ static void add_user(GPtrArray *users, const PbAccount *account)
         g_ptr_array_add(users, account->name);
 }
 
+static gboolean is_on_kde(uid_t uid)
+{
+    g_autofree char *session = NULL;
+    g_autofree char *desktop = NULL;
+
+    return sd_uid_get_display(uid, &session) >= 0 &&
+           sd_session_get_desktop(session, &desktop) >= 0 &&
+           g_regex_match_simple("kde|plasma", desktop, G_REGEX_CASELESS, 0);
+}
+
+/* KDE 5 draws the message as HTML, which runs rows together unless U+2029 ends each. KDE 6 ignores
+ * that character. Other desktops must not get it, since they would break each row twice. */
+static void add_message(PolkitDetails *details, uid_t requester, const char *message)
+{
+    /* polkit expands $(name) once, so one in the plan's own text stays as it is. */
+    polkit_details_insert(details, "polkit.message", "$(plan)");
+    polkit_details_insert(details, "plan", message);
+    if (is_on_kde(requester)) {
+        g_auto(GStrv) rows = g_strsplit(message, "\n", -1);
+
+        polkit_details_insert(details, "polkit.message", "$(paragraphs)");
+        take(details, "paragraphs", g_strjoinv("\u2029\n", rows));
+    }
+}
+
 PolkitDetails *pb_details_for_question(const PbPlan *plan, const char *digest, const char *message)
 {
     g_autoptr(GPtrArray) users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
@@ -125,8 +151,6 @@ PolkitDetails *pb_details_for_question(const PbPlan *plan, const char *digest, c
     take(details, "users", g_strjoinv(" ", (char **)users->pdata));
     take(details, "flags", pb_flags_join(flags, " "));
     polkit_details_insert(details, "digest", digest);
-    /* polkit expands $(name) once, so one in the plan's own text stays as it is. */
-    polkit_details_insert(details, "polkit.message", "$(plan)");
-    polkit_details_insert(details, "plan", message);
+    add_message(details, pb_plan_get_requester(plan)->uid, message);
     return details;
 }

@@ -39,13 +39,14 @@ struct Desktop {
 static Desktop *current;
 
 /* polkit finds a caller's agent by its login, and the login by the caller's cgroup. */
-void desktop_log_in(void)
+void desktop_log_in(const char *name)
 {
+    g_autofree char *setting = g_strconcat("--setenv=XDG_SESSION_DESKTOP=", name, NULL);
     g_autoptr(PbtProcess) login =
         pbt_start("root", NULL,
                   PBT_ARGV("systemd-run", "--quiet", "--pipe", "--collect", "--uid=alice",
                            "--property=PAMName=login", "--setenv=XDG_SESSION_TYPE=x11",
-                           "--setenv=XDG_SESSION_CLASS=user", "sh", "-c",
+                           "--setenv=XDG_SESSION_CLASS=user", setting, "sh", "-c",
                            "grep ^0:: /proc/self/cgroup; exec sleep infinity"));
 
     pbt_expect(login, ".scope\n");
@@ -214,8 +215,12 @@ static gboolean read_widgets(Dialog *dialog, const char *part)
 
     if (!message || !field || !field->focused || !button)
         return FALSE;
+
+    GString *text = g_string_new(message->name);
+    if (heading)
+        g_string_replace(text, "\u2029", "", 0); /* it draws nothing for them */
     g_free(dialog->text);
-    dialog->text = g_strdup(message->name);
+    dialog->text = g_string_free(text, FALSE);
     dialog->text_height = message->height;
     dialog->height = button->y + button->height - message->y;
     dialog->fits = is_on_screen(message) && is_on_screen(field) && is_on_screen(button) &&

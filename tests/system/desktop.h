@@ -23,8 +23,9 @@ typedef struct {
     gboolean fits;   /* the message, the password field and the buttons are on the screen */
 } Dialog;
 
-/* Makes this process, and all that it starts afterwards, part of the login. Once a program. */
-void desktop_log_in(void);
+/* Makes this process, and all that it starts afterwards, part of the login. Once a program.
+ * `name` is the desktop's, as a display manager gives it to logind. */
+void desktop_log_in(const char *name);
 
 /* Returns once the agent listens. */
 Desktop *desktop_new(Agent agent);

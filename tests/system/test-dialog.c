@@ -152,7 +152,7 @@ static void test_steps_that_policy_allows_make_room(void)
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
-    desktop_log_in();
+    desktop_log_in("mate");
     for (Agent agent = AGENT_MATE; agent <= AGENT_LXDE; agent++) {
         cases_add_all("/dialog", agent);
         cases_add("/dialog/it-closes-when-the-time-is-up", agent,

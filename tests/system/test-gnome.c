@@ -1,11 +1,10 @@
-/* The dialogs of GNOME Shell and of KDE's agent. */
+/* The dialog of GNOME Shell. */
 #include "dialog-cases.h"
 
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
-    desktop_log_in();
+    desktop_log_in("gnome");
     cases_add_all("/desktops", AGENT_GNOME);
-    cases_add_all("/desktops", AGENT_KDE);
     return g_test_run();
 }
