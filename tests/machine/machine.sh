@@ -86,6 +86,9 @@ machine_boot() {
         sleep 0.05
     done
     machine_exec "$1" systemctl start multi-user.target </dev/null
+    # systemd-nspawn covers parts of /proc. The kernel lets a sandbox mount its own only where one
+    # is mounted whole, as on a real system.
+    machine_exec "$1" mount --mkdir -t proc proc /run/whole-proc </dev/null
 }
 
 # machine_exec NAME COMMAND...: as root, outside any login, with a fresh environment. The limit on
