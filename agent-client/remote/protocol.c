@@ -13,10 +13,7 @@ typedef enum {
 /* Text travels as bytes, so that the other side is the one place that judges it. */
 static const char *const TYPES[] = {[KIND_TEXT] = "ay", [KIND_WORDS] = "aay", [KIND_NUMBER] = "i"};
 
-#define FIELD(member, kind)                                                                        \
-    {                                                                                              \
-#member, kind, G_STRUCT_OFFSET(PbInput, member)                                            \
-    }
+#define FIELD(member, kind) G_STRINGIFY(member), kind, G_STRUCT_OFFSET(PbInput, member)
 
 typedef struct {
     const char *name;
@@ -25,25 +22,25 @@ typedef struct {
 } Field;
 
 static const Field FIELDS[] = {
-    FIELD(json, KIND_TEXT),
-    FIELD(argv, KIND_WORDS),
-    FIELD(script, KIND_TEXT),
-    FIELD(allow_opaque, KIND_NUMBER),
-    FIELD(user, KIND_TEXT),
-    FIELD(cwd, KIND_TEXT),
-    FIELD(reason, KIND_TEXT),
-    FIELD(label, KIND_TEXT),
-    FIELD(id, KIND_TEXT),
-    FIELD(fallback_id, KIND_TEXT),
-    FIELD(timeout, KIND_NUMBER),
-    FIELD(no_ask, KIND_NUMBER),
-    FIELD(forward_stdin, KIND_NUMBER),
-    FIELD(allow_background, KIND_NUMBER),
-    FIELD(sandbox, KIND_TEXT),
-    FIELD(network, KIND_NUMBER),
-    FIELD(memory, KIND_TEXT),
-    FIELD(cpu_percent, KIND_NUMBER),
-    FIELD(tasks, KIND_NUMBER),
+    {FIELD(json, KIND_TEXT)},
+    {FIELD(argv, KIND_WORDS)},
+    {FIELD(script, KIND_TEXT)},
+    {FIELD(allow_opaque, KIND_NUMBER)},
+    {FIELD(user, KIND_TEXT)},
+    {FIELD(cwd, KIND_TEXT)},
+    {FIELD(reason, KIND_TEXT)},
+    {FIELD(label, KIND_TEXT)},
+    {FIELD(id, KIND_TEXT)},
+    {FIELD(fallback_id, KIND_TEXT)},
+    {FIELD(timeout, KIND_NUMBER)},
+    {FIELD(no_ask, KIND_NUMBER)},
+    {FIELD(forward_stdin, KIND_NUMBER)},
+    {FIELD(allow_background, KIND_NUMBER)},
+    {FIELD(sandbox, KIND_TEXT)},
+    {FIELD(network, KIND_NUMBER)},
+    {FIELD(memory, KIND_TEXT)},
+    {FIELD(cpu_percent, KIND_NUMBER)},
+    {FIELD(tasks, KIND_NUMBER)},
 };
 
 /* NULL for a field that is not set. */

@@ -8,10 +8,8 @@
 #include <unistd.h>
 
 #define OBSTACLE(setting, flags)                                                                   \
-    {                                                                                              \
-        "sudo's setting " setting " breaks the broker's helpers",                                  \
-            "end /etc/sudoers with the line \"Defaults:planbroker " flags "\", using visudo"       \
-    }
+    "sudo's setting " setting " breaks the broker's helpers",                                      \
+        "end /etc/sudoers with the line \"Defaults:planbroker " flags "\", using visudo"
 
 const char *const PB_ESCALATOR_NAMES[] = {"auto", "sudo", "pkexec", NULL};
 
@@ -26,10 +24,10 @@ static const struct {
     const char *complaint; /* sudo gets no locale, so it speaks English */
     PbObstacle obstacle;
 } SYMPTOMS[] = {
-    {1, "you must have a tty", OBSTACLE("requiretty", "!requiretty")},
-    {PB_WIRE_EXIT_NO_SOCKET, "", OBSTACLE("log_input or log_stdin", "!log_input")},
-    {PB_WIRE_EXIT_WATCHED, "", OBSTACLE("log_subcmds or intercept", "!log_subcmds, !intercept")},
-    {PB_WIRE_EXIT_NO_EXEC, "", OBSTACLE("noexec", "!noexec")},
+    {1, "you must have a tty", {OBSTACLE("requiretty", "!requiretty")}},
+    {PB_WIRE_EXIT_NO_SOCKET, "", {OBSTACLE("log_input or log_stdin", "!log_input")}},
+    {PB_WIRE_EXIT_WATCHED, "", {OBSTACLE("log_subcmds or intercept", "!log_subcmds, !intercept")}},
+    {PB_WIRE_EXIT_NO_EXEC, "", {OBSTACLE("noexec", "!noexec")}},
 };
 
 static const PbObstacle *obstacle;

@@ -38,10 +38,12 @@ typedef struct {
 } Target;
 
 #define TARGET(verb_, path_)                                                                       \
-    {                                                                                              \
-        .verb = (verb_), .path = (path_), .mode = MODE_NOT_GIVEN, .directory = -1, .original = -1, \
-        .reader = -1                                                                               \
-    }
+    ((Target){.verb = (verb_),                                                                     \
+              .path = (path_),                                                                     \
+              .mode = MODE_NOT_GIVEN,                                                              \
+              .directory = -1,                                                                     \
+              .original = -1,                                                                      \
+              .reader = -1})
 #define autotarget __attribute__((cleanup(close_target)))
 
 static void close_target(Target *target)
