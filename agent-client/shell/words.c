@@ -264,7 +264,7 @@ static gboolean continues_name(const char *text)
 {
     const char *next = text;
 
-    while (g_str_has_prefix(next, "\\\n"))
+    while (next[0] == '\\' && next[1] == '\n')
         next += 2;
     return next != text && (g_ascii_isalnum(*next) || *next == '_');
 }
