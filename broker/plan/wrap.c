@@ -16,9 +16,9 @@ static const struct {
     const char *characters;
     guint width;
 } WIDTHS[] = {
-    {" ',./IJ\\ijl|\u00b7", 38},
+    {" ',./I\\ijl|\u00b7", 38},
     {"!()-:;[]f", 46},
-    {"\"*_`rt\u2013", 52},
+    {"\"*J_`rt\u2013", 52},
     {"?Lcsvxyz", 65},
     {"$0123456789EFSTYabdeghknopqu{}\u201c\u201d", 72},
     {"ABCKPRVXZ", 80},
