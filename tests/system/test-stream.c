@@ -104,6 +104,29 @@ static void test_a_crash_of_the_daemon_does_not_cut_input_short(void)
     pbt_assert_file(MARK_PATH, "first second");
 }
 
+/* strace keeps the process that could not start alive, and so its supervisor, into the next step.
+ */
+static void test_a_step_that_did_not_start_takes_no_later_output(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_allow_all();
+    pbt_shell("root", "systemctl start planbroker");
+    g_autofree char *attach = g_strdup_printf("--attach=%d", pbt_daemon_pid());
+    g_autoptr(PbtProcess) strace =
+        pbt_start("root", NULL,
+                  PBT_ARGV("strace", "--follow-forks", "--output=/dev/null", attach,
+                           "--inject=exit_group:delay_enter=1s"));
+    pbt_expect(strace, "attached");
+
+    g_autofree char *job = pbt_submit(
+        alice, ALT(RUN("'/no/such/program'") "," RUN("'head','-c','1000000','/dev/zero'")));
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+
+    pbt_assert_json(result, "{'state':'succeeded','stdout_bytes':1000000,'steps':[{'state':'not-"
+                            "started'},{'state':'exited'}]}");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -113,5 +136,7 @@ int main(int argc, char **argv)
             test_input_that_stays_open_leaves_no_process);
     pbt_add("/stream/a-crash-of-the-daemon-does-not-cut-input-short",
             test_a_crash_of_the_daemon_does_not_cut_input_short);
+    pbt_add("/stream/a-step-that-did-not-start-takes-no-later-output",
+            test_a_step_that_did_not_start_takes_no_later_output);
     return g_test_run();
 }

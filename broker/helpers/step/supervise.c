@@ -85,14 +85,19 @@ static void hear_child(Supervisor *supervisor)
 
 static void hear_daemon(Supervisor *supervisor)
 {
+    const int *fds = supervisor->order->message.fds;
     PbWireMessage message;
 
     if (pb_wire_receive(supervisor->watch[WATCH_DAEMON].fd, &message) != 1) {
         pb_fd_close(&supervisor->watch[WATCH_DAEMON].fd);
-        supervisor->watch[WATCH_STDOUT].fd = supervisor->order->message.fds[PB_SLOT_DRAIN_STDOUT];
-        supervisor->watch[WATCH_STDERR].fd = supervisor->order->message.fds[PB_SLOT_DRAIN_STDERR];
-        if (supervisor->held || supervisor->order->message.header.type == PB_WIRE_OPEN)
+        /* Where no step started, the daemon may be alive and reading a later step's output. */
+        if (supervisor->held || supervisor->answered ||
+            supervisor->order->message.header.type == PB_WIRE_OPEN) {
             stop_step(supervisor);
+        } else {
+            supervisor->watch[WATCH_STDOUT].fd = fds[PB_SLOT_DRAIN_STDOUT];
+            supervisor->watch[WATCH_STDERR].fd = fds[PB_SLOT_DRAIN_STDERR];
+        }
     } else if (message.header.type == PB_WIRE_GO && supervisor->held && !supervisor->stopping) {
         supervisor->held = !pb_wire_send(supervisor->watch[WATCH_CHILD].fd, &message);
     } else {
