@@ -136,8 +136,9 @@ static void test_an_unrelated_users_own_password_is_refused(void)
 static void test_an_unrelated_user_is_not_shown_the_plan(void)
 {
     g_auto(Request) request = ask_for_mark();
-    g_autoptr(PbtProcess) console = pbt_start_on_terminal("bob", PLANCTL("approve", request.job));
+    /* First, or it may have to wait for the end of the console's prompt. */
     g_autoptr(PbtProcess) deny = pbt_planctl("bob", "deny", request.job);
+    g_autoptr(PbtProcess) console = pbt_start_on_terminal("bob", PLANCTL("approve", request.job));
 
     pbt_type_password(console, "bob");
     g_assert_cmpint(pbt_finish(console), ==, 125);

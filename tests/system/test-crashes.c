@@ -172,8 +172,8 @@ static void test_a_record_cut_short_still_guards_its_id(void)
     g_autofree char *job = pbt_submit(alice, "{'id':'once','plan':" THREE_NOTES "}");
     pbt_assert_aftermath(alice, job, "{'state':'succeeded'}");
     pbt_daemon_stop();
-    pbt_shell("root", "cd /var/lib/planbroker/jobs; truncate -s -20 %s.ran; mv %s.{ran,open}", job,
-              job);
+    pbt_shell("root", "cd /var/lib/planbroker/jobs; truncate --size=-20 %s.ran; mv %s.{ran,open}",
+              job, job);
 
     g_autofree char *retried = pbt_submit(alice, "{'id':'once','plan':" THREE_NOTES "}");
     g_assert_cmpstr(retried, ==, job);

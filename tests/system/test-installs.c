@@ -62,7 +62,7 @@ static void assert_tree_works(const char *name, const char *planctl, const char 
     pbt_shell("root", "cp -dr " PACKAGES "/%s/. /; " ACTIVATE, name);
     assert_works(planctl, configuration);
     pbt_daemon_stop();
-    pbt_shell("root", "find " PACKAGES "/%s ! -type d -printf '/%%P\\n' | xargs rm", name);
+    pbt_shell("root", "find " PACKAGES "/%s ! -type d -printf '/%%P\\n' | xargs rm -f", name);
     restore_the_debian_package();
 }
 

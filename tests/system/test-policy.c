@@ -186,14 +186,17 @@ static void test_a_missing_grant_is_a_failure(void)
 static void test_the_package_grants_users_nothing(void)
 {
     static const char HELPER[] = "/usr/libexec/planbroker/step-helper";
+    /* Where sudo has that name, sudo-rs has taken its place. */
+    const char *refusal =
+        pbt_exists("/usr/bin/sudo.ws") ? "I can't do that" : "a password is required";
     g_autoptr(PbtProcess) sudo = pbt_run("alice", NULL, PBT_ARGV("sudo", "-n", HELPER));
     g_autoptr(PbtProcess) pkexec =
         pbt_run("alice", NULL, PBT_ARGV("pkexec", "--disable-internal-agent", HELPER));
     g_autoptr(PbtProcess) other = pbt_run("planbroker", NULL, PBT_ARGV("sudo", "-n", "id"));
 
-    pbt_assert_contains(sudo->err, "a password is required");
+    pbt_assert_contains(sudo->err, refusal);
     pbt_assert_contains(pkexec->err, "No authentication agent");
-    pbt_assert_contains(other->err, "a password is required");
+    pbt_assert_contains(other->err, refusal);
 }
 
 int main(int argc, char **argv)

@@ -169,7 +169,7 @@ static void test_list_hides_hidden_names_but_counts_them(void)
 
 static void test_list_is_json_whatever_the_names(void)
 {
-    pbt_workspace("touch $'a\"\\\\\\n\\e' $'b\\xff' cé😀");
+    pbt_workspace(": >$'a\"\\\\\\n\\e' >$'b\\xff' >cé😀");
     g_autoptr(JsonObject) listed = list(WORKSPACE("list", ""));
 
     g_assert_cmpstr(pbt_string(listed, "entries.0.path"), ==, "a\"\\\n\033");
@@ -209,7 +209,7 @@ static void test_zip_holds_nothing_from_outside(void)
     pbt_assert_json(result, "{'state':'succeeded'}");
     pbt_assert_contains(pbt_string(result, "stderr"), "left out hard");
 
-    pbt_shell("alice", "touch " WS "/'a\\..\\..\\x' " WS "/$'\\xff'");
+    pbt_shell("alice", ": >" WS "/'a\\..\\..\\x' >" WS "/$'\\xff'");
     g_autoptr(JsonObject) odd = expect_zip(WORKSPACE("zip", ""), "kept");
     pbt_assert_json(odd, "{'state':'failed'}");
 }

@@ -135,8 +135,8 @@ static void test_root_refuses_what_could_be_planted(void)
     pbt_write("root", SECRET, 0600, "old");
     pbt_shell("alice", "ln -s " SECRET " link && ln -s " PBT_SCRATCH " up && mkfifo fifo");
     /* As alice could, where fs.protected_hardlinks is off or by moving a file of root's. */
-    pbt_shell("root",
-              "ln " SECRET " /home/alice/hard && install -m 4755 " SECRET " /home/alice/id");
+    pbt_shell("root", "ln " SECRET " /home/alice/hard && cp " SECRET
+                      " /home/alice/id && chmod 4755 /home/alice/id");
     pbt_shell("root", "install -d -m 1777 " PBT_SCRATCH "/shared");
     pbt_write("alice", PBT_SCRATCH "/shared/key", 0600, "old");
 
