@@ -3,8 +3,9 @@
 #include <string.h>
 
 /* Widths are in hundredths of the font's size, rounded up from DejaVu Sans Bold, the widest of the
- * fonts that agents commonly use. A row that the agent wrapped again would have no mark, and
- * mate-polkit does so past 2406. tests/system/test-dialog.c holds both against real dialogs. */
+ * fonts that agents commonly use; only J is wider in GNOME's Cantarell. A row that the agent
+ * wrapped again would have no mark, and mate-polkit does so past 2406. tests/system/dialog-cases.c
+ * holds both against real dialogs. */
 enum {
     ROW_WIDTH = 2380,
     FOREIGN_WIDTH = 135,
