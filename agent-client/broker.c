@@ -4,8 +4,8 @@
 #include "agent-client/remote/protocol.h"
 #include "agent-client/remote/ssh.h"
 #include "agent-client/remote/stream.h"
-#include "plan/error.h"
-#include "plan/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #include <gio/gunixfdlist.h>
 #include <glib/gi18n.h>

@@ -3,7 +3,7 @@
 #include "agent-client/member.h"
 #include "agent-client/shell/world.h"
 #include "agent-client/tree.h"
-#include "plan/text.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "agent-client/document.h"
 
 #include "agent-client/tree.h"
-#include "plan/request.h"
-#include "plan/scan.h"
+#include "base/scan.h"
+#include "plan/language/request.h"
 
 static JsonObject *plan_pipeline(JsonArray *pipeline)
 {

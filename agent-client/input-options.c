@@ -1,11 +1,11 @@
 #include "agent-client/input-options.h"
 
+#include "base/error.h"
+#include "base/scan.h"
+#include "base/text.h"
 #include "build-config.h"
 #include "common/cleanup.h"
-#include "plan/bounds.h"
-#include "plan/error.h"
-#include "plan/scan.h"
-#include "plan/text.h"
+#include "plan/language/bounds.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>

@@ -5,9 +5,9 @@
 #include "agent-client/member.h"
 #include "agent-client/shell/compile.h"
 #include "agent-client/tree.h"
-#include "plan/bounds.h"
-#include "plan/error.h"
-#include "plan/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

@@ -1,8 +1,8 @@
 /* planctl: finds the command and hands over to it. */
 #include "agent-client/commands.h"
 #include "agent-client/report.h"
+#include "base/text.h"
 #include "build-config.h"
-#include "plan/text.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>

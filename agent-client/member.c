@@ -1,7 +1,7 @@
 #include "agent-client/member.h"
 
-#include "plan/error.h"
-#include "plan/json.h"
+#include "base/error.h"
+#include "base/json.h"
 
 #include <glib/gi18n.h>
 

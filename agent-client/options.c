@@ -1,8 +1,8 @@
 #include "agent-client/options.h"
 
+#include "base/error.h"
+#include "base/text.h"
 #include "build-config.h"
-#include "plan/error.h"
-#include "plan/text.h"
 
 #include <glib/gi18n.h>
 

@@ -2,7 +2,7 @@
 
 #include "agent-client/commands.h"
 #include "agent-client/member.h"
-#include "plan/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

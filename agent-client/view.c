@@ -2,7 +2,7 @@
 
 #include "agent-client/member.h"
 #include "agent-client/report.h"
-#include "plan/text.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -1,13 +1,13 @@
 /* planbrokerd: started by the bus as the planbroker account, and gone again when idle. */
+#include "api/listing.h"
+#include "api/methods.h"
+#include "base/error.h"
 #include "build-config.h"
+#include "bus/activity.h"
+#include "bus/connection.h"
 #include "execute/limits.h"
-#include "plan/error.h"
-#include "service/activity.h"
-#include "service/bus.h"
-#include "service/job.h"
-#include "service/listing.h"
-#include "service/methods.h"
-#include "service/recovery.h"
+#include "job/job.h"
+#include "job/recovery.h"
 
 #include <glib-unix.h>
 #include <malloc.h>

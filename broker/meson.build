@@ -1,20 +1,22 @@
 subdir('common')
+subdir('base')
 subdir('plan')
 subdir('helpers')
 
 broker_sources = files(
-  'audit/audit.c', 'audit/journal.c',
+  'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/replies.c', 'api/waiters.c',
+  'job/approval.c', 'job/job.c', 'job/phase.c', 'job/proposal.c', 'job/recovery.c', 'job/result.c',
+  'job/running.c',
+  'execute/collector.c', 'execute/command.c', 'execute/feeder.c', 'execute/limits.c',
+  'execute/opener.c', 'execute/order.c', 'execute/pipes.c', 'execute/process.c', 'execute/run.c',
+  'execute/site.c', 'execute/workspace.c',
   'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
   'authorize/question.c',
-  'execute/collector.c', 'execute/command.c', 'execute/feeder.c', 'execute/limits.c',
-  'execute/opener.c', 'execute/order.c', 'execute/output.c', 'execute/pipes.c', 'execute/process.c',
-  'execute/run.c', 'execute/site.c', 'execute/workspace.c',
   'resolve/resolve.c',
-  'service/activity.c', 'service/approval.c', 'service/bus.c', 'service/call.c', 'service/config.c',
-  'service/entry.c', 'service/intake.c', 'service/job.c', 'service/listing.c', 'service/methods.c',
-  'service/phase.c', 'service/preview.c', 'service/record.c', 'service/recovery.c',
-  'service/replies.c', 'service/result.c', 'service/running.c', 'service/store.c',
-  'service/user.c', 'service/waiters.c',
+  'audit/audit.c', 'audit/journal.c',
+  'store/entry.c', 'store/output.c', 'store/record.c', 'store/store.c',
+  'bus/activity.c', 'bus/call.c', 'bus/connection.c', 'bus/user.c',
+  'config/config.c',
   'spawn/channel.c', 'spawn/escalator.c',
 )
 broker_dependencies = [common, plan, gio, polkit, libsystemd]

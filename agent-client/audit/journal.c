@@ -1,8 +1,8 @@
 #include "agent-client/audit/journal.h"
 
 #include "agent-client/member.h"
+#include "base/error.h"
 #include "build-config.h"
-#include "plan/error.h"
 
 #include <gio/gio.h>
 #include <glib/gi18n.h>

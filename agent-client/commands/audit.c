@@ -6,9 +6,9 @@
 #include "agent-client/remote/ssh.h"
 #include "agent-client/report.h"
 #include "agent-client/view.h"
-#include "plan/error.h"
-#include "plan/json.h"
-#include "plan/text.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 #include <grp.h>

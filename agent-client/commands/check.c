@@ -5,7 +5,7 @@
 #include "agent-client/member.h"
 #include "agent-client/report.h"
 #include "agent-client/view.h"
-#include "plan/text.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 

@@ -5,7 +5,7 @@
 #include "agent-client/remote/ssh.h"
 #include "agent-client/report.h"
 #include "agent-client/view.h"
-#include "plan/json.h"
+#include "base/json.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "agent-client/member.h"
 #include "agent-client/options.h"
 #include "agent-client/report.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "agent-client/interrupt.h"
 #include "agent-client/tty-agent.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

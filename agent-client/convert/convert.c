@@ -6,9 +6,9 @@
 #include "agent-client/input-options.h"
 #include "agent-client/member.h"
 #include "agent-client/report.h"
-#include "plan/error.h"
-#include "plan/json.h"
-#include "plan/scan.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/scan.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

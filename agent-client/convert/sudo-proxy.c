@@ -1,7 +1,7 @@
 #include "agent-client/convert/sudo-proxy.h"
 
 #include "agent-client/member.h"
-#include "plan/member.h"
+#include "plan/language/member.h"
 
 #include <glib/gi18n.h>
 

@@ -2,7 +2,7 @@
 
 #include "agent-client/member.h"
 #include "agent-client/report.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "agent-client/mcp/protocol.h"
 
 #include "agent-client/member.h"
+#include "base/json.h"
+#include "base/scan.h"
+#include "base/text.h"
 #include "build-config.h"
-#include "plan/json.h"
-#include "plan/scan.h"
-#include "plan/text.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "agent-client/mcp/tools.h"
 
-#include "plan/bounds.h"
-#include "plan/error.h"
-#include "plan/json.h"
-#include "plan/member.h"
-#include "plan/scan.h"
-#include "plan/text.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/scan.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
+#include "plan/language/member.h"
 
 #include <string.h>
 

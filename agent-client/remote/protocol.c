@@ -1,6 +1,6 @@
 #include "agent-client/remote/protocol.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 

@@ -4,8 +4,8 @@
 #include "agent-client/pump.h"
 #include "agent-client/remote/protocol.h"
 #include "agent-client/report.h"
+#include "base/error.h"
 #include "common/cleanup.h"
-#include "plan/error.h"
 
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>

@@ -3,9 +3,9 @@
 #include "agent-client/commands.h"
 #include "agent-client/remote/protocol.h"
 #include "agent-client/report.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "common/cleanup.h"
-#include "plan/error.h"
-#include "plan/text.h"
 
 #include <glib/gi18n.h>
 #include <poll.h>

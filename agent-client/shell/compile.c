@@ -1,9 +1,9 @@
 /* The entry points, and how errors are placed and worded. */
 #include "agent-client/shell/compiler.h"
 
-#include "plan/bounds.h"
-#include "plan/error.h"
-#include "plan/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

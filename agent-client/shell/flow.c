@@ -1,7 +1,7 @@
 /* Lists, && and ||, pipes, groups, traps: the order of steps, and where the shell would end. */
 #include "agent-client/shell/compiler.h"
 
-#include "plan/bounds.h"
+#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 

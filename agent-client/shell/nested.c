@@ -2,9 +2,9 @@
 #include "agent-client/shell/compiler.h"
 
 #include "agent-client/sudo/options.h"
-#include "plan/bounds.h"
-#include "plan/environment.h"
-#include "plan/text.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
+#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

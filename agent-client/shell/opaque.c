@@ -3,9 +3,9 @@
  * starts by restoring the variables and options that it needs. */
 #include "agent-client/shell/compiler.h"
 
-#include "plan/bounds.h"
-#include "plan/environment.h"
-#include "plan/text.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
+#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

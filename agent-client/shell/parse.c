@@ -1,7 +1,7 @@
 /* The grammar: lists, pipelines, and simple and compound commands. */
 #include "agent-client/shell/parser.h"
 
-#include "plan/bounds.h"
+#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

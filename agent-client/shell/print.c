@@ -3,7 +3,7 @@
  * that all of them read alike prints it. */
 #include "agent-client/shell/compiler.h"
 
-#include "plan/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -1,8 +1,8 @@
 /* One program as a step, with its directory and the variables that the script has exported. */
 #include "agent-client/shell/compiler.h"
 
-#include "plan/bounds.h"
-#include "plan/environment.h"
+#include "plan/language/bounds.h"
+#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

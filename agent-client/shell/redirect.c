@@ -2,7 +2,7 @@
 #include "agent-client/shell/compiler.h"
 
 #include "agent-client/member.h"
-#include "plan/bounds.h"
+#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The shell's directory, variables and options at one place in a script. */
 #include "agent-client/shell/compiler.h"
 
-#include "plan/bounds.h"
+#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

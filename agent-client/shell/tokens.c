@@ -1,8 +1,8 @@
 /* Reads what lies between words: blanks, comments, operators, keywords and redirections. */
 #include "agent-client/shell/parser.h"
 
-#include "plan/bounds.h"
-#include "plan/text.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

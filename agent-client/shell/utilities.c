@@ -1,7 +1,7 @@
 /* Builtins that become the program of the same name, wherever that does the same. */
 #include "agent-client/shell/compiler.h"
 
-#include "plan/bounds.h"
+#include "plan/language/bounds.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "agent-client/sudo/options.h"
 
 #include "agent-client/shell/syntax.h"
-#include "plan/error.h"
-#include "plan/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

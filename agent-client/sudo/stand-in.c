@@ -5,9 +5,9 @@
 #include "agent-client/report.h"
 #include "agent-client/shell/compile.h"
 #include "agent-client/sudo/options.h"
+#include "base/text.h"
 #include "build-config.h"
-#include "plan/environment.h"
-#include "plan/text.h"
+#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "audit/audit.h"
 
-#include "plan/json.h"
-#include "plan/render.h"
-#include "plan/text.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "plan/show/render.h"
 
 #include <syslog.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "audit/journal.h"
-#include "plan/plan.h"
+#include "plan/bound/plan.h"
 
 /* What every record of a job or request repeats. */
 typedef struct {

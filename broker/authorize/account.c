@@ -1,6 +1,6 @@
 #include "authorize/account.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <security/pam_appl.h>
 

@@ -1,6 +1,6 @@
 #include "authorize/details.h"
 
-#include "plan/text.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <systemd/sd-login.h>

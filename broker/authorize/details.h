@@ -1,7 +1,7 @@
 /* What polkit rules are told about a step, a file and the question. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/bound/plan.h"
 
 #include <polkit/polkit.h>
 

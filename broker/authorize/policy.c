@@ -1,7 +1,7 @@
 #include "authorize/policy.h"
 
 #include "authorize/details.h"
-#include "plan/text.h"
+#include "base/text.h"
 
 enum {
     /* Details are built only for the checks under way: those of a whole plan can be large. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "authorize/polkit.h"
-#include "plan/plan.h"
+#include "plan/bound/plan.h"
 
 typedef enum {
     PB_ACTION_RUN_AS_ROOT,

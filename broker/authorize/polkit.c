@@ -1,6 +1,6 @@
 #include "authorize/polkit.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 enum {
     /* The bus allows a connection 128 calls without a reply, for all of these together. */

@@ -1,7 +1,7 @@
 #include "authorize/question.h"
 
 #include "authorize/details.h"
-#include "plan/dialog.h"
+#include "plan/show/dialog.h"
 
 struct PbQuestion {
     PolkitDetails *details;

@@ -3,7 +3,7 @@
  * that has gone does not. */
 #pragma once
 
-#include "execute/output.h"
+#include "store/output.h"
 
 typedef struct PbCollector PbCollector;
 

@@ -1,7 +1,7 @@
 #include "execute/command.h"
 
+#include "base/text.h"
 #include "build-config.h"
-#include "plan/text.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
  * is held, so no command line passes through systemd and no instruction runs outside it. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/bound/plan.h"
 
 #include <gio/gio.h>
 

@@ -1,8 +1,8 @@
 #include "execute/opener.h"
 
+#include "base/text.h"
 #include "common/cleanup.h"
 #include "common/walk.h"
-#include "plan/text.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * feed its reader. So the mode allows only the directions that a step other than root's has. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/bound/plan.h"
 
 gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, GError **error);
 

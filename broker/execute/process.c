@@ -1,12 +1,12 @@
 #include "execute/process.h"
 
+#include "base/text.h"
 #include "common/cleanup.h"
 #include "common/walk.h"
 #include "execute/command.h"
 #include "execute/opener.h"
 #include "execute/workspace.h"
-#include "plan/bounds.h"
-#include "plan/text.h"
+#include "plan/language/bounds.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>

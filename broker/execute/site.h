@@ -1,7 +1,7 @@
 /* What the steps and files of one running plan share: the way to their helpers. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/bound/plan.h"
 #include "spawn/channel.h"
 
 typedef struct {

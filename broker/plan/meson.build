@@ -1,11 +1,10 @@
 plan_sources = files(
-  'compile.c', 'dialog.c', 'environment.c', 'error.c', 'facts.c', 'json.c', 'member.c', 'node.c', 'opaque.c',
-  'parse.c', 'phrase.c', 'plan.c', 'render.c', 'request.c', 'scan.c', 'text.c', 'validate.c',
-  'wrap.c',
+  'language/compile.c', 'language/environment.c', 'language/member.c', 'language/node.c',
+  'language/parse.c', 'language/request.c', 'language/validate.c',
+  'bound/facts.c', 'bound/opaque.c', 'bound/plan.c',
+  'show/dialog.c', 'show/phrase.c', 'show/render.c', 'show/wrap.c',
 )
 plan = declare_dependency(
-  link_with: static_library('plan', plan_sources, include_directories: includes,
-                            dependencies: [gio, json_glib]),
-  include_directories: includes,
-  dependencies: [gio, json_glib],
+  link_with: static_library('plan', plan_sources, dependencies: base),
+  dependencies: base,
 )

@@ -1,8 +1,8 @@
 #include "resolve/resolve.h"
 
+#include "base/error.h"
 #include "common/cleanup.h"
 #include "common/walk.h"
-#include "plan/error.h"
 
 #include <errno.h>
 #include <pwd.h>

@@ -3,8 +3,8 @@
  * for reading, and tells nothing about what only the daemon's account can see. */
 #pragma once
 
-#include "plan/facts.h"
-#include "plan/request.h"
+#include "plan/bound/facts.h"
+#include "plan/language/request.h"
 
 PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *search_path,
                     GError **error);

@@ -1,9 +1,9 @@
 #include "spawn/channel.h"
 
+#include "base/error.h"
+#include "base/text.h"
 #include "build-config.h"
 #include "common/cleanup.h"
-#include "plan/error.h"
-#include "plan/text.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>

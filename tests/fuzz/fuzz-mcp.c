@@ -2,7 +2,7 @@
  * has the arguments that its tool needs. */
 #include "agent-client/mcp/protocol.h"
 #include "agent-client/member.h"
-#include "plan/scan.h"
+#include "base/scan.h"
 
 #include <stdint.h>
 #include <string.h>

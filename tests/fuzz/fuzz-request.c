@@ -1,11 +1,11 @@
 /* Any bytes give either a plan or a printable error. A plan's rendering says all that it does, its
  * tree is another spelling of it, and its dialog holds nothing that an agent could read as markup.
  */
-#include "plan/bounds.h"
-#include "plan/dialog.h"
-#include "plan/json.h"
-#include "plan/render.h"
-#include "plan/scan.h"
+#include "base/json.h"
+#include "base/scan.h"
+#include "plan/language/bounds.h"
+#include "plan/show/dialog.h"
+#include "plan/show/render.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/read-back.h"
 

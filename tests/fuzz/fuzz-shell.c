@@ -2,9 +2,9 @@
  * --allow-opaque there is no `system` step, and with it a script that compiled is unchanged. */
 #include "agent-client/member.h"
 #include "agent-client/tree.h"
-#include "plan/error.h"
-#include "plan/request.h"
-#include "plan/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/language/request.h"
 #include "tests/unit/shell-world.h"
 
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* The input is what a dead daemon left of a job: its record and, after a form feed, its output
  * file. The store opens unless a newer release wrote it. Recovery gives a result in strict JSON,
  * which the next daemon reads back, and the job's id is free only if no step can have started. */
-#include "plan/scan.h"
-#include "service/store.h"
+#include "base/scan.h"
+#include "store/store.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/scratch.h"
 

@@ -36,8 +36,9 @@ static void assert_table_is_printed(const char *mark, const char *words)
 static void test_the_opaque_table_is_printed_in_full(void)
 {
     static const char ROW[] = "\\{" STRINGS ",\\s*(KIND_\\w+)(?:," STRINGS ")?(?:,\\s*\"(\\w*)\")?";
-    g_autofree char *table = read_table(PBT_SOURCE "/broker/plan/opaque.c", "TABLE");
-    g_autofree char *variables = read_table(PBT_SOURCE "/broker/plan/environment.c", "LOADS_CODE");
+    g_autofree char *table = read_table(PBT_SOURCE "/broker/plan/bound/opaque.c", "TABLE");
+    g_autofree char *variables =
+        read_table(PBT_SOURCE "/broker/plan/language/environment.c", "LOADS_CODE");
     g_auto(GStrv) rows = find_all(table, "\\bKIND_", 0);
     g_auto(GStrv) names = find_all(table, ROW, 1);
     g_auto(GStrv) kinds = find_all(table, ROW, 2);
@@ -82,7 +83,7 @@ static char *read_page(const char *name)
 static void test_every_op_and_error_code_has_an_entry(void)
 {
     g_autofree char *page = read_page("planbroker-plan");
-    g_autofree char *ops = read_table(PBT_SOURCE "/broker/plan/parse.c", "OPS");
+    g_autofree char *ops = read_table(PBT_SOURCE "/broker/plan/language/parse.c", "OPS");
     g_autofree char *daemon = pbt_shell_output("alice", "cat " PBT_SOURCE "/broker/*/*.c");
 
     assert_all_appear(page, "^ {7}", find_all(ops, "\\{\"([a-z-]+)\"", 1), " ");
@@ -98,7 +99,7 @@ static void test_every_setting_is_shown_with_its_default(void)
 {
     g_autofree char *page = read_page("planbroker.conf");
     g_autofree char *file = pbt_read(PBT_SOURCE "/data/planbroker.conf");
-    g_autofree char *keys = read_table(PBT_SOURCE "/broker/service/config.c", "KEYS");
+    g_autofree char *keys = read_table(PBT_SOURCE "/broker/config/config.c", "KEYS");
     g_autofree char *settings = replace_all(keys, "\\{\"(\\w+)\", (?:\"(.*?)\")?.*", "\\1=\\2");
     g_autofree char *path = pbt_shell_output("root", "planctl run -u alice -- printenv PATH");
     g_autofree char *with_path = g_strconcat("Path=", path, NULL);

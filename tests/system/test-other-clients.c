@@ -1,7 +1,7 @@
 /* The examples for other languages, and the JSON Schema. */
+#include "base/json.h"
 #include "harness.h"
-#include "plan/json.h"
-#include "plan/request.h"
+#include "plan/language/request.h"
 
 #include <string.h>
 

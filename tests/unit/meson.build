@@ -14,8 +14,8 @@ unit_support = declare_dependency(
 # The parts of the daemon that need no bus, taken alone so that tools/fuzz compiles no more.
 daemon_parts = declare_dependency(
   link_with: static_library('daemon-parts', objects: broker_library.extract_objects(
-    'execute/output.c', 'service/config.c', 'service/entry.c', 'service/phase.c',
-    'service/record.c', 'service/store.c', 'spawn/channel.c', 'spawn/escalator.c',
+    'config/config.c', 'job/phase.c', 'spawn/channel.c', 'spawn/escalator.c', 'store/entry.c',
+    'store/output.c', 'store/record.c', 'store/store.c',
   )),
   dependencies: [plan, common],
 )

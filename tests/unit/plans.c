@@ -1,7 +1,7 @@
 #include "tests/unit/plans.h"
 
-#include "plan/render.h"
-#include "plan/text.h"
+#include "base/text.h"
+#include "plan/show/render.h"
 #include "tests/system/harness-private.h"
 
 static const PbAccount ACCOUNTS[] = {

@@ -7,8 +7,8 @@
  * A `format` is JSON written for pbt_json(): ' stands for " and ` for '. */
 #pragma once
 
-#include "plan/error.h"
-#include "plan/plan.h"
+#include "base/error.h"
+#include "plan/bound/plan.h"
 
 #define PBT_RUN "{'op':'run','argv':['true']}"
 

@@ -3,6 +3,6 @@
  * same rendering. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/bound/plan.h"
 
 void pbt_assert_reads_back(const PbPlan *plan, const char *rendering);

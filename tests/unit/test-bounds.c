@@ -1,5 +1,5 @@
 /* Each limit of a request, at its edge and one past it. The numbers are the manual's. */
-#include "plan/bounds.h"
+#include "plan/language/bounds.h"
 #include "tests/unit/plans.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  *
  * The compiler hands a context down the tree. The model shares no code with it, and looks up from
  * each step instead. */
-#include "plan/render.h"
+#include "plan/show/render.h"
 #include "tests/system/harness.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/read-back.h"

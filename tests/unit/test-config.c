@@ -1,5 +1,5 @@
 /* The configuration reader. */
-#include "service/config.h"
+#include "config/config.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/private-root.h"
 

@@ -1,7 +1,7 @@
 /* The dialog's text. tests/system/test-dialog.c shows it in real dialogs. */
-#include "plan/dialog.h"
-#include "plan/text.h"
-#include "plan/wrap.h"
+#include "base/text.h"
+#include "plan/show/dialog.h"
+#include "plan/show/wrap.h"
 #include "tests/system/harness.h"
 #include "tests/unit/plans.h"
 

@@ -2,7 +2,7 @@
  *
  * store-format-1 holds what the daemon of release 0.1.0 wrote for three jobs of uid 1000. Every
  * later release has to open it, so those files never change; a new format gets new ones. */
-#include "service/store.h"
+#include "store/store.h"
 #include "tests/system/harness.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/scratch.h"

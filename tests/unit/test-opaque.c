@@ -1,5 +1,5 @@
 /* Which commands the table flags as running what they are handed. */
-#include "plan/opaque.h"
+#include "plan/bound/opaque.h"
 #include "tests/unit/plans.h"
 
 static void assert_verdicts(const char *const *commands, gboolean escalated, gboolean opaque)

@@ -1,5 +1,5 @@
 /* A stream's file keeps its start and its end. */
-#include "execute/output.h"
+#include "store/output.h"
 #include "tests/unit/scratch.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* A job's state machine against every order of what can happen to a job, with repeats. */
-#include "service/phase.h"
+#include "job/phase.h"
 
 #include <glib.h>
 

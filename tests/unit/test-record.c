@@ -1,5 +1,5 @@
 /* A job's record, as text. */
-#include "service/record.h"
+#include "store/record.h"
 #include "tests/system/harness.h"
 #include "tests/unit/plans.h"
 

@@ -1,7 +1,7 @@
 /* The rendering and the digest. */
-#include "plan/json.h"
-#include "plan/render.h"
-#include "plan/text.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "plan/show/render.h"
 #include "tests/system/random-plan.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/read-back.h"

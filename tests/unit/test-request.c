@@ -1,5 +1,5 @@
 /* What the one constructor accepts and refuses, op by op. */
-#include "plan/environment.h"
+#include "plan/language/environment.h"
 #include "tests/unit/plans.h"
 
 #include <string.h>

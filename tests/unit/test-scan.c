@@ -1,7 +1,7 @@
 /* The strict scan in front of json-glib, and the JSON writer. */
-#include "plan/bounds.h"
-#include "plan/json.h"
-#include "plan/scan.h"
+#include "base/json.h"
+#include "base/scan.h"
+#include "plan/language/bounds.h"
 #include "tests/unit/plans.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What the shell compiler makes of a script, and what it refuses. */
 #include "agent-client/member.h"
 #include "agent-client/tree.h"
-#include "plan/request.h"
-#include "plan/text.h"
+#include "base/text.h"
+#include "plan/language/request.h"
 #include "shell-world.h"
 
 #include <string.h>

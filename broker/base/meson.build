@@ -1,0 +1,9 @@
+base_sources = files(
+  'error.c', 'json.c', 'scan.c', 'text.c',
+)
+base = declare_dependency(
+  link_with: static_library('base', base_sources, include_directories: includes,
+                            dependencies: [gio, json_glib]),
+  include_directories: includes,
+  dependencies: [gio, json_glib],
+)

@@ -1,0 +1,205 @@
+#include "bus/connection.h"
+
+#include "base/error.h"
+#include "bus/activity.h"
+
+#define DRIVER "org.freedesktop.DBus"
+#define DRIVER_PATH "/org/freedesktop/DBus"
+
+enum {
+    NAME_DO_NOT_QUEUE = 4,
+    NAME_PRIMARY_OWNER = 1,
+    MAX_EARLY_CALLS = 128,
+};
+
+struct PbBus {
+    PbBroker *broker;
+    const PbBusHandlers *handlers;
+    GDBusConnection *connection;
+    GHashTable *callers; /* unique name -> Caller */
+};
+
+typedef struct {
+    PbBus *bus;
+    PbPeer *peer;
+    GQueue early; /* GDBusMessage that came before the credentials */
+    gboolean asking;
+} Caller;
+
+typedef struct {
+    PbBus *bus;
+    GDBusMessage *message;
+} Delivery;
+
+static void caller_free(Caller *caller)
+{
+    g_queue_clear_full(&caller->early, g_object_unref);
+    pb_peer_unref(caller->peer);
+    g_free(caller);
+}
+
+static void forget(PbBus *bus, const char *name)
+{
+    Caller *caller = g_hash_table_lookup(bus->callers, name);
+
+    if (!caller)
+        return;
+    g_hash_table_remove(bus->callers, name);
+    pb_peer_leave(caller->peer);
+    bus->handlers->peer_left(bus->broker, caller->peer);
+    if (!caller->asking)
+        caller_free(caller);
+}
+
+static void hand_on(const Caller *caller, GDBusMessage *message)
+{
+    caller->bus->handlers->call(pb_call_new(caller->bus->broker, caller->peer, message), message);
+}
+
+static void on_credentials(GObject *connection, GAsyncResult *result, gpointer data)
+{
+    Caller *caller = data;
+    g_autoptr(GVariant) reply =
+        g_dbus_connection_call_finish(G_DBUS_CONNECTION(connection), result, NULL);
+    g_autoptr(GVariant) credentials = reply ? g_variant_get_child_value(reply, 0) : NULL;
+    guint32 uid = 0;
+    guint32 pid = 0;
+
+    caller->asking = FALSE;
+    if (pb_peer_has_left(caller->peer)) {
+        caller_free(caller);
+    } else if (!credentials || !g_variant_lookup(credentials, "UnixUserID", "u", &uid)) {
+        forget(caller->bus, caller->peer->name);
+    } else {
+        g_variant_lookup(credentials, "ProcessID", "u", &pid);
+        caller->peer->user = pb_user_get(uid);
+        caller->peer->pid = (pid_t)pid;
+        for (GDBusMessage *message; (message = g_queue_pop_head(&caller->early));
+             g_object_unref(message))
+            hand_on(caller, message);
+    }
+    pb_activity_release();
+}
+
+static Caller *meet(PbBus *bus, const char *name)
+{
+    Caller *caller = g_new(Caller, 1);
+
+    *caller = (Caller){bus, pb_peer_new(bus->connection, name), G_QUEUE_INIT, TRUE};
+    g_hash_table_insert(bus->callers, caller->peer->name, caller);
+    pb_activity_hold();
+    g_dbus_connection_call(bus->connection, DRIVER, DRIVER_PATH, DRIVER, "GetConnectionCredentials",
+                           g_variant_new("(s)", name), G_VARIANT_TYPE("(a{sv})"),
+                           G_DBUS_CALL_FLAGS_NONE, -1, NULL, on_credentials, caller);
+    return caller;
+}
+
+static void deliver(gpointer data)
+{
+    g_autofree Delivery *delivery = data;
+    g_autoptr(GDBusMessage) message = delivery->message;
+    const char *sender = g_dbus_message_get_sender(message);
+
+    if (g_dbus_message_get_message_type(message) == G_DBUS_MESSAGE_TYPE_SIGNAL) {
+        forget(delivery->bus, g_dbus_message_get_arg0(message));
+        return;
+    }
+
+    Caller *caller = g_hash_table_lookup(delivery->bus->callers, sender);
+    if (!caller)
+        caller = meet(delivery->bus, sender);
+    if (!caller->asking)
+        hand_on(caller, message);
+    else if (caller->early.length < MAX_EARLY_CALLS)
+        g_queue_push_tail(&caller->early, g_steal_pointer(&message));
+}
+
+static gboolean is_departure(GDBusMessage *message)
+{
+    return g_strcmp0(g_dbus_message_get_sender(message), DRIVER) == 0 &&
+           g_strcmp0(g_dbus_message_get_member(message), "NameOwnerChanged") == 0 &&
+           g_dbus_message_get_arg0(message) != NULL;
+}
+
+/* Runs in GDBus's own thread. It takes every call, since what GDBus answers by itself would
+ * escape the budget for replies, and takes departures too, so that they stay in order. */
+static GDBusMessage *on_message(GDBusConnection *connection, GDBusMessage *message,
+                                gboolean incoming, gpointer bus)
+{
+    const GDBusMessageType type = g_dbus_message_get_message_type(message);
+    const Delivery delivery = {bus, message};
+
+    if (!incoming || !g_dbus_message_get_sender(message) ||
+        !(type == G_DBUS_MESSAGE_TYPE_METHOD_CALL ||
+          (type == G_DBUS_MESSAGE_TYPE_SIGNAL && is_departure(message))))
+        return message;
+    g_timeout_add_once(0, deliver, g_memdup2(&delivery, sizeof delivery));
+    return NULL;
+}
+
+static GVariant *call_driver(PbBus *bus, const char *method, GVariant *arguments, GError **error)
+{
+    return g_dbus_connection_call_sync(bus->connection, DRIVER, DRIVER_PATH, DRIVER, method,
+                                       arguments, NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, error);
+}
+
+static gboolean take_name(PbBus *bus, GError **error)
+{
+    static const char DEPARTURES[] =
+        "type='signal',sender='" DRIVER "',member='NameOwnerChanged',arg2=''";
+    g_autoptr(GVariant) matched =
+        call_driver(bus, "AddMatch", g_variant_new("(s)", DEPARTURES), error);
+    g_autoptr(GVariant) requested =
+        matched ? call_driver(bus, "RequestName",
+                              g_variant_new("(su)", PB_BUS_NAME, NAME_DO_NOT_QUEUE), error)
+                : NULL;
+    guint32 answer = 0;
+
+    if (!requested)
+        return FALSE;
+    g_variant_get(requested, "(u)", &answer);
+    return answer == NAME_PRIMARY_OWNER ||
+           pb_fail(error, PB_ERROR_FAILED, "another process owns " PB_BUS_NAME);
+}
+
+static void on_closed(GDBusConnection *connection, gboolean by_peer, GError *error, gpointer data)
+{
+    const PbBus *bus = data;
+
+    bus->handlers->closed(bus->broker);
+}
+
+/* A connection of its own: the bus's limits hold for each connection, and this way nothing that
+ * clients do can use up the room for calls to polkit and systemd. */
+PbBus *pb_bus_open(PbBroker *broker, const PbBusHandlers *handlers, GError **error)
+{
+    g_autofree char *address = g_dbus_address_get_for_bus_sync(G_BUS_TYPE_SYSTEM, NULL, error);
+    GDBusConnection *connection = address ? g_dbus_connection_new_for_address_sync(
+                                                address,
+                                                G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
+                                                    G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
+                                                NULL, NULL, error)
+                                          : NULL;
+    /* GDBus's thread may use it until the process ends. */
+    static PbBus bus;
+
+    if (!connection)
+        return NULL;
+    bus = (PbBus){broker, handlers, connection, g_hash_table_new(g_str_hash, g_str_equal)};
+    g_signal_connect(connection, "closed", G_CALLBACK(on_closed), &bus);
+    g_dbus_connection_add_filter(connection, on_message, &bus, NULL);
+    return take_name(&bus, error) ? &bus : NULL;
+}
+
+void pb_bus_release_name(PbBus *bus)
+{
+    g_autoptr(GVariant) ignored =
+        call_driver(bus, "ReleaseName", g_variant_new("(s)", PB_BUS_NAME), NULL);
+
+    (void)ignored;
+}
+
+void pb_bus_flush(PbBus *bus)
+{
+    g_dbus_connection_flush_sync(bus->connection, NULL, NULL);
+}

@@ -1,0 +1,130 @@
+#include "bus/user.h"
+
+#include "base/error.h"
+#include "bus/activity.h"
+
+#include <string.h>
+
+enum {
+    THREADS_PER_USER = 2,
+    RETRY_MILLISECONDS = 250,
+    LISTENERS_PER_JOB = 4, /* two streams, and as many again for jobs that have ended */
+};
+
+typedef struct {
+    GSourceOnceFunc work;
+    GSourceOnceFunc done;
+    gpointer data;
+} Work;
+
+static GHashTable *users;
+static guint unfinished;
+
+static void do_work(gpointer data, gpointer unused)
+{
+    g_autofree Work *work = data;
+
+    work->work(work->data);
+    g_timeout_add_once(0, work->done, work->data);
+}
+
+PbUser *pb_user_get(uid_t uid)
+{
+    if (!users)
+        users = g_hash_table_new(g_int_hash, g_int_equal);
+
+    PbUser *user = g_hash_table_lookup(users, &uid);
+    if (!user) {
+        user = g_new0(PbUser, 1);
+        user->uid = uid;
+        g_hash_table_insert(users, &user->uid, user);
+    }
+    return user;
+}
+
+gboolean pb_user_take_place(PbUser *user, const PbConfig *config, GError **error)
+{
+    if (user->unfinished >= config->jobs_per_user)
+        return pb_fail(error, PB_ERROR_BUSY,
+                       "you have %u unfinished jobs and checks; wait for one, or cancel one",
+                       user->unfinished);
+    if (user->listeners >= LISTENERS_PER_JOB * config->jobs_per_user)
+        return pb_fail(error, PB_ERROR_BUSY,
+                       "you have %u output streams unread; read or close them", user->listeners);
+    if (unfinished >= config->jobs)
+        return pb_fail(error, PB_ERROR_BUSY,
+                       "the broker has %u unfinished jobs and checks; try again later", unfinished);
+    user->unfinished++;
+    unfinished++;
+    pb_activity_hold();
+    return TRUE;
+}
+
+void pb_user_leave_place(PbUser *user)
+{
+    user->unfinished--;
+    unfinished--;
+    pb_activity_release();
+}
+
+gboolean pb_user_may_ask(const PbUser *user, const PbConfig *config, GError **error)
+{
+    const gint64 oldest = user->refusals[PB_REFUSALS_BEFORE_PAUSE - 1];
+    const gint64 pause = user->refusals[0] + G_TIME_SPAN_MINUTE - g_get_monotonic_time();
+
+    if (oldest != 0 && user->refusals[0] - oldest <= G_TIME_SPAN_MINUTE && pause > 0)
+        return pb_fail(error, PB_ERROR_BUSY,
+                       "a person refused %d of your plans within a minute, so nobody is asked for "
+                       "%d more seconds; change course instead of sending the plan again",
+                       PB_REFUSALS_BEFORE_PAUSE, (int)(pause / G_TIME_SPAN_SECOND) + 1);
+    return user->pending < config->pending_per_user ||
+           pb_fail(error, PB_ERROR_BUSY,
+                   "%u of your jobs already wait for a person; wait for an answer, or cancel one",
+                   user->pending);
+}
+
+void pb_user_count_refusal(PbUser *user)
+{
+    memmove(user->refusals + 1, user->refusals, sizeof user->refusals - sizeof user->refusals[0]);
+    user->refusals[0] = g_get_monotonic_time();
+}
+
+gboolean pb_user_has_audit_room(PbUser *user, const PbConfig *config)
+{
+    const gint64 now = g_get_monotonic_time();
+
+    if (user->audit_minute == 0 || now - user->audit_minute > G_TIME_SPAN_MINUTE) {
+        user->audit_minute = now;
+        user->audit_bytes = 0;
+    }
+    return user->audit_bytes < config->audit_bytes_per_minute;
+}
+
+void pb_user_charge_audit(PbUser *user, gsize bytes)
+{
+    user->audit_bytes += bytes;
+}
+
+void pb_user_refund_audit(PbUser *user, gsize bytes)
+{
+    user->audit_bytes -= MIN(bytes, user->audit_bytes);
+}
+
+/* A pool that could not start a thread keeps its work, but does not try again by itself. */
+static gboolean retry_threads(gpointer pool)
+{
+    return !g_thread_pool_set_max_threads(pool, THREADS_PER_USER, NULL);
+}
+
+void pb_user_run_in_thread(PbUser *user, GSourceOnceFunc work, GSourceOnceFunc done, gpointer data)
+{
+    const Work order = {work, done, data};
+    g_autoptr(GError) error = NULL;
+
+    if (!user->threads)
+        user->threads = g_thread_pool_new(do_work, NULL, THREADS_PER_USER, FALSE, NULL);
+    if (g_thread_pool_push(user->threads, g_memdup2(&order, sizeof order), &error))
+        return;
+    g_warning("requests wait for a thread: %s", error->message);
+    g_timeout_add(RETRY_MILLISECONDS, retry_threads, user->threads);
+}

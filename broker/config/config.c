@@ -1,0 +1,224 @@
+#include "config/config.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "common/cleanup.h"
+#include "common/walk.h"
+#include "plan/language/bounds.h"
+#include "plan/language/environment.h"
+
+#include <string.h>
+
+#define GROUP "Broker"
+#define MOST_BYTES ((guint64)G_MAXINT64 / 4)
+
+enum {
+    MOST_COUNT = 1000000,
+};
+
+typedef struct Key Key;
+struct Key {
+    const char *name;
+    const char *standard;
+    /* Returns NULL, or what the value has to be. */
+    char *(*read)(const Key *key, const char *value, PbConfig *config);
+    gsize offset; /* these three for numbers */
+    guint64 least;
+    guint64 most;
+};
+
+static char *read_number(const Key *key, const char *value, PbConfig *config)
+{
+    guint64 *number = G_STRUCT_MEMBER_P(config, key->offset);
+    const gboolean is_size = key->most == MOST_BYTES;
+
+    if ((is_size ? pb_text_parse_size(value, number)
+                 : g_ascii_string_to_unsigned(value, 10, 0, key->most, number, NULL)) &&
+        *number >= key->least && *number <= key->most)
+        return NULL;
+    if (is_size)
+        return g_strdup_printf("a size such as 64M, of at least %" G_GUINT64_FORMAT " bytes",
+                               key->least);
+    return g_strdup_printf("a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
+                           key->least, key->most);
+}
+
+static char *read_escalator(const Key *key, const char *value, PbConfig *config)
+{
+    for (guint i = 0; PB_ESCALATOR_NAMES[i]; i++) {
+        if (g_ascii_strcasecmp(value, PB_ESCALATOR_NAMES[i]) == 0) {
+            config->escalator = (PbEscalator)i;
+            return NULL;
+        }
+    }
+    return g_strdup("auto, sudo or pkexec");
+}
+
+static char *read_path(const Key *key, const char *value, PbConfig *config)
+{
+    g_auto(GStrv) directories = g_strsplit(value, ":", -1);
+    /* These would be a comment or another separator, read as part of a directory's name. */
+    gboolean sound = directories[0] != NULL && !strpbrk(value, "#;,") && !strstr(value, " /");
+
+    for (gsize i = 0; directories[i]; i++)
+        sound = sound && directories[i][0] == '/';
+    g_free(config->path);
+    config->path = g_strdup(value);
+    return sound ? NULL : g_strdup("absolute directories, separated by colons");
+}
+
+static char *read_environment(const Key *key, const char *value, PbConfig *config)
+{
+    g_auto(GStrv) words = g_strsplit_set(value, " \t;,", -1);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    for (gsize i = 0; words[i]; i++) {
+        g_autofree char *stem =
+            g_strndup(words[i], strlen(words[i]) - g_str_has_suffix(words[i], "*"));
+
+        if (words[i][0] && !pb_environment_is_name(stem))
+            return g_strdup("names of variables, such as \"http_proxy APP_*\"");
+        if (words[i][0])
+            g_strv_builder_add(names, words[i]);
+    }
+    g_strfreev(config->environment);
+    config->environment = g_strv_builder_end(names);
+    return NULL;
+}
+
+static char *read_audit_text(const Key *key, const char *value, PbConfig *config)
+{
+    config->audit_text = g_ascii_strcasecmp(value, "true") == 0;
+    return config->audit_text || g_ascii_strcasecmp(value, "false") == 0
+               ? NULL
+               : g_strdup("true or false");
+}
+
+#define NUMBER(member) read_number, offsetof(PbConfig, member)
+
+static const Key KEYS[] = {
+    {"Escalator", "auto", read_escalator},
+    {"Path", PB_DEFAULT_PATH, read_path},
+    {"AllowEnvironment", "", read_environment},
+    {"AuditText", "false", read_audit_text},
+    {"ApprovalTimeout", "300", NUMBER(approval_timeout), 1, PB_MAX_TIMEOUT_SECONDS},
+    {"IdleTimeout", "60", NUMBER(idle_timeout), 1, PB_MAX_TIMEOUT_SECONDS},
+    {"MaxJobsPerUser", "64", NUMBER(jobs_per_user), 1, MOST_COUNT},
+    {"MaxPendingPerUser", "8", NUMBER(pending_per_user), 1, MOST_COUNT},
+    {"MaxJobs", "512", NUMBER(jobs), 1, MOST_COUNT},
+    {"MaxOutputBytes", "64M", NUMBER(output_bytes), 1024, MOST_BYTES},
+    {"KeepSeconds", "86400", NUMBER(keep_seconds), 1, G_MAXINT32},
+    {"MaxKeptJobsPerUser", "1000", NUMBER(kept_jobs_per_user), 1, MOST_COUNT},
+    {"MaxKeptIdsPerUser", "10000", NUMBER(kept_ids_per_user), 1, MOST_COUNT},
+    {"MaxKeptBytesPerUser", "1G", NUMBER(kept_bytes_per_user), 65536, MOST_BYTES},
+    {"MaxAuditBytesPerMinute", "4M", NUMBER(audit_bytes_per_minute), 1024, MOST_BYTES},
+    {"SandboxMemory", "2G", NUMBER(sandbox_limits.memory), 0, MOST_BYTES},
+    {"SandboxTasks", "512", NUMBER(sandbox_limits.tasks), 0, MOST_COUNT},
+    {"SandboxCpuPercent", "0", NUMBER(sandbox_limits.cpu_percent), 0, MOST_COUNT},
+};
+
+static gboolean read_setting(GKeyFile *file, const char *name, PbConfig *config, guint *seen,
+                             GError **error)
+{
+    g_autofree char *value = g_key_file_get_value(file, GROUP, name, NULL);
+
+    for (guint i = 0; i < G_N_ELEMENTS(KEYS); i++) {
+        if (!g_str_equal(name, KEYS[i].name))
+            continue;
+        if (*seen & (1U << i))
+            return pb_fail(error, PB_ERROR_FAILED, "%s is set twice; keep one", name);
+        *seen |= 1U << i;
+
+        g_autofree char *wanted = KEYS[i].read(&KEYS[i], g_strstrip(value), config);
+        g_autofree char *given = pb_text_excerpt(value);
+        return !wanted ||
+               pb_fail(error, PB_ERROR_FAILED, "%s must be %s, not %s%s", name, wanted, given,
+                       strchr(value, '#') ? "; put a comment on a line of its own" : "");
+    }
+
+    g_autofree char *shown = pb_text_excerpt(name);
+    return pb_fail(error, PB_ERROR_FAILED, "unknown key %s; planbroker.conf(5) lists the keys",
+                   shown);
+}
+
+/* GKeyFile does not say which line a key came from, so it gets one line at a time. */
+static gboolean read_line(const char *line, PbConfig *config, guint *seen, GError **error)
+{
+    g_autofree char *text = g_strdup_printf("[" GROUP "]\n%s\n", line);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_auto(GStrv) names = NULL;
+
+    if (!g_utf8_validate(line, -1, NULL))
+        return pb_fail(error, PB_ERROR_FAILED, "this is not UTF-8; save the file as UTF-8");
+    if (g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS, NULL))
+        names = g_key_file_get_keys(file, GROUP, NULL, NULL);
+    if (!names || !names[0])
+        return pb_fail(error, PB_ERROR_FAILED, "expected Key=value, or the group [" GROUP "]");
+    return read_setting(file, names[0], config, seen, error);
+}
+
+/* A lone CR ends a line too; otherwise the first comment would swallow every setting. */
+static char **split_lines(const char *text)
+{
+    g_autoptr(GString) plain =
+        g_string_new(g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text);
+
+    g_string_replace(plain, "\r\n", "\n", 0);
+    return g_strsplit_set(plain->str, "\r\n", -1);
+}
+
+PbConfig *pb_config_parse(const char *text, GError **error)
+{
+    g_autoptr(PbConfig) config = g_new0(PbConfig, 1);
+    g_auto(GStrv) lines = split_lines(text);
+    gboolean in_group = FALSE;
+    guint seen = 0;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(KEYS); i++)
+        g_free(KEYS[i].read(&KEYS[i], KEYS[i].standard, config));
+    for (guint i = 0; lines[i]; i++) {
+        const char *line = g_strstrip(lines[i]);
+
+        if (g_str_equal(line, "[" GROUP "]"))
+            in_group = TRUE;
+        else if (line[0] != '\0' && line[0] != '#' &&
+                 !(in_group
+                       ? read_line(line, config, &seen, error)
+                       : pb_fail(error, PB_ERROR_FAILED, "settings belong under [" GROUP "]"))) {
+            g_prefix_error(error, "line %u: ", i + 1);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&config);
+}
+
+PbConfig *pb_config_load(const char *path, GError **error)
+{
+    PbWalk walk = {.identity = 0, .links = PB_LINKS_ALL};
+    pb_autofd int file = pb_walk_path(&walk, path);
+    g_autofree char *text = NULL;
+    PbConfig *config = NULL;
+    gsize length = 0;
+
+    if (file < 0 && errno == ENOENT && !walk.changeable)
+        return pb_config_parse("", error);
+    if (walk.changeable)
+        pb_fail(error, PB_ERROR_FAILED,
+                "somebody other than root can change it or a directory above it; mend the owner "
+                "and mode");
+    else if (!g_file_get_contents(path, &text, &length, NULL))
+        pb_fail(error, PB_ERROR_FAILED, "cannot be read; make it a file of mode 0644");
+    else if (strlen(text) != length)
+        pb_fail(error, PB_ERROR_FAILED, "holds NUL bytes, as UTF-16 does; save it as UTF-8");
+    else
+        config = pb_config_parse(text, error);
+    g_prefix_error(error, "%s: ", path);
+    return config;
+}
+
+void pb_config_free(PbConfig *config)
+{
+    g_free(config->path);
+    g_strfreev(config->environment);
+    g_free(config);
+}

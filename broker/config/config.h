@@ -1,0 +1,31 @@
+/* The configuration file. Anything in it that is not understood is an error that names its line,
+ * and so is a file that somebody other than root can change. */
+#pragma once
+
+#include "plan/language/node.h"
+#include "spawn/channel.h"
+
+typedef struct {
+    PbEscalator escalator;
+    char *path;
+    char **environment;
+    gboolean audit_text;
+    guint64 approval_timeout;
+    guint64 idle_timeout;
+    guint64 jobs_per_user;
+    guint64 pending_per_user;
+    guint64 jobs;
+    guint64 output_bytes;
+    guint64 keep_seconds;
+    guint64 kept_jobs_per_user;
+    guint64 kept_ids_per_user;
+    guint64 kept_bytes_per_user;
+    guint64 audit_bytes_per_minute;
+    PbLimits sandbox_limits;
+} PbConfig;
+
+/* A missing file gives the defaults. */
+PbConfig *pb_config_load(const char *path, GError **error);
+PbConfig *pb_config_parse(const char *text, GError **error);
+void pb_config_free(PbConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbConfig, pb_config_free)

@@ -1,0 +1,6 @@
+/* Closes the jobs that an earlier daemon left unfinished, and writes their last records. */
+#pragma once
+
+#include "store/store.h"
+
+void pb_recovery_close_jobs(PbStore *store);

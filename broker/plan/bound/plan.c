@@ -1,0 +1,243 @@
+#include "plan/bound/plan.h"
+
+#include "base/text.h"
+#include "plan/bound/opaque.h"
+#include "plan/language/environment.h"
+#include "plan/language/member.h"
+
+#include <string.h>
+
+struct PbPlan {
+    PbRequest *request;
+    PbFacts *facts;
+    const PbCompiled *compiled;
+    PbStep *steps;
+    PbFile *files;
+};
+
+static const char *const FLAG_NAMES[] = {"opaque", "changeable", "late", "background", "sandboxed"};
+
+static const PbAccount *bind_account(const PbFacts *facts, const PbNode *node,
+                                     const PbContext *context, GError **error)
+{
+    const PbAccount *account = pb_facts_find_account(facts, context->user);
+
+    if (!account)
+        pb_refuse(error, node->pointer, NULL,
+                  "there is no account \"%s\"; check the name, or create it in an earlier plan",
+                  context->user);
+    else if (context->workspace && account->is_root)
+        pb_refuse(error, node->pointer, NULL,
+                  "a sandbox never runs as root; put run-as with another user around it");
+    else if (context->workspace && pb_path_is_within(account->home, context->workspace))
+        pb_refuse(error, node->pointer, NULL,
+                  "a home directory cannot be a sandbox's workspace; name a directory inside it");
+    else
+        return account;
+    return NULL;
+}
+
+static gboolean is_opaque(const PbStep *step, const PbProgram *program)
+{
+    for (const char *const *variable = step->context->environment; *variable; variable++) {
+        if (pb_environment_loads_code(*variable))
+            return TRUE;
+    }
+    return pb_opaque_detect(step->command, program->real_name, step->escalated);
+}
+
+static void bind_command(PbStep *step, const PbProgram *program, const char *given_path)
+{
+    const char **words = step->node->words;
+
+    /* The program's own path goes into argv[0] too: some programs look for their libraries by
+     * it, and the spelling that the requester gave is not shown. */
+    step->command = g_memdup2(words, (g_strv_length((char **)words) + 1) * sizeof *words);
+    if (program->path || given_path)
+        step->command[0] = program->path ? program->path : given_path;
+    if (is_opaque(step, program))
+        step->flags |= PB_FLAG_OPAQUE;
+    if (program->changeable && step->escalated)
+        step->flags |= PB_FLAG_CHANGEABLE;
+    if (!program->path)
+        step->flags |= PB_FLAG_LATE;
+}
+
+static gboolean refuse_missing(const PbStep *step, GError **error)
+{
+    g_autofree char *name = pb_text_excerpt(step->command[0]);
+
+    return pb_refuse(error, step->node->pointer, NULL, "there is no program %s; %s", name,
+                     strchr(step->command[0], ' ')
+                         ? "give the program and each argument as separate words"
+                         : "check its name, give its full path, or install it in an earlier step");
+}
+
+static gboolean bind_step(PbPlan *plan, guint index, GError **error)
+{
+    const PbCompiledStep *compiled = &g_array_index(plan->compiled->steps, PbCompiledStep, index);
+    const PbProgram *program = &g_array_index(plan->facts->programs, PbProgram, index);
+    PbStep *step = &plan->steps[index];
+
+    *step = (PbStep){.number = index + 1, .node = compiled->node, .context = &compiled->context};
+    step->account = bind_account(plan->facts, step->node, step->context, error);
+    if (!step->account)
+        return FALSE;
+    step->escalated = step->account->uid != plan->facts->requester->uid;
+    if (step->context->workspace)
+        step->flags |= PB_FLAG_SANDBOXED;
+    if (step->node->op != PB_OP_RUN && step->node->op != PB_OP_SYSTEM) {
+        step->path = compiled->path;
+        return TRUE;
+    }
+    if (step->context->background)
+        step->flags |= PB_FLAG_BACKGROUND;
+    bind_command(step, program, compiled->path);
+    return !program->missing || pb_plan_count_steps(plan) > 1 || refuse_missing(step, error);
+}
+
+static gboolean bind_file(PbPlan *plan, guint index, GError **error)
+{
+    const PbCompiledFile *compiled = &g_array_index(plan->compiled->files, PbCompiledFile, index);
+    const PbAccount *account = bind_account(plan->facts, compiled->node, &compiled->context, error);
+
+    if (!account)
+        return FALSE;
+    plan->files[index] = (PbFile){
+        .number = index + 1,
+        .context = &compiled->context,
+        .account = account,
+        .escalated = account->uid != plan->facts->requester->uid,
+        .path = compiled->path,
+        .mode = compiled->mode,
+    };
+    return TRUE;
+}
+
+PbPlan *pb_plan_bind(PbRequest *request, PbFacts *facts, GError **error)
+{
+    g_autoptr(PbPlan) plan = g_atomic_rc_box_new0(PbPlan);
+
+    plan->request = request;
+    plan->facts = facts;
+    plan->compiled = pb_request_get_compiled(request);
+    plan->steps = g_new0(PbStep, pb_plan_count_steps(plan));
+    plan->files = g_new0(PbFile, pb_plan_count_files(plan));
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        if (!bind_step(plan, i, error))
+            return NULL;
+    }
+    for (guint i = 0; i < pb_plan_count_files(plan); i++) {
+        if (!bind_file(plan, i, error))
+            return NULL;
+    }
+    return g_steal_pointer(&plan);
+}
+
+static void plan_clear(gpointer data)
+{
+    PbPlan *plan = data;
+
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++)
+        g_free(plan->steps[i].command);
+    g_free(plan->steps);
+    g_free(plan->files);
+    pb_facts_free(plan->facts);
+    pb_request_free(plan->request);
+}
+
+PbPlan *pb_plan_ref(PbPlan *plan)
+{
+    return g_atomic_rc_box_acquire(plan);
+}
+
+void pb_plan_unref(PbPlan *plan)
+{
+    g_atomic_rc_box_release_full(plan, plan_clear);
+}
+
+const PbRequest *pb_plan_get_request(const PbPlan *plan)
+{
+    return plan->request;
+}
+
+const PbRequestOptions *pb_plan_get_options(const PbPlan *plan)
+{
+    return pb_request_get_options(plan->request);
+}
+
+const PbAccount *pb_plan_get_requester(const PbPlan *plan)
+{
+    return plan->facts->requester;
+}
+
+const PbFlow *pb_plan_get_flow(const PbPlan *plan)
+{
+    return plan->compiled->flow;
+}
+
+guint pb_plan_count_steps(const PbPlan *plan)
+{
+    return plan->compiled->steps->len;
+}
+
+guint pb_plan_count_files(const PbPlan *plan)
+{
+    return plan->compiled->files->len;
+}
+
+const PbStep *pb_plan_get_step(const PbPlan *plan, guint index)
+{
+    return &plan->steps[index];
+}
+
+const PbFile *pb_plan_get_file(const PbPlan *plan, guint index)
+{
+    return &plan->files[index];
+}
+
+const char **pb_flags_to_names(PbFlags flags)
+{
+    const char **names = g_new0(const char *, G_N_ELEMENTS(FLAG_NAMES) + 1);
+    gsize count = 0;
+
+    for (guint bit = 0; bit < G_N_ELEMENTS(FLAG_NAMES); bit++) {
+        if (flags & (1U << bit))
+            names[count++] = FLAG_NAMES[bit];
+    }
+    return names;
+}
+
+char *pb_flags_join(PbFlags flags, const char *separator)
+{
+    g_autofree const char **names = pb_flags_to_names(flags);
+
+    return g_strjoinv(separator, (char **)names);
+}
+
+const char *pb_step_get_operation(const PbStep *step)
+{
+    if (step->node->op == PB_OP_WORKSPACE)
+        return PB_WORKSPACE_ACTION_NAMES[step->node->action];
+    return step->node->op == PB_OP_WRITE_FILE ? "write-file" : "edit-file";
+}
+
+const char **pb_step_get_words(const PbStep *step)
+{
+    GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+
+    if (!step->command) {
+        g_ptr_array_add(words, (gpointer)pb_step_get_operation(step));
+        g_ptr_array_add(words, (gpointer)step->path);
+    }
+    for (gsize i = 0; step->node->words && step->node->words[i]; i++)
+        g_ptr_array_add(words, (gpointer)step->node->words[i]);
+    return (const char **)g_ptr_array_free(words, FALSE);
+}
+
+char *pb_context_to_host_path(const PbContext *context, const char *path)
+{
+    if (!context->workspace)
+        return g_strdup(path);
+    return g_strconcat(context->workspace, path + strlen(PB_SANDBOX_WORKSPACE), NULL);
+}

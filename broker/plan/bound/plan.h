@@ -1,0 +1,68 @@
+/* The bound plan: a compiled request joined to the facts about this machine. It is immutable.
+ * The rendering, the digest, polkit's details, the audit and the executor all read this one
+ * object, which is why what is approved is what runs. */
+#pragma once
+
+#include "plan/bound/facts.h"
+#include "plan/language/request.h"
+
+typedef enum {
+    PB_FLAG_OPAQUE = 1 << 0,
+    PB_FLAG_CHANGEABLE = 1 << 1,
+    PB_FLAG_LATE = 1 << 2,
+    PB_FLAG_BACKGROUND = 1 << 3,
+    PB_FLAG_SANDBOXED = 1 << 4,
+} PbFlags;
+
+typedef struct {
+    guint number; /* from 1 */
+    const PbNode *node;
+    const PbContext *context;
+    const PbAccount *account;
+    gboolean escalated; /* not the requester's own */
+    PbFlags flags;
+    /* A command: the argv that starts, whose first word is the program. NULL otherwise. */
+    const char **command;
+    /* Otherwise the file, or the workspace's root. */
+    const char *path;
+} PbStep;
+
+typedef struct {
+    guint number; /* from 1 */
+    const PbContext *context;
+    const PbAccount *account;
+    gboolean escalated;
+    const char *path;
+    PbFileMode mode;
+} PbFile;
+
+typedef struct PbPlan PbPlan;
+
+/* Takes `request` and `facts`. Refuses what the facts rule out, such as an unknown account. */
+PbPlan *pb_plan_bind(PbRequest *request, PbFacts *facts, GError **error);
+PbPlan *pb_plan_ref(PbPlan *plan);
+void pb_plan_unref(PbPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPlan, pb_plan_unref)
+
+const PbRequest *pb_plan_get_request(const PbPlan *plan);
+const PbRequestOptions *pb_plan_get_options(const PbPlan *plan);
+const PbAccount *pb_plan_get_requester(const PbPlan *plan);
+const PbFlow *pb_plan_get_flow(const PbPlan *plan);
+guint pb_plan_count_steps(const PbPlan *plan);
+guint pb_plan_count_files(const PbPlan *plan);
+const PbStep *pb_plan_get_step(const PbPlan *plan, guint index);
+const PbFile *pb_plan_get_file(const PbPlan *plan, guint index);
+
+/* The names of `flags`. Free the array, not its strings. */
+const char **pb_flags_to_names(PbFlags flags);
+char *pb_flags_join(PbFlags flags, const char *separator);
+
+/* "write-file", "edit-file" or the workspace's action, for a step that is no command. */
+const char *pb_step_get_operation(const PbStep *step);
+
+/* A command's argv as the plan gave it, or the operation, its path, and its items. Free the
+ * array, not its strings. */
+const char **pb_step_get_words(const PbStep *step);
+
+/* The host's name for a path that a node with this context names. */
+char *pb_context_to_host_path(const PbContext *context, const char *path);

@@ -1,0 +1,206 @@
+#include "plan/language/compile.h"
+
+#include "plan/language/bounds.h"
+
+#include <string.h>
+
+const char *const PB_FILE_MODE_NAMES[] = {"read", "truncate", "append", NULL};
+
+static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext context);
+
+gboolean pb_path_is_within(const char *path, const char *directory)
+{
+    const gsize length = g_str_equal(directory, "/") ? 0 : strlen(directory);
+
+    return strncmp(path, directory, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+static gpointer keep(PbCompiled *compiled, gpointer memory)
+{
+    g_ptr_array_add(compiled->memory, memory);
+    return memory;
+}
+
+static const char *make_absolute(PbCompiled *compiled, const PbContext *context, const char *path)
+{
+    /* Validation refuses this directory. Joining to it would only multiply the memory taken. */
+    if (path[0] != '/' && strlen(context->directory) > PB_MAX_PATH_BYTES)
+        return context->directory;
+
+    const char *absolute = keep(compiled, g_canonicalize_filename(path, context->directory));
+
+    /* GLib keeps the two leading slashes to which POSIX gives a meaning of their own. */
+    return absolute + (absolute[1] == '/');
+}
+
+static int compare_key(const char *assignment, const char *key)
+{
+    g_autofree char *own = g_strndup(assignment, strcspn(assignment, "="));
+
+    return strcmp(own, key);
+}
+
+static const char *const *set_variable(PbCompiled *compiled, const char *const *old,
+                                       const PbNode *node)
+{
+    const char **merged = keep(compiled, g_new0(const char *, g_strv_length((char **)old) + 2));
+    gsize count = 0;
+
+    while (*old && compare_key(*old, node->name) < 0)
+        merged[count++] = *old++;
+    merged[count++] = keep(compiled, g_strconcat(node->name, "=", node->text, NULL));
+    if (*old && compare_key(*old, node->name) == 0)
+        old++;
+    while (*old)
+        merged[count++] = *old++;
+    return merged;
+}
+
+static void flow_free(PbFlow *flow)
+{
+    g_ptr_array_unref(flow->children);
+    g_free(flow);
+}
+
+static PbFlow *flow_new(const PbCompiled *compiled, PbFlowKind kind, const PbNode *node)
+{
+    PbFlow *flow = g_new0(PbFlow, 1);
+
+    flow->kind = kind;
+    flow->node = node;
+    flow->children = g_ptr_array_new_with_free_func((GDestroyNotify)flow_free);
+    flow->first_step = compiled->steps->len;
+    flow->file = PB_NO_FILE;
+    return flow;
+}
+
+static PbFlow *compile_step(PbCompiled *compiled, const PbNode *node, PbContext context)
+{
+    const char *path =
+        node->op == PB_OP_RUN && strchr(node->words[0], '/') ? node->words[0] : node->path;
+    const PbCompiledStep step = {node, context,
+                                 path ? make_absolute(compiled, &context, path) : NULL};
+    PbFlow *flow = flow_new(compiled, PB_FLOW_STEP, node);
+
+    g_array_append_val(compiled->steps, step);
+    flow->end_step = compiled->steps->len;
+    return flow;
+}
+
+static gboolean is_list(PbFlowKind kind)
+{
+    return kind == PB_FLOW_SEQ || kind == PB_FLOW_ALT || kind == PB_FLOW_EACH;
+}
+
+static PbFlow *compile_children(PbCompiled *compiled, PbFlowKind kind, const PbNode *node,
+                                PbContext context)
+{
+    if (node->children->len == 1 && (is_list(kind) || kind == PB_FLOW_PIPE))
+        return compile_node(compiled, g_ptr_array_index(node->children, 0), context);
+
+    PbFlow *flow = flow_new(compiled, kind, node);
+    for (guint i = 0; i < node->children->len; i++) {
+        PbFlow *child = compile_node(compiled, g_ptr_array_index(node->children, i), context);
+
+        if (is_list(kind) && child->kind == kind) {
+            g_ptr_array_extend_and_steal(flow->children, child->children);
+            g_free(child);
+        } else {
+            g_ptr_array_add(flow->children, child);
+        }
+        if (kind == PB_FLOW_PIPE)
+            context.input = PB_INPUT_PIPE;
+    }
+    flow->end_step = compiled->steps->len;
+    return flow;
+}
+
+static PbFlow *compile_stream(PbCompiled *compiled, PbFlowKind kind, const PbNode *node,
+                              PbContext context)
+{
+    const int index = node->path ? (int)compiled->files->len : PB_NO_FILE;
+
+    if (node->path) {
+        const PbFileMode writing = node->append ? PB_FILE_APPEND : PB_FILE_TRUNCATE;
+        const PbCompiledFile file = {node, context, make_absolute(compiled, &context, node->path),
+                                     kind == PB_FLOW_INPUT ? PB_FILE_READ : writing};
+
+        g_array_append_val(compiled->files, file);
+    }
+    if (kind == PB_FLOW_INPUT)
+        context.input = node->input;
+
+    PbFlow *flow = compile_children(compiled, kind, node, context);
+    flow->file = index;
+    return flow;
+}
+
+static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext context)
+{
+    switch (node->op) {
+    case PB_OP_RUN:
+    case PB_OP_SYSTEM:
+    case PB_OP_WRITE_FILE:
+    case PB_OP_EDIT_FILE:
+    case PB_OP_WORKSPACE:
+        return compile_step(compiled, node, context);
+    case PB_OP_SEQ:
+        return compile_children(compiled, PB_FLOW_SEQ, node, context);
+    case PB_OP_ALT:
+        return compile_children(compiled, PB_FLOW_ALT, node, context);
+    case PB_OP_EACH:
+        return compile_children(compiled, PB_FLOW_EACH, node, context);
+    case PB_OP_PIPE:
+        return compile_children(compiled, PB_FLOW_PIPE, node, context);
+    case PB_OP_FINALLY:
+        return compile_children(compiled, PB_FLOW_FINALLY, node, context);
+    case PB_OP_WITH_ACCEPTED_EXIT_CODES:
+        return compile_children(compiled, PB_FLOW_ACCEPT, node, context);
+    case PB_OP_REDIRECT:
+        return compile_stream(compiled, PB_FLOW_REDIRECT, node, context);
+    case PB_OP_WITH_STDIN_FROM:
+        return compile_stream(compiled, PB_FLOW_INPUT, node, context);
+    case PB_OP_LIMITS:
+        return compile_children(compiled, PB_FLOW_LIMITS, node, context);
+    case PB_OP_SETENV:
+        context.environment = set_variable(compiled, context.environment, node);
+        break;
+    case PB_OP_CHDIR:
+        context.directory = make_absolute(compiled, &context, node->path);
+        break;
+    case PB_OP_RUN_AS:
+        context.user = node->name;
+        break;
+    case PB_OP_ALLOW_BACKGROUND:
+        context.background = TRUE;
+        break;
+    case PB_OP_SANDBOX:
+        context.workspace = make_absolute(compiled, &context, node->path);
+        context.network = node->network;
+        context.directory = PB_SANDBOX_WORKSPACE;
+        break;
+    }
+    return compile_node(compiled, g_ptr_array_index(node->children, 0), context);
+}
+
+PbCompiled *pb_compile(const PbNode *root)
+{
+    static const char *const NOTHING[] = {NULL};
+    PbCompiled *compiled = g_new0(PbCompiled, 1);
+
+    compiled->steps = g_array_new(FALSE, FALSE, sizeof(PbCompiledStep));
+    compiled->files = g_array_new(FALSE, FALSE, sizeof(PbCompiledFile));
+    compiled->memory = g_ptr_array_new_with_free_func(g_free);
+    compiled->flow =
+        compile_node(compiled, root, (PbContext){.directory = "/", .environment = NOTHING});
+    return compiled;
+}
+
+void pb_compiled_free(PbCompiled *compiled)
+{
+    flow_free(compiled->flow);
+    g_array_unref(compiled->steps);
+    g_array_unref(compiled->files);
+    g_ptr_array_unref(compiled->memory);
+    g_free(compiled);
+}

@@ -1,0 +1,87 @@
+/* Nodes to numbered steps and files, each with its whole context, and a small tree that orders
+ * them. Pure and total: every tree of nodes compiles. The result borrows the nodes. */
+#pragma once
+
+#include "plan/language/node.h"
+
+#define PB_SANDBOX_WORKSPACE "/workspace"
+
+/* What is in force at a node. Paths are absolute and hold no "." or "..". */
+typedef struct {
+    const char *user;               /* NULL: the requester */
+    const char *directory;          /* the sandbox's, inside one */
+    const char *const *environment; /* "KEY=value", sorted by key; what the plan sets */
+    PbInputSource input;
+    gboolean background;
+    const char *workspace; /* the host's directory; NULL outside a sandbox */
+    gboolean network;
+} PbContext;
+
+typedef struct {
+    const PbNode *node;
+    PbContext context;
+    /* A program named with a slash, the file to write or edit, or the workspace's root. */
+    const char *path;
+} PbCompiledStep;
+
+typedef enum {
+    PB_FILE_READ,
+    PB_FILE_TRUNCATE,
+    PB_FILE_APPEND,
+} PbFileMode;
+
+extern const char *const PB_FILE_MODE_NAMES[];
+
+typedef struct {
+    const PbNode *node;
+    PbContext context;
+    const char *path;
+    PbFileMode mode;
+} PbCompiledFile;
+
+typedef enum {
+    PB_FLOW_STEP,
+    PB_FLOW_SEQ,
+    PB_FLOW_ALT,
+    PB_FLOW_EACH,
+    PB_FLOW_PIPE,
+    PB_FLOW_FINALLY,
+    PB_FLOW_REDIRECT,
+    PB_FLOW_INPUT,
+    PB_FLOW_ACCEPT,
+    PB_FLOW_LIMITS,
+} PbFlowKind;
+
+enum {
+    PB_NO_FILE = -1,
+};
+
+/* Lists of one element, and lists nested in their own kind, are dissolved, so that two spellings
+ * of a plan give one flow. */
+typedef struct {
+    PbFlowKind kind;
+    const PbNode *node;
+    GPtrArray *children; /* PbFlow */
+    guint first_step;    /* the steps beneath it, counted from 0 */
+    guint end_step;
+    int file; /* its index, or PB_NO_FILE */
+} PbFlow;
+
+typedef struct {
+    PbFlow *flow;
+    GArray *steps;     /* PbCompiledStep */
+    GArray *files;     /* PbCompiledFile */
+    GPtrArray *memory; /* what the contexts point to */
+} PbCompiled;
+
+PbCompiled *pb_compile(const PbNode *root);
+void pb_compiled_free(PbCompiled *compiled);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbCompiled, pb_compiled_free)
+
+static inline const PbFlow *pb_flow_child(const PbFlow *flow, guint index)
+{
+    return g_ptr_array_index(flow->children, index);
+}
+
+/* Whether `path` is `directory` or lies beneath it, as text. */
+gboolean pb_path_is_within(const char *path, const char *directory);

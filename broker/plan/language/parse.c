@@ -1,0 +1,441 @@
+#include "plan/language/parse.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
+#include "plan/language/environment.h"
+#include "plan/language/member.h"
+
+#include <string.h>
+
+enum {
+    MAX_ACCOUNT_NAME_BYTES = 255,
+    MIN_MEMORY_BYTES = 1024 * 1024,
+    MAX_CPU_PERCENT = 1000000,
+    MAX_TASKS = 4194304,
+    MAX_MODE = 07777,
+};
+
+typedef struct {
+    const char *name;
+    PbOp op;
+    const char *required;
+    const char *optional;
+    /* Reads the members other than child nodes. */
+    gboolean (*read)(const PbMembers *members, PbNode *node);
+} OpRow;
+
+static gboolean read_argv(JsonNode *json, const char *pointer, PbNode *node, GError **error)
+{
+    if (json && JSON_NODE_HOLDS_VALUE(json))
+        return pb_refuse(error, pointer, NULL, "must be a list of words, such as [\"ls\", \"-l\"]");
+    node->words = pb_read_words(json, pointer, PB_STRING_ARGUMENT, error);
+    if (!node->words)
+        return FALSE;
+
+    const char *program = node->words[0];
+    const char *name = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
+    if (name[0] == '\0' || g_str_equal(name, ".") || g_str_equal(name, ".."))
+        return pb_refuse(error, pointer, "0", "must name a program");
+    return TRUE;
+}
+
+static gboolean read_run(const PbMembers *members, PbNode *node)
+{
+    g_autofree char *pointer = pb_pointer_append(members->pointer, "argv");
+
+    return read_argv(json_object_get_member(members->object, "argv"), pointer, node,
+                     members->error);
+}
+
+static gboolean read_system(const PbMembers *members, PbNode *node)
+{
+    static const char *const SHELLS[] = {"sh", "bash", NULL};
+    const char *argv[] = {NULL, "-c", NULL, NULL};
+    guint shell = 0;
+
+    if (!pb_members_get_choice(members, "shell", SHELLS, &shell) ||
+        !pb_members_get_string(members, "script", PB_STRING_ARGUMENT, &argv[2]))
+        return FALSE;
+    argv[0] = SHELLS[shell];
+    node->words = g_memdup2(argv, sizeof argv);
+    return TRUE;
+}
+
+static gboolean read_pipe(const PbMembers *members, PbNode *node)
+{
+    return pb_members_get_boolean(members, "pipefail", &node->pipefail);
+}
+
+static gboolean read_target(const PbMembers *target, PbNode *node)
+{
+    static const char *const MODES[] = {"truncate", "append", NULL};
+    guint to = 0;
+    guint mode = 0;
+
+    if (!pb_members_expect(target, "to", "path mode") ||
+        !pb_members_get_choice(target, "to", PB_TARGET_NAMES, &to))
+        return FALSE;
+    node->target = (PbTarget)to;
+    if (node->target != PB_TARGET_FILE)
+        return pb_members_expect(target, "to", "");
+    if (!pb_members_expect(target, "to path", "mode") ||
+        !pb_members_get_choice(target, "mode", MODES, &mode))
+        return FALSE;
+    node->append = mode == 1;
+    return pb_members_get_string(target, "path", PB_STRING_PATH, &node->path);
+}
+
+static gboolean read_redirect(const PbMembers *members, PbNode *node)
+{
+    g_autofree char *pointer = pb_pointer_append(members->pointer, "target");
+    PbMembers target;
+    guint streams = 0;
+
+    if (!pb_members_get_choice(members, "stream", PB_STREAMS_NAMES, &streams))
+        return FALSE;
+    node->streams = (PbStreams)streams;
+    return pb_members_open(&target, json_object_get_member(members->object, "target"), pointer,
+                           members->error) &&
+           read_target(&target, node);
+}
+
+static gboolean read_stdin(const PbMembers *members, PbNode *node)
+{
+    gboolean requester = FALSE;
+
+    if (!pb_members_get_string(members, "path", PB_STRING_PATH, &node->path) ||
+        !pb_members_get_string(members, "text", PB_STRING_TEXT, &node->text) ||
+        !pb_members_get_boolean(members, "requester", &requester))
+        return FALSE;
+    if ((node->path != NULL) + (node->text != NULL) + requester != 1 ||
+        requester != pb_members_has(members, "requester"))
+        return pb_refuse(members->error, members->pointer, NULL,
+                         "give exactly one of \"path\", \"text\" and \"requester\": true");
+    node->input = node->path ? PB_INPUT_FILE : node->text ? PB_INPUT_TEXT : PB_INPUT_REQUESTER;
+    return TRUE;
+}
+
+static gboolean read_setenv(const PbMembers *members, PbNode *node)
+{
+    return pb_members_get_string(members, "key", PB_STRING_TEXT, &node->name) &&
+           pb_members_get_string(members, "value", PB_STRING_ARGUMENT, &node->text);
+}
+
+static gboolean read_chdir(const PbMembers *members, PbNode *node)
+{
+    return pb_members_get_string(members, "dir", PB_STRING_PATH, &node->path);
+}
+
+static gboolean is_account_name(const char *name)
+{
+    for (const char *at = name; *at; at++) {
+        if (!g_ascii_isalnum(*at) && !strchr("_.@$\\-", *at))
+            return FALSE;
+    }
+    return name[0] != '-' && name[strspn(name, "0123456789")] != '\0' &&
+           strlen(name) <= MAX_ACCOUNT_NAME_BYTES;
+}
+
+static gboolean read_run_as(const PbMembers *members, PbNode *node)
+{
+    static const char *const KINDS[] = {"root", "self", "user", NULL};
+    static const char *const ACCOUNTS[] = {"root", NULL};
+    guint kind = 0;
+
+    if (!pb_members_get_choice(members, "as", KINDS, &kind))
+        return FALSE;
+    if (kind < G_N_ELEMENTS(ACCOUNTS)) {
+        node->name = ACCOUNTS[kind];
+        return !pb_members_has(members, "name") ||
+               pb_refuse(members->error, members->pointer, "name",
+                         "goes only with \"as\": \"user\"");
+    }
+    return pb_members_expect(members, "op as name do", "") &&
+           pb_members_get_string(members, "name", PB_STRING_TEXT, &node->name) &&
+           (is_account_name(node->name) ||
+            pb_refuse(members->error, members->pointer, "name",
+                      "must be an account's name, such as \"postgres\", and not a number"));
+}
+
+static gboolean read_codes(const PbMembers *members, PbNode *node)
+{
+    g_autofree char *pointer = pb_pointer_append(members->pointer, "codes");
+    JsonArray *codes =
+        pb_read_list(json_object_get_member(members->object, "codes"), pointer, members->error);
+
+    for (guint i = 0; codes && i < json_array_get_length(codes); i++) {
+        g_autofree char *place = g_strdup_printf("%s/%u", pointer, i);
+        guint64 code = 0;
+
+        if (!pb_read_number(json_array_get_element(codes, i), place, 0, PB_EXIT_CODES - 1, &code,
+                            members->error))
+            return FALSE;
+        node->accepted[code] = TRUE;
+    }
+    return codes != NULL;
+}
+
+static gboolean read_memory(const PbMembers *members, guint64 *bytes)
+{
+    JsonNode *json = json_object_get_member(members->object, "memory");
+
+    if (!json || !JSON_NODE_HOLDS_VALUE(json) || json_node_get_value_type(json) != G_TYPE_STRING)
+        return pb_members_get_number(members, "memory", MIN_MEMORY_BYTES, G_MAXINT64, bytes);
+    return (pb_text_parse_size(json_node_get_string(json), bytes) && *bytes >= MIN_MEMORY_BYTES) ||
+           pb_refuse(members->error, members->pointer, "memory",
+                     "must be a size of at least 1M, such as \"512M\" or \"2G\"");
+}
+
+static gboolean read_limits(const PbMembers *members, PbNode *node)
+{
+    PbLimits *limits = &node->limits;
+
+    if (!read_memory(members, &limits->memory) ||
+        !pb_members_get_number(members, "cpu_percent", 1, MAX_CPU_PERCENT, &limits->cpu_percent) ||
+        !pb_members_get_number(members, "tasks", 1, MAX_TASKS, &limits->tasks) ||
+        !pb_members_get_number(members, "seconds", 1, PB_MAX_TIMEOUT_SECONDS, &limits->seconds))
+        return FALSE;
+    return limits->memory || limits->cpu_percent || limits->tasks || limits->seconds ||
+           pb_refuse(members->error, members->pointer, NULL,
+                     "sets no limit; add \"memory\", \"cpu_percent\", \"tasks\" or \"seconds\"");
+}
+
+static gboolean read_sandbox(const PbMembers *members, PbNode *node)
+{
+    return pb_members_get_string(members, "workspace", PB_STRING_PATH, &node->path) &&
+           pb_members_get_boolean(members, "network", &node->network);
+}
+
+static gboolean read_write_file(const PbMembers *members, PbNode *node)
+{
+    static const char *const IF_EXISTS[] = {"fail", "replace", NULL};
+    const char *mode = NULL;
+    guint64 bits = 0;
+    guint if_exists = 0;
+
+    if (!pb_members_get_string(members, "path", PB_STRING_PATH, &node->path) ||
+        !pb_members_get_string(members, "text", PB_STRING_TEXT, &node->text) ||
+        !pb_members_get_string(members, "mode", PB_STRING_TEXT, &mode) ||
+        !pb_members_get_choice(members, "if_exists", IF_EXISTS, &if_exists))
+        return FALSE;
+    node->replace = if_exists == 1;
+    if (!mode)
+        return TRUE;
+    if (strlen(mode) < 3 || strlen(mode) > 4 ||
+        !g_ascii_string_to_unsigned(mode, 8, 0, MAX_MODE, &bits, NULL))
+        return pb_refuse(members->error, members->pointer, "mode",
+                         "must be three or four octal digits, such as \"0644\"");
+    node->mode = (int)bits;
+    return TRUE;
+}
+
+static gboolean read_edit_file(const PbMembers *members, PbNode *node)
+{
+    return pb_members_get_string(members, "path", PB_STRING_PATH, &node->path) &&
+           pb_members_get_string(members, "old", PB_STRING_TEXT, &node->old) &&
+           pb_members_get_string(members, "new", PB_STRING_TEXT, &node->text) &&
+           (node->old[0] != '\0' || pb_refuse(members->error, members->pointer, "old",
+                                              "is empty; quote the text to replace"));
+}
+
+static gboolean check_item(const char *item, const char *pointer, const char *member,
+                           GError **error)
+{
+    if (item[0] != '/' && item[0] != '.' && !strstr(item, "/.") && !strstr(item, "//") &&
+        !g_str_has_suffix(item, "/"))
+        return TRUE;
+    return pb_refuse(error, pointer, member,
+                     "must be a path beneath the root, such as \"src/main.c\": not absolute, with "
+                     "no \"..\", no hidden name and no empty part");
+}
+
+static gboolean read_items(const PbMembers *members, PbNode *node)
+{
+    g_autofree char *pointer = pb_pointer_append(members->pointer, "items");
+    JsonNode *items = json_object_get_member(members->object, "items");
+
+    node->words = items ? pb_read_words(items, pointer, PB_STRING_PATH, members->error)
+                        : g_new0(const char *, 1);
+    for (guint i = 0; node->words && node->words[i]; i++) {
+        g_autofree char *index = g_strdup_printf("%u", i);
+
+        if (!check_item(node->words[i], pointer, index, members->error))
+            return FALSE;
+        if (i > 0 && node->action == PB_WORKSPACE_RENAME)
+            return pb_refuse(members->error, pointer, index, "rename takes one item; use \"move\"");
+    }
+    return node->words != NULL;
+}
+
+static gboolean read_workspace(const PbMembers *members, PbNode *node)
+{
+    static const char *const REQUIRED[] = {
+        [PB_WORKSPACE_LIST] = "op root action",
+        [PB_WORKSPACE_MKDIR] = "op root action items",
+        [PB_WORKSPACE_RENAME] = "op root action items to",
+        [PB_WORKSPACE_MOVE] = "op root action items to",
+        [PB_WORKSPACE_DELETE] = "op root action items",
+        [PB_WORKSPACE_ZIP] = "op root action",
+    };
+    guint action = 0;
+
+    if (!pb_members_get_choice(members, "action", PB_WORKSPACE_ACTION_NAMES, &action))
+        return FALSE;
+    node->action = (PbWorkspaceAction)action;
+    if (!pb_members_expect(members, REQUIRED[action],
+                           strstr(REQUIRED[action], "items") ? "" : "items") ||
+        !pb_members_get_string(members, "root", PB_STRING_PATH, &node->path) ||
+        !pb_members_get_string(members, "to", PB_STRING_PATH, &node->name) ||
+        !read_items(members, node))
+        return FALSE;
+    return !node->name || (node->action == PB_WORKSPACE_MOVE && g_str_equal(node->name, ".")) ||
+           check_item(node->name, members->pointer, "to", members->error);
+}
+
+static const OpRow OPS[] = {
+    {"run", PB_OP_RUN, "op argv", "", read_run},
+    {"system", PB_OP_SYSTEM, "op script", "shell", read_system},
+    {"seq", PB_OP_SEQ, "op steps", "", NULL},
+    {"alt", PB_OP_ALT, "op steps", "", NULL},
+    {"each", PB_OP_EACH, "op steps", "", NULL},
+    {"pipe", PB_OP_PIPE, "op stages", "pipefail", read_pipe},
+    {"finally", PB_OP_FINALLY, "op do cleanup", "", NULL},
+    {"redirect", PB_OP_REDIRECT, "op stream target do", "", read_redirect},
+    {"with-stdin-from", PB_OP_WITH_STDIN_FROM, "op do", "path text requester", read_stdin},
+    {"setenv", PB_OP_SETENV, "op key value do", "", read_setenv},
+    {"chdir", PB_OP_CHDIR, "op dir do", "", read_chdir},
+    {"run-as", PB_OP_RUN_AS, "op as do", "name", read_run_as},
+    {"with-accepted-exit-codes", PB_OP_WITH_ACCEPTED_EXIT_CODES, "op codes do", "", read_codes},
+    {"allow-background", PB_OP_ALLOW_BACKGROUND, "op do", "", NULL},
+    {"limits", PB_OP_LIMITS, "op do", "memory cpu_percent tasks seconds", read_limits},
+    {"sandbox", PB_OP_SANDBOX, "op workspace do", "network", read_sandbox},
+    {"write-file", PB_OP_WRITE_FILE, "op path text", "mode if_exists", read_write_file},
+    {"edit-file", PB_OP_EDIT_FILE, "op path old new", "", read_edit_file},
+    {"workspace", PB_OP_WORKSPACE, "op root action", "items to", read_workspace},
+};
+
+static const OpRow *find_op(const PbMembers *members)
+{
+    const char *names[G_N_ELEMENTS(OPS) + 1] = {NULL};
+    guint index = 0;
+
+    if (!pb_members_has(members, "op")) {
+        pb_refuse(members->error, members->pointer, NULL,
+                  "the member \"op\" is missing; a step is {\"op\": \"run\", \"argv\": [...]}");
+        return NULL;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(OPS); i++)
+        names[i] = OPS[i].name;
+    return pb_members_get_choice(members, "op", names, &index) ? &OPS[index] : NULL;
+}
+
+static gboolean count_node(PbParser *parser, const char *pointer, GError **error)
+{
+    if (parser->depth >= PB_MAX_NODE_DEPTH)
+        return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
+                       "%s: more than %d nodes deep; flatten the plan", pointer, PB_MAX_NODE_DEPTH);
+    if (++parser->nodes > PB_MAX_NODES)
+        return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED, "%s: more than %d nodes; split the plan",
+                       pointer, PB_MAX_NODES);
+    return TRUE;
+}
+
+static gboolean add_child(PbParser *parser, PbNode *node, JsonNode *json, const char *pointer,
+                          GError **error)
+{
+    parser->depth++;
+    PbNode *child = pb_parse_node(parser, json, pointer, error);
+    parser->depth--;
+    if (child)
+        g_ptr_array_add(node->children, child);
+    return child != NULL;
+}
+
+static gboolean add_children(PbParser *parser, PbNode *node, JsonNode *json, const char *pointer,
+                             GError **error)
+{
+    JsonArray *list = pb_read_list(json, pointer, error);
+
+    for (guint i = 0; list && i < json_array_get_length(list); i++) {
+        g_autofree char *place = g_strdup_printf("%s/%u", pointer, i);
+
+        if (!add_child(parser, node, json_array_get_element(list, i), place, error))
+            return FALSE;
+    }
+    return list != NULL;
+}
+
+/* The op's row has already said which of these members the node has. */
+static gboolean read_children(PbParser *parser, const PbMembers *members, PbNode *node)
+{
+    static const struct {
+        const char *name;
+        gboolean (*add)(PbParser *, PbNode *, JsonNode *, const char *, GError **);
+    } CHILDREN[] = {
+        {"steps", add_children},
+        {"stages", add_children},
+        {"do", add_child},
+        {"cleanup", add_child},
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(CHILDREN); i++) {
+        JsonNode *json = json_object_get_member(members->object, CHILDREN[i].name);
+        g_autofree char *pointer = json ? pb_pointer_append(node->pointer, CHILDREN[i].name) : NULL;
+
+        if (json && !CHILDREN[i].add(parser, node, json, pointer, members->error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean pb_parse_check_variable(const PbParser *parser, const PbNode *node, GError **error)
+{
+    const char *problem = pb_environment_check(node->name, node->text, parser->extra_environment);
+    g_autofree char *key = pb_text_excerpt(node->name);
+
+    if (problem)
+        return pb_refuse(error, node->pointer, NULL, "the variable %s %s", key, problem);
+    if (strlen(node->name) + strlen("=") + strlen(node->text) > PB_MAX_ARGUMENT_BYTES)
+        return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
+                       "%s: the variable %s is longer than %d bytes; pass the text as input",
+                       node->pointer, key, PB_MAX_ARGUMENT_BYTES);
+    return TRUE;
+}
+
+PbNode *pb_parse_node(PbParser *parser, JsonNode *json, const char *pointer, GError **error)
+{
+    PbMembers members;
+
+    if (!count_node(parser, pointer, error) || !pb_members_open(&members, json, pointer, error))
+        return NULL;
+
+    const OpRow *row = find_op(&members);
+    if (!row || !pb_members_expect(&members, row->required, row->optional))
+        return NULL;
+
+    g_autoptr(PbNode) node = pb_node_new(row->op, g_strdup(pointer));
+    if ((row->read && !row->read(&members, node)) ||
+        (row->op == PB_OP_SETENV && !pb_parse_check_variable(parser, node, error)) ||
+        !read_children(parser, &members, node))
+        return NULL;
+    return g_steal_pointer(&node);
+}
+
+PbNode *pb_parse_pipeline(PbParser *parser, JsonNode *json, const char *pointer, GError **error)
+{
+    g_autoptr(PbNode) pipe = pb_node_new(PB_OP_PIPE, g_strdup(pointer));
+    JsonArray *list = pb_read_list(json, pointer, error);
+
+    if (!list || !count_node(parser, pointer, error))
+        return NULL;
+    for (guint i = 0; i < json_array_get_length(list); i++) {
+        PbNode *stage = pb_node_new(PB_OP_RUN, g_strdup_printf("%s/%u", pointer, i));
+
+        g_ptr_array_add(pipe->children, stage);
+        if (!count_node(parser, stage->pointer, error) ||
+            !read_argv(json_array_get_element(list, i), stage->pointer, stage, error))
+            return NULL;
+    }
+    return g_steal_pointer(&pipe);
+}

@@ -1,0 +1,18 @@
+/* JSON to nodes: the table of ops. Trusts only that the JSON passed the scan. */
+#pragma once
+
+#include "plan/language/node.h"
+
+typedef struct {
+    const char *const *extra_environment;
+    guint nodes;
+    guint depth;
+} PbParser;
+
+PbNode *pb_parse_node(PbParser *parser, JsonNode *json, const char *pointer, GError **error);
+
+/* The flat form: a list of argvs. */
+PbNode *pb_parse_pipeline(PbParser *parser, JsonNode *json, const char *pointer, GError **error);
+
+/* Checks the key and value of a setenv node. */
+gboolean pb_parse_check_variable(const PbParser *parser, const PbNode *node, GError **error);

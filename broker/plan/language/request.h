@@ -1,0 +1,36 @@
+/* The one constructor. It trusts nothing, and gives a request that is valid as a whole, compiled
+ * and immutable, or an error that names the place and the fix. It does no I/O. */
+#pragma once
+
+#include "plan/language/compile.h"
+
+typedef struct PbRequest PbRequest;
+
+typedef struct {
+    const char *reason; /* these three may be NULL */
+    const char *label;
+    const char *id;
+    guint timeout;
+    gboolean ask;
+} PbRequestOptions;
+
+/* `extra_environment` is the configuration's AllowEnvironment, or NULL. */
+PbRequest *pb_request_new(const char *text, gsize length, const char *const *extra_environment,
+                          GError **error);
+void pb_request_free(PbRequest *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbRequest, pb_request_free)
+
+/* The constructor's first check, for a caller that wants to refuse sooner. */
+gboolean pb_request_check_size(gsize length, GError **error);
+
+const PbRequestOptions *pb_request_get_options(const PbRequest *request);
+const PbCompiled *pb_request_get_compiled(const PbRequest *request);
+
+/* The plan as one JSON tree, with the request's shorthands spelled out as nodes. */
+const char *pb_request_get_tree(const PbRequest *request);
+
+/* Equal for two requests that differ only in white space and the order of members. */
+const char *pb_request_get_hash(const PbRequest *request);
+
+/* Whether the plan reads from the requester. */
+gboolean pb_request_reads_requester(const PbRequest *request);

@@ -1,0 +1,153 @@
+#include "plan/language/validate.h"
+
+#include "base/error.h"
+#include "plan/language/bounds.h"
+#include "plan/language/environment.h"
+#include "plan/language/member.h"
+
+#include <string.h>
+
+/* These would name the descriptors of the helper that opens them, not the step's. */
+static const char *const OWN_DESCRIPTORS[] = {
+    "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self", "/proc/thread-self", NULL,
+};
+
+static const char *const SYSTEM_TREES[] = {
+    "/bin", "/boot", "/dev", "/etc", "/lib",      "/lib32",   "/lib64",         "/libx32", "/proc",
+    "/run", "/sbin", "/sys", "/usr", "/var/lock", "/var/run", "/tmp/.X11-unix", NULL,
+};
+
+static const char *const SYSTEM_DIRECTORIES[] = {
+    "/",        "/home",     "/media",     "/mnt",       "/opt",      "/root",
+    "/srv",     "/tmp",      "/var",       "/var/cache", "/var/home", "/var/lib",
+    "/var/log", "/var/mail", "/var/spool", "/var/tmp",   NULL,
+};
+
+static gboolean is_within_any(const char *path, const char *const *directories)
+{
+    for (gsize i = 0; directories[i]; i++) {
+        if (pb_path_is_within(path, directories[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean check_nesting(const PbNode *node, gboolean sandboxed, GError **error)
+{
+    if (sandboxed &&
+        (node->op == PB_OP_RUN_AS || node->op == PB_OP_SANDBOX || node->op == PB_OP_WORKSPACE))
+        return pb_refuse(error, node->pointer, NULL,
+                         "this op cannot stand inside a sandbox; move it outside");
+    for (guint i = 0; i < node->children->len; i++) {
+        if (!check_nesting(g_ptr_array_index(node->children, i),
+                           sandboxed || node->op == PB_OP_SANDBOX, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean check_workspace(const PbNode *node, const char *workspace, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(workspace);
+
+    if (is_within_any(workspace, SYSTEM_TREES) || g_strv_contains(SYSTEM_DIRECTORIES, workspace) ||
+        g_str_equal(parent, "/home") || g_str_equal(parent, "/var/home"))
+        return pb_refuse(error, node->pointer, NULL,
+                         "a home or system directory cannot be a sandbox's workspace; name a "
+                         "directory made for the work");
+    return TRUE;
+}
+
+static gboolean check_place(const PbNode *node, const PbContext *context, const char *path,
+                            GError **error)
+{
+    const char *const paths[] = {context->directory, context->workspace, path};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (paths[i] && strlen(paths[i]) > PB_MAX_PATH_BYTES)
+            return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
+                           "%s: with the directory in force, a path is longer than %d bytes; "
+                           "shorten it",
+                           node->pointer, PB_MAX_PATH_BYTES);
+    }
+    return !context->workspace || check_workspace(node, context->workspace, error);
+}
+
+static gboolean check_opened_path(const PbNode *node, const PbContext *context, const char *path,
+                                  GError **error)
+{
+    if (is_within_any(path, OWN_DESCRIPTORS))
+        return pb_refuse(error, node->pointer, NULL,
+                         "this path names a descriptor, not a file; for a stream use "
+                         "{\"to\": \"stdout\"} or {\"to\": \"stderr\"}");
+    if (context->workspace && !g_str_has_prefix(path, PB_SANDBOX_WORKSPACE "/"))
+        return pb_refuse(error, node->pointer, NULL,
+                         "inside a sandbox, files are opened only beneath " PB_SANDBOX_WORKSPACE
+                         "; use a relative path, or {\"to\": \"dev-null\"}");
+    return TRUE;
+}
+
+static gboolean check_step(const PbCompiledStep *step, GError **error)
+{
+    const PbContext *context = &step->context;
+    const PbNode *node = step->node;
+
+    if (context->user && g_environ_getenv((char **)context->environment, "PATH"))
+        return pb_refuse(error, node->pointer, NULL,
+                         "PATH may be set only for the requester's own steps; move this step out "
+                         "from under that setenv");
+    /* The sandbox helper starts outside the sandbox, with the step's variables. */
+    for (gsize i = 0; context->workspace && context->environment[i]; i++) {
+        if (pb_environment_loads_code(context->environment[i]))
+            return pb_refuse(error, node->pointer, NULL,
+                             "a variable that loads code cannot be set around a sandboxed step; "
+                             "run \"env KEY=value PROGRAM\" instead");
+    }
+    return check_place(node, context, step->path, error) &&
+           ((node->op != PB_OP_WRITE_FILE && node->op != PB_OP_EDIT_FILE) ||
+            check_opened_path(node, context, step->path, error));
+}
+
+static gsize measure_words(const char *const *words)
+{
+    gsize size = 0;
+
+    for (gsize i = 0; words && words[i]; i++)
+        size += strlen(words[i]) + 1;
+    return size;
+}
+
+static gsize measure(const PbNode *node, const PbContext *context, const char *path)
+{
+    const char *const place[] = {context->directory, path ? path : "", context->workspace, NULL};
+
+    return measure_words(place) + measure_words(node->words) + measure_words(context->environment);
+}
+
+gboolean pb_validate(const PbNode *root, const PbCompiled *compiled, GError **error)
+{
+    gsize expanded = 0;
+
+    if (!check_nesting(root, FALSE, error))
+        return FALSE;
+    for (guint i = 0; i < compiled->files->len; i++) {
+        const PbCompiledFile *file = &g_array_index(compiled->files, PbCompiledFile, i);
+
+        if (!check_place(file->node, &file->context, file->path, error) ||
+            !check_opened_path(file->node, &file->context, file->path, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < compiled->steps->len; i++) {
+        const PbCompiledStep *step = &g_array_index(compiled->steps, PbCompiledStep, i);
+
+        expanded += measure(step->node, &step->context, step->path);
+        if (expanded > PB_MAX_EXPANDED_BYTES)
+            return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
+                           "%s: with their directories and variables, the steps up to here take "
+                           "more than %d bytes; split the plan",
+                           step->node->pointer, PB_MAX_EXPANDED_BYTES);
+        if (!check_step(step, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,6 +1,0 @@
-/* The rules that hold between nodes, checked on the whole plan. */
-#pragma once
-
-#include "plan/compile.h"
-
-gboolean pb_validate(const PbNode *root, const PbCompiled *compiled, GError **error);

@@ -1,8 +1,0 @@
-/* The way of a request up to its job: quotas, then off the main loop the constructor, the facts
- * and the rendering, then the retry key. These take the call. */
-#pragma once
-
-#include "service/job.h"
-
-void pb_intake_check(PbCall *call);
-void pb_intake_submit(PbCall *call, PbArrival arrival);

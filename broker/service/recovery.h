@@ -1,6 +1,0 @@
-/* Closes the jobs that an earlier daemon left unfinished, and writes their last records. */
-#pragma once
-
-#include "service/store.h"
-
-void pb_recovery_close_jobs(PbStore *store);
