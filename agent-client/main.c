@@ -1,6 +1,6 @@
 /* planctl: finds the command and hands over to it. */
-#include "agent-client/commands.h"
-#include "agent-client/report.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/terminal/report.h"
 #include "base/text.h"
 #include "build-config.h"
 

@@ -1,45 +1,23 @@
-planctl_sources = files(
-  'attend.c',
-  'broker.c',
-  'directory.c',
-  'document.c',
-  'input.c',
-  'input-options.c',
-  'interrupt.c',
-  'main.c',
-  'member.c',
-  'options.c',
-  'output.c',
-  'pump.c',
-  'report.c',
-  'tree.c',
-  'tty-agent.c',
-  'view.c',
-  'audit/journal.c',
-  'commands/approve.c',
-  'commands/audit.c',
-  'commands/cancel.c',
-  'commands/check.c',
-  'commands/deny.c',
-  'commands/doctor.c',
-  'commands/jobs.c',
-  'commands/logs.c',
-  'commands/run.c',
-  'commands/show.c',
-  'commands/wait.c',
-  'console/access.c',
-  'console/review.c',
-  'console/terminal.c',
-  'doctor/checks.c', 'doctor/sandbox.c',
-  'remote/protocol.c',
-  'remote/relay.c',
-  'remote/ssh.c',
-  'remote/stream.c',
-)
-
 subdir('shell')
-subdir('convert')
-subdir('sudo')
-subdir('mcp')
 
-executable('planctl', planctl_sources, dependencies: [plan, common, shell_compiler], install: true)
+client_sources = files(
+  'commands/approve.c', 'commands/audit.c', 'commands/cancel.c', 'commands/check.c',
+  'commands/convert.c', 'commands/deny.c', 'commands/doctor.c', 'commands/jobs.c',
+  'commands/logs.c', 'commands/relay.c', 'commands/run.c', 'commands/show.c', 'commands/wait.c',
+  'mcp/answer.c', 'mcp/protocol.c', 'mcp/server.c', 'mcp/tools.c', 'mcp/work.c',
+  'console/access.c', 'console/review.c', 'console/terminal.c',
+  'sudo/stand-in.c',
+  'doctor/checks.c', 'doctor/sandbox.c',
+  'audit/journal.c',
+  'terminal/attend.c', 'terminal/interrupt.c', 'terminal/pump.c', 'terminal/report.c',
+  'terminal/tty-agent.c', 'terminal/view.c',
+  'request/directory.c', 'request/document.c', 'request/input-options.c', 'request/input.c',
+  'request/options.c', 'request/pack.c', 'request/sudo-proxy.c',
+  'connection/connection.c', 'connection/kept.c', 'connection/ssh.c', 'connection/submit.c',
+)
+client_dependencies = [shell_compiler, common]
+client_library = static_library('client', client_sources, dependencies: client_dependencies)
+client = declare_dependency(link_with: client_library, dependencies: client_dependencies)
+
+executable('planctl', 'main.c', dependencies: client, install: true)
+install_symlink('sudo', install_dir: pkglibexecdir / 'shim', pointing_to: bindir / 'planctl')

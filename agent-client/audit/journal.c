@@ -1,7 +1,7 @@
 #include "agent-client/audit/journal.h"
 
-#include "agent-client/member.h"
 #include "base/error.h"
+#include "base/lookup.h"
 #include "build-config.h"
 
 #include <gio/gio.h>

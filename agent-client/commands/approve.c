@@ -1,13 +1,13 @@
 /* planctl approve: the console. */
-#include "agent-client/commands.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/ssh.h"
 #include "agent-client/console/access.h"
 #include "agent-client/console/review.h"
 #include "agent-client/console/terminal.h"
-#include "agent-client/interrupt.h"
-#include "agent-client/member.h"
-#include "agent-client/options.h"
-#include "agent-client/remote/ssh.h"
-#include "agent-client/report.h"
+#include "agent-client/request/options.h"
+#include "agent-client/terminal/interrupt.h"
+#include "agent-client/terminal/report.h"
+#include "base/lookup.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -1,13 +1,13 @@
 /* planctl audit */
 #include "agent-client/audit/journal.h"
-#include "agent-client/commands.h"
-#include "agent-client/member.h"
-#include "agent-client/options.h"
-#include "agent-client/remote/ssh.h"
-#include "agent-client/report.h"
-#include "agent-client/view.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/ssh.h"
+#include "agent-client/request/options.h"
+#include "agent-client/terminal/report.h"
+#include "agent-client/terminal/view.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/lookup.h"
 #include "base/text.h"
 
 #include <glib/gi18n.h>

@@ -1,10 +1,10 @@
 /* planctl check */
-#include "agent-client/broker.h"
-#include "agent-client/commands.h"
-#include "agent-client/input-options.h"
-#include "agent-client/member.h"
-#include "agent-client/report.h"
-#include "agent-client/view.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/connection.h"
+#include "agent-client/request/input-options.h"
+#include "agent-client/terminal/report.h"
+#include "agent-client/terminal/view.h"
+#include "base/lookup.h"
 #include "base/text.h"
 
 #include <glib/gi18n.h>

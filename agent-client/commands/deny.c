@@ -1,10 +1,10 @@
 /* planctl deny */
-#include "agent-client/commands.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/ssh.h"
 #include "agent-client/console/access.h"
 #include "agent-client/console/terminal.h"
-#include "agent-client/options.h"
-#include "agent-client/remote/ssh.h"
-#include "agent-client/report.h"
+#include "agent-client/request/options.h"
+#include "agent-client/terminal/report.h"
 
 #include <glib/gi18n.h>
 

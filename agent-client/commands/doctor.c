@@ -1,10 +1,10 @@
 /* planctl doctor */
-#include "agent-client/commands.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/ssh.h"
 #include "agent-client/doctor/checks.h"
-#include "agent-client/options.h"
-#include "agent-client/remote/ssh.h"
-#include "agent-client/report.h"
-#include "agent-client/view.h"
+#include "agent-client/request/options.h"
+#include "agent-client/terminal/report.h"
+#include "agent-client/terminal/view.h"
 #include "base/json.h"
 
 #include <glib/gi18n.h>

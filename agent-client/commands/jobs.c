@@ -1,10 +1,10 @@
 /* planctl jobs */
-#include "agent-client/broker.h"
-#include "agent-client/commands.h"
-#include "agent-client/member.h"
-#include "agent-client/options.h"
-#include "agent-client/report.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/connection.h"
+#include "agent-client/request/options.h"
+#include "agent-client/terminal/report.h"
 #include "base/error.h"
+#include "base/lookup.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* planctl logs */
-#include "agent-client/commands.h"
-#include "agent-client/options.h"
-#include "agent-client/output.h"
-#include "agent-client/report.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/kept.h"
+#include "agent-client/request/options.h"
+#include "agent-client/terminal/report.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>

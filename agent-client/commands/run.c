@@ -1,8 +1,8 @@
 /* planctl run */
-#include "agent-client/attend.h"
-#include "agent-client/commands.h"
-#include "agent-client/input-options.h"
-#include "agent-client/report.h"
+#include "agent-client/commands/commands.h"
+#include "agent-client/request/input-options.h"
+#include "agent-client/terminal/attend.h"
+#include "agent-client/terminal/report.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 #include "agent-client/console/access.h"
 
-#include "agent-client/interrupt.h"
-#include "agent-client/tty-agent.h"
+#include "agent-client/terminal/interrupt.h"
+#include "agent-client/terminal/tty-agent.h"
 #include "base/error.h"
 
 #include <glib/gi18n.h>

@@ -1,7 +1,7 @@
 /* The calls for which polkit may want a password. It is asked for on this process's terminal. */
 #pragma once
 
-#include "agent-client/broker.h"
+#include "agent-client/connection/connection.h"
 
 /* Asks to see other users' jobs, for as long as the connection and the daemon last. */
 gboolean pb_access_review(PbBroker *broker, gboolean *granted, GError **error);

@@ -2,10 +2,10 @@
 
 #include "agent-client/console/access.h"
 #include "agent-client/console/terminal.h"
-#include "agent-client/interrupt.h"
-#include "agent-client/member.h"
-#include "agent-client/report.h"
-#include "agent-client/view.h"
+#include "agent-client/terminal/interrupt.h"
+#include "agent-client/terminal/report.h"
+#include "agent-client/terminal/view.h"
+#include "base/lookup.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * has been on the screen. */
 #pragma once
 
-#include "agent-client/broker.h"
+#include "agent-client/connection/connection.h"
 
 typedef enum {
     PB_REVIEW_DECIDED,

@@ -1,6 +1,6 @@
 #include "agent-client/console/terminal.h"
 
-#include "agent-client/interrupt.h"
+#include "agent-client/terminal/interrupt.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

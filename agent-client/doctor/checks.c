@@ -1,9 +1,9 @@
 #include "agent-client/doctor/checks.h"
 
-#include "agent-client/broker.h"
+#include "agent-client/connection/connection.h"
 #include "agent-client/doctor/sandbox.h"
-#include "agent-client/member.h"
-#include "agent-client/tty-agent.h"
+#include "agent-client/terminal/tty-agent.h"
+#include "base/lookup.h"
 #include "build-config.h"
 
 #include <glib/gi18n.h>

@@ -1,8 +1,8 @@
 #include "agent-client/mcp/answer.h"
 
-#include "agent-client/member.h"
-#include "agent-client/report.h"
+#include "agent-client/terminal/report.h"
 #include "base/error.h"
+#include "base/lookup.h"
 
 #include <string.h>
 

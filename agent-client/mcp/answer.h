@@ -1,7 +1,7 @@
 /* Turns the broker's answers into ones that fit a model's context, and that say what to do next. */
 #pragma once
 
-#include "agent-client/broker.h"
+#include "agent-client/connection/connection.h"
 
 typedef struct {
     GString *summary;

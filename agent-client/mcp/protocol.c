@@ -1,7 +1,7 @@
 #include "agent-client/mcp/protocol.h"
 
-#include "agent-client/member.h"
 #include "base/json.h"
+#include "base/lookup.h"
 #include "base/scan.h"
 #include "base/text.h"
 #include "build-config.h"

@@ -1,11 +1,11 @@
 /* planctl mcp. The main thread reads lines and keeps time, and each tool call works in a thread of
  * its own. So a call is answered in time even when the broker or another host is not answering. */
-#include "agent-client/commands.h"
+#include "agent-client/commands/commands.h"
 #include "agent-client/mcp/protocol.h"
 #include "agent-client/mcp/work.h"
-#include "agent-client/options.h"
-#include "agent-client/pump.h"
-#include "agent-client/report.h"
+#include "agent-client/request/options.h"
+#include "agent-client/terminal/pump.h"
+#include "agent-client/terminal/report.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>

@@ -2,7 +2,7 @@
  * checks. It does no I/O. */
 #pragma once
 
-#include "agent-client/input.h"
+#include "agent-client/request/input.h"
 
 #include <json-glib/json-glib.h>
 

@@ -1,7 +1,7 @@
 #include "agent-client/mcp/work.h"
 
-#include "agent-client/member.h"
 #include "base/error.h"
+#include "base/lookup.h"
 
 enum {
     PENDING_WAIT_MILLISECONDS = 250,

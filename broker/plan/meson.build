@@ -1,6 +1,6 @@
 plan_sources = files(
   'language/compile.c', 'language/environment.c', 'language/member.c', 'language/node.c',
-  'language/parse.c', 'language/request.c', 'language/validate.c',
+  'language/parse.c', 'language/request.c', 'language/tree.c', 'language/validate.c',
   'bound/facts.c', 'bound/opaque.c', 'bound/plan.c',
   'show/dialog.c', 'show/phrase.c', 'show/render.c', 'show/wrap.c',
 )

@@ -1,7 +1,7 @@
 /* Whatever a line holds, each reply is one line of strict JSON-RPC, and a call that gets through
  * has the arguments that its tool needs. */
 #include "agent-client/mcp/protocol.h"
-#include "agent-client/member.h"
+#include "base/lookup.h"
 #include "base/scan.h"
 
 #include <stdint.h>

@@ -1,10 +1,10 @@
 /* Any script gives either a valid plan or a printable error. Without
  * --allow-opaque there is no `system` step, and with it a script that compiled is unchanged. */
-#include "agent-client/member.h"
-#include "agent-client/tree.h"
 #include "base/error.h"
+#include "base/lookup.h"
 #include "base/text.h"
 #include "plan/language/request.h"
+#include "plan/language/tree.h"
 #include "tests/unit/shell-world.h"
 
 #include <stdint.h>

@@ -20,6 +20,14 @@ daemon_parts = declare_dependency(
   dependencies: [plan, common],
 )
 
+# The same for the part of the MCP server that does no I/O.
+mcp_protocol = declare_dependency(
+  link_with: static_library('mcp-protocol', objects: client_library.extract_objects(
+    'mcp/protocol.c', 'mcp/tools.c', 'request/directory.c', 'request/document.c', 'request/input.c',
+  )),
+  dependencies: shell_compiler,
+)
+
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
 unit_tests = {
   'bounds': {},
@@ -36,8 +44,7 @@ unit_tests = {
   'scan': {},
   'walk': {},
   'wire': {},
-  'view': {'sources': files('../../agent-client/member.c', '../../agent-client/report.c',
-                            '../../agent-client/view.c')},
+  'view': {'dependencies': [client]},
   'mcp-protocol': {'dependencies': [mcp_protocol]},
   'shell': {'dependencies': [shell_world]},
 }

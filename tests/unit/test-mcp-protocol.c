@@ -1,6 +1,6 @@
 /* What the MCP server answers to messages that no SDK would send, and how it reads arguments. */
 #include "agent-client/mcp/protocol.h"
-#include "agent-client/member.h"
+#include "base/lookup.h"
 
 #include <string.h>
 

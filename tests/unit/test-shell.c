@@ -1,8 +1,8 @@
 /* What the shell compiler makes of a script, and what it refuses. */
-#include "agent-client/member.h"
-#include "agent-client/tree.h"
+#include "base/lookup.h"
 #include "base/text.h"
 #include "plan/language/request.h"
+#include "plan/language/tree.h"
 #include "shell-world.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* How the console wraps lines. */
-#include "agent-client/view.h"
+#include "agent-client/terminal/view.h"
 
 enum {
     ROUNDS = 2000

@@ -1,0 +1,192 @@
+/* planctl relay: the far end of --host. See protocol.h. */
+#include "agent-client/commands/commands.h"
+#include "agent-client/connection/connection.h"
+#include "agent-client/request/pack.h"
+#include "agent-client/terminal/pump.h"
+#include "agent-client/terminal/report.h"
+#include "base/error.h"
+#include "common/cleanup.h"
+
+#include <gio/gunixinputstream.h>
+#include <gio/gunixoutputstream.h>
+#include <glib-unix.h>
+#include <glib/gi18n.h>
+
+/* Calls are answered in threads that the end of the process cuts short, so this is never freed. */
+static struct {
+    PbBroker *broker;
+    GDBusConnection *client;
+    int pipes[3];
+    int opened;
+    int silent_seconds;
+} relay = {.pipes = {-1, -1, -1}};
+
+static GVariant *prepare(GVariant *arguments, GError **error)
+{
+    g_autoptr(GVariant) packed = g_variant_get_child_value(arguments, 0);
+    g_auto(PbInput) input = {0};
+    g_autoptr(PbPrepared) prepared = NULL;
+
+    if (pb_protocol_unpack_input(packed, &input, error))
+        prepared = pb_input_prepare(&input, error);
+    return prepared
+               ? g_variant_new("(s^asb)", prepared->request, prepared->notes, prepared->reads_stdin)
+               : NULL;
+}
+
+static GVariant *open_job(GVariant *arguments, GError **error)
+{
+    g_autofree char *job = NULL;
+    g_autofree char *path = NULL;
+    const char *request;
+
+    g_variant_get(arguments, "(&s)", &request);
+    job = pb_broker_stream(relay.broker, request, relay.pipes, error);
+    if (!job)
+        return NULL;
+    for (int i = 0; i < 3; i++)
+        g_unix_set_fd_nonblocking(relay.pipes[i], FALSE, NULL);
+    g_atomic_int_set(&relay.opened, TRUE);
+    path = g_strconcat(PB_JOB_PATH_PREFIX, job, NULL);
+    return g_variant_new("(o)", path);
+}
+
+static GVariant *fail_without_pipes(GError **error)
+{
+    pb_fail(error, PB_ERROR_NOT_FOUND, _("this connection does not hold the job's pipes"));
+    return NULL;
+}
+
+static GVariant *read_output(GVariant *arguments, GError **error)
+{
+    g_autofree char *buffer = g_malloc(PB_RELAY_CHUNK_BYTES);
+    gssize count = -1;
+    guint32 which;
+
+    g_variant_get(arguments, "(u)", &which);
+    if (which == STDOUT_FILENO || which == STDERR_FILENO)
+        count = read(relay.pipes[which], buffer, PB_RELAY_CHUNK_BYTES);
+    if (count < 0)
+        return fail_without_pipes(error);
+    return g_variant_new("(@ay)", g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, buffer, count, 1));
+}
+
+static GVariant *write_input(GVariant *arguments, GError **error)
+{
+    g_autoptr(GVariant) bytes = g_variant_get_child_value(arguments, 0);
+    const gsize length = g_variant_get_size(bytes);
+    int *input = &relay.pipes[STDIN_FILENO];
+
+    if (*input < 0)
+        return fail_without_pipes(error);
+    if (length == 0 || pb_pump_write(*input, g_variant_get_data(bytes), length) != 0)
+        pb_fd_close(input);
+    return g_variant_new("(b)", *input >= 0);
+}
+
+static GVariant *dispatch(GDBusMessage *call, GError **error)
+{
+    static const struct {
+        const char *method;
+        const char *signature;
+        GVariant *(*answer)(GVariant *arguments, GError **error);
+    } METHODS[] = {
+        {"Prepare", "a{sv}", prepare},
+        {"Open", "s", open_job},
+        {"Read", "u", read_output},
+        {"Write", "ay", write_input},
+    };
+    const char *method = g_dbus_message_get_member(call);
+    const char *path = g_dbus_message_get_path(call);
+    const char *job =
+        g_str_has_prefix(path, PB_JOB_PATH_PREFIX) ? path + strlen(PB_JOB_PATH_PREFIX) : NULL;
+    GVariant *arguments = g_dbus_message_get_body(call);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(METHODS); i++) {
+        if (g_str_equal(method, METHODS[i].method) &&
+            g_str_equal(g_dbus_message_get_signature(call), METHODS[i].signature))
+            return METHODS[i].answer(arguments, error);
+    }
+    return pb_broker_call(relay.broker, job, method, arguments, "r", NULL, error);
+}
+
+static GDBusMessage *new_error_reply(GDBusMessage *call, const GError *error)
+{
+    g_autofree char *name = g_dbus_error_encode_gerror(error);
+    g_autofree char *message = g_utf8_make_valid(error->message, -1);
+
+    return g_dbus_message_new_method_error_literal(call, name, message);
+}
+
+static gpointer answer_call(gpointer data)
+{
+    g_autoptr(GDBusMessage) call = data;
+    g_autoptr(GError) error = NULL;
+    GVariant *given = dispatch(call, &error);
+    g_autoptr(GVariant) body = given ? g_variant_take_ref(given) : NULL;
+    g_autoptr(GDBusMessage) reply =
+        error ? new_error_reply(call, error) : g_dbus_message_new_method_reply(call);
+
+    if (body)
+        g_dbus_message_set_body(reply, body);
+    g_dbus_connection_send_message(relay.client, reply, G_DBUS_SEND_MESSAGE_FLAGS_NONE, NULL, NULL);
+    return NULL;
+}
+
+static GDBusMessage *on_message(GDBusConnection *connection, GDBusMessage *message,
+                                gboolean incoming, gpointer unused)
+{
+    if (!incoming || g_dbus_message_get_message_type(message) != G_DBUS_MESSAGE_TYPE_METHOD_CALL)
+        return message;
+    g_atomic_int_set(&relay.silent_seconds, 0);
+    g_thread_unref(g_thread_new("call", answer_call, message));
+    return NULL;
+}
+
+static gboolean count_silence(gpointer unused)
+{
+    g_atomic_int_inc(&relay.silent_seconds);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean is_abandoned(void)
+{
+    return g_atomic_int_get(&relay.opened) &&
+           g_atomic_int_get(&relay.silent_seconds) > PB_RELAY_SILENCE_SECONDS;
+}
+
+static int serve(void)
+{
+    g_autoptr(GInputStream) input = g_unix_input_stream_new(STDIN_FILENO, FALSE);
+    g_autoptr(GOutputStream) output = g_unix_output_stream_new(STDOUT_FILENO, FALSE);
+    g_autoptr(GIOStream) stream = g_simple_io_stream_new(input, output);
+    g_autoptr(GError) error = NULL;
+
+    if (pb_pump_write(STDOUT_FILENO, PB_RELAY_GREETING, strlen(PB_RELAY_GREETING)) != 0)
+        return PB_EXIT_REFUSED;
+    /* GDBus reads and writes in one thread, which a full pipe must not stop. */
+    g_unix_set_fd_nonblocking(STDOUT_FILENO, TRUE, NULL);
+    relay.broker = pb_broker_new(NULL);
+    relay.client = g_dbus_connection_new_sync(
+        stream, NULL, G_DBUS_CONNECTION_FLAGS_DELAY_MESSAGE_PROCESSING, NULL, NULL, &error);
+    if (!relay.client)
+        return pb_report_error(error);
+    g_dbus_connection_add_filter(relay.client, on_message, NULL, NULL);
+    g_dbus_connection_start_message_processing(relay.client);
+    g_timeout_add_seconds(1, count_silence, NULL);
+    while (!g_dbus_connection_is_closed(relay.client) && !is_abandoned())
+        g_main_context_iteration(NULL, TRUE);
+    return 0;
+}
+
+int pb_command_relay(int argc, char **argv)
+{
+    g_auto(GStrv) words = argc == 2 ? pb_protocol_unpack_words(argv[1]) : NULL;
+
+    if (argc == 1 && !isatty(STDIN_FILENO))
+        return serve();
+    if (words && words[0] && *words[0] != '-')
+        return pb_command_dispatch((int)g_strv_length(words), words);
+    pb_say(_("\"relay\" is what --host starts on the other host; it is not for people"));
+    return PB_EXIT_REFUSED;
+}

@@ -1,1 +1,0 @@
-planctl_sources += files('convert.c', 'sudo-proxy.c')

@@ -1,0 +1,64 @@
+#include "agent-client/request/directory.h"
+
+#include "agent-client/shell/model/world.h"
+#include "base/lookup.h"
+#include "base/text.h"
+#include "plan/language/tree.h"
+
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+/* An account that does not exist is for the broker to refuse. */
+static gboolean may_enter(const char *user, const char *directory)
+{
+    const PbShellWorld *world = pb_shell_world_get_real();
+    g_autoptr(PbShellAccount) account = world->find_account(user);
+
+    return !account || world->permits(user, directory, X_OK);
+}
+
+static void note_once(GPtrArray *notes, const char *user, const char *cwd)
+{
+    g_autofree char *directory = pb_text_quote(cwd);
+    g_autofree char *note = g_strdup_printf(
+        _("%s cannot enter %s, so its steps run in /; --cwd chooses a directory"), user, directory);
+
+    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
+        g_ptr_array_add(notes, g_steal_pointer(&note));
+}
+
+static void move_steps(JsonObject *run_as, const char *directory)
+{
+    JsonObject *steps = json_object_ref(pb_member_object(run_as, "do"));
+
+    json_object_set_string_member(pb_tree_wrap(&steps, "chdir"), "dir", directory);
+    json_object_set_object_member(run_as, "do", steps);
+}
+
+/* `moved` says that "/" is in force at `node`. */
+static void visit(JsonObject *node, const char *cwd, gboolean moved, GPtrArray *notes)
+{
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
+
+    if (pb_member_is(node, "op", "chdir"))
+        return;
+    if (pb_member_is(node, "op", "run-as") && pb_member_object(node, "do")) {
+        const char *user = pb_member_string(node, "name");
+        const gboolean locked_out = *user && !may_enter(user, cwd);
+
+        if (locked_out && pb_member_is(pb_member_object(node, "do"), "op", "chdir"))
+            return;
+        if (locked_out)
+            note_once(notes, user, cwd);
+        if (locked_out != moved)
+            move_steps(node, locked_out ? "/" : cwd);
+        moved = locked_out;
+    }
+    for (guint i = 0; i < children->len; i++)
+        visit(children->pdata[i], cwd, moved, notes);
+}
+
+void pb_directory_fall_back(JsonObject *plan, const char *cwd, GPtrArray *notes)
+{
+    visit(plan, cwd, FALSE, notes);
+}

@@ -1,0 +1,270 @@
+#include "agent-client/request/input.h"
+
+#include "agent-client/request/directory.h"
+#include "agent-client/request/document.h"
+#include "agent-client/shell/compile/compile.h"
+#include "base/error.h"
+#include "base/lookup.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
+#include "plan/language/tree.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+void pb_input_clear(PbInput *input)
+{
+    g_free(input->json);
+    g_strfreev(input->argv);
+    g_free(input->script);
+    g_free(input->user);
+    g_free(input->cwd);
+    g_free(input->reason);
+    g_free(input->label);
+    g_free(input->id);
+    g_free(input->fallback_id);
+    g_free(input->sandbox);
+    g_free(input->memory);
+    *input = (PbInput){0};
+}
+
+void pb_prepared_free(PbPrepared *prepared)
+{
+    g_free(prepared->request);
+    g_strfreev(prepared->notes);
+    g_free(prepared);
+}
+
+/* JSON cannot carry other bytes, and a replacement character would name another file. */
+static gboolean check_utf8(const char *text, GError **error)
+{
+    g_autofree char *excerpt = NULL;
+
+    if (!text || g_utf8_validate(text, -1, NULL))
+        return TRUE;
+    excerpt = pb_text_excerpt(text);
+    return pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                   _("%s is not UTF-8, and a plan holds only UTF-8 text"), excerpt);
+}
+
+static gboolean check_input(const PbInput *input, GError **error)
+{
+    const char *const texts[] = {input->user, input->cwd,     input->reason, input->label,
+                                 input->id,   input->sandbox, input->memory};
+
+    if (!input->json && !input->script && !(input->argv && input->argv[0]))
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("there is nothing to run"));
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (!check_utf8(texts[i], error))
+            return FALSE;
+    }
+    for (gsize i = 0; input->argv && input->argv[i]; i++) {
+        if (!check_utf8(input->argv[i], error))
+            return FALSE;
+    }
+    if ((input->cwd && !*input->cwd) || (input->sandbox && !*input->sandbox))
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("the name of a directory is empty"));
+    if (input->network && !input->sandbox)
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                       _("--network needs --sandbox; other steps have the network anyway"));
+    return TRUE;
+}
+
+static char *make_absolute(const char *path, GError **error)
+{
+    g_autofree char *base = NULL;
+
+    if (g_str_equal(path, "~") || g_str_has_prefix(path, "~/")) {
+        base = g_build_filename(g_get_home_dir(), path + 1, NULL);
+        return g_canonicalize_filename(base, "/");
+    }
+    if (g_path_is_absolute(path))
+        return g_strdup(path);
+    base = getcwd(NULL, 0);
+    if (!base) {
+        pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                _("cannot find the current directory: %s; choose one with --cwd"),
+                g_strerror(errno));
+        return NULL;
+    }
+    return check_utf8(base, error) ? g_canonicalize_filename(path, base) : NULL;
+}
+
+static char *find_program(const char *name, const char *search_path, const char *cwd)
+{
+    g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
+
+    for (gsize i = 0; directories[i]; i++) {
+        g_autofree char *directory = g_canonicalize_filename(directories[i], cwd);
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+
+        if (access(path, X_OK) == 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+/* The caller's own program is the one that the caller's shell would start. One that only the
+ * caller's PATH leads to may need that PATH itself, to find its interpreter. */
+static JsonObject *plan_command(const PbInput *input, const char *cwd)
+{
+    const char *name = input->argv[0];
+    const char *search_path = g_getenv("PATH");
+    const gboolean own = !input->user && !input->sandbox && search_path && !strchr(name, '/') &&
+                         g_utf8_validate(search_path, -1, NULL);
+    g_autofree char *found = own ? find_program(name, search_path, cwd) : NULL;
+    g_autofree char *usual = found ? find_program(name, PB_DEFAULT_PATH, cwd) : NULL;
+    g_auto(GStrv) argv = g_strdupv(input->argv);
+    JsonObject *plan;
+
+    if (found) {
+        g_free(argv[0]);
+        argv[0] = g_strdup(found);
+    }
+    plan = pb_tree_new_run((const char *const *)argv);
+    if (g_strcmp0(found, usual) != 0) {
+        json_object_set_string_member(pb_tree_wrap(&plan, "setenv"), "key", "PATH");
+        json_object_set_string_member(plan, "value", search_path);
+    }
+    return plan;
+}
+
+static JsonObject *plan_script(const PbInput *input, JsonObject *request, const char *cwd,
+                               GPtrArray *notes, GError **error)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    const PbShellOptions options = {
+        .cwd = input->sandbox ? "/workspace" : cwd,
+        .cwd_is_explicit = input->cwd != NULL,
+        .environment = (const char *const *)environment,
+        .user = input->user,
+        .allow_opaque = input->allow_opaque,
+        .sandboxed = input->sandbox != NULL,
+        .notes = notes,
+    };
+    g_autoptr(JsonObject) compiled = pb_shell_compile(input->script, &options, error);
+
+    if (!compiled)
+        return NULL;
+    if (json_object_has_member(compiled, "ask"))
+        json_object_set_boolean_member(request, "ask", FALSE);
+    return json_object_ref(pb_member_object(compiled, "plan"));
+}
+
+static void wrap_in_identity(JsonObject **plan, const char *user)
+{
+    const gboolean root = g_str_equal(user, "root");
+
+    json_object_set_string_member(pb_tree_wrap(plan, "run-as"), "as", root ? "root" : "user");
+    if (!root)
+        json_object_set_string_member(*plan, "name", user);
+}
+
+static void wrap_in_limits(JsonObject **plan, const PbInput *input)
+{
+    pb_tree_wrap(plan, "limits");
+    if (input->memory)
+        json_object_set_string_member(*plan, "memory", input->memory);
+    if (input->cpu_percent)
+        json_object_set_int_member(*plan, "cpu_percent", input->cpu_percent);
+    if (input->tasks)
+        json_object_set_int_member(*plan, "tasks", input->tasks);
+}
+
+static void wrap_in_options(JsonObject **plan, const PbInput *input, const char *workspace)
+{
+    if (workspace) {
+        json_object_set_string_member(pb_tree_wrap(plan, "sandbox"), "workspace", workspace);
+        json_object_set_boolean_member(*plan, "network", input->network);
+    }
+    if (input->forward_stdin)
+        json_object_set_boolean_member(pb_tree_wrap(plan, "with-stdin-from"), "requester", TRUE);
+    if (input->user)
+        wrap_in_identity(plan, input->user);
+    if (input->memory || input->cpu_percent || input->tasks)
+        wrap_in_limits(plan, input);
+    if (input->allow_background)
+        pb_tree_wrap(plan, "allow-background");
+}
+
+static void set_members(JsonObject *request, const PbInput *input)
+{
+    if (input->reason)
+        json_object_set_string_member(request, "reason", input->reason);
+    if (input->label)
+        json_object_set_string_member(request, "label", input->label);
+    if (input->id)
+        json_object_set_string_member(request, "id", input->id);
+    if (input->fallback_id && !json_object_has_member(request, "id"))
+        json_object_set_string_member(request, "id", input->fallback_id);
+    if (input->timeout)
+        json_object_set_int_member(request, "timeout", input->timeout);
+    if (input->no_ask)
+        json_object_set_boolean_member(request, "ask", FALSE);
+}
+
+static gboolean reads_stdin(JsonObject *node)
+{
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
+    gboolean reads = json_object_has_member(node, "requester");
+
+    for (guint i = 0; !reads && i < children->len; i++)
+        reads = reads_stdin(children->pdata[i]);
+    return reads;
+}
+
+static JsonObject *make_plan(const PbInput *input, JsonObject *request, const char *cwd,
+                             GPtrArray *notes, GError **error)
+{
+    if (input->json)
+        return json_object_ref(pb_member_object(request, "plan"));
+    return input->script ? plan_script(input, request, cwd, notes, error)
+                         : plan_command(input, cwd);
+}
+
+static PbPrepared *finish_request(const PbInput *input, JsonObject *request, const char *cwd,
+                                  const char *workspace, GError **error)
+{
+    const gboolean chosen = input->cwd || json_object_has_member(request, "cwd");
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    JsonObject *plan = make_plan(input, request, cwd, notes, error);
+    PbPrepared *prepared;
+
+    if (!plan)
+        return NULL;
+    wrap_in_options(&plan, input, workspace);
+    /* The compiler has done this itself, since a script's relative paths depend on it. */
+    if (!chosen && !input->script)
+        pb_directory_fall_back(plan, cwd, notes);
+    json_object_set_object_member(request, "plan", plan);
+    json_object_set_string_member(request, "cwd", cwd);
+    set_members(request, input);
+
+    g_ptr_array_add(notes, NULL);
+    prepared = g_new0(PbPrepared, 1);
+    prepared->request = pb_member_to_text(request);
+    prepared->notes = (GStrv)g_ptr_array_free(g_steal_pointer(&notes), FALSE);
+    prepared->reads_stdin = reads_stdin(plan);
+    return prepared;
+}
+
+PbPrepared *pb_input_prepare(const PbInput *input, GError **error)
+{
+    g_autoptr(JsonObject) request = NULL;
+    g_autofree char *workspace = NULL;
+    g_autofree char *cwd = NULL;
+
+    if (!check_input(input, error))
+        return NULL;
+    request = input->json ? pb_document_read(input->json, error) : json_object_new();
+    if (!request)
+        return NULL;
+    cwd = make_absolute(input->cwd ? input->cwd : pb_member_string(request, "cwd"), error);
+    if (!cwd)
+        return NULL;
+    workspace = input->sandbox ? make_absolute(input->sandbox, error) : NULL;
+    if (input->sandbox && !workspace)
+        return NULL;
+    return finish_request(input, request, cwd, workspace, error);
+}

@@ -1,0 +1,138 @@
+#include "agent-client/request/pack.h"
+
+#include "base/error.h"
+
+#include <glib/gi18n.h>
+
+typedef enum {
+    KIND_TEXT,
+    KIND_WORDS,
+    KIND_NUMBER, /* a gboolean too */
+} Kind;
+
+/* Text travels as bytes, so that the other side is the one place that judges it. */
+static const char *const TYPES[] = {[KIND_TEXT] = "ay", [KIND_WORDS] = "aay", [KIND_NUMBER] = "i"};
+
+#define FIELD(member, kind) G_STRINGIFY(member), kind, G_STRUCT_OFFSET(PbInput, member)
+
+typedef struct {
+    const char *name;
+    Kind kind;
+    glong offset;
+} Field;
+
+static const Field FIELDS[] = {
+    {FIELD(json, KIND_TEXT)},
+    {FIELD(argv, KIND_WORDS)},
+    {FIELD(script, KIND_TEXT)},
+    {FIELD(allow_opaque, KIND_NUMBER)},
+    {FIELD(user, KIND_TEXT)},
+    {FIELD(cwd, KIND_TEXT)},
+    {FIELD(reason, KIND_TEXT)},
+    {FIELD(label, KIND_TEXT)},
+    {FIELD(id, KIND_TEXT)},
+    {FIELD(fallback_id, KIND_TEXT)},
+    {FIELD(timeout, KIND_NUMBER)},
+    {FIELD(no_ask, KIND_NUMBER)},
+    {FIELD(forward_stdin, KIND_NUMBER)},
+    {FIELD(allow_background, KIND_NUMBER)},
+    {FIELD(sandbox, KIND_TEXT)},
+    {FIELD(network, KIND_NUMBER)},
+    {FIELD(memory, KIND_TEXT)},
+    {FIELD(cpu_percent, KIND_NUMBER)},
+    {FIELD(tasks, KIND_NUMBER)},
+};
+
+/* NULL for a field that is not set. */
+static GVariant *pack_field(const Field *field, const void *member)
+{
+    const char *const *text = member;
+    const char *const *const *words = member;
+    const int *number = member;
+
+    switch (field->kind) {
+    case KIND_TEXT:
+        return *text ? g_variant_new_bytestring(*text) : NULL;
+    case KIND_WORDS:
+        return *words ? g_variant_new_bytestring_array(*words, -1) : NULL;
+    case KIND_NUMBER:
+        return *number ? g_variant_new_int32(*number) : NULL;
+    }
+    return NULL;
+}
+
+GVariant *pb_protocol_pack_input(const PbInput *input)
+{
+    GVariantBuilder packed = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(FIELDS); i++) {
+        GVariant *value = pack_field(&FIELDS[i], (const char *)input + FIELDS[i].offset);
+
+        if (value)
+            g_variant_builder_add(&packed, "{sv}", FIELDS[i].name, value);
+    }
+    return g_variant_builder_end(&packed);
+}
+
+static void unpack_field(const Field *field, GVariant *value, void *member)
+{
+    switch (field->kind) {
+    case KIND_TEXT:
+        *(char **)member = g_variant_dup_bytestring(value, NULL);
+        break;
+    case KIND_WORDS:
+        *(GStrv *)member = g_variant_dup_bytestring_array(value, NULL);
+        break;
+    case KIND_NUMBER:
+        *(int *)member = g_variant_get_int32(value);
+        break;
+    }
+}
+
+gboolean pb_protocol_unpack_input(GVariant *packed, PbInput *input, GError **error)
+{
+    gsize known = 0;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(FIELDS); i++) {
+        g_autoptr(GVariant) value =
+            g_variant_lookup_value(packed, FIELDS[i].name, G_VARIANT_TYPE(TYPES[FIELDS[i].kind]));
+
+        if (value) {
+            unpack_field(&FIELDS[i], value, (char *)input + FIELDS[i].offset);
+            known++;
+        }
+    }
+    return known == g_variant_n_children(packed) ||
+           pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                   _("planctl on the other host does not know one of the options; upgrade it"));
+}
+
+char *pb_protocol_pack_words(const char *const *words)
+{
+    GString *packed = g_string_new(NULL);
+
+    for (gsize i = 0; words[i]; i++) {
+        if (i > 0)
+            g_string_append_c(packed, ',');
+        for (const char *at = words[i]; *at; at++) {
+            if (g_ascii_isalnum(*at) || *at == '-')
+                g_string_append_c(packed, *at);
+            else
+                g_string_append_printf(packed, "%%%02x", (guchar)*at);
+        }
+    }
+    return g_string_free(packed, FALSE);
+}
+
+GStrv pb_protocol_unpack_words(const char *packed)
+{
+    g_auto(GStrv) parts = g_strsplit(packed, ",", -1);
+    g_auto(GStrv) words = g_new0(char *, g_strv_length(parts) + 1);
+
+    for (gsize i = 0; parts[i]; i++) {
+        words[i] = g_uri_unescape_string(parts[i], NULL);
+        if (!words[i])
+            return NULL;
+    }
+    return g_steal_pointer(&words);
+}

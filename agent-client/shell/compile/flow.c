@@ -1,0 +1,331 @@
+/* Lists, && and ||, pipes, groups, traps: the order of steps, and where the shell would end. */
+#include "agent-client/shell/model/scope.h"
+
+#include "plan/language/bounds.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+    PbPiece piece;
+    PbState before;
+    guint first; /* the first item of the list that it covers */
+} Item;
+
+PbPiece pb_piece_of(JsonObject *node, PbState state)
+{
+    return (PbPiece){node, state, node ? state : (PbState){0}};
+}
+
+static gboolean exits_on_error(const PbScope *scope, const PbCommand *command, const PbState *state)
+{
+    return !scope->errexit_ignored &&
+           pb_state_has_option(scope, state, command->start, PB_OPTION_ERREXIT);
+}
+
+/* In PB_MODE_FLOW, `succeeded` becomes the state in which the shell goes on. */
+PbPiece pb_piece_settle(PbScope *scope, const PbCommand *command, PbPiece piece, PbMode mode)
+{
+    if (mode == PB_MODE_STATUS || !piece.failed.reached)
+        return piece;
+    piece.stops = piece.stops || exits_on_error(scope, command, &piece.failed);
+    if (piece.stops)
+        scope->at_exit = pb_state_merge(scope, scope->at_exit, piece.failed);
+    else
+        piece.succeeded = pb_state_merge(scope, piece.succeeded, piece.failed);
+    piece.failed = (PbState){0};
+    return piece;
+}
+
+static gboolean is_call_of(const PbScope *scope, const PbCommand *command, const char *name)
+{
+    return command->kind == PB_COMMAND_SIMPLE && command->words->len > 0 &&
+           g_strcmp0(pb_word_get_literal(scope->compiler->arena, command->words->pdata[0], FALSE),
+                     name) == 0;
+}
+
+static PbPiece compile_tested(PbScope *scope, const PbCommand *command, PbState state)
+{
+    const gboolean tested = scope->tested;
+    const gboolean ignored = scope->errexit_ignored;
+    PbPiece piece;
+
+    scope->tested = scope->errexit_ignored = TRUE;
+    piece = pb_compile_command(scope, command, state, PB_MODE_STATUS);
+    scope->tested = tested;
+    scope->errexit_ignored = ignored;
+    return piece;
+}
+
+static PbPiece link_pieces(const PbScope *scope, PbPiece left, PbPiece right, gboolean after_or)
+{
+    right.node = pb_emit_join(scope, after_or ? "alt" : "seq", left.node, right.node);
+    if (after_or)
+        right.succeeded = pb_state_merge(scope, left.succeeded, right.succeeded);
+    else
+        right.failed = pb_state_merge(scope, left.failed, right.failed);
+    return right;
+}
+
+static PbPiece compile_last_link(PbScope *scope, PbPiece left, const PbCommand *last, PbMode mode)
+{
+    const PbState state = last->after_or ? left.failed : left.succeeded;
+    PbPiece right;
+
+    if (last->after_or && !scope->tested && is_call_of(scope, last, "exit") &&
+        last->words->len == 1 && last->redirects->len == 0) {
+        left.stops = TRUE;
+        return pb_piece_settle(scope, last, left, mode);
+    }
+    right = pb_compile_command(scope, last, state, mode);
+    if (mode == PB_MODE_STATUS || last->after_or)
+        return link_pieces(scope, left, right, last->after_or);
+    /* A failure on the left of && never ends the shell, but one on the right may. */
+    if (right.stops && left.node)
+        right.node = pb_emit_join(scope, "alt", pb_emit_negation(scope, left.node), right.node);
+    else
+        right.node = pb_emit_join(scope, "seq", left.node, right.node);
+    right.succeeded = pb_state_merge(scope, left.failed, right.succeeded);
+    return right;
+}
+
+static PbPiece compile_and_or(PbScope *scope, const PbCommand *chain, PbState state, PbMode mode)
+{
+    PbPiece left = compile_tested(scope, chain->children->pdata[0], state);
+
+    for (guint i = 1; i < chain->children->len && !scope->compiler->error; i++) {
+        const PbCommand *link = chain->children->pdata[i];
+        const PbState before = link->after_or ? left.failed : left.succeeded;
+
+        if (!before.reached)
+            continue;
+        if (i + 1 == chain->children->len)
+            return compile_last_link(scope, left, link, mode);
+        left = link_pieces(scope, left, compile_tested(scope, link, before), link->after_or);
+    }
+    return left;
+}
+
+static PbScope fork_scope(const PbScope *scope)
+{
+    PbScope child = *scope;
+
+    child.tested = child.has_trap = FALSE;
+    child.at_exit = (PbState){0};
+    return child;
+}
+
+static PbPiece compile_pipeline(PbScope *scope, const PbCommand *pipeline, PbState state)
+{
+    JsonObject *node = pb_emit(scope, "pipe");
+    JsonArray *stages = json_array_new();
+
+    if (!pb_state_has_option(scope, &state, pipeline->start, PB_OPTION_PIPEFAIL))
+        json_object_set_boolean_member(node, "pipefail", FALSE);
+    json_object_set_array_member(node, "stages", stages);
+    for (guint i = 0; i < pipeline->children->len && !scope->compiler->error; i++) {
+        const PbCommand *command = pipeline->children->pdata[i];
+        PbScope child = fork_scope(scope);
+        PbPiece stage = pb_compile_command(&child, command, state, PB_MODE_STATUS);
+
+        json_array_add_object_element(stages, json_object_ref(pb_emit_step(scope, stage.node)));
+    }
+    return pb_piece_of(node, state);
+}
+
+static PbPiece compile_subshell(PbScope *scope, const PbCommand *subshell, PbState state)
+{
+    const GPtrArray *redirects = pb_redirects_compile(scope, &state, subshell);
+    PbScope child = fork_scope(scope);
+    JsonObject *node;
+
+    pb_redirects_note_writes(scope, redirects);
+    node = pb_compile_shell(&child, subshell->children->pdata[0], state);
+    return pb_piece_of(pb_redirects_apply(scope, redirects, node), state);
+}
+
+static PbPiece compile_group(PbScope *scope, const PbCommand *group, PbState state, PbMode mode)
+{
+    const GPtrArray *redirects = pb_redirects_compile(scope, &state, group);
+    PbPiece piece;
+
+    pb_redirects_note_writes(scope, redirects);
+    piece = pb_compile_command(scope, group->children->pdata[0], state, mode);
+    if (pb_redirects_may_fail(redirects)) {
+        const gboolean exits = mode == PB_MODE_FLOW && exits_on_error(scope, group, &state);
+
+        if (piece.stops && !exits)
+            pb_compiler_refuse(scope, group->start, _("a redirected { } that may end the script"),
+                               _("start with set -e, or write ( )"));
+        if (exits && !piece.stops)
+            piece.node = pb_emit_join(scope, "each", piece.node, NULL);
+        piece.failed = pb_state_merge(scope, piece.failed, state);
+        piece = pb_piece_settle(scope, group, piece, mode);
+    }
+    piece.node = pb_redirects_apply(scope, redirects, piece.node);
+    return piece;
+}
+
+static PbPiece fold(const PbScope *scope, const GArray *items, PbMode mode)
+{
+    PbPiece whole = g_array_index(items, Item, items->len - 1).piece;
+    guint count = items->len - 1;
+
+    for (guint i = 0; mode == PB_MODE_FLOW && i < count; i++) {
+        if (g_array_index(items, Item, i).piece.stops && !whole.stops) {
+            whole.node = pb_emit_join(scope, "each", whole.node, NULL);
+            whole.stops = TRUE;
+        }
+    }
+    while (count-- > 0) {
+        const PbPiece *piece = &g_array_index(items, Item, count).piece;
+
+        if (!whole.node && mode == PB_MODE_FLOW && !whole.stops)
+            whole.node = piece->node;
+        else
+            whole.node =
+                pb_emit_join(scope, piece->stops ? "seq" : "each", piece->node, whole.node);
+    }
+    return whole;
+}
+
+static PbPiece compile_items(PbScope *scope, const GPtrArray *commands, guint first, PbState state,
+                             PbMode mode, gboolean whole_shell);
+
+static const char *read_trap(const PbScope *scope, const PbCommand *trap, const PbState *state)
+{
+    GPtrArray *words = pb_arena_array(scope->compiler->arena);
+    const char *const *argv;
+
+    for (guint i = 1; i < trap->words->len; i++)
+        pb_expand_word(scope, state, trap->words->pdata[i], words);
+    if (words->len > 0 && g_str_equal(words->pdata[0], "--"))
+        g_ptr_array_remove_index(words, 0);
+    argv = (const char *const *)words->pdata;
+    if (words->len != 2 ||
+        (g_ascii_strcasecmp(argv[1], "EXIT") != 0 && !g_str_equal(argv[1], "0")) ||
+        *argv[0] == '-' || g_ascii_isdigit(*argv[0]) || trap->redirects->len > 0 ||
+        trap->assignments->len > 0) {
+        pb_compiler_refuse(scope, trap->start, _("this trap"),
+                           _("write trap '…' EXIT, which also runs on a cancel or a timeout"));
+        return "";
+    }
+    return argv[0];
+}
+
+static JsonObject *compile_cleanup(const PbScope *scope, const PbCommand *trap, const char *text)
+{
+    PbScope inner = fork_scope(scope);
+    PbPiece piece;
+
+    inner.tested = TRUE; /* an exit would replace the script's status */
+    if (!pb_compiler_open(&inner, scope, trap->start, text) || !inner.script->body->children->len)
+        return NULL;
+    if (pb_opaque_get_effects(&inner, inner.script->body) & PB_EFFECT_READS_STATUS)
+        inner.allow_opaque = FALSE;
+    piece = pb_compile_command(&inner, inner.script->body, scope->at_exit, PB_MODE_FLOW);
+    return piece.stops ? piece.node : pb_emit_join(scope, "each", piece.node, NULL);
+}
+
+/* Compiles the trap and all that follows it. */
+static PbPiece compile_trap(PbScope *scope, const GPtrArray *commands, guint index, PbState state)
+{
+    const PbCommand *trap = commands->pdata[index];
+    const char *text = read_trap(scope, trap, &state);
+    JsonObject *cleanup;
+    PbPiece rest;
+
+    scope->has_trap = TRUE;
+    scope->at_exit = (PbState){0};
+    rest = compile_items(scope, commands, index + 1, state, PB_MODE_STATUS, TRUE);
+    scope->at_exit =
+        pb_state_merge(scope, scope->at_exit, pb_state_merge(scope, rest.succeeded, rest.failed));
+    cleanup = compile_cleanup(scope, trap, text);
+    scope->has_trap = FALSE;
+    if (cleanup) {
+        rest.node = pb_emit_around(scope, "finally", rest.node);
+        json_object_set_object_member(rest.node, "cleanup", json_object_ref(cleanup));
+    }
+    return rest;
+}
+
+/* Hands the item that was refused to a real shell, with the items whose status it reads. */
+static Item make_opaque(PbScope *scope, const GPtrArray *commands, GArray *items, Item item,
+                        guint *last)
+{
+    while (items->len > 0 &&
+           (pb_opaque_get_effects(scope, commands->pdata[item.first]) & PB_EFFECT_READS_STATUS)) {
+        item = g_array_index(items, Item, items->len - 1);
+        g_array_set_size(items, items->len - 1);
+    }
+    item.piece = pb_opaque_items(scope, commands, item.first, last, item.before);
+    return item;
+}
+
+static PbPiece compile_items(PbScope *scope, const GPtrArray *commands, guint first, PbState state,
+                             PbMode mode, gboolean whole_shell)
+{
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
+
+    for (guint i = first; i < commands->len && state.reached && !scope->compiler->error; i++) {
+        const PbCommand *command = commands->pdata[i];
+        const gboolean ends = i + 1 == commands->len || is_call_of(scope, command, "exit");
+        Item item = {.before = state, .first = i};
+
+        if (whole_shell && !scope->has_trap && is_call_of(scope, command, "trap")) {
+            item.piece = compile_trap(scope, commands, i, state);
+            i = commands->len - 1;
+        } else {
+            item.piece = pb_compile_command(scope, command, state, ends ? mode : PB_MODE_FLOW);
+            i = ends ? commands->len - 1 : i;
+        }
+        if (whole_shell && pb_opaque_is_wanted(scope))
+            item = make_opaque(scope, commands, items, item, &i);
+        g_array_append_val(items, item);
+        state = item.piece.succeeded;
+    }
+    return items->len > 0 ? fold(scope, items, mode) : pb_piece_of(NULL, state);
+}
+
+JsonObject *pb_compile_shell(PbScope *scope, const PbCommand *list, PbState state)
+{
+    return compile_items(scope, list->children, 0, state, PB_MODE_STATUS, TRUE).node;
+}
+
+static PbPiece dispatch(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
+{
+    switch (command->kind) {
+    case PB_COMMAND_SIMPLE:
+        return pb_piece_settle(scope, command, pb_compile_simple(scope, command, state, mode),
+                               mode);
+    case PB_COMMAND_PIPELINE:
+        return pb_piece_settle(scope, command, compile_pipeline(scope, command, state), mode);
+    case PB_COMMAND_SUBSHELL:
+        return pb_piece_settle(scope, command, compile_subshell(scope, command, state), mode);
+    case PB_COMMAND_AND_OR:
+        return compile_and_or(scope, command, state, mode);
+    case PB_COMMAND_LIST:
+        return compile_items(scope, command->children, 0, state, mode, FALSE);
+    case PB_COMMAND_GROUP:
+        return compile_group(scope, command, state, mode);
+    case PB_COMMAND_UNSUPPORTED:
+        break;
+    }
+    pb_compiler_refuse(scope, command->construct_offset, command->construct->name,
+                       command->construct->advice);
+    return pb_piece_of(NULL, state);
+}
+
+PbPiece pb_compile_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
+{
+    PbPiece piece = pb_piece_of(NULL, state);
+
+    if (++scope->compiler->depth > 4 * PB_MAX_NODE_DEPTH)
+        pb_compiler_fail(scope, command->start, _("this is nested too deeply: flatten it"));
+    if (!scope->compiler->error) {
+        piece = dispatch(scope, command, state, mode);
+        if (pb_opaque_is_wanted(scope))
+            piece = pb_opaque_command(scope, command, state, mode);
+    }
+    scope->compiler->depth--;
+    return piece;
+}

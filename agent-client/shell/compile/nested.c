@@ -1,0 +1,244 @@
+/* Commands that start other commands, and are opened up: sudo, sh -c and bash -c. */
+#include "agent-client/shell/model/scope.h"
+
+#include "agent-client/shell/syntax/sudo-options.h"
+#include "base/text.h"
+#include "plan/language/bounds.h"
+#include "plan/language/environment.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+#include <unistd.h>
+
+static gboolean is_program(const char *name, const char *base)
+{
+    static const char *const directories[] = {"", "/bin/", "/usr/bin/"};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(directories); i++) {
+        if (g_str_has_prefix(name, directories[i]) &&
+            g_str_equal(name + strlen(directories[i]), base))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean pb_shell_is_sudo(const char *name)
+{
+    return is_program(name, "sudo");
+}
+
+static void provide(const PbScope *scope, PbState *state, const char *name, const char *value)
+{
+    pb_state_put(
+        scope, state,
+        (PbVariable){name, pb_arena_take(scope->compiler->arena, g_strdup(value)), TRUE, TRUE});
+}
+
+static void note_fallback(const PbScope *scope, const char *cwd)
+{
+    GPtrArray *notes = scope->compiler->options->notes;
+    g_autofree char *directory = pb_text_quote(cwd);
+    g_autofree char *note =
+        g_strdup_printf(_("%s cannot enter %s, so its steps run in /; --cwd chooses a directory"),
+                        scope->user, directory);
+
+    if (notes && !g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
+        g_ptr_array_add(notes, g_steal_pointer(&note));
+}
+
+/* The variables are those that the broker gives an escalated step. */
+PbState pb_switch_user(PbScope *scope, const PbState *state, const char *user)
+{
+    const PbCompiler *compiler = scope->compiler;
+    g_autoptr(PbShellAccount) caller = compiler->world->find_account(NULL);
+    g_autoptr(PbShellAccount) account = compiler->world->find_account(user);
+    PbState fresh = {TRUE, state->cwd, state->cwd_is_explicit};
+
+    scope->user = user;
+    provide(scope, &fresh, "PATH", PB_DEFAULT_PATH);
+    provide(scope, &fresh, "LANG", "C.UTF-8");
+    provide(scope, &fresh, "USER", user);
+    provide(scope, &fresh, "LOGNAME", user);
+    if (account) {
+        provide(scope, &fresh, "HOME", account->home);
+        provide(scope, &fresh, "SHELL", account->shell);
+    }
+    if (caller) {
+        provide(scope, &fresh, "SUDO_USER", caller->name);
+        provide(scope, &fresh, "SUDO_UID", pb_arena_printf(compiler->arena, "%u", caller->uid));
+        provide(scope, &fresh, "SUDO_GID", pb_arena_printf(compiler->arena, "%u", caller->gid));
+    }
+    if (account && fresh.cwd && !fresh.cwd_is_explicit &&
+        !compiler->world->permits(user, fresh.cwd, X_OK)) {
+        note_fallback(scope, fresh.cwd);
+        fresh.cwd = "/";
+    }
+    return fresh;
+}
+
+/* As it is shipped, sudo lets the locale and the terminal's type through, and nothing else. */
+static gboolean survives_sudo(const char *name)
+{
+    static const char *const names[] = {"LANG", "LANGUAGE", "TERM", "TZ", NULL};
+
+    return g_str_has_prefix(name, "LC_") || g_strv_contains(names, name);
+}
+
+static void pass_variables(const PbScope *scope, const PbCall *call, const PbSudoOptions *options,
+                           PbState *inner)
+{
+    const gsize offset = call->command->start;
+    const GPtrArray *variables = pb_state_list(scope, &call->environment);
+    gboolean passed = FALSE;
+
+    for (guint i = 0; i < variables->len; i++) {
+        PbVariable variable = *(PbVariable *)variables->pdata[i];
+        const gboolean named =
+            g_ptr_array_find_with_equal_func(options->preserved, variable.name, g_str_equal, NULL);
+        const gboolean kept = options->preserve_all || survives_sudo(variable.name);
+
+        /* sudo's secure_path wins over all of these. */
+        if (!variable.exported || g_str_equal(variable.name, "PATH") ||
+            !(named || (kept && !variable.inherited)))
+            continue;
+        variable.inherited = FALSE;
+        pb_state_put(scope, inner, variable);
+        passed = TRUE;
+    }
+    if (options->preserve_all && !passed)
+        pb_compiler_fail(scope, offset,
+                         _("sudo -E would put your whole environment into the plan: write "
+                           "sudo --preserve-env=NAME,… or sudo NAME=value"));
+    for (guint i = 0; i < options->assignments->len; i++) {
+        const char *word = options->assignments->pdata[i];
+        const char *name =
+            pb_arena_take(scope->compiler->arena, g_strndup(word, strcspn(word, "=")));
+
+        pb_state_put(scope, inner, (PbVariable){name, strchr(word, '=') + 1, TRUE});
+    }
+}
+
+static JsonObject *compile_sudo(const PbScope *outer, const PbCall *call,
+                                const PbSudoOptions *options)
+{
+    const gsize offset = call->command->start;
+    PbScope scope = *outer;
+    PbState before = call->state;
+    PbCall inner = {call->command, options->command, .skips_builtins = TRUE};
+
+    before.cwd_is_explicit |= options->login || options->directory;
+    inner.state = pb_switch_user(&scope, &before, options->user);
+    pass_variables(outer, call, options, &inner.state);
+    if (options->login)
+        inner.state.cwd = pb_state_get(&scope, &inner.state, offset, "HOME");
+    if (options->login && !inner.state.cwd)
+        pb_compiler_fail(outer, offset, _("there is no user %s yet: leave out -i"),
+                         pb_compiler_excerpt(outer, options->user));
+    if (options->directory)
+        inner.state.cwd = pb_state_locate(&scope, &inner.state, offset, options->directory);
+    if (pb_shell_is_builtin(inner.argv[0]) && options->shell)
+        inner.skips_builtins = FALSE;
+    inner.environment = inner.state;
+    return pb_emit_run_as(outer, options->user,
+                          pb_emit_step(&scope, pb_compile_call(&scope, &inner).node));
+}
+
+gboolean pb_compile_sudo(PbScope *scope, const PbCall *call, PbPiece *piece)
+{
+    PbCompiler *compiler = scope->compiler;
+    g_autoptr(PbSudoOptions) options = NULL;
+    g_autoptr(GError) error = NULL;
+
+    if (!pb_shell_is_sudo(call->argv[0]))
+        return FALSE;
+    options = pb_sudo_options_parse(call->argv + 1, &error);
+    if (!options) {
+        pb_compiler_fail(scope, call->command->start, "%s", error->message);
+        return TRUE;
+    }
+    if (compiler->options->sandboxed)
+        pb_compiler_fail(scope, call->command->start,
+                         _("there is no sudo in a sandbox: leave one out"));
+    if (options->action == PB_SUDO_HELP || options->action == PB_SUDO_VERSION)
+        pb_compiler_fail(scope, call->command->start, _("sudo needs a command here"));
+    if (++compiler->depth > PB_MAX_NODE_DEPTH * 4)
+        pb_compiler_fail(scope, call->command->start, _("this is nested too deeply: flatten it"));
+    if (options->action == PB_SUDO_RUN && !pb_sudo_options_is_probe(options))
+        *(options->non_interactive ? &compiler->sudo_must_not_ask : &compiler->sudo_may_ask) = TRUE;
+    if (options->action == PB_SUDO_RUN)
+        *piece = pb_piece_of(compile_sudo(scope, call, options), call->state);
+    compiler->depth--;
+    return TRUE;
+}
+
+/* Returns the script and the arguments after it, or NULL if this is no plain `sh -c`. */
+static const char *const *read_shell_options(const char *const *words, gboolean posix,
+                                             PbState *state)
+{
+    static const char *const harmless[] = {"--login", "--noprofile", "--norc", NULL};
+    gboolean has_script = FALSE;
+
+    while (!posix && *words && g_strv_contains(harmless, *words))
+        words++;
+    while (words && *words && (**words == '-' || **words == '+')) {
+        if (g_str_equal(*words, "--"))
+            return has_script && words[1] ? words + 1 : NULL;
+        has_script |= strchr(*words, 'c') != NULL;
+        words = pb_shell_read_option(words, "cl", posix, state);
+    }
+    return has_script && words && *words ? words : NULL;
+}
+
+static void inherit(const PbScope *scope, const PbCall *call, const char *const *arguments,
+                    PbState *state)
+{
+    const GPtrArray *variables = pb_state_list(scope, &call->environment);
+    const guint most = 9;
+
+    for (guint i = 0; i < variables->len; i++) {
+        const PbVariable *variable = variables->pdata[i];
+
+        if (variable->exported && (variable->value || variable->unsure))
+            pb_state_put(scope, state, *variable);
+    }
+    for (guint i = 0; i <= most && arguments[i]; i++)
+        pb_state_put(scope, state,
+                     (PbVariable){pb_arena_printf(scope->compiler->arena, "%u", i), arguments[i]});
+}
+
+/* Such a variable would change what the shell does before its script starts. */
+static gboolean has_special_variable(const PbScope *scope, const PbState *state)
+{
+    const GPtrArray *variables = pb_state_list(scope, state);
+
+    for (guint i = 0; i < variables->len; i++) {
+        if (pb_state_is_special(((PbVariable *)variables->pdata[i])->name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean pb_compile_inner_shell(PbScope *scope, const PbCall *call, PbPiece *piece)
+{
+    PbCompiler *compiler = scope->compiler;
+    PbScope inner = {compiler, .user = scope->user, .posix = !is_program(call->argv[0], "bash")};
+    PbState state = {TRUE, call->state.cwd, call->state.cwd_is_explicit};
+    const char *const *script;
+
+    if (inner.posix && !is_program(call->argv[0], "sh") && !is_program(call->argv[0], "dash"))
+        return FALSE;
+    script = read_shell_options(call->argv + 1, inner.posix, &state);
+    if (!script || has_special_variable(scope, &call->environment))
+        return FALSE;
+    /* A part on its own would lose the arguments, and dash is not what `system` calls sh. */
+    inner.allow_opaque = scope->allow_opaque && !script[1] && !is_program(call->argv[0], "dash");
+    inherit(scope, call, script + 1, &state);
+    if (pb_compiler_open(&inner, scope, call->command->start, *script))
+        *piece = pb_piece_of(pb_compile_shell(&inner, inner.script->body, state), call->state);
+    /* The words of an argv are final, so there the shell is left as the caller named it. */
+    if (compiler->error && (!*scope->script->text || pb_opaque_is_wanted(scope))) {
+        compiler->error = NULL;
+        return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,73 @@
+/* A simple command: expands it in bash's order, and hands it to whoever knows its name. */
+#include "agent-client/shell/model/scope.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+static void assign(const PbScope *scope, PbState *state, const PbCommand *command, gboolean export)
+{
+    for (guint i = 0; i < command->assignments->len; i++) {
+        const PbWord *word = command->assignments->pdata[i];
+        const char *value = strchr(pb_expand_text(scope, state, word), '=');
+
+        pb_state_assign(scope, state, word->offset, word->assigns, value ? value + 1 : "", export);
+    }
+}
+
+static GPtrArray *expand_words(const PbScope *scope, const PbState *state, const PbCommand *command)
+{
+    PbArena *arena = scope->compiler->arena;
+    GPtrArray *fields = pb_arena_array(arena);
+    const gboolean declares =
+        command->words->len > 0 &&
+        g_strcmp0(pb_word_get_literal(arena, command->words->pdata[0], TRUE), "export") == 0;
+
+    for (guint i = 0; i < command->words->len && !scope->compiler->error; i++) {
+        const PbWord *word = command->words->pdata[i];
+
+        /* export neither splits nor globs a value, but it does expand braces. */
+        if (declares && word->assigns) {
+            pb_expand_check_braces(scope, word);
+            g_ptr_array_add(fields, (gpointer)pb_expand_text(scope, state, word));
+        } else {
+            pb_expand_word(scope, state, word, fields);
+        }
+    }
+    return fields;
+}
+
+PbPiece pb_compile_call(PbScope *scope, const PbCall *call)
+{
+    PbPiece piece = pb_piece_of(NULL, call->state);
+
+    if (scope->compiler->error ||
+        (!call->skips_builtins && pb_compile_builtin(scope, call, &piece)) ||
+        pb_compile_sudo(scope, call, &piece) || pb_compile_inner_shell(scope, call, &piece))
+        return piece;
+    return pb_piece_of(pb_compile_program(scope, call), call->state);
+}
+
+PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
+{
+    const GPtrArray *fields = expand_words(scope, &state, command);
+    PbCall call = {command, (const char *const *)fields->pdata, state, state, mode};
+    const GPtrArray *redirects;
+    PbPiece piece;
+
+    assign(scope, &call.environment, command, fields->len > 0);
+    if (command->assignments->len > 0 && command->redirects->len > 0 && fields->len == 0)
+        pb_compiler_refuse(scope, command->start, _("an assignment with a redirection"),
+                           _("make them two commands"));
+    redirects = pb_redirects_compile(scope, &state, command);
+    pb_redirects_note_writes(scope, redirects);
+    piece = fields->len > 0 ? pb_compile_call(scope, &call) : pb_piece_of(NULL, call.environment);
+    if (pb_redirects_may_fail(redirects)) {
+        if (piece.stops || !piece.succeeded.reached || (scope->posix && !piece.node))
+            pb_compiler_refuse(scope, command->start,
+                               _("this builtin with a redirection to a file"),
+                               _("leave the redirection out"));
+        piece.failed = pb_state_merge(scope, piece.failed, state);
+    }
+    piece.node = pb_redirects_apply(scope, redirects, piece.node);
+    return piece;
+}

@@ -1,0 +1,237 @@
+/* The shell's directory, variables and options at one place in a script. */
+#include "agent-client/shell/model/scope.h"
+
+#include "plan/language/bounds.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+enum {
+    MAX_ASSIGNMENTS = 8192,
+};
+
+static const char depends[] =
+    N_("it depends on whether an earlier command succeeds, so set it before "
+       "that command, or join the commands with &&");
+
+const PbVariable *pb_state_find(const PbState *state, const char *name)
+{
+    const PbVariable *variable = state->variables;
+
+    while (variable && !g_str_equal(variable->name, name))
+        variable = variable->older;
+    return variable;
+}
+
+static guint height(const PbVariable *variable)
+{
+    return variable ? variable->height : 0;
+}
+
+void pb_state_put(const PbScope *scope, PbState *state, PbVariable variable)
+{
+    PbVariable *entry;
+
+    variable.older = state->variables;
+    variable.height = height(state->variables) + 1;
+    if (variable.height > MAX_ASSIGNMENTS)
+        pb_compiler_fail(scope, 0, _("the script sets too many variables: split it"));
+    if (!pb_compiler_charge(scope, 0, sizeof variable))
+        return;
+    entry = pb_arena_alloc(scope->compiler->arena, sizeof *entry);
+    *entry = variable;
+    state->variables = entry;
+}
+
+/* bash gives these their values itself, or changes its ways when they are set. */
+gboolean pb_state_is_special(const char *name)
+{
+    static const char *const names[] = {
+        "_",
+        "COMP_WORDBREAKS",
+        "DIRSTACK",
+        "EPOCHREALTIME",
+        "EPOCHSECONDS",
+        "EUID",
+        "EXECIGNORE",
+        "FUNCNAME",
+        "GLOBIGNORE",
+        "GLOBSORT",
+        "GROUPS",
+        "HISTCMD",
+        "HOSTNAME",
+        "HOSTTYPE",
+        "IFS",
+        "LINENO",
+        "MACHTYPE",
+        "OLDPWD",
+        "OPTERR",
+        "OPTIND",
+        "OSTYPE",
+        "PIPESTATUS",
+        "POSIXLY_CORRECT",
+        "PPID",
+        "PS1",
+        "PS2",
+        "PS4",
+        "PWD",
+        "RANDOM",
+        "SECONDS",
+        "SHELLOPTS",
+        "SHLVL",
+        "SRANDOM",
+        "UID",
+        NULL,
+    };
+
+    return g_str_has_prefix(name, "BASH") || g_strv_contains(names, name);
+}
+
+void pb_state_assign(const PbScope *scope, PbState *state, gsize offset, const char *name,
+                     const char *value, gboolean export)
+{
+    const PbVariable *old = pb_state_find(state, name);
+
+    if (pb_state_is_special(name))
+        pb_compiler_refuse(scope, offset,
+                           pb_arena_printf(scope->compiler->arena, _("setting %s"), name),
+                           _("the shell gives it a meaning, so choose another name"));
+    /* Nobody knows whether an unsure variable is exported. */
+    pb_state_put(scope, state,
+                 (PbVariable){name, value, export || (old && old->exported),
+                              .unsure = !export && old && old->unsure && old->exported});
+}
+
+static gboolean agree(const PbVariable *one, const PbVariable *other)
+{
+    return one && other && !one->unsure && !other->unsure && one->exported == other->exported &&
+           one->inherited == other->inherited && g_strcmp0(one->value, other->value) == 0;
+}
+
+static void merge_variables(const PbScope *scope, PbState *merged, const PbState *one,
+                            const PbState *other)
+{
+    g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
+    const PbVariable *left = one->variables;
+    const PbVariable *right = other->variables;
+    GPtrArray *names = pb_arena_array(scope->compiler->arena);
+
+    while (left != right) {
+        const PbVariable **higher = height(left) >= height(right) ? &left : &right;
+
+        if (*higher && g_hash_table_add(changed, (gpointer)(*higher)->name))
+            g_ptr_array_add(names, (gpointer)(*higher)->name);
+        *higher = *higher ? (*higher)->older : NULL;
+    }
+    merged->variables = left;
+    pb_compiler_charge(scope, 0, (gsize)names->len * height(one->variables));
+    for (guint i = names->len; i-- > 0 && !scope->compiler->error;) {
+        const PbVariable *mine = pb_state_find(one, names->pdata[i]);
+        const PbVariable *theirs = pb_state_find(other, names->pdata[i]);
+        const PbVariable unsure = {names->pdata[i], .unsure = TRUE,
+                                   .exported =
+                                       (mine && mine->exported) || (theirs && theirs->exported)};
+
+        pb_state_put(scope, merged, mine && agree(mine, theirs) ? *mine : unsure);
+    }
+}
+
+PbState pb_state_merge(const PbScope *scope, PbState one, PbState other)
+{
+    PbState merged = one;
+
+    if (!one.reached || !other.reached)
+        return one.reached ? one : other;
+    if (g_strcmp0(one.cwd, other.cwd) != 0)
+        merged.cwd = NULL;
+    merged.cwd_is_explicit |= other.cwd_is_explicit;
+    merged.unsure_options |= other.unsure_options | (one.options ^ other.options);
+    if (one.variables != other.variables)
+        merge_variables(scope, &merged, &one, &other);
+    return merged;
+}
+
+/* The newest entry of each name, oldest first. */
+GPtrArray *pb_state_list(const PbScope *scope, const PbState *state)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *variables = pb_arena_array(scope->compiler->arena);
+
+    if (!pb_compiler_charge(scope, 0, height(state->variables) * sizeof(gpointer)))
+        return variables;
+    for (const PbVariable *variable = state->variables; variable; variable = variable->older) {
+        if (g_hash_table_add(seen, (gpointer)variable->name))
+            g_ptr_array_insert(variables, 0, (gpointer)variable);
+    }
+    return variables;
+}
+
+const char *pb_state_get(const PbScope *scope, const PbState *state, gsize offset, const char *name)
+{
+    const PbVariable *variable = pb_state_find(state, name);
+    PbArena *arena = scope->compiler->arena;
+
+    pb_compiler_charge(scope, offset, height(state->variables));
+    if (g_str_equal(name, "PWD"))
+        return pb_state_get_cwd(scope, state, offset);
+    if (pb_state_is_special(name) || (!variable && g_str_equal(name, "0")))
+        pb_compiler_refuse(scope, offset, pb_arena_printf(arena, _("the shell's own $%.40s"), name),
+                           _("write the value"));
+    if (variable && variable->unsure)
+        pb_compiler_refuse(scope, offset,
+                           pb_arena_printf(arena, _("the value of $%.40s here"), name), depends);
+    return variable ? variable->value : NULL;
+}
+
+const char *pb_state_get_cwd(const PbScope *scope, const PbState *state, gsize offset)
+{
+    if (!state->cwd)
+        pb_compiler_refuse(
+            scope, offset, _("the current directory here"),
+            _("it depends on whether an earlier command succeeds, so join cd to what "
+              "follows with &&, put both in ( ), or start with set -e"));
+    return state->cwd ? state->cwd : "/";
+}
+
+gboolean pb_state_has_option(const PbScope *scope, const PbState *state, gsize offset,
+                             PbShellOption option)
+{
+    if (state->unsure_options & option)
+        pb_compiler_refuse(scope, offset, _("the effect of `set` here"), depends);
+    return (state->options & option) != 0;
+}
+
+/* The length of the start of `path` up to its last "..", or 0. */
+static gsize measure_ascent(const char *path)
+{
+    gsize length = 0;
+
+    for (const char *at = path; (at = strstr(at, "/..")); at++) {
+        if (at[3] == '/' || at[3] == '\0')
+            length = (gsize)(at - path) + 3;
+    }
+    return length;
+}
+
+/* The broker removes ".." as text, where the kernel would follow a link first. */
+const char *pb_state_locate(const PbScope *scope, const PbState *state, gsize offset,
+                            const char *path)
+{
+    const PbCompiler *compiler = scope->compiler;
+    const char *cwd = *path == '/' ? "" : pb_state_get_cwd(scope, state, offset);
+    const char *whole = pb_arena_printf(compiler->arena, "%s/%s", cwd, path);
+    const gsize ascent = measure_ascent(whole);
+    g_autofree char *start = g_strndup(whole, ascent);
+    g_autofree char *real = NULL;
+
+    if (!pb_compiler_check_text(scope, offset, path))
+        return "/";
+    if (ascent > 0 && !compiler->options->sandboxed)
+        real = compiler->world->resolve(start);
+    if (real)
+        whole = pb_arena_printf(compiler->arena, "%s/%s", real, whole + ascent);
+    else if (ascent > strlen(cwd) + 1 + strspn(path, "./"))
+        pb_compiler_refuse(scope, offset, _("\"..\" after a directory that cannot be seen yet"),
+                           _("write the path without it"));
+    return pb_arena_take(compiler->arena, g_canonicalize_filename(whole + strspn(whole, "/"), "/"));
+}

@@ -1,0 +1,128 @@
+#include "agent-client/shell/model/world.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum {
+    MAX_ENTRY_BYTES = 16384,
+    MAX_GROUPS = 1024,
+    OWNER_SHIFT = 6,
+    GROUP_SHIFT = 3,
+};
+
+void pb_shell_account_free(PbShellAccount *account)
+{
+    g_free(account->name);
+    g_free(account->home);
+    g_free(account->shell);
+    g_free(account);
+}
+
+static PbShellAccount *find_account(const char *user)
+{
+    char buffer[MAX_ENTRY_BYTES];
+    struct passwd storage;
+    struct passwd *entry = NULL;
+    PbShellAccount *account;
+
+    if (user)
+        getpwnam_r(user, &storage, buffer, sizeof buffer, &entry);
+    else
+        getpwuid_r(getuid(), &storage, buffer, sizeof buffer, &entry);
+    if (!entry)
+        return NULL;
+    account = g_new(PbShellAccount, 1);
+    *account = (PbShellAccount){g_strdup(entry->pw_name), g_strdup(entry->pw_dir),
+                                g_strdup(entry->pw_shell), entry->pw_uid, entry->pw_gid};
+    return account;
+}
+
+static PbPathKind inspect(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0) {
+        if (errno == EACCES)
+            return PB_PATH_HIDDEN;
+        return lstat(path, &status) == 0 ? PB_PATH_OTHER : PB_PATH_MISSING;
+    }
+    if (S_ISDIR(status.st_mode))
+        return PB_PATH_DIRECTORY;
+    return access(path, X_OK) == 0 ? PB_PATH_PROGRAM : PB_PATH_OTHER;
+}
+
+static GStrv list(const char *directory)
+{
+    g_autoptr(GDir) dir = g_dir_open(directory, 0, NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    if (!dir)
+        return NULL;
+    for (const char *name; (name = g_dir_read_name(dir));)
+        g_strv_builder_add(names, name);
+    return g_strv_builder_end(names);
+}
+
+static char *resolve(const char *path)
+{
+    return realpath(path, NULL);
+}
+
+static gboolean mode_permits(const PbShellAccount *account, const char *path, unsigned mode)
+{
+    gid_t groups[MAX_GROUPS];
+    int count = MAX_GROUPS;
+    struct stat status;
+
+    if (stat(path, &status) < 0)
+        return FALSE;
+    if (status.st_uid == account->uid)
+        return ((status.st_mode >> OWNER_SHIFT) & mode) == mode;
+    /* With an access control list, the group's bits are the most that any entry grants. */
+    if (((status.st_mode >> GROUP_SHIFT) & mode) == mode &&
+        getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
+        return TRUE;
+    if (getgrouplist(account->name, account->gid, groups, &count) < 0)
+        count = 0;
+    for (int i = 0; i < count; i++) {
+        if (groups[i] == status.st_gid)
+            return ((status.st_mode >> GROUP_SHIFT) & mode) == mode;
+    }
+    return (status.st_mode & mode) == mode;
+}
+
+static gboolean permits(const char *user, const char *directory, int mode)
+{
+    g_autoptr(PbShellAccount) account = user ? find_account(user) : NULL;
+    g_autofree char *path = resolve(directory);
+
+    if (!user)
+        return access(directory, mode) == 0;
+    if (!account || !path)
+        return FALSE;
+    if (account->uid == 0)
+        return TRUE;
+    while (mode_permits(account, path, (unsigned)mode)) {
+        char *parent;
+
+        if (g_str_equal(path, "/"))
+            return TRUE;
+        parent = g_path_get_dirname(path);
+        g_free(path);
+        path = parent;
+        mode = X_OK;
+    }
+    return FALSE;
+}
+
+const PbShellWorld *pb_shell_world_get_real(void)
+{
+    static const PbShellWorld world = {inspect, list, resolve, permits, find_account};
+
+    return &world;
+}

@@ -1,0 +1,121 @@
+/* A script as a tree. The parser reads more of bash than the compiler translates, so that a part
+ * which does not compile can be named, and cut out exactly. Offsets count bytes of the script. */
+#pragma once
+
+#include "agent-client/shell/syntax/arena.h"
+
+/* Something that has no plan, and what to write instead. */
+typedef struct {
+    const char *name;
+    const char *advice;
+} PbConstruct;
+
+typedef enum {
+    PB_PART_TEXT,
+    PB_PART_VARIABLE, /* `text` is its name */
+    PB_PART_HOME,     /* `text` is the user's name, or empty */
+    PB_PART_UNSUPPORTED,
+} PbPartKind;
+
+typedef struct {
+    PbPartKind kind;
+    gsize offset;
+    GString *text;
+    gboolean quoted;
+    const char *fallback;       /* of ${NAME-fallback} */
+    gboolean fallback_if_empty; /* ${NAME:-fallback} */
+    const PbConstruct *construct;
+} PbPart;
+
+typedef struct {
+    gsize offset;
+    GPtrArray *parts;
+    const char *assigns; /* NAME, if the word starts with NAME= */
+} PbWord;
+
+typedef enum {
+    PB_REDIRECT_READ,
+    PB_REDIRECT_WRITE,
+    PB_REDIRECT_APPEND,
+    PB_REDIRECT_DUPLICATE,
+    PB_REDIRECT_DOCUMENT,
+    PB_REDIRECT_STRING,
+    PB_REDIRECT_UNSUPPORTED,
+} PbRedirectKind;
+
+enum {
+    PB_BOTH_STREAMS = -1,
+};
+
+typedef struct {
+    PbRedirectKind kind;
+    gsize offset;
+    int fd;
+    PbWord *word; /* the target, or a here-document's text */
+    gboolean strips_tabs;
+    gsize body_start, body_end; /* of a here-document, with its last line */
+    unsigned effects;           /* of the expansions in that body */
+} PbRedirect;
+
+/* How a command is tied to the shell around it. This decides what must stay together when it is
+ * handed to a real shell. */
+typedef enum {
+    PB_EFFECT_CHANGES_SHELL = 1 << 0, /* in a way other than assigning a named variable */
+    PB_EFFECT_READS_STATUS = 1 << 1,
+    PB_EFFECT_STARTS_JOB = 1 << 2,
+    PB_EFFECT_READS_JOBS = 1 << 3,
+    PB_EFFECT_CALLS_SUDO = 1 << 4,
+} PbEffect;
+
+typedef enum {
+    PB_COMMAND_SIMPLE,
+    PB_COMMAND_PIPELINE,
+    PB_COMMAND_AND_OR,
+    PB_COMMAND_LIST,
+    PB_COMMAND_SUBSHELL, /* its one child is a list */
+    PB_COMMAND_GROUP,    /* the same */
+    PB_COMMAND_UNSUPPORTED,
+} PbCommandKind;
+
+typedef struct {
+    PbCommandKind kind;
+    gsize start, end;
+    GPtrArray *children;
+    GPtrArray *assignments;
+    GPtrArray *words;
+    GPtrArray *redirects;
+    gboolean after_or;     /* joined to the command before it by ||, not && */
+    gboolean pipes_stderr; /* followed by |&, which is also the last of `redirects` */
+    gboolean stands_alone; /* a whole item of a list */
+    unsigned effects;
+    const PbConstruct *construct;
+    gsize construct_offset;
+} PbCommand;
+
+typedef struct {
+    const char *name;
+    gsize offset;
+} PbAssignment;
+
+typedef struct {
+    const char *text;
+    PbCommand *body;        /* NULL after a syntax error */
+    GPtrArray *documents;   /* every here-document's PbRedirect */
+    GPtrArray *assignments; /* every PbAssignment, also those of `for` and `read` */
+    const char *error;
+    gsize error_offset;
+    const char *bashism; /* the first construct that sh may read differently, or NULL */
+    gsize bashism_offset;
+} PbScript;
+
+PbScript *pb_script_parse(PbArena *arena, const char *text);
+
+/* The word's text if it needs no expansion, or NULL. With `bare`, also NULL if any is quoted. */
+const char *pb_word_get_literal(PbArena *arena, const PbWord *word, gboolean bare);
+
+/* The length of the variable name that `text` starts with. */
+gsize pb_shell_name_length(const char *text);
+
+/* The PbEffects of the command `name`, whose first argument is `option`. Either may be NULL for a
+ * word that is only known once expanded. */
+unsigned pb_shell_get_effects(const char *name, const char *option);

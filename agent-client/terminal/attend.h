@@ -1,0 +1,21 @@
+/* Runs a request the way a shell runs a command: with live output, Ctrl-C and an exit status. */
+#pragma once
+
+#include "agent-client/connection/connection.h"
+
+typedef enum {
+    PB_ATTEND_LIVE = 0,
+    PB_ATTEND_JSON = 1 << 0,   /* print the result instead of the output */
+    PB_ATTEND_DETACH = 1 << 1, /* return once the job is approved, and print its id */
+} PbAttendFlags;
+
+/* Prepares and runs `input`, says on standard error what went wrong, and returns the exit status.
+ * Ctrl-C, SIGTERM and a closed standard output cancel the job; any other end of this process
+ * leaves it running. Call it from the main thread, once. */
+int pb_attend_input(PbBroker *broker, const PbInput *input, PbAttendFlags flags);
+
+/* Waits for a job that exists, and returns its exit status. A signal leaves the job alone. */
+int pb_attend_job(PbBroker *broker, const char *job, PbAttendFlags flags);
+
+/* Says what went wrong in an ended job, and returns its exit status. */
+int pb_attend_conclude(JsonObject *result);

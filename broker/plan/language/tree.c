@@ -1,0 +1,43 @@
+#include "plan/language/tree.h"
+
+#include "base/lookup.h"
+
+JsonObject *pb_tree_new(const char *op)
+{
+    JsonObject *node = json_object_new();
+
+    json_object_set_string_member(node, "op", op);
+    return node;
+}
+
+JsonObject *pb_tree_new_run(const char *const *argv)
+{
+    JsonObject *node = pb_tree_new("run");
+    JsonArray *words = json_array_new();
+
+    for (gsize i = 0; argv[i]; i++)
+        json_array_add_string_element(words, argv[i]);
+    json_object_set_array_member(node, "argv", words);
+    return node;
+}
+
+JsonObject *pb_tree_wrap(JsonObject **plan, const char *op)
+{
+    JsonObject *node = pb_tree_new(op);
+
+    json_object_set_object_member(node, "do", *plan);
+    *plan = node;
+    return node;
+}
+
+GPtrArray *pb_tree_children(JsonObject *node)
+{
+    GPtrArray *children = pb_member_objects(node, "steps");
+
+    g_ptr_array_extend_and_steal(children, pb_member_objects(node, "stages"));
+    if (pb_member_object(node, "do"))
+        g_ptr_array_add(children, pb_member_object(node, "do"));
+    if (pb_member_object(node, "cleanup"))
+        g_ptr_array_add(children, pb_member_object(node, "cleanup"));
+    return children;
+}
