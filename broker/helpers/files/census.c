@@ -44,7 +44,7 @@ static int remember(PbCensus *census, const struct stat *st)
     return ENOMEM;
 }
 
-static int count(const PbEntry *entry, void *data)
+static int count(const PbVisited *entry, void *data)
 {
     PbCensus *census = data;
 

@@ -21,8 +21,8 @@ static int make_folder(const PbBatch *batch, const char *item, void *data)
     if (pb_item_depth(item) > MAX_DEPTH)
         return PB_FAULT_TOO_DEEP;
 
-    pb_autoplace PbPlace place;
-    const int fault = pb_place_find(&place, batch->root, item, true);
+    pb_autoplace PbItemPlace place;
+    const int fault = pb_item_place_find(&place, batch->root, item, true);
     if (fault != 0)
         return fault;
     return mkdirat(place.parent, place.name, ACCESSPERMS) < 0 ? errno : 0;
@@ -33,7 +33,7 @@ void pb_workspace_mkdir(PbBatch *batch)
     pb_batch_run(batch, make_folder, NULL);
 }
 
-static int remove_entry(const PbEntry *entry, void *data)
+static int remove_entry(const PbVisited *entry, void *data)
 {
     const int flags = S_ISDIR(entry->st.st_mode) ? AT_REMOVEDIR : 0;
 
@@ -52,14 +52,14 @@ void pb_workspace_delete(PbBatch *batch)
     pb_batch_run(batch, delete_item, NULL);
 }
 
-static int check_depth(const PbEntry *entry, void *data)
+static int check_depth(const PbVisited *entry, void *data)
 {
     const unsigned *new_depth = data;
 
     return *new_depth + entry->level > MAX_DEPTH ? PB_FAULT_TOO_DEEP : 0;
 }
 
-static int rename_place(const PbPlace *from, const PbPlace *to)
+static int rename_place(const PbItemPlace *from, const PbItemPlace *to)
 {
     if (renameat2(from->parent, from->name, to->parent, to->name, RENAME_NOREPLACE) == 0)
         return 0;
@@ -70,8 +70,8 @@ static int relocate(int root, const char *item, const char *new_path)
 {
     unsigned new_depth = pb_item_depth(new_path);
     const PbVisitor measure = {.with_hidden = true, .before = check_depth, .data = &new_depth};
-    pb_autoplace PbPlace from = {.parent = -1};
-    pb_autoplace PbPlace to = {.parent = -1};
+    pb_autoplace PbItemPlace from = {.parent = -1};
+    pb_autoplace PbItemPlace to = {.parent = -1};
 
     if (!pb_item_is_valid(item) || !pb_item_is_valid(new_path))
         return PB_FAULT_BAD_NAME;
@@ -80,9 +80,9 @@ static int relocate(int root, const char *item, const char *new_path)
 
     int fault = pb_tree_visit(root, item, &measure);
     if (fault == 0)
-        fault = pb_place_find(&from, root, item, false);
+        fault = pb_item_place_find(&from, root, item, false);
     if (fault == 0)
-        fault = pb_place_find(&to, root, new_path, false);
+        fault = pb_item_place_find(&to, root, new_path, false);
     return fault != 0 ? fault : rename_place(&from, &to);
 }
 

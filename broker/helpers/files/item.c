@@ -120,7 +120,7 @@ int pb_folder_open(int parent, const char *name, int *fd)
     return open_entry(parent, name, true, fd);
 }
 
-static int descend(PbPlace *place, bool create)
+static int descend(PbItemPlace *place, bool create)
 {
     int next = -1;
 
@@ -133,9 +133,9 @@ static int descend(PbPlace *place, bool create)
     return fault;
 }
 
-int pb_place_find(PbPlace *place, int root, const char *item, bool create)
+int pb_item_place_find(PbItemPlace *place, int root, const char *item, bool create)
 {
-    *place = (PbPlace){.parent = -1};
+    *place = (PbItemPlace){.parent = -1};
     if (!pb_item_is_root(item) && !pb_item_is_valid(item))
         return PB_FAULT_BAD_NAME;
 
@@ -152,7 +152,7 @@ int pb_place_find(PbPlace *place, int root, const char *item, bool create)
     return fault;
 }
 
-void pb_place_close(PbPlace *place)
+void pb_item_place_close(PbItemPlace *place)
 {
     pb_fd_close(&place->parent);
 }

@@ -21,9 +21,9 @@ enum {
 typedef struct {
     int parent; /* O_PATH */
     char name[NAME_MAX + 1];
-} PbPlace;
+} PbItemPlace;
 
-#define pb_autoplace __attribute__((cleanup(pb_place_close)))
+#define pb_autoplace __attribute__((cleanup(pb_item_place_close)))
 
 /* The word that a result holds for a fault, or "ok"; and its explanation. */
 const char *pb_fault_word(int fault);
@@ -48,5 +48,5 @@ int pb_folder_open(int parent, const char *name, int *fd);
 
 /* Finds the folder that holds a valid item, which need not exist. The root is "." in itself.
  * With `create`, missing folders on the way are made. */
-int pb_place_find(PbPlace *place, int root, const char *item, bool create);
-void pb_place_close(PbPlace *place);
+int pb_item_place_find(PbItemPlace *place, int root, const char *item, bool create);
+void pb_item_place_close(PbItemPlace *place);

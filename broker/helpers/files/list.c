@@ -55,7 +55,7 @@ static const char *type_name(mode_t mode)
     return S_ISLNK(mode) ? "link" : "other";
 }
 
-static int print_entry(const PbEntry *entry, void *data)
+static int print_entry(const PbVisited *entry, void *data)
 {
     bool *any = data;
 

@@ -13,7 +13,7 @@ enum {
     MAX_LEVELS = 256,
 };
 
-static int visit(PbEntry *entry, const PbVisitor *visitor);
+static int visit(PbVisited *entry, const PbVisitor *visitor);
 
 static int is_visible(const struct dirent *entry)
 {
@@ -26,7 +26,7 @@ static int is_child(const struct dirent *entry)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): bounded by MAX_LEVELS */
-static int visit_child(const PbEntry *folder, int fd, const char *name, const PbVisitor *visitor)
+static int visit_child(const PbVisited *folder, int fd, const char *name, const PbVisitor *visitor)
 {
     pb_autofree char *path = NULL;
 
@@ -35,12 +35,12 @@ static int visit_child(const PbEntry *folder, int fd, const char *name, const Pb
         return ENOMEM;
     }
 
-    PbEntry child = {fd, name, path ? path : name, folder->level + 1};
+    PbVisited child = {fd, name, path ? path : name, folder->level + 1};
     return visit(&child, visitor);
 }
 
 /* Sets *beneath to the first fault of an entry, and returns that of the folder itself. */
-static int visit_children(const PbEntry *folder, const PbVisitor *visitor, int *beneath)
+static int visit_children(const PbVisited *folder, const PbVisitor *visitor, int *beneath)
 {
     pb_autofree struct dirent **names = NULL;
     pb_autofd int fd = -1;
@@ -66,7 +66,7 @@ static int visit_children(const PbEntry *folder, const PbVisitor *visitor, int *
     return 0;
 }
 
-static int visit(PbEntry *entry, const PbVisitor *visitor)
+static int visit(PbVisited *entry, const PbVisitor *visitor)
 {
     int fault = fstatat(entry->parent, entry->name, &entry->st, AT_SYMLINK_NOFOLLOW) ? errno : 0;
     int beneath = 0;
@@ -88,9 +88,9 @@ static int visit(PbEntry *entry, const PbVisitor *visitor)
 
 int pb_tree_visit(int root, const char *item, const PbVisitor *visitor)
 {
-    pb_autoplace PbPlace place;
-    const int fault = pb_place_find(&place, root, item, false);
-    PbEntry entry = {place.parent, place.name, item};
+    pb_autoplace PbItemPlace place;
+    const int fault = pb_item_place_find(&place, root, item, false);
+    PbVisited entry = {place.parent, place.name, item};
 
     return fault != 0 ? fault : visit(&entry, visitor);
 }

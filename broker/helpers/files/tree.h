@@ -11,13 +11,13 @@ typedef struct {
     const char *path; /* from the workspace's root */
     unsigned level;   /* 0 for the item itself */
     struct stat st;   /* of the name a moment ago; something else may have it now */
-} PbEntry;
+} PbVisited;
 
 /* Each function may be NULL, and returns 0 or a fault. */
 typedef struct {
     bool with_hidden;
-    int (*before)(const PbEntry *entry, void *data); /* a fault keeps the visit out of a folder */
-    int (*after)(const PbEntry *entry, void *data);  /* not after a fault in or beneath it */
+    int (*before)(const PbVisited *entry, void *data); /* a fault keeps the visit out of a folder */
+    int (*after)(const PbVisited *entry, void *data);  /* not after a fault in or beneath it */
     int (*on_fault)(const char *path, int fault, void *data); /* beneath the item; 0 forgives */
     void *data;
 } PbVisitor;

@@ -80,7 +80,7 @@ static bool may_be_from_outside(const Zip *zip, const struct stat *st)
            (st->st_uid != zip->root.st_uid || !pb_census_has_all_names(&zip->census, st));
 }
 
-static int add_file(const Zip *zip, const PbEntry *entry)
+static int add_file(const Zip *zip, const PbVisited *entry)
 {
     char path[PB_FD_PATH_SIZE];
     pb_autofd int handle = -1;
@@ -110,7 +110,7 @@ static int add_file(const Zip *zip, const PbEntry *entry)
     return add_content(zip, fd, opened.st_size);
 }
 
-static int add_entry(const PbEntry *entry, void *data)
+static int add_entry(const PbVisited *entry, void *data)
 {
     const Zip *zip = data;
 

@@ -12,9 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-_Static_assert(sizeof(PbOutcome) <= PIPE_BUF, "an outcome is written in one piece");
+_Static_assert(sizeof(PbInitReport) <= PIPE_BUF, "an outcome is written in one piece");
 
-static void tell(int channel, const PbOutcome *outcome)
+static void tell(int channel, const PbInitReport *outcome)
 {
     if (write(channel, outcome, sizeof *outcome) < 0)
         _exit(PB_EXIT_CANNOT_START);
@@ -22,7 +22,7 @@ static void tell(int channel, const PbOutcome *outcome)
 
 _Noreturn static void give_up(int channel, int code, const char *verb, const char *object)
 {
-    PbOutcome outcome = {.not_started = code};
+    PbInitReport outcome = {.not_started = code};
 
     (void)snprintf(outcome.why, sizeof outcome.why, "cannot %s %.800s in the sandbox: %s", verb,
                    object, strerror(errno));
@@ -74,7 +74,7 @@ static bool has_children(void)
 
 static void supervise(int channel, pid_t program)
 {
-    PbOutcome outcome = {0};
+    PbInitReport outcome = {0};
     pid_t ended;
 
     /* A pipe's other end must see the program and its children close it. */

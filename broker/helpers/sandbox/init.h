@@ -20,7 +20,7 @@ typedef struct {
     char why[1024];
     int wait_status;
     bool others_remain;
-} PbOutcome;
+} PbInitReport;
 
 /* `arguments` are the pipe's descriptor, network or no-network, CWD, PROGRAM and its arguments. */
 int pb_init_run(char **arguments);

@@ -8,12 +8,12 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-int pb_input_divert(PbInput *input)
+int pb_sandbox_input_divert(PbSandboxInput *input)
 {
     struct stat st;
     int ends[2];
 
-    *input = (PbInput){-1, -1};
+    *input = (PbSandboxInput){-1, -1};
     if (fstat(STDIN_FILENO, &st) < 0)
         return -1;
     if (!S_ISREG(st.st_mode) && !S_ISBLK(st.st_mode))
@@ -34,7 +34,7 @@ int pb_input_divert(PbInput *input)
 }
 
 /* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
-static int feed_once(PbInput *input, off_t *fed)
+static int feed_once(PbSandboxInput *input, off_t *fed)
 {
     char chunk[PIPE_BUF];
     const ssize_t got = read(input->file, chunk, sizeof chunk);
@@ -47,7 +47,7 @@ static int feed_once(PbInput *input, off_t *fed)
     return 0;
 }
 
-int pb_input_feed(PbInput *input, int until)
+int pb_sandbox_input_feed(PbSandboxInput *input, int until)
 {
     int result = 0;
     int unread = 0;

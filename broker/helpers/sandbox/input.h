@@ -7,11 +7,11 @@
 typedef struct {
     int file; /* -1 when standard input is passed on as it is */
     int pipe; /* the end to write to; -1 once the file has ended */
-} PbInput;
+} PbSandboxInput;
 
 /* Puts a pipe in the place of such a file. Returns -1 with errno set. */
-int pb_input_divert(PbInput *input);
+int pb_sandbox_input_divert(PbSandboxInput *input);
 
 /* Feeds the pipe until `until` can be read. What the program left unread is given back to the file,
  * for the next step. Returns -1 with errno set if the file could not be read. */
-int pb_input_feed(PbInput *input, int until);
+int pb_sandbox_input_feed(PbSandboxInput *input, int until);

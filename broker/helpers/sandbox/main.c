@@ -72,7 +72,7 @@ _Noreturn static void become_bubblewrap(int argc, char **argv, int channel)
         argv[1], "--args", options_text, "--", self_text, PB_INIT_ARGUMENT, channel_text,
     };
     const char **words = calloc(PB_COUNT(head) + (size_t)argc, sizeof *words);
-    PbOutcome outcome = {.not_started = PB_EXIT_CANNOT_START};
+    PbInitReport outcome = {.not_started = PB_EXIT_CANNOT_START};
 
     if (options >= 0 && self >= 0 && words && fcntl(channel, F_SETFD, 0) == 0) {
         (void)snprintf(options_text, sizeof options_text, "%d", options);
@@ -140,7 +140,7 @@ _Noreturn static void end_without_outcome(int wait_status)
 
 _Noreturn static void end_as_program(pid_t bubblewrap, int channel, bool input_failed)
 {
-    PbOutcome outcome = {0};
+    PbInitReport outcome = {0};
     const bool told = read(channel, &outcome, sizeof outcome) == sizeof outcome;
     int wait_status = 0;
 
@@ -162,18 +162,18 @@ _Noreturn static void end_as_program(pid_t bubblewrap, int channel, bool input_f
 
 int main(int argc, char **argv)
 {
-    PbInput input;
+    PbSandboxInput input;
     int channel;
 
     if (argc > MIN_ARGUMENTS && strcmp(argv[1], PB_INIT_ARGUMENT) == 0 && getpid() == 1)
         return pb_init_run(argv + 2);
 
     check_start(argc, argv);
-    if (pb_input_divert(&input) < 0)
+    if (pb_sandbox_input_divert(&input) < 0)
         fail("pass on standard input");
 
     const pid_t bubblewrap = start_bubblewrap(argc, argv, &channel);
-    const bool input_failed = pb_input_feed(&input, channel) < 0;
+    const bool input_failed = pb_sandbox_input_feed(&input, channel) < 0;
     if (input_failed)
         warn("cannot read standard input");
     end_as_program(bubblewrap, channel, input_failed);
