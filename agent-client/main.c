@@ -63,7 +63,7 @@ int pb_command_dispatch(int argc, char **argv)
     }
     name = pb_text_excerpt(argv[0]);
     pb_say(_("there is no command %s; \"planctl --help\" lists them"), name);
-    return PB_EXIT_REFUSED;
+    return PB_STATUS_REFUSED;
 }
 
 /* Turns "--host HOST COMMAND" into "COMMAND --host HOST". */
@@ -84,7 +84,7 @@ static void occupy_standard_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
-            _exit(PB_EXIT_REFUSED);
+            _exit(PB_STATUS_REFUSED);
     }
 }
 
@@ -101,7 +101,7 @@ static int dispatch(int argc, char **argv)
     }
     if (argc < 2) {
         print_help(stderr);
-        return PB_EXIT_REFUSED;
+        return PB_STATUS_REFUSED;
     }
     if (g_str_equal(argv[1], "--version")) {
         printf("planctl %s\n", PB_VERSION);

@@ -47,7 +47,7 @@ static gboolean stop(gpointer unused)
         return G_SOURCE_CONTINUE;
     broker.stopping = TRUE;
     while (broker.pending.head)
-        pb_job_turn_down(broker.pending.head->data, PB_JOB_INTERRUPTED, "interrupted",
+        pb_job_turn_down(broker.pending.head->data, PB_ERROR_INTERRUPTED,
                          "the broker stopped before anybody answered; send the plan again");
     pb_listing_pending_changed(&broker);
     pb_activity_on_idle(g_hash_table_size(broker.jobs) > 0 ? LINGER_MILLISECONDS : 1, leave_bus,

@@ -63,7 +63,7 @@ static gboolean open_reader(Reader *reader, GStrvBuilder *command, GError **erro
 static void spell_out(JsonObject *fields, const char *name, JsonNode *value, gpointer record)
 {
     JsonArray *bytes = JSON_NODE_HOLDS_ARRAY(value) ? json_node_get_array(value) : NULL;
-    g_autoptr(GString) text = g_string_new(pb_member_string(fields, name));
+    g_autoptr(GString) text = g_string_new(pb_lookup_string(fields, name));
     g_autofree char *valid = NULL;
 
     for (guint i = 0; bytes && i < json_array_get_length(bytes); i++) {
@@ -78,7 +78,7 @@ static void spell_out(JsonObject *fields, const char *name, JsonNode *value, gpo
 static JsonObject *read_record(Reader *reader)
 {
     g_autofree char *line = g_data_input_stream_read_line(reader->lines, NULL, NULL, NULL);
-    g_autoptr(JsonObject) fields = line ? pb_member_parse(line, NULL) : NULL;
+    g_autoptr(JsonObject) fields = line ? pb_json_parse_object(line, NULL) : NULL;
     JsonObject *record = line ? json_object_new() : NULL;
 
     if (fields)
@@ -99,11 +99,11 @@ static char *learn_broker_uid(const char *directory, const char *machine)
         return NULL;
     for (;;) {
         g_autoptr(JsonObject) record = read_record(&reader);
-        const char *uid = pb_member_string(record, "_UID");
+        const char *uid = pb_lookup_string(record, "_UID");
 
         if (!record)
             return NULL;
-        if (strstr(pb_member_string(record, "_EXE"), "/planbroker/planbrokerd") &&
+        if (strstr(pb_lookup_string(record, "_EXE"), "/planbroker/planbrokerd") &&
             g_ascii_string_to_unsigned(uid, 10, 1, MAX_SYSTEM_UID, NULL, NULL))
             return g_strdup(uid);
     }
@@ -123,11 +123,11 @@ static char *find_broker_uid(const char *directory, const char *machine)
 /* `uids` remembers the broker's account on each machine. */
 static gboolean is_genuine(JsonObject *record, const char *directory, GHashTable *uids)
 {
-    const char *machine = pb_member_string(record, "_MACHINE_ID");
+    const char *machine = pb_lookup_string(record, "_MACHINE_ID");
 
     if (!g_hash_table_contains(uids, machine))
         g_hash_table_insert(uids, g_strdup(machine), find_broker_uid(directory, machine));
-    return g_strcmp0(g_hash_table_lookup(uids, machine), pb_member_string(record, "_UID")) == 0;
+    return g_strcmp0(g_hash_table_lookup(uids, machine), pb_lookup_string(record, "_UID")) == 0;
 }
 
 gboolean pb_journal_read(const PbJournalQuery *query, PbRecordFunc take, gpointer data,

@@ -20,7 +20,7 @@ enum {
 };
 
 typedef struct {
-    PbBroker *broker;
+    PbConnection *broker;
     gboolean own_only;
     char *daemon; /* the one that knows of the authentication */
     GHashTable *handled;
@@ -101,7 +101,7 @@ static char *await_job(Console *console, GError **error)
     return NULL;
 }
 
-static gboolean watch_jobs(PbBroker *broker, gboolean own_only, GError **error)
+static gboolean watch_jobs(PbConnection *broker, gboolean own_only, GError **error)
 {
     g_autoptr(GHashTable) handled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Console console = {broker, own_only, .handled = handled};
@@ -125,7 +125,7 @@ static gboolean watch_jobs(PbBroker *broker, gboolean own_only, GError **error)
 
 static int run_console(const char *job, gboolean own_only)
 {
-    g_autoptr(PbBroker) broker = pb_broker_new(NULL);
+    g_autoptr(PbConnection) broker = pb_broker_new(NULL);
     g_autoptr(JsonObject) result = NULL;
     g_autoptr(GError) error = NULL;
     gboolean done;
@@ -138,10 +138,10 @@ static int run_console(const char *job, gboolean own_only)
         done = watch_jobs(broker, own_only, &error);
     }
     if (pb_interrupt_get_signal() != 0)
-        return PB_EXIT_SIGNAL + pb_interrupt_get_signal();
+        return PB_STATUS_SIGNAL + pb_interrupt_get_signal();
     if (error)
         return pb_report_error(error);
-    return done ? 0 : PB_EXIT_REFUSED;
+    return done ? 0 : PB_STATUS_REFUSED;
 }
 
 int pb_command_approve(int argc, char **argv)
@@ -169,7 +169,7 @@ int pb_command_approve(int argc, char **argv)
         return pb_report_error(error);
     if (!pb_terminal_is_present()) {
         pb_say(_("a person approves at a terminal, and this is none; over SSH, use \"ssh -t\""));
-        return PB_EXIT_REFUSED;
+        return PB_STATUS_REFUSED;
     }
     if (options.host)
         return pb_ssh_exec(options.host, argv, TRUE);

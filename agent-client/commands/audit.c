@@ -26,7 +26,7 @@ typedef struct {
 
 static gint64 get_microseconds(JsonObject *record)
 {
-    return g_ascii_strtoll(pb_member_string(record, "__REALTIME_TIMESTAMP"), NULL, 10);
+    return g_ascii_strtoll(pb_lookup_string(record, "__REALTIME_TIMESTAMP"), NULL, 10);
 }
 
 static void add_json_field(JsonObject *record, const char *field, JsonNode *node, gpointer out)
@@ -60,8 +60,8 @@ static void print_json(JsonObject *record, gboolean first)
 
     pb_json_begin_object(out, NULL);
     pb_json_add_string(out, "time", stamp);
-    pb_json_add_string(out, "host", pb_member_string(record, "_HOSTNAME"));
-    pb_json_add_string(out, "message", pb_member_string(record, "MESSAGE"));
+    pb_json_add_string(out, "host", pb_lookup_string(record, "_HOSTNAME"));
+    pb_json_add_string(out, "message", pb_lookup_string(record, "MESSAGE"));
     json_object_foreach_member(record, add_json_field, out);
     pb_json_end_object(out);
     printf("%s", out->str);
@@ -77,10 +77,10 @@ static void add_details(PbView *view, JsonObject *record)
         {FIELD_PREFIX "REASON", N_("Claimed reason:")},
         {FIELD_PREFIX "DIGEST", N_("Digest:")},
     };
-    g_auto(GStrv) lines = g_strsplit(pb_member_string(record, FIELD_PREFIX "PLAN"), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(pb_lookup_string(record, FIELD_PREFIX "PLAN"), "\n", -1);
 
     for (gsize i = 0; i < G_N_ELEMENTS(DETAILS); i++) {
-        const char *value = pb_member_string(record, DETAILS[i].field);
+        const char *value = pb_lookup_string(record, DETAILS[i].field);
 
         if (*value)
             pb_view_add_line(view, PB_STYLE_PLAIN, "    %s %s", _(DETAILS[i].heading), value);
@@ -94,9 +94,9 @@ static void print_story(JsonObject *record, gboolean detailed)
     g_autofree char *time = pb_report_time(get_microseconds(record) / G_USEC_PER_SEC, "%F %T");
     g_autoptr(PbView) view = pb_view_new_for_stdout();
 
-    pb_view_add_line(view, PB_STYLE_PLAIN, "%s %s %s", time, pb_member_string(record, "_HOSTNAME"),
-                     pb_member_string(record, "MESSAGE"));
-    if (detailed && pb_member_is(record, FIELD_PREFIX "EVENT", "requested"))
+    pb_view_add_line(view, PB_STYLE_PLAIN, "%s %s %s", time, pb_lookup_string(record, "_HOSTNAME"),
+                     pb_lookup_string(record, "MESSAGE"));
+    if (detailed && pb_lookup_is(record, FIELD_PREFIX "EVENT", "requested"))
         add_details(view, record);
     pb_view_print(view);
 }

@@ -7,7 +7,7 @@
 
 #include <glib/gi18n.h>
 
-static JsonObject *cancel_job(PbBroker *broker, const char *job, GError **error)
+static JsonObject *cancel_job(PbConnection *broker, const char *job, GError **error)
 {
     if (!pb_broker_cancel(broker, job, error))
         return NULL;
@@ -30,7 +30,7 @@ int pb_command_cancel(int argc, char **argv)
         .max_operands = 1,
         .has_json = TRUE,
     };
-    g_autoptr(PbBroker) broker = NULL;
+    g_autoptr(PbConnection) broker = NULL;
     g_autoptr(JsonObject) result = NULL;
     g_autoptr(GError) error = NULL;
 
@@ -42,8 +42,8 @@ int pb_command_cancel(int argc, char **argv)
         return pb_report_error(error);
     if (options.json)
         pb_report_json(result);
-    else if (!pb_member_is(result, "state", "cancelled"))
+    else if (!pb_lookup_is(result, "state", "cancelled"))
         pb_say(_("job %s had already ended: %s"), options.words[0],
-               pb_member_string(result, "state"));
+               pb_lookup_string(result, "state"));
     return 0;
 }

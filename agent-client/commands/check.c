@@ -32,10 +32,10 @@ static const Decision *find_decision(const char *name)
 
 static void add_answers(PbView *view, const char *subject, JsonObject *checked)
 {
-    g_auto(GStrv) actions = pb_member_strings(checked, "actions");
+    g_auto(GStrv) actions = pb_lookup_strings(checked, "actions");
 
     for (gsize i = 0; actions[i]; i++) {
-        const char *answer = pb_member_string(pb_member_object(checked, "answers"), actions[i]);
+        const char *answer = pb_lookup_string(pb_lookup_object(checked, "answers"), actions[i]);
 
         pb_view_add_line(view, find_decision(answer)->style, "  %-5s  %-29s  %s", answer,
                          actions[i], subject);
@@ -44,19 +44,19 @@ static void add_answers(PbView *view, const char *subject, JsonObject *checked)
 
 static void add_policy(PbView *view, JsonObject *preview)
 {
-    g_autoptr(GPtrArray) steps = pb_member_objects(preview, "steps");
-    g_autoptr(GPtrArray) files = pb_member_objects(preview, "files");
-    const Decision *decision = find_decision(pb_member_string(preview, "decision"));
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(preview, "steps");
+    g_autoptr(GPtrArray) files = pb_lookup_objects(preview, "files");
+    const Decision *decision = find_decision(pb_lookup_string(preview, "decision"));
 
     pb_view_add_gap(view);
     for (guint i = 0; i < steps->len; i++) {
         g_autofree char *subject =
-            g_strdup_printf(_("step %d"), (int)pb_member_int(steps->pdata[i], "step", 0));
+            g_strdup_printf(_("step %d"), (int)pb_lookup_int(steps->pdata[i], "step", 0));
 
         add_answers(view, subject, steps->pdata[i]);
     }
     for (guint i = 0; i < files->len; i++) {
-        g_autofree char *path = pb_text_quote(pb_member_string(files->pdata[i], "path"));
+        g_autofree char *path = pb_text_quote(pb_lookup_string(files->pdata[i], "path"));
         g_autofree char *subject = g_strdup_printf(_("file %s"), path);
 
         add_answers(view, subject, files->pdata[i]);
@@ -67,8 +67,8 @@ static void add_policy(PbView *view, JsonObject *preview)
 
 static JsonObject *check_input(const char *host, const PbInput *input, GError **error)
 {
-    g_autoptr(PbBroker) broker = pb_broker_new(host);
-    g_autoptr(PbPrepared) prepared = pb_broker_prepare(broker, input, error);
+    g_autoptr(PbConnection) broker = pb_broker_new(host);
+    g_autoptr(PbDraft) prepared = pb_broker_prepare(broker, input, error);
 
     if (!prepared)
         return NULL;

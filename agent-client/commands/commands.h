@@ -2,10 +2,7 @@
  * that stood before the name arrives as the first option. SIGPIPE is ignored. */
 #pragma once
 
-enum {
-    PB_EXIT_REFUSED = 125, /* also for a wrong command line */
-    PB_EXIT_SIGNAL = 128,
-};
+#include "base/error.h"
 
 /* Runs the command that argv[0] names. */
 int pb_command_dispatch(int argc, char **argv);

@@ -17,11 +17,11 @@ static char *convert_script(const char *host, const char *text, gsize length, gb
                             GError **error)
 {
     const char *mark = "\xEF\xBB\xBF";
-    g_autoptr(PbBroker) broker = pb_broker_new(host);
+    g_autoptr(PbConnection) broker = pb_broker_new(host);
     g_auto(PbInput) input = {
         .script = g_strdup(g_str_has_prefix(text, mark) ? text + strlen(mark) : text),
         .allow_opaque = allow_opaque};
-    g_autoptr(PbPrepared) prepared = NULL;
+    g_autoptr(PbDraft) prepared = NULL;
 
     if (strlen(text) != length) {
         pb_fail(error, PB_ERROR_INVALID_REQUEST,
@@ -39,7 +39,7 @@ static char *convert_sudo_proxy(const char *text, gsize length, GError **error)
     g_autoptr(JsonNode) input = pb_scan_json(text, length, error);
     g_autoptr(JsonObject) request = input ? pb_sudo_proxy_convert(input, error) : NULL;
 
-    return request ? pb_member_to_text(request) : NULL;
+    return request ? pb_json_object_to_text(request) : NULL;
 }
 
 static gboolean print_request(const char *text, GError **error)

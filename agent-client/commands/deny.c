@@ -10,7 +10,7 @@
 
 static int deny_job(const char *job, const char *reason)
 {
-    g_autoptr(PbBroker) broker = pb_broker_new(NULL);
+    g_autoptr(PbConnection) broker = pb_broker_new(NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(JsonObject) result = pb_access_find_job(broker, job, &error);
 

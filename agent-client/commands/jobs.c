@@ -13,27 +13,27 @@
 
 static void print_row(JsonObject *result)
 {
-    const int code = (int)pb_member_int(result, "exit_code", -1);
+    const int code = (int)pb_lookup_int(result, "exit_code", -1);
     g_autofree char *status = code < 0 ? g_strdup("-") : g_strdup_printf("%d", code);
     g_autofree char *created =
-        pb_report_time(pb_member_int(result, "created", 0), "%Y-%m-%d %H:%M");
+        pb_report_time(pb_lookup_int(result, "created", 0), "%Y-%m-%d %H:%M");
     g_autofree char *row = g_strdup_printf(
-        ROW_FORMAT, pb_member_string(result, "job"), pb_member_string(result, "state"), status,
-        created, pb_member_string(result, "requester"), pb_member_string(result, "summary"));
+        ROW_FORMAT, pb_lookup_string(result, "job"), pb_lookup_string(result, "state"), status,
+        created, pb_lookup_string(result, "requester"), pb_lookup_string(result, "summary"));
     g_autofree char *printable = pb_report_printable(row);
 
     puts(printable);
 }
 
 /* One result is held at a time: each may carry half a megabyte of output. */
-static gboolean print_jobs(PbBroker *broker, GStrv jobs, gboolean json, GError **error)
+static gboolean print_jobs(PbConnection *broker, GStrv jobs, gboolean json, GError **error)
 {
     const char *separator = "";
 
     for (gsize i = 0; jobs[i] && !ferror(stdout); i++) {
         g_autoptr(GError) cause = NULL;
         g_autoptr(JsonObject) result = pb_broker_wait(broker, jobs[i], 0, NULL, &cause);
-        g_autofree char *text = result && json ? pb_member_to_text(result) : NULL;
+        g_autofree char *text = result && json ? pb_json_object_to_text(result) : NULL;
 
         if (g_error_matches(cause, PB_ERROR, PB_ERROR_NOT_FOUND))
             continue;
@@ -52,7 +52,7 @@ static gboolean print_jobs(PbBroker *broker, GStrv jobs, gboolean json, GError *
 
 static gboolean list_jobs(const PbOptions *options, gboolean quiet, GError **error)
 {
-    g_autoptr(PbBroker) broker = pb_broker_new(options->host);
+    g_autoptr(PbConnection) broker = pb_broker_new(options->host);
     g_auto(GStrv) jobs = pb_broker_list_jobs(broker, error);
 
     if (!jobs)

@@ -14,7 +14,7 @@
 
 /* Calls are answered in threads that the end of the process cuts short, so this is never freed. */
 static struct {
-    PbBroker *broker;
+    PbConnection *broker;
     GDBusConnection *client;
     int pipes[3];
     int opened;
@@ -25,7 +25,7 @@ static GVariant *prepare(GVariant *arguments, GError **error)
 {
     g_autoptr(GVariant) packed = g_variant_get_child_value(arguments, 0);
     g_auto(PbInput) input = {0};
-    g_autoptr(PbPrepared) prepared = NULL;
+    g_autoptr(PbDraft) prepared = NULL;
 
     if (pb_protocol_unpack_input(packed, &input, error))
         prepared = pb_input_prepare(&input, error);
@@ -47,7 +47,7 @@ static GVariant *open_job(GVariant *arguments, GError **error)
     for (int i = 0; i < 3; i++)
         g_unix_set_fd_nonblocking(relay.pipes[i], FALSE, NULL);
     g_atomic_int_set(&relay.opened, TRUE);
-    path = g_strconcat(PB_JOB_PATH_PREFIX, job, NULL);
+    path = g_strconcat(PB_BUS_JOBS, job, NULL);
     return g_variant_new("(o)", path);
 }
 
@@ -98,8 +98,7 @@ static GVariant *dispatch(GDBusMessage *call, GError **error)
     };
     const char *method = g_dbus_message_get_member(call);
     const char *path = g_dbus_message_get_path(call);
-    const char *job =
-        g_str_has_prefix(path, PB_JOB_PATH_PREFIX) ? path + strlen(PB_JOB_PATH_PREFIX) : NULL;
+    const char *job = g_str_has_prefix(path, PB_BUS_JOBS) ? path + strlen(PB_BUS_JOBS) : NULL;
     GVariant *arguments = g_dbus_message_get_body(call);
 
     for (gsize i = 0; i < G_N_ELEMENTS(METHODS); i++) {
@@ -112,7 +111,7 @@ static GVariant *dispatch(GDBusMessage *call, GError **error)
 
 static GDBusMessage *new_error_reply(GDBusMessage *call, const GError *error)
 {
-    g_autofree char *name = g_dbus_error_encode_gerror(error);
+    g_autofree char *name = pb_error_to_bus_name(error);
     g_autofree char *message = g_utf8_make_valid(error->message, -1);
 
     return g_dbus_message_new_method_error_literal(call, name, message);
@@ -163,7 +162,7 @@ static int serve(void)
     g_autoptr(GError) error = NULL;
 
     if (pb_pump_write(STDOUT_FILENO, PB_RELAY_GREETING, strlen(PB_RELAY_GREETING)) != 0)
-        return PB_EXIT_REFUSED;
+        return PB_STATUS_REFUSED;
     /* GDBus reads and writes in one thread, which a full pipe must not stop. */
     g_unix_set_fd_nonblocking(STDOUT_FILENO, TRUE, NULL);
     relay.broker = pb_broker_new(NULL);
@@ -188,5 +187,5 @@ int pb_command_relay(int argc, char **argv)
     if (words && words[0] && *words[0] != '-')
         return pb_command_dispatch((int)g_strv_length(words), words);
     pb_say(_("\"relay\" is what --host starts on the other host; it is not for people"));
-    return PB_EXIT_REFUSED;
+    return PB_STATUS_REFUSED;
 }

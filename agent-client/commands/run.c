@@ -27,7 +27,7 @@ int pb_command_run(int argc, char **argv)
         .has_json = TRUE,
     };
     g_auto(PbInput) input = {0};
-    g_autoptr(PbBroker) broker = NULL;
+    g_autoptr(PbConnection) broker = NULL;
     g_autoptr(GError) error = NULL;
 
     if (!pb_input_options_parse(&options, &input, argc, argv, &error))

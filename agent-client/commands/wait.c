@@ -18,7 +18,7 @@ int pb_command_wait(int argc, char **argv)
         .max_operands = 1,
         .has_json = TRUE,
     };
-    g_autoptr(PbBroker) broker = NULL;
+    g_autoptr(PbConnection) broker = NULL;
     g_autoptr(GError) error = NULL;
 
     if (!pb_options_parse(&options, argc, argv, &error))

@@ -18,7 +18,7 @@ enum {
     RECONNECT_MICROSECONDS = 20 * G_USEC_PER_SEC,
 };
 
-struct PbBroker {
+struct PbConnection {
     char *host;
     GMutex lock;
     GDBusConnection *connection;
@@ -35,25 +35,23 @@ typedef struct {
     GCancellable *cancellable;
 } Call;
 
-PbBroker *pb_broker_new(const char *host)
+PbConnection *pb_broker_new(const char *host)
 {
-    PbBroker *broker = g_atomic_rc_box_new0(PbBroker);
+    PbConnection *broker = g_atomic_rc_box_new0(PbConnection);
 
-    /* The first use of the domain teaches GDBus the broker's error names. */
-    (void)PB_ERROR;
     broker->host = g_strdup(host);
     g_mutex_init(&broker->lock);
     return broker;
 }
 
-PbBroker *pb_broker_ref(PbBroker *broker)
+PbConnection *pb_broker_ref(PbConnection *broker)
 {
     return g_atomic_rc_box_acquire(broker);
 }
 
 static void clear_broker(gpointer data)
 {
-    PbBroker *broker = data;
+    PbConnection *broker = data;
 
     if (broker->connection)
         g_dbus_connection_close_sync(broker->connection, NULL, NULL);
@@ -62,12 +60,12 @@ static void clear_broker(gpointer data)
     g_free(broker->host);
 }
 
-void pb_broker_free(PbBroker *broker)
+void pb_broker_free(PbConnection *broker)
 {
     g_atomic_rc_box_release_full(broker, clear_broker);
 }
 
-const char *pb_broker_get_host(PbBroker *broker)
+const char *pb_broker_get_host(PbConnection *broker)
 {
     return broker->host;
 }
@@ -109,7 +107,7 @@ static GDBusConnection *reconnect(const char *host, GError **error)
     return NULL;
 }
 
-static GDBusConnection *get_connection(PbBroker *broker, GError **error)
+static GDBusConnection *get_connection(PbConnection *broker, GError **error)
 {
     GDBusConnection *connection;
     GError *cause = NULL;
@@ -138,7 +136,7 @@ gboolean pb_broker_is_restarting(const GError *error)
 /* A daemon that is on its way out has done nothing. One that died may have, so then only a call
  * that changes nothing is sent again. A request for another host has an id, and so is safe to
  * send again after a dropped connection; the relay's pipes went with that connection. */
-static gboolean may_repeat(PbBroker *broker, GDBusConnection *connection, const Call *call,
+static gboolean may_repeat(PbConnection *broker, GDBusConnection *connection, const Call *call,
                            const GError *error)
 {
     static const char *const READERS[] = {"Check", "ListJobs",   "Describe",
@@ -163,7 +161,18 @@ static void explain(GError *cause, GError **error)
                 cause->message);
 }
 
-static GVariant *send_call(PbBroker *broker, const Call *call, GError **error)
+static void decode(GError *error)
+{
+    g_autofree char *name = g_dbus_error_get_remote_error(error);
+    const PbError code = pb_error_from_bus_name(name);
+
+    if (code != PB_ERROR_NONE) {
+        error->domain = PB_ERROR;
+        error->code = (int)code;
+    }
+}
+
+static GVariant *send_call(PbConnection *broker, const Call *call, GError **error)
 {
     for (int attempt = 1;; attempt++) {
         g_autoptr(GDBusConnection) connection = get_connection(broker, error);
@@ -178,6 +187,7 @@ static GVariant *send_call(PbBroker *broker, const Call *call, GError **error)
             call->descriptors, call->cancellable, &cause);
         if (reply)
             return reply;
+        decode(cause);
         if (attempt == MAX_ATTEMPTS || !may_repeat(broker, connection, call, cause)) {
             explain(cause, error);
             return NULL;
@@ -188,7 +198,7 @@ static GVariant *send_call(PbBroker *broker, const Call *call, GError **error)
 
 static char *job_path(const char *job, GError **error)
 {
-    g_autofree char *path = g_strconcat(PB_JOB_PATH_PREFIX, job, NULL);
+    g_autofree char *path = g_strconcat(PB_BUS_JOBS, job, NULL);
     g_autofree char *excerpt = NULL;
 
     if (!strchr(job, '/') && g_variant_is_object_path(path))
@@ -199,11 +209,12 @@ static char *job_path(const char *job, GError **error)
     return NULL;
 }
 
-GVariant *pb_broker_call(PbBroker *broker, const char *job, const char *method, GVariant *arguments,
-                         const char *reply_type, GCancellable *cancellable, GError **error)
+GVariant *pb_broker_call(PbConnection *broker, const char *job, const char *method,
+                         GVariant *arguments, const char *reply_type, GCancellable *cancellable,
+                         GError **error)
 {
     g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
-    g_autofree char *path = job ? job_path(job, error) : g_strdup(PB_BROKER_PATH);
+    g_autofree char *path = job ? job_path(job, error) : g_strdup(PB_BUS_PATH);
     const Call call = {
         path, job ? JOB_INTERFACE : PB_BUS_NAME, method, held, reply_type, NULL, cancellable,
     };
@@ -211,16 +222,16 @@ GVariant *pb_broker_call(PbBroker *broker, const char *job, const char *method, 
     return path ? send_call(broker, &call, error) : NULL;
 }
 
-GVariant *pb_broker_call_relay(PbBroker *broker, const char *method, GVariant *arguments,
+GVariant *pb_broker_call_relay(PbConnection *broker, const char *method, GVariant *arguments,
                                const char *reply_type, GError **error)
 {
     g_autoptr(GVariant) held = g_variant_ref_sink(arguments);
-    const Call call = {PB_BROKER_PATH, PB_RELAY_INTERFACE, method, held, reply_type};
+    const Call call = {PB_BUS_PATH, PB_RELAY_INTERFACE, method, held, reply_type};
 
     return send_call(broker, &call, error);
 }
 
-char *pb_broker_identify(PbBroker *broker)
+char *pb_broker_identify(PbConnection *broker)
 {
     g_autoptr(GDBusConnection) connection = get_connection(broker, NULL);
     g_autoptr(GVariant) reply = NULL;
@@ -236,12 +247,12 @@ char *pb_broker_identify(PbBroker *broker)
     return name;
 }
 
-static PbPrepared *prepare_remotely(PbBroker *broker, const PbInput *input, GError **error)
+static PbDraft *prepare_remotely(PbConnection *broker, const PbInput *input, GError **error)
 {
     g_autofree char *id = g_uuid_string_random();
     g_autoptr(GVariant) reply = NULL;
     PbInput keyed = *input;
-    PbPrepared *prepared;
+    PbDraft *prepared;
 
     keyed.fallback_id = id;
     reply = pb_broker_call_relay(broker, "Prepare",
@@ -249,12 +260,12 @@ static PbPrepared *prepare_remotely(PbBroker *broker, const PbInput *input, GErr
                                  "(sasb)", error);
     if (!reply)
         return NULL;
-    prepared = g_new0(PbPrepared, 1);
+    prepared = g_new0(PbDraft, 1);
     g_variant_get(reply, "(s^asb)", &prepared->request, &prepared->notes, &prepared->reads_stdin);
     return prepared;
 }
 
-PbPrepared *pb_broker_prepare(PbBroker *broker, const PbInput *input, GError **error)
+PbDraft *pb_broker_prepare(PbConnection *broker, const PbInput *input, GError **error)
 {
     return broker->host ? prepare_remotely(broker, input, error) : pb_input_prepare(input, error);
 }
@@ -268,7 +279,7 @@ static JsonObject *take_object(GVariant *reply, GError **error)
     if (!held)
         return NULL;
     g_variant_get(held, "(&s)", &text);
-    return pb_member_parse(text, error);
+    return pb_json_parse_object(text, error);
 }
 
 static char *take_job(GVariant *reply)
@@ -297,29 +308,29 @@ static GStrv take_jobs(GVariant *reply)
     return jobs;
 }
 
-JsonObject *pb_broker_check(PbBroker *broker, const char *request, GError **error)
+JsonObject *pb_broker_check(PbConnection *broker, const char *request, GError **error)
 {
     return take_object(
         pb_broker_call(broker, NULL, "Check", g_variant_new("(s)", request), "(s)", NULL, error),
         error);
 }
 
-JsonObject *pb_broker_describe(PbBroker *broker, const char *job, GError **error)
+JsonObject *pb_broker_describe(PbConnection *broker, const char *job, GError **error)
 {
     return take_object(pb_broker_call(broker, job, "Describe", NULL, "(s)", NULL, error), error);
 }
 
-char *pb_broker_submit(PbBroker *broker, const char *request, GError **error)
+char *pb_broker_submit(PbConnection *broker, const char *request, GError **error)
 {
     return take_job(
         pb_broker_call(broker, NULL, "Submit", g_variant_new("(s)", request), "(o)", NULL, error));
 }
 
-static char *stream_locally(PbBroker *broker, const char *request, int pipes[3], GError **error)
+static char *stream_locally(PbConnection *broker, const char *request, int pipes[3], GError **error)
 {
     g_autoptr(GVariant) arguments = g_variant_ref_sink(g_variant_new("(s)", request));
     g_autoptr(GUnixFDList) descriptors = NULL;
-    const Call call = {PB_BROKER_PATH, PB_BUS_NAME, "Stream", arguments, "(ohhh)", &descriptors};
+    const Call call = {PB_BUS_PATH, PB_BUS_NAME, "Stream", arguments, "(ohhh)", &descriptors};
     g_autoptr(GVariant) reply = send_call(broker, &call, error);
 
     if (!reply)
@@ -333,7 +344,7 @@ static char *stream_locally(PbBroker *broker, const char *request, int pipes[3],
     return take_job(g_steal_pointer(&reply));
 }
 
-char *pb_broker_stream(PbBroker *broker, const char *request, int pipes[3], GError **error)
+char *pb_broker_stream(PbConnection *broker, const char *request, int pipes[3], GError **error)
 {
     g_autofree char *job = NULL;
 
@@ -346,12 +357,12 @@ char *pb_broker_stream(PbBroker *broker, const char *request, int pipes[3], GErr
                : NULL;
 }
 
-gboolean pb_broker_has_cut_input(PbBroker *broker)
+gboolean pb_broker_has_cut_input(PbConnection *broker)
 {
     return g_atomic_int_get(&broker->input_cut);
 }
 
-JsonObject *pb_broker_wait(PbBroker *broker, const char *job, guint milliseconds,
+JsonObject *pb_broker_wait(PbConnection *broker, const char *job, guint milliseconds,
                            GCancellable *cancellable, GError **error)
 {
     return take_object(pb_broker_call(broker, job, "Wait", g_variant_new("(u)", milliseconds),
@@ -361,11 +372,11 @@ JsonObject *pb_broker_wait(PbBroker *broker, const char *job, guint milliseconds
 
 gboolean pb_result_has_ended(JsonObject *result)
 {
-    return !pb_member_is(result, "state", "pending") && !pb_member_is(result, "state", "running");
+    return !pb_lookup_is(result, "state", "pending") && !pb_lookup_is(result, "state", "running");
 }
 
-GBytes *pb_broker_read_output(PbBroker *broker, const char *job, const char *stream, guint64 offset,
-                              guint length, GError **error)
+GBytes *pb_broker_read_output(PbConnection *broker, const char *job, const char *stream,
+                              guint64 offset, guint length, GError **error)
 {
     g_autoptr(GVariant) reply =
         pb_broker_call(broker, job, "ReadOutput", g_variant_new("(stu)", stream, offset, length),
@@ -375,14 +386,15 @@ GBytes *pb_broker_read_output(PbBroker *broker, const char *job, const char *str
     return bytes ? g_variant_get_data_as_bytes(bytes) : NULL;
 }
 
-gboolean pb_broker_cancel(PbBroker *broker, const char *job, GError **error)
+gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error)
 {
     g_autoptr(GVariant) reply = pb_broker_call(broker, job, "Cancel", NULL, "()", NULL, error);
 
     return reply != NULL;
 }
 
-gboolean pb_broker_withdraw(PbBroker *broker, const char *job, gboolean *withdrawn, GError **error)
+gboolean pb_broker_withdraw(PbConnection *broker, const char *job, gboolean *withdrawn,
+                            GError **error)
 {
     g_autoptr(GVariant) reply = pb_broker_call(broker, job, "Withdraw", NULL, "(b)", NULL, error);
 
@@ -391,18 +403,18 @@ gboolean pb_broker_withdraw(PbBroker *broker, const char *job, gboolean *withdra
     return reply != NULL;
 }
 
-GStrv pb_broker_list_jobs(PbBroker *broker, GError **error)
+GStrv pb_broker_list_jobs(PbConnection *broker, GError **error)
 {
     return take_jobs(pb_broker_call(broker, NULL, "ListJobs", NULL, "(ao)", NULL, error));
 }
 
-GStrv pb_broker_wait_pending(PbBroker *broker, const char *const *known, GCancellable *cancellable,
-                             GError **error)
+GStrv pb_broker_wait_pending(PbConnection *broker, const char *const *known,
+                             GCancellable *cancellable, GError **error)
 {
     GVariantBuilder paths = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
 
     for (gsize i = 0; known[i]; i++) {
-        g_autofree char *path = g_strconcat(PB_JOB_PATH_PREFIX, known[i], NULL);
+        g_autofree char *path = g_strconcat(PB_BUS_JOBS, known[i], NULL);
 
         g_variant_builder_add(&paths, "o", path);
     }

@@ -16,12 +16,12 @@ enum {
 };
 
 /* The dropped part grows while a job runs, so its end is asked for anew. */
-static gboolean skip_dropped(PbBroker *broker, const char *job, PbOutput *output, guint64 end,
+static gboolean skip_dropped(PbConnection *broker, const char *job, PbKeptCopy *output, guint64 end,
                              GError **error)
 {
     g_autoptr(JsonObject) result = pb_broker_wait(broker, job, 0, NULL, error);
     g_autofree char *member = g_strconcat(output->stream, "_dropped", NULL);
-    guint64 resume = pb_member_int(pb_member_object(result, member), "to", 0);
+    guint64 resume = pb_lookup_int(pb_lookup_object(result, member), "to", 0);
     g_autofree char *size = NULL;
 
     if (!result)
@@ -36,7 +36,7 @@ static gboolean skip_dropped(PbBroker *broker, const char *job, PbOutput *output
     return TRUE;
 }
 
-static gboolean write_chunk(PbOutput *output, GBytes *chunk, GError **error)
+static gboolean write_chunk(PbKeptCopy *output, GBytes *chunk, GError **error)
 {
     const gsize length = g_bytes_get_size(chunk);
     const int cause = pb_pump_write(output->fd, g_bytes_get_data(chunk, NULL), length);
@@ -48,11 +48,11 @@ static gboolean write_chunk(PbOutput *output, GBytes *chunk, GError **error)
     return cause == 0;
 }
 
-gboolean pb_output_copy(PbBroker *broker, JsonObject *result, PbOutput *output, GError **error)
+gboolean pb_kept_copy(PbConnection *broker, JsonObject *result, PbKeptCopy *output, GError **error)
 {
     g_autofree char *member = g_strconcat(output->stream, "_bytes", NULL);
-    const guint64 end = pb_member_int(result, member, 0);
-    const char *job = pb_member_string(result, "job");
+    const guint64 end = pb_lookup_int(result, member, 0);
+    const char *job = pb_lookup_string(result, "job");
     gboolean going = TRUE;
 
     while (going && output->offset < end) {
@@ -71,8 +71,8 @@ gboolean pb_output_copy(PbBroker *broker, JsonObject *result, PbOutput *output, 
     return going;
 }
 
-JsonObject *pb_output_follow(PbBroker *broker, const char *job, PbOutput *outputs, gsize count,
-                             GError **error)
+JsonObject *pb_kept_follow(PbConnection *broker, const char *job, PbKeptCopy *outputs, gsize count,
+                           GError **error)
 {
     for (guint patience = 0;; patience = FOLLOW_MILLISECONDS) {
         g_autoptr(JsonObject) result = pb_broker_wait(broker, job, patience, NULL, error);
@@ -80,7 +80,7 @@ JsonObject *pb_output_follow(PbBroker *broker, const char *job, PbOutput *output
         if (!result)
             return NULL;
         for (gsize i = 0; i < count; i++) {
-            if (!pb_output_copy(broker, result, &outputs[i], error))
+            if (!pb_kept_copy(broker, result, &outputs[i], error))
                 return NULL;
         }
         if (pb_result_has_ended(result))
@@ -88,8 +88,8 @@ JsonObject *pb_output_follow(PbBroker *broker, const char *job, PbOutput *output
     }
 }
 
-int pb_output_report_error(const GError *error)
+int pb_kept_report_error(const GError *error)
 {
-    return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_PIPE) ? PB_EXIT_SIGNAL + SIGPIPE
+    return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_PIPE) ? PB_STATUS_SIGNAL + SIGPIPE
                                                                    : pb_report_error(error);
 }

@@ -177,7 +177,7 @@ int pb_ssh_exec(const char *host, char **argv, gboolean terminal)
     if (!ssh || !g_subprocess_wait(ssh, NULL, &error))
         return pb_report_error(error);
     if (g_subprocess_get_if_signaled(ssh))
-        return PB_EXIT_SIGNAL + g_subprocess_get_term_sig(ssh);
-    return g_subprocess_get_exit_status(ssh) == SSH_FAILED ? PB_EXIT_REFUSED
+        return PB_STATUS_SIGNAL + g_subprocess_get_term_sig(ssh);
+    return g_subprocess_get_exit_status(ssh) == SSH_FAILED ? PB_STATUS_REFUSED
                                                            : g_subprocess_get_exit_status(ssh);
 }

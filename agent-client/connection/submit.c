@@ -8,7 +8,7 @@
 #include <glib-unix.h>
 
 typedef struct {
-    PbBroker *broker;
+    PbConnection *broker;
     char *job;
     int ends[3];
     int input_sent;
@@ -51,7 +51,7 @@ static gpointer send_input(gpointer data)
 }
 
 /* Returns FALSE when the relay was lost before the stream's end. */
-static gboolean copy_from_relay(Stream *stream, int which, PbOutput *output)
+static gboolean copy_from_relay(Stream *stream, int which, PbKeptCopy *output)
 {
     for (;;) {
         g_autoptr(GVariant) reply =
@@ -69,13 +69,13 @@ static gboolean copy_from_relay(Stream *stream, int which, PbOutput *output)
 
 static gpointer receive(Stream *stream, int which, const char *name)
 {
-    PbOutput output = {name, stream->ends[which]};
+    PbKeptCopy output = {name, stream->ends[which]};
     JsonObject *result = NULL;
 
     if (!copy_from_relay(stream, which, &output)) {
         if (!g_atomic_int_get(&stream->input_sent))
             g_atomic_int_set(stream->input_cut, TRUE);
-        result = pb_output_follow(stream->broker, stream->job, &output, 1, NULL);
+        result = pb_kept_follow(stream->broker, stream->job, &output, 1, NULL);
     }
     g_clear_pointer(&result, json_object_unref);
     return leave(stream, which);
@@ -91,7 +91,7 @@ static gpointer receive_stderr(gpointer data)
     return receive(data, STDERR_FILENO, "stderr");
 }
 
-gboolean pb_stream_connect(PbBroker *broker, const char *job, int pipes[3], int *input_cut,
+gboolean pb_stream_connect(PbConnection *broker, const char *job, int pipes[3], int *input_cut,
                            GError **error)
 {
     static const GThreadFunc CARRIERS[] = {send_input, receive_stdout, receive_stderr};

@@ -6,5 +6,5 @@
 
 /* For the job that the relay has just opened. `input_cut` becomes TRUE if the connection drops
  * before all input has been sent; it must last as long as `broker`. */
-gboolean pb_stream_connect(PbBroker *broker, const char *job, int pipes[3], int *input_cut,
+gboolean pb_stream_connect(PbConnection *broker, const char *job, int pipes[3], int *input_cut,
                            GError **error);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Each call has an agent of its own, so that none is left reading the keyboard afterwards. */
-static GVariant *call_with_agent(PbBroker *broker, const char *job, const char *method,
+static GVariant *call_with_agent(PbConnection *broker, const char *job, const char *method,
                                  GVariant *arguments, const char *reply_type, GError **error)
 {
     GCancellable *interrupted = pb_interrupt_catch();
@@ -23,7 +23,7 @@ static GVariant *call_with_agent(PbBroker *broker, const char *job, const char *
     return reply;
 }
 
-gboolean pb_access_review(PbBroker *broker, gboolean *granted, GError **error)
+gboolean pb_access_review(PbConnection *broker, gboolean *granted, GError **error)
 {
     g_autoptr(GVariant) reply = call_with_agent(broker, NULL, "Review", NULL, "(b)", error);
 
@@ -32,7 +32,7 @@ gboolean pb_access_review(PbBroker *broker, gboolean *granted, GError **error)
     return reply != NULL;
 }
 
-JsonObject *pb_access_find_job(PbBroker *broker, const char *job, GError **error)
+JsonObject *pb_access_find_job(PbConnection *broker, const char *job, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     JsonObject *result = pb_broker_wait(broker, job, 0, NULL, &cause);
@@ -53,7 +53,7 @@ JsonObject *pb_access_find_job(PbBroker *broker, const char *job, GError **error
     return NULL;
 }
 
-gboolean pb_access_approve(PbBroker *broker, const char *job, const char *text, GError **error)
+gboolean pb_access_approve(PbConnection *broker, const char *job, const char *text, GError **error)
 {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     g_autofree char *digest = g_strconcat("sha256:", hash, NULL);
@@ -63,7 +63,7 @@ gboolean pb_access_approve(PbBroker *broker, const char *job, const char *text, 
     return reply != NULL;
 }
 
-gboolean pb_access_deny(PbBroker *broker, const char *job, const char *reason, GError **error)
+gboolean pb_access_deny(PbConnection *broker, const char *job, const char *reason, GError **error)
 {
     g_autofree char *valid = g_utf8_make_valid(reason, -1);
     g_autoptr(GVariant) reply =

@@ -4,13 +4,13 @@
 #include "agent-client/connection/connection.h"
 
 /* Asks to see other users' jobs, for as long as the connection and the daemon last. */
-gboolean pb_access_review(PbBroker *broker, gboolean *granted, GError **error);
+gboolean pb_access_review(PbConnection *broker, gboolean *granted, GError **error);
 
 /* Gives a job's result. A job that the caller does not see is looked for among other users'. */
-JsonObject *pb_access_find_job(PbBroker *broker, const char *job, GError **error);
+JsonObject *pb_access_find_job(PbConnection *broker, const char *job, GError **error);
 
 /* Approves the plan whose rendering is `text`, and no other. */
-gboolean pb_access_approve(PbBroker *broker, const char *job, const char *text, GError **error);
+gboolean pb_access_approve(PbConnection *broker, const char *job, const char *text, GError **error);
 
 /* Needs no password, once the job is seen. */
-gboolean pb_access_deny(PbBroker *broker, const char *job, const char *reason, GError **error);
+gboolean pb_access_deny(PbConnection *broker, const char *job, const char *reason, GError **error);

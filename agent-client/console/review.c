@@ -11,12 +11,12 @@
 #include <stdio.h>
 
 typedef struct {
-    PbBroker *broker;
+    PbConnection *broker;
     const char *job;
     gboolean persist;
     JsonObject *preview;
     JsonObject *result; /* the latest; NULL when the broker did not give it */
-    PbQuestion question;
+    PbOpenQuestion question;
     gboolean read_whole;
     gboolean over;
     PbReviewOutcome outcome;
@@ -34,16 +34,16 @@ static gboolean is_pending(gpointer data)
 
     g_clear_pointer(&review->result, json_object_unref);
     review->result = pb_broker_wait(review->broker, review->job, 0, NULL, NULL);
-    return pb_member_is(review->result, "state", "pending");
+    return pb_lookup_is(review->result, "state", "pending");
 }
 
 static void finish_overtaken(Review *review)
 {
-    const char *cause = pb_member_string(pb_member_object(review->result, "error"), "code");
-    const char *state = pb_member_string(review->result, "state");
+    const char *cause = pb_lookup_string(pb_lookup_object(review->result, "error"), "code");
+    const char *state = pb_lookup_string(review->result, "state");
 
     (void)fflush(stdout);
-    if (*pb_member_string(review->result, "authorized_by"))
+    if (*pb_lookup_string(review->result, "authorized_by"))
         pb_say(_("job %s is no longer pending: it was approved elsewhere"), review->job);
     else
         pb_say(_("job %s is no longer pending: %s"), review->job,
@@ -62,16 +62,16 @@ static gboolean was_answered(Review *review, PbTerminalEvent event)
 
 static PbView *make_view(const Review *review)
 {
-    JsonObject *requester = pb_member_object(review->preview, "requester");
+    JsonObject *requester = pb_lookup_object(review->preview, "requester");
     g_autofree char *time_left = pb_view_format_seconds(
-        pb_member_int(pb_member_object(review->result, "approval"), "expires_in", 0));
+        pb_lookup_int(pb_lookup_object(review->result, "approval"), "expires_in", 0));
     PbView *view = pb_view_new_for_stdout();
 
     pb_view_add_gap(view);
     pb_view_add_line(view, PB_STYLE_HEADING, _("%s (uid %u, pid %d) asks to run this on %s"),
-                     pb_member_string(requester, "user"),
-                     (guint)pb_member_int(requester, "uid", -1),
-                     (int)pb_member_int(requester, "pid", 0), g_get_host_name());
+                     pb_lookup_string(requester, "user"),
+                     (guint)pb_lookup_int(requester, "uid", -1),
+                     (int)pb_lookup_int(requester, "pid", 0), g_get_host_name());
     pb_view_add_line(view, PB_STYLE_PLAIN, _("Job %s, %s left to answer"), review->job, time_left);
     pb_view_add_preview(view, review->preview);
     return view;
@@ -110,7 +110,7 @@ static void approve(Review *review, const char *unused)
     if (!review->read_whole) {
         puts(_("You have not seen the whole plan; r shows it again."));
     } else if (pb_access_approve(review->broker, review->job,
-                                 pb_member_string(review->preview, "text"), &error)) {
+                                 pb_lookup_string(review->preview, "text"), &error)) {
         printf(_("Job %s is approved.\n"), review->job);
         finish(review, PB_REVIEW_DECIDED);
     } else {
@@ -168,7 +168,7 @@ static void converse(Review *review)
 {
     g_autofree char *prompt =
         g_strdup_printf(_("Approve job %s of %s? [y/N] "), review->job,
-                        pb_member_string(pb_member_object(review->preview, "requester"), "user"));
+                        pb_lookup_string(pb_lookup_object(review->preview, "requester"), "user"));
     g_autofree char *printable = pb_report_printable(prompt);
 
     show_plan(review, NULL);
@@ -180,13 +180,13 @@ static void converse(Review *review)
     }
 }
 
-PbReviewOutcome pb_review_job(PbBroker *broker, const char *job, gboolean persist)
+PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(JsonObject) preview = pb_broker_describe(broker, job, &error);
     Review review = {broker, job, persist, preview, .outcome = PB_REVIEW_LEFT_PENDING};
 
-    review.question = (PbQuestion){is_pending, &review};
+    review.question = (PbOpenQuestion){is_pending, &review};
     if (!is_pending(&review))
         finish_overtaken(&review);
     else if (!preview)

@@ -12,4 +12,4 @@ typedef enum {
 } PbReviewOutcome;
 
 /* With `persist`, a failed authentication leads back to the question. */
-PbReviewOutcome pb_review_job(PbBroker *broker, const char *job, gboolean persist);
+PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist);

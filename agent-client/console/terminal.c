@@ -35,7 +35,7 @@ static void show_prompt(const char *prompt)
 }
 
 /* `buffer` gets a string. */
-static PbTerminalEvent read_input(const PbQuestion *question, char *buffer, gsize size)
+static PbTerminalEvent read_input(const PbOpenQuestion *question, char *buffer, gsize size)
 {
     for (;;) {
         struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
@@ -56,7 +56,7 @@ static PbTerminalEvent read_input(const PbQuestion *question, char *buffer, gsiz
     }
 }
 
-PbTerminalEvent pb_terminal_ask(const PbQuestion *question, const char *prompt, char **answer)
+PbTerminalEvent pb_terminal_ask(const PbOpenQuestion *question, const char *prompt, char **answer)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     char part[MAX_LINE_BYTES];
@@ -86,7 +86,7 @@ static struct winsize get_size(void)
     return size;
 }
 
-static PbTerminalEvent ask_key(const PbQuestion *question, guint shown, guint total, char *key)
+static PbTerminalEvent ask_key(const PbOpenQuestion *question, guint shown, guint total, char *key)
 {
     g_autofree char *text = g_strdup_printf(
         _("-- More (%u of %u lines): Space goes on, b goes back, q stops --"), shown, total);
@@ -116,7 +116,7 @@ static PbTerminalEvent ask_key(const PbQuestion *question, guint shown, guint to
 
 /* The pager is built in: another program would be a root shell under "sudo planctl approve", and
  * could not tell whether the end was reached. */
-PbTerminalEvent pb_terminal_page(const PbQuestion *question, GPtrArray *rows, gboolean *whole)
+PbTerminalEvent pb_terminal_page(const PbOpenQuestion *question, GPtrArray *rows, gboolean *whole)
 {
     guint shown = 0;
 

@@ -14,12 +14,12 @@ typedef enum {
 typedef struct {
     gboolean (*stands)(gpointer data);
     gpointer data;
-} PbQuestion;
+} PbOpenQuestion;
 
 gboolean pb_terminal_is_present(void);
 
 /* Reads a line into *answer, without the spaces around it. */
-PbTerminalEvent pb_terminal_ask(const PbQuestion *question, const char *prompt, char **answer);
+PbTerminalEvent pb_terminal_ask(const PbOpenQuestion *question, const char *prompt, char **answer);
 
 /* Prints `rows` a screen at a time. *whole is FALSE when the reader stopped before the end. */
-PbTerminalEvent pb_terminal_page(const PbQuestion *question, GPtrArray *rows, gboolean *whole);
+PbTerminalEvent pb_terminal_page(const PbOpenQuestion *question, GPtrArray *rows, gboolean *whole);

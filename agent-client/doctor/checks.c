@@ -115,7 +115,7 @@ static void check_broker(Exam *exam)
     if (!exam->bus)
         return;
     reply =
-        g_dbus_connection_call_sync(exam->bus, PB_BUS_NAME, PB_BROKER_PATH, PB_BUS_NAME, "ListJobs",
+        g_dbus_connection_call_sync(exam->bus, PB_BUS_NAME, PB_BUS_PATH, PB_BUS_NAME, "ListJobs",
                                     NULL, NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, &error);
     exam->broker_answers = reply != NULL;
     if (reply) {
@@ -144,7 +144,7 @@ static gboolean uses_sudo(void)
 
 static JsonObject *send_probe(GError **error)
 {
-    g_autoptr(PbBroker) broker = pb_broker_new(NULL);
+    g_autoptr(PbConnection) broker = pb_broker_new(NULL);
     g_autoptr(GVariant) reply =
         pb_broker_call(broker, NULL, "Execute", g_variant_new("(s)", PROBE), "(s)", NULL, error);
     const char *text;
@@ -152,14 +152,14 @@ static JsonObject *send_probe(GError **error)
     if (!reply)
         return NULL;
     g_variant_get(reply, "(&s)", &text);
-    return pb_member_parse(text, error);
+    return pb_json_parse_object(text, error);
 }
 
 /* Says what the broker knows of a setting of sudo's that breaks the helpers, if it knows of one. */
 static void check_obstacle(Exam *exam)
 {
     g_autoptr(GVariant) reply = g_dbus_connection_call_sync(
-        exam->bus, PB_BUS_NAME, PB_BROKER_PATH, PB_BUS_NAME, "GetEscalator", NULL,
+        exam->bus, PB_BUS_NAME, PB_BUS_PATH, PB_BUS_NAME, "GetEscalator", NULL,
         G_VARIANT_TYPE("(sss)"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
     const PbHealth health = exam->finding.health;
     const char *escalator;
@@ -184,13 +184,13 @@ static void check_grant(Exam *exam, const char *program, const char *mend)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(JsonObject) result = send_probe(&error);
-    JsonObject *cause = pb_member_object(result, "error");
+    JsonObject *cause = pb_lookup_object(result, "error");
 
     if (!result) {
         find(exam, PB_HEALTH_UNKNOWN, NULL, _("not checked: %s"), error->message);
-    } else if (pb_member_is(cause, "code", "escalator-failed")) {
-        find(exam, PB_HEALTH_BROKEN, mend, "%s", pb_member_string(cause, "message"));
-    } else if (!pb_member_is(cause, "code", "polkit-unavailable")) {
+    } else if (pb_lookup_is(cause, "code", "escalator-failed")) {
+        find(exam, PB_HEALTH_BROKEN, mend, "%s", pb_lookup_string(cause, "message"));
+    } else if (!pb_lookup_is(cause, "code", "polkit-unavailable")) {
         find(exam, PB_HEALTH_OK, NULL, _("%s starts the broker's helpers"), program);
         exam->probe = g_steal_pointer(&result);
     }
@@ -220,16 +220,16 @@ static void check_escalator(Exam *exam)
 
 static void check_pam(Exam *exam)
 {
-    JsonObject *cause = pb_member_object(exam->probe, "error");
+    JsonObject *cause = pb_lookup_object(exam->probe, "error");
 
     if (access("/etc/pam.d/planbroker", F_OK) < 0 && access("/usr/lib/pam.d/planbroker", F_OK) < 0)
         find(exam, PB_HEALTH_BROKEN, _("Restore /etc/pam.d/planbroker from the package."),
              _("there is no PAM service planbroker, so PAM falls back on \"other\""));
-    else if (pb_member_is(cause, "code", "account-denied"))
+    else if (pb_lookup_is(cause, "code", "account-denied"))
         find(exam, PB_HEALTH_BROKEN,
              _("See \"chage -l\" for the account, access.conf and time.conf in /etc/security, "
                "and the modules in /etc/pam.d/planbroker."),
-             "%s", pb_member_string(cause, "message"));
+             "%s", pb_lookup_string(cause, "message"));
     else if (exam->probe)
         find(exam, PB_HEALTH_OK, NULL, _("PAM accepts your account"));
 }

@@ -39,15 +39,15 @@ static void copy_members(JsonObject *to, JsonObject *from, const char *list)
 
 static gboolean is_remarkable(JsonObject *step)
 {
-    return pb_member_int(step, "exit_code", 0) != 0 || pb_member_is(step, "state", "running") ||
-           pb_member_is(step, "state", "killed") || *pb_member_string(step, "error") ||
-           pb_member_is(step, "decision", "deny");
+    return pb_lookup_int(step, "exit_code", 0) != 0 || pb_lookup_is(step, "state", "running") ||
+           pb_lookup_is(step, "state", "killed") || *pb_lookup_string(step, "error") ||
+           pb_lookup_is(step, "decision", "deny");
 }
 
 /* Leaves out first the arguments, then the steps that went well, until the rest fits. */
 static void copy_steps(JsonObject *to, JsonObject *from)
 {
-    g_autoptr(GPtrArray) steps = pb_member_objects(from, "steps");
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(from, "steps");
 
     for (int brevity = 0;; brevity++) {
         JsonArray *kept = json_array_new();
@@ -64,7 +64,7 @@ static void copy_steps(JsonObject *to, JsonObject *from)
             copy_members(step, steps->pdata[i],
                          "flags state exit_code signal error decision limit_hit leftovers_ended "
                          "duration_ms");
-            text = pb_member_to_text(step);
+            text = pb_json_object_to_text(step);
             size += strlen(text);
             json_array_add_object_element(kept, g_steal_pointer(&step));
         }
@@ -95,18 +95,19 @@ static gsize whole_characters(const char *bytes, gsize length)
 }
 
 typedef struct {
-    PbBroker *broker;
+    PbConnection *broker;
     JsonObject *result;
     const char *stream;
     guint64 size;
     GString *text;
 } Reader;
 
-static Reader open_reader(PbBroker *broker, JsonObject *result, const char *stream, GString *text)
+static Reader open_reader(PbConnection *broker, JsonObject *result, const char *stream,
+                          GString *text)
 {
     g_autofree char *member = g_strconcat(stream, "_bytes", NULL);
 
-    return (Reader){broker, result, stream, (guint64)pb_member_int(result, member, 0), text};
+    return (Reader){broker, result, stream, (guint64)pb_lookup_int(result, member, 0), text};
 }
 
 /* Appends whole characters, and narrows `from` and `to` to the bytes that were taken. */
@@ -115,7 +116,7 @@ static gboolean read_range(const Reader *reader, guint64 *from, guint64 *to, gbo
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) chunk =
-        *from < *to ? pb_broker_read_output(reader->broker, pb_member_string(reader->result, "job"),
+        *from < *to ? pb_broker_read_output(reader->broker, pb_lookup_string(reader->result, "job"),
                                             reader->stream, *from, (guint)(*to - *from), &cause)
                     : NULL;
     gsize length = 0;
@@ -190,8 +191,8 @@ static gboolean add_output(PbMcpAnswer *answer, const Reader *reader, guint64 *o
 
 static void describe_pending(GString *out, JsonObject *result, const char *host)
 {
-    JsonObject *approval = pb_member_object(result, "approval");
-    g_autofree char *command = pb_report_approve_command(pb_member_string(result, "job"), host);
+    JsonObject *approval = pb_lookup_object(result, "approval");
+    g_autofree char *command = pb_report_approve_command(pb_lookup_string(result, "job"), host);
 
     if (!approval) {
         g_string_append(out, " Policy is still being checked. Call wait.");
@@ -202,8 +203,8 @@ static void describe_pending(GString *out, JsonObject *result, const char *host)
         " Nothing has run yet. Tell your user: \"Please %srun `%s` in a terminal to review and "
         "approve this.\" It expires in %d s. Then call wait with this job. Do not run that command "
         "yourself, and do not send the request again.",
-        pb_member_is(approval, "via", "dialog") ? "answer the dialog on your screen, or " : "",
-        command, (int)pb_member_int(approval, "expires_in", 0));
+        pb_lookup_is(approval, "via", "dialog") ? "answer the dialog on your screen, or " : "",
+        command, (int)pb_lookup_int(approval, "expires_in", 0));
 }
 
 static void describe_denial(GString *out, JsonObject *result)
@@ -223,24 +224,24 @@ static void describe_denial(GString *out, JsonObject *result)
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
-        if (pb_member_is(pb_member_object(result, "error"), "code", table[i].code))
+        if (pb_lookup_is(pb_lookup_object(result, "error"), "code", table[i].code))
             g_string_append_printf(out, "\nNothing ran. %s", table[i].advice);
     }
 }
 
 static void describe_end(GString *out, JsonObject *result)
 {
-    g_autoptr(GPtrArray) steps = pb_member_objects(result, "steps");
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
     g_auto(GStrv) problems = pb_report_problems(result);
     const guint count = g_strv_length(problems);
 
-    for (guint i = steps->len; pb_member_is(result, "state", "failed") && i-- > 0;) {
+    for (guint i = steps->len; pb_lookup_is(result, "state", "failed") && i-- > 0;) {
         JsonObject *step = steps->pdata[i];
 
-        if (pb_member_is(step, "state", "exited") && is_remarkable(step)) {
+        if (pb_lookup_is(step, "state", "exited") && is_remarkable(step)) {
             g_string_append_printf(out, " Step %u (%s) exited with %d.", i + 1,
-                                   pb_member_string(step, "program"),
-                                   (int)pb_member_int(step, "exit_code", 0));
+                                   pb_lookup_string(step, "program"),
+                                   (int)pb_lookup_int(step, "exit_code", 0));
             break;
         }
     }
@@ -277,21 +278,21 @@ static void begin_job(PbMcpAnswer *answer, JsonObject *result, const char *host)
 
     answer->summary = g_string_new(progress);
     answer->structured = json_object_new();
-    answer->is_error = pb_result_has_ended(result) && !pb_member_is(result, "state", "succeeded");
+    answer->is_error = pb_result_has_ended(result) && !pb_lookup_is(result, "state", "succeeded");
     copy_members(
         answer->structured, result,
         "job state exit_code digest authorized_by approval error stdout_bytes stderr_bytes");
     if (host)
         json_object_set_string_member(answer->structured, "host", host);
-    if (host && pb_member_object(answer->structured, "approval")) {
-        g_autofree char *command = pb_report_approve_command(pb_member_string(result, "job"), host);
+    if (host && pb_lookup_object(answer->structured, "approval")) {
+        g_autofree char *command = pb_report_approve_command(pb_lookup_string(result, "job"), host);
 
-        json_object_set_string_member(pb_member_object(answer->structured, "approval"), "command",
+        json_object_set_string_member(pb_lookup_object(answer->structured, "approval"), "command",
                                       command);
     }
-    if (pb_member_is(result, "state", "pending"))
+    if (pb_lookup_is(result, "state", "pending"))
         describe_pending(answer->summary, result, host);
-    else if (pb_member_is(result, "state", "running"))
+    else if (pb_lookup_is(result, "state", "running"))
         g_string_append(answer->summary,
                         " It goes on by itself. Call wait with this job for the rest.");
     else
@@ -301,7 +302,7 @@ static void begin_job(PbMcpAnswer *answer, JsonObject *result, const char *host)
     rename_options(answer->summary);
 }
 
-gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbBroker *broker, JsonObject *result,
+gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
                            PbMcpCursor *cursor, GError **error)
 {
     const char *complaint;
@@ -315,7 +316,7 @@ gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbBroker *broker, JsonObject *re
         if (!add_output(answer, &reader, &cursor->offsets[i], error))
             return FALSE;
     }
-    complaint = pb_member_string(answer->structured, "stderr");
+    complaint = pb_lookup_string(answer->structured, "stderr");
     complaint += strlen(complaint) - MIN(strlen(complaint), MAX_CAUSE_BYTES);
     while (continues_character(*complaint))
         complaint++;
@@ -324,17 +325,17 @@ gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbBroker *broker, JsonObject *re
     return TRUE;
 }
 
-gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbBroker *broker, JsonObject *result,
+gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
                             const char *stream, guint64 offset, GError **error)
 {
     g_autofree char *member = g_strconcat(stream, "_dropped", NULL);
-    JsonObject *dropped = pb_member_object(result, member);
+    JsonObject *dropped = pb_lookup_object(result, member);
     g_autoptr(GString) text = g_string_new(NULL);
     const Reader reader = open_reader(broker, result, stream, text);
     guint64 end;
 
-    if ((gint64)offset >= pb_member_int(dropped, "from", 0))
-        offset = MAX(offset, (guint64)pb_member_int(dropped, "to", 0));
+    if ((gint64)offset >= pb_lookup_int(dropped, "from", 0))
+        offset = MAX(offset, (guint64)pb_lookup_int(dropped, "to", 0));
     offset = MIN(offset, reader.size);
     end = MIN(offset + PAGE_BYTES, reader.size);
     if (!read_range(&reader, &offset, &end, FALSE, error))
@@ -355,13 +356,13 @@ gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbBroker *broker, JsonObject *r
 
 void pb_mcp_answer_preview(PbMcpAnswer *answer, JsonObject *preview)
 {
-    const char *whole = pb_member_string(preview, "text");
+    const char *whole = pb_lookup_string(preview, "text");
     const gsize length = whole_characters(whole, MIN(strlen(whole), MAX_PLAN_BYTES));
     g_autofree char *text = g_strdup_printf("%.*s%s", (int)length, whole,
                                             whole[length] ? "\n[the rest is left out]\n" : "");
-    const char *verdict = pb_member_is(preview, "decision", "allow")
+    const char *verdict = pb_lookup_is(preview, "decision", "allow")
                               ? "it would run without a question"
-                          : pb_member_is(preview, "decision", "ask") ? "a person would be asked"
+                          : pb_lookup_is(preview, "decision", "ask") ? "a person would be asked"
                                                                      : "it would not run";
 
     answer->structured = json_object_new();
@@ -370,7 +371,7 @@ void pb_mcp_answer_preview(PbMcpAnswer *answer, JsonObject *preview)
     copy_steps(answer->structured, preview);
     answer->summary = g_string_new(NULL);
     g_string_printf(answer->summary, "Policy says %s: %s.\n%s",
-                    pb_member_string(preview, "decision"), verdict, text);
+                    pb_lookup_string(preview, "decision"), verdict, text);
 }
 
 void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint total)
@@ -398,19 +399,19 @@ void pb_mcp_answer_error(PbMcpAnswer *answer, const char *message)
 
 char *pb_mcp_describe_progress(JsonObject *result, const char *host)
 {
-    g_autoptr(GPtrArray) steps = pb_member_objects(result, "steps");
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
     GString *out = g_string_new(NULL);
 
-    g_string_printf(out, "Job %s%s%s: %s", pb_member_string(result, "job"), host ? " on " : "",
-                    host ? host : "", pb_member_string(result, "state"));
-    if (pb_member_object(result, "approval"))
+    g_string_printf(out, "Job %s%s%s: %s", pb_lookup_string(result, "job"), host ? " on " : "",
+                    host ? host : "", pb_lookup_string(result, "state"));
+    if (pb_lookup_object(result, "approval"))
         g_string_append(out, ", waiting for a person");
     if (json_object_has_member(result, "exit_code"))
-        g_string_append_printf(out, ", exit code %d", (int)pb_member_int(result, "exit_code", 0));
+        g_string_append_printf(out, ", exit code %d", (int)pb_lookup_int(result, "exit_code", 0));
     for (guint i = 0; i < steps->len; i++) {
-        if (pb_member_is(steps->pdata[i], "state", "running")) {
+        if (pb_lookup_is(steps->pdata[i], "state", "running")) {
             g_string_append_printf(out, ", at step %u of %u (%s)", i + 1, steps->len,
-                                   pb_member_string(steps->pdata[i], "program"));
+                                   pb_lookup_string(steps->pdata[i], "program"));
             break;
         }
     }

@@ -18,11 +18,11 @@ typedef struct {
 } PbMcpCursor;
 
 /* Of long output, the start and the end. */
-gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbBroker *broker, JsonObject *result,
+gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
                            PbMcpCursor *cursor, GError **error);
 
 /* One unbroken page of a stream. */
-gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbBroker *broker, JsonObject *result,
+gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
                             const char *stream, guint64 offset, GError **error);
 
 void pb_mcp_answer_preview(PbMcpAnswer *answer, JsonObject *preview);

@@ -102,7 +102,7 @@ static void add_text_block(GString *out, const char *text)
 char *pb_mcp_write_result(const PbMcpMessage *call, const char *summary, JsonObject *structured,
                           gboolean is_error)
 {
-    g_autofree char *json = structured ? pb_member_to_text(structured) : NULL;
+    g_autofree char *json = structured ? pb_json_object_to_text(structured) : NULL;
     GString *out = begin_result(call);
 
     pb_json_begin_array(out, "content");
@@ -145,7 +145,7 @@ static void add_cache_hint(GString *out, const PbMcpMessage *request)
 
 static void note_client(PbMcpSession *session, JsonObject *info)
 {
-    const char *name = pb_member_string(info, "name");
+    const char *name = pb_lookup_string(info, "name");
 
     if (!*name)
         return;
@@ -156,10 +156,10 @@ static void note_client(PbMcpSession *session, JsonObject *info)
 
 static void initialize(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
 {
-    const char *wanted = pb_member_string(params, "protocolVersion");
+    const char *wanted = pb_lookup_string(params, "protocolVersion");
     GString *out = begin_result(request);
 
-    note_client(session, pb_member_object(params, "clientInfo"));
+    note_client(session, pb_lookup_object(params, "clientInfo"));
     pb_json_add_string(out, "protocolVersion",
                        g_strv_contains(handshake_revisions, wanted) ? wanted
                                                                     : *handshake_revisions);
@@ -215,7 +215,7 @@ static char *read_token(JsonObject *object, const char *name)
 
 static void call_tool(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
 {
-    const char *name = pb_member_string(params, "name");
+    const char *name = pb_lookup_string(params, "name");
     g_autoptr(GError) error = NULL;
 
     if (!pb_mcp_find_tool(name, &request->arguments.tool)) {
@@ -229,7 +229,7 @@ static void call_tool(PbMcpSession *session, PbMcpMessage *request, JsonObject *
         request->reply = pb_mcp_write_result(request, error->message, NULL, TRUE);
     } else {
         request->kind = PB_MCP_CALL;
-        request->progress_token = read_token(pb_member_object(params, "_meta"), "progressToken");
+        request->progress_token = read_token(pb_lookup_object(params, "_meta"), "progressToken");
         if (!request->arguments.input.json)
             request->arguments.input.label = g_strdup(session->client);
     }
@@ -237,7 +237,7 @@ static void call_tool(PbMcpSession *session, PbMcpMessage *request, JsonObject *
 
 static gboolean read_revision(PbMcpMessage *request, JsonObject *meta)
 {
-    const char *wanted = pb_member_string(meta, META "protocolVersion");
+    const char *wanted = pb_lookup_string(meta, META "protocolVersion");
     GString *out;
 
     request->stateless = g_strv_contains(stateless_revisions, wanted);
@@ -261,11 +261,11 @@ static void answer(PbMcpSession *session, PbMcpMessage *request, JsonObject *obj
         {"initialize", initialize}, {"server/discover", discover}, {"ping", ping},
         {"tools/list", list_tools}, {"tools/call", call_tool},
     };
-    JsonObject *params = pb_member_object(object, "params");
-    JsonObject *meta = pb_member_object(params, "_meta");
+    JsonObject *params = pb_lookup_object(object, "params");
+    JsonObject *meta = pb_lookup_object(params, "_meta");
 
-    if (!request->id || !pb_member_is(object, "jsonrpc", "2.0") ||
-        !*pb_member_string(object, "method")) {
+    if (!request->id || !pb_lookup_is(object, "jsonrpc", "2.0") ||
+        !*pb_lookup_string(object, "method")) {
         fail(request, INVALID_REQUEST,
              "A request is an object with \"jsonrpc\": \"2.0\", a \"method\", and an \"id\" that "
              "is a string or a whole number");
@@ -273,9 +273,9 @@ static void answer(PbMcpSession *session, PbMcpMessage *request, JsonObject *obj
     }
     if (!read_revision(request, meta))
         return;
-    note_client(session, pb_member_object(meta, META "clientInfo"));
+    note_client(session, pb_lookup_object(meta, META "clientInfo"));
     for (gsize i = 0; i < G_N_ELEMENTS(methods); i++) {
-        if (pb_member_is(object, "method", methods[i].name)) {
+        if (pb_lookup_is(object, "method", methods[i].name)) {
             methods[i].handle(session, request, params);
             return;
         }
@@ -299,10 +299,10 @@ static void read_message(PbMcpSession *session, JsonNode *node, GPtrArray *messa
     if (object &&
         (json_object_has_member(object, "result") || json_object_has_member(object, "error")))
         return;
-    if (!*pb_member_string(object, "method") || json_object_has_member(object, "id")) {
+    if (!*pb_lookup_string(object, "method") || json_object_has_member(object, "id")) {
         answer(session, add_message(messages, read_token(object, "id")), object);
-    } else if (pb_member_is(object, "method", "notifications/cancelled")) {
-        char *id = read_token(pb_member_object(object, "params"), "requestId");
+    } else if (pb_lookup_is(object, "method", "notifications/cancelled")) {
+        char *id = read_token(pb_lookup_object(object, "params"), "requestId");
 
         if (id)
             add_message(messages, id)->kind = PB_MCP_CANCEL;

@@ -272,7 +272,7 @@ int pb_command_mcp(int argc, char **argv)
         return pb_report_error(error);
     if (!take_streams(&server)) {
         pb_say(_("cannot use standard input and output: %s"), g_strerror(errno));
-        return PB_EXIT_REFUSED;
+        return PB_STATUS_REFUSED;
     }
     server.workshop = pb_mcp_workshop_new(options.host);
     server.loop = g_main_loop_new(NULL, FALSE);

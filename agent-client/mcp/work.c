@@ -26,7 +26,7 @@ struct PbMcpWorkshop {
 typedef struct {
     PbMcpWorkshop *workshop;
     const PbMcpWork *work;
-    PbBroker *broker;
+    PbConnection *broker;
     gint64 began;
     GStrv notes;
     char *job;
@@ -52,9 +52,9 @@ void pb_mcp_workshop_hurry(PbMcpWorkshop *workshop)
 }
 
 /* A connection is kept for good, since a pending job ends when its requester leaves the bus. */
-static PbBroker *get_broker(PbMcpWorkshop *workshop, const char *host)
+static PbConnection *get_broker(PbMcpWorkshop *workshop, const char *host)
 {
-    PbBroker *broker;
+    PbConnection *broker;
 
     g_mutex_lock(&workshop->lock);
     broker = g_hash_table_lookup(workshop->brokers, host ? host : "");
@@ -93,7 +93,7 @@ static gint64 find_deadline(const Task *task, JsonObject *result)
     gint64 deadline = task->began + seconds * G_USEC_PER_SEC;
 
     if (arguments->tool == PB_MCP_EXECUTE && arguments->wait_seconds < 0 &&
-        pb_member_is(pb_member_object(result, "approval"), "via", "console"))
+        pb_lookup_is(pb_lookup_object(result, "approval"), "via", "console"))
         deadline = task->began + CONSOLE_MICROSECONDS;
     g_mutex_lock(&task->workshop->lock);
     deadline = MIN(deadline, task->workshop->closing);
@@ -106,7 +106,7 @@ static gboolean has_page(const PbMcpArguments *arguments, JsonObject *result)
     const char *member =
         g_strcmp0(arguments->stream, "stderr") == 0 ? "stderr_bytes" : "stdout_bytes";
 
-    return arguments->offset >= 0 && pb_member_int(result, member, 0) > arguments->offset;
+    return arguments->offset >= 0 && pb_lookup_int(result, member, 0) > arguments->offset;
 }
 
 static JsonObject *await_job(const Task *task, GError **error)
@@ -126,7 +126,7 @@ static JsonObject *await_job(const Task *task, GError **error)
         left = (find_deadline(task, result) - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
         if (left <= 0)
             return g_steal_pointer(&result);
-        patience = MIN(left, pb_member_is(result, "state", "pending") ? PENDING_WAIT_MILLISECONDS
+        patience = MIN(left, pb_lookup_is(result, "state", "pending") ? PENDING_WAIT_MILLISECONDS
                                                                       : RUNNING_WAIT_MILLISECONDS);
     }
 }
@@ -161,7 +161,7 @@ static gboolean follow(const Task *task, PbMcpAnswer *answer, GError **error)
 
 static char *prepare(Task *task, GError **error)
 {
-    g_autoptr(PbPrepared) prepared =
+    g_autoptr(PbDraft) prepared =
         pb_broker_prepare(task->broker, &task->work->arguments->input, error);
 
     if (!prepared || g_cancellable_set_error_if_cancelled(task->work->cancelled, error))

@@ -29,7 +29,7 @@ static void note_once(GPtrArray *notes, const char *user, const char *cwd)
 
 static void move_steps(JsonObject *run_as, const char *directory)
 {
-    JsonObject *steps = json_object_ref(pb_member_object(run_as, "do"));
+    JsonObject *steps = json_object_ref(pb_lookup_object(run_as, "do"));
 
     json_object_set_string_member(pb_tree_wrap(&steps, "chdir"), "dir", directory);
     json_object_set_object_member(run_as, "do", steps);
@@ -40,13 +40,13 @@ static void visit(JsonObject *node, const char *cwd, gboolean moved, GPtrArray *
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
 
-    if (pb_member_is(node, "op", "chdir"))
+    if (pb_lookup_is(node, "op", "chdir"))
         return;
-    if (pb_member_is(node, "op", "run-as") && pb_member_object(node, "do")) {
-        const char *user = pb_member_string(node, "name");
+    if (pb_lookup_is(node, "op", "run-as") && pb_lookup_object(node, "do")) {
+        const char *user = pb_lookup_string(node, "name");
         const gboolean locked_out = *user && !may_enter(user, cwd);
 
-        if (locked_out && pb_member_is(pb_member_object(node, "do"), "op", "chdir"))
+        if (locked_out && pb_lookup_is(pb_lookup_object(node, "do"), "op", "chdir"))
             return;
         if (locked_out)
             note_once(notes, user, cwd);

@@ -29,7 +29,7 @@ void pb_input_clear(PbInput *input)
     *input = (PbInput){0};
 }
 
-void pb_prepared_free(PbPrepared *prepared)
+void pb_draft_free(PbDraft *prepared)
 {
     g_free(prepared->request);
     g_strfreev(prepared->notes);
@@ -149,7 +149,7 @@ static JsonObject *plan_script(const PbInput *input, JsonObject *request, const 
         return NULL;
     if (json_object_has_member(compiled, "ask"))
         json_object_set_boolean_member(request, "ask", FALSE);
-    return json_object_ref(pb_member_object(compiled, "plan"));
+    return json_object_ref(pb_lookup_object(compiled, "plan"));
 }
 
 static void wrap_in_identity(JsonObject **plan, const char *user)
@@ -218,18 +218,18 @@ static JsonObject *make_plan(const PbInput *input, JsonObject *request, const ch
                              GPtrArray *notes, GError **error)
 {
     if (input->json)
-        return json_object_ref(pb_member_object(request, "plan"));
+        return json_object_ref(pb_lookup_object(request, "plan"));
     return input->script ? plan_script(input, request, cwd, notes, error)
                          : plan_command(input, cwd);
 }
 
-static PbPrepared *finish_request(const PbInput *input, JsonObject *request, const char *cwd,
-                                  const char *workspace, GError **error)
+static PbDraft *finish_request(const PbInput *input, JsonObject *request, const char *cwd,
+                               const char *workspace, GError **error)
 {
     const gboolean chosen = input->cwd || json_object_has_member(request, "cwd");
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     JsonObject *plan = make_plan(input, request, cwd, notes, error);
-    PbPrepared *prepared;
+    PbDraft *prepared;
 
     if (!plan)
         return NULL;
@@ -242,14 +242,14 @@ static PbPrepared *finish_request(const PbInput *input, JsonObject *request, con
     set_members(request, input);
 
     g_ptr_array_add(notes, NULL);
-    prepared = g_new0(PbPrepared, 1);
-    prepared->request = pb_member_to_text(request);
+    prepared = g_new0(PbDraft, 1);
+    prepared->request = pb_json_object_to_text(request);
     prepared->notes = (GStrv)g_ptr_array_free(g_steal_pointer(&notes), FALSE);
     prepared->reads_stdin = reads_stdin(plan);
     return prepared;
 }
 
-PbPrepared *pb_input_prepare(const PbInput *input, GError **error)
+PbDraft *pb_input_prepare(const PbInput *input, GError **error)
 {
     g_autoptr(JsonObject) request = NULL;
     g_autofree char *workspace = NULL;
@@ -260,7 +260,7 @@ PbPrepared *pb_input_prepare(const PbInput *input, GError **error)
     request = input->json ? pb_document_read(input->json, error) : json_object_new();
     if (!request)
         return NULL;
-    cwd = make_absolute(input->cwd ? input->cwd : pb_member_string(request, "cwd"), error);
+    cwd = make_absolute(input->cwd ? input->cwd : pb_lookup_string(request, "cwd"), error);
     if (!cwd)
         return NULL;
     workspace = input->sandbox ? make_absolute(input->sandbox, error) : NULL;

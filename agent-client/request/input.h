@@ -38,10 +38,10 @@ typedef struct {
     char *request;        /* JSON text */
     GStrv notes;          /* sentences for the caller, such as that "/" is the directory */
     gboolean reads_stdin; /* the plan has "with-stdin-from" the requester */
-} PbPrepared;
+} PbDraft;
 
-void pb_prepared_free(PbPrepared *prepared);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPrepared, pb_prepared_free)
+void pb_draft_free(PbDraft *prepared);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbDraft, pb_draft_free)
 
 /* Safe in any thread. */
-PbPrepared *pb_input_prepare(const PbInput *input, GError **error);
+PbDraft *pb_input_prepare(const PbInput *input, GError **error);

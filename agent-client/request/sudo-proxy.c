@@ -31,10 +31,10 @@ static void set_home(JsonObject *step, const char *home)
 
     if (argv && json_array_get_length(argv) > 0) {
         json_object_set_array_member(step, "argv", with_home(argv, home));
-    } else if (*pb_member_string(step, "script")) {
+    } else if (*pb_lookup_string(step, "script")) {
         g_autofree char *quoted = g_shell_quote(home);
         g_autofree char *script =
-            g_strdup_printf("export HOME=%s; %s", quoted, pb_member_string(step, "script"));
+            g_strdup_printf("export HOME=%s; %s", quoted, pb_lookup_string(step, "script"));
 
         json_object_set_string_member(step, "script", script);
     }
@@ -47,7 +47,7 @@ static gboolean rename_op(JsonObject *node, const char *pointer, GError **error)
         "pipe",   "chdir",    "setenv", "with-stdin-from", "with-accepted-exit-codes",
         "run-as", "redirect", NULL};
     static const char *const ours[] = {"run", "seq", "each", "system"};
-    const char *op = pb_member_string(node, "op");
+    const char *op = pb_lookup_string(node, "op");
 
     if (!g_strv_contains(theirs, op))
         return pb_refuse_choice(error, pointer, "op", _("sudo-proxy op"), op, theirs);
@@ -84,16 +84,16 @@ static gboolean convert_node(JsonNode *json, const char *pointer, const char *ho
         if (!convert_node(json_array_get_element(list, i), place, home, error))
             return FALSE;
     }
-    if (!pb_member_object(node, "do"))
+    if (!pb_lookup_object(node, "do"))
         return TRUE;
-    if (!pb_member_is(node, "op", "setenv") || !pb_member_is(node, "key", "HOME"))
+    if (!pb_lookup_is(node, "op", "setenv") || !pb_lookup_is(node, "key", "HOME"))
         return convert_node(json_object_get_member(node, "do"), inner, home, error);
-    if (!*pb_member_string(node, "value"))
+    if (!*pb_lookup_string(node, "value"))
         return pb_refuse(error, pointer, "value", _("must name a directory"));
-    if (!convert_node(json_object_get_member(node, "do"), inner, pb_member_string(node, "value"),
+    if (!convert_node(json_object_get_member(node, "do"), inner, pb_lookup_string(node, "value"),
                       error))
         return FALSE;
-    json_node_take_object(json, json_object_ref(pb_member_object(node, "do")));
+    json_node_take_object(json, json_object_ref(pb_lookup_object(node, "do")));
     return TRUE;
 }
 
@@ -103,7 +103,7 @@ static gboolean convert_members(JsonObject *request, GError **error)
     static const char *const dropped[] = {"requester", "time", "version"};
     JsonNode *forwards = json_object_get_member(request, "forward_agent");
 
-    if (*pb_member_string(request, "host"))
+    if (*pb_lookup_string(request, "host"))
         return pb_refuse(error, "", "host",
                          _("remove it, and run the request with planctl --host"));
     if (forwards && (!JSON_NODE_HOLDS_VALUE(forwards) || json_node_get_boolean(forwards)))
@@ -150,9 +150,9 @@ JsonObject *pb_sudo_proxy_convert(JsonNode *input, GError **error)
     request = pb_members_has(&members, "op") ? json_object_new() : json_object_ref(members.object);
     if (request != members.object)
         json_object_set_object_member(request, "plan", json_object_ref(members.object));
-    environment = pb_member_object(request, "env");
-    if (*pb_member_string(environment, "HOME")) {
-        home = g_strdup(pb_member_string(environment, "HOME"));
+    environment = pb_lookup_object(request, "env");
+    if (*pb_lookup_string(environment, "HOME")) {
+        home = g_strdup(pb_lookup_string(environment, "HOME"));
         json_object_remove_member(environment, "HOME");
     }
     convert_pipeline(request, home);

@@ -33,21 +33,21 @@ static int print_help(void)
     return 0;
 }
 
-static int probe(PbBroker *broker, const char *user)
+static int probe(PbConnection *broker, const char *user)
 {
     g_auto(PbInput) input = {
         .argv = g_strsplit("true", " ", -1), .user = g_strdup(user), .cwd = g_strdup("/")};
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbPrepared) prepared = pb_broker_prepare(broker, &input, &error);
+    g_autoptr(PbDraft) prepared = pb_broker_prepare(broker, &input, &error);
     g_autoptr(JsonObject) preview =
         prepared ? pb_broker_check(broker, prepared->request, &error) : NULL;
 
     if (!preview)
         return pb_report_error(error);
-    if (!pb_member_is(preview, "decision", "deny"))
+    if (!pb_lookup_is(preview, "decision", "deny"))
         return 0;
     pb_say(_("policy denies you steps as %s"), user);
-    return PB_EXIT_REFUSED;
+    return PB_STATUS_REFUSED;
 }
 
 /* sudo lets the locale through, and scripts rely on that with `LC_ALL=C sudo …`. A person's usual
@@ -84,7 +84,7 @@ static char *compile(const char *const *argv, GError **error)
     for (guint i = 0; i < notes->len; i++)
         pb_say("%s", (const char *)notes->pdata[i]);
     json_object_set_string_member(request, "cwd", cwd);
-    return pb_member_to_text(request);
+    return pb_json_object_to_text(request);
 }
 
 /* A terminal or a socket is the agent's own channel, and reading it would steal from the agent. */
@@ -96,7 +96,7 @@ static gboolean has_input(void)
            (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
 }
 
-static int run(PbBroker *broker, const char *const *arguments)
+static int run(PbConnection *broker, const char *const *arguments)
 {
     g_auto(GStrv) argv = spell_command(arguments);
     g_auto(PbInput) input = {.forward_stdin = has_input()};
@@ -129,7 +129,7 @@ static const char *take_host(const char *const **arguments)
 int pb_command_sudo(int argc, char **argv)
 {
     const char *const *arguments = (const char *const *)argv + 1;
-    g_autoptr(PbBroker) broker = pb_broker_new(take_host(&arguments));
+    g_autoptr(PbConnection) broker = pb_broker_new(take_host(&arguments));
     g_autoptr(GError) error = NULL;
     g_autoptr(PbSudoOptions) options = pb_sudo_options_parse(arguments, &error);
 

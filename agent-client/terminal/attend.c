@@ -25,7 +25,7 @@ enum {
 };
 
 typedef struct {
-    PbBroker *broker;
+    PbConnection *broker;
     const char *job;
     PbAttendFlags flags;
     gboolean is_requester;
@@ -39,7 +39,7 @@ typedef struct {
 
 static void announce(Watch *watch, JsonObject *approval)
 {
-    const gboolean console = pb_member_is(approval, "via", "console");
+    const gboolean console = pb_lookup_is(approval, "via", "console");
     g_autofree char *command = NULL;
 
     if (watch->announced ||
@@ -50,7 +50,7 @@ static void announce(Watch *watch, JsonObject *approval)
     if (!console)
         pb_say(_("job %s waits for a person to answer the dialog, or to run: %s"), watch->job,
                command);
-    else if (pb_member_is(approval, "why", "too-long"))
+    else if (pb_lookup_is(approval, "why", "too-long"))
         pb_say(_("job %s is too long for a dialog, and waits for a person to run: %s"), watch->job,
                command);
     else
@@ -76,7 +76,7 @@ static void on_pending(Watch *watch, JsonObject *approval)
     if (!approval)
         return;
     announce(watch, approval);
-    if (pb_member_is(approval, "why", "no-agent"))
+    if (pb_lookup_is(approval, "why", "no-agent"))
         offer_terminal(watch);
 }
 
@@ -118,8 +118,8 @@ static JsonObject *watch_job(Watch *watch, GError **error)
     for (;;) {
         g_autoptr(JsonObject) result = wait_or_cancel(watch, patience, error);
 
-        if (pb_member_is(result, "state", "pending")) {
-            on_pending(watch, pb_member_object(result, "approval"));
+        if (pb_lookup_is(result, "state", "pending")) {
+            on_pending(watch, pb_lookup_object(result, "approval"));
             patience = watch->announced ? PENDING_WAIT_MILLISECONDS : FIRST_WAIT_MILLISECONDS;
             continue;
         }
@@ -132,7 +132,7 @@ static JsonObject *watch_job(Watch *watch, GError **error)
 
 static int get_exit_status(JsonObject *result)
 {
-    return (int)pb_member_int(result, "exit_code", PB_EXIT_REFUSED);
+    return (int)pb_lookup_int(result, "exit_code", PB_STATUS_REFUSED);
 }
 
 int pb_attend_conclude(JsonObject *result)
@@ -148,7 +148,7 @@ static int conclude(const Watch *watch, JsonObject *result)
 {
     const gboolean detached =
         (watch->flags & PB_ATTEND_DETACH) &&
-        (!pb_result_has_ended(result) || *pb_member_string(result, "authorized_by"));
+        (!pb_result_has_ended(result) || *pb_lookup_string(result, "authorized_by"));
 
     if (watch->flags & PB_ATTEND_JSON) {
         pb_report_json(result);
@@ -161,18 +161,18 @@ static int conclude(const Watch *watch, JsonObject *result)
 }
 
 /* The count of bytes that came is then no position in the stream. */
-static gboolean has_gap(JsonObject *result, const PbOutput *output)
+static gboolean has_gap(JsonObject *result, const PbKeptCopy *output)
 {
     g_autofree char *dropped = g_strconcat(output->stream, "_dropped", NULL);
     g_autofree char *bytes = g_strconcat(output->stream, "_bytes", NULL);
 
-    return pb_member_object(result, dropped) &&
-           output->offset < (guint64)pb_member_int(result, bytes, 0);
+    return pb_lookup_object(result, dropped) &&
+           output->offset < (guint64)pb_lookup_int(result, bytes, 0);
 }
 
 /* A pipe can end early, when the daemon is restarted or a retry takes its place. What it did not
  * bring is then read from the job's kept output. Returns FALSE when some output is lost. */
-static gboolean drain(const Watch *watch, JsonObject *result, PbPump *pump, PbOutput *output)
+static gboolean drain(const Watch *watch, JsonObject *result, PbPump *pump, PbKeptCopy *output)
 {
     const gboolean patient = result && pb_interrupt_get_signal() == 0;
     const gint64 deadline =
@@ -188,8 +188,8 @@ static gboolean drain(const Watch *watch, JsonObject *result, PbPump *pump, PbOu
     else if (has_gap(result, output))
         pb_say(_("part of %s is missing: the broker keeps only so much of a job's output"),
                output->stream);
-    else if (!pb_output_copy(watch->broker, result, output, &error))
-        pb_output_report_error(error);
+    else if (!pb_kept_copy(watch->broker, result, output, &error))
+        pb_kept_report_error(error);
     else
         return output->missed == 0;
     return FALSE;
@@ -200,7 +200,7 @@ static int report_lost_job(const Watch *watch, const GError *error)
     pb_report_error(error);
     pb_say(_("job %s may still be running; \"planctl wait\" and \"planctl logs\" give the rest"),
            watch->job);
-    return PB_EXIT_REFUSED;
+    return PB_STATUS_REFUSED;
 }
 
 static int attend_live(Watch *watch, int pipes[3])
@@ -213,14 +213,14 @@ static int attend_live(Watch *watch, int pipes[3])
     int status;
 
     pb_interrupt_release();
-    whole = drain(watch, result, out, &(PbOutput){"stdout", STDOUT_FILENO});
-    whole &= drain(watch, result, err, &(PbOutput){"stderr", STDERR_FILENO});
+    whole = drain(watch, result, out, &(PbKeptCopy){"stdout", STDOUT_FILENO});
+    whole &= drain(watch, result, err, &(PbKeptCopy){"stderr", STDERR_FILENO});
     if (!result)
         return report_lost_job(watch, error);
     if (pb_interrupt_get_signal() == SIGPIPE)
-        return PB_EXIT_SIGNAL + SIGPIPE;
+        return PB_STATUS_SIGNAL + SIGPIPE;
     status = pb_attend_conclude(result);
-    return whole || status != 0 ? status : PB_EXIT_REFUSED;
+    return whole || status != 0 ? status : PB_STATUS_REFUSED;
 }
 
 static int attend_quietly(Watch *watch)
@@ -234,7 +234,7 @@ static int attend_quietly(Watch *watch)
     return conclude(watch, result);
 }
 
-static int attend_request(PbBroker *broker, const PbPrepared *prepared, PbAttendFlags flags)
+static int attend_request(PbConnection *broker, const PbDraft *prepared, PbAttendFlags flags)
 {
     Watch watch = {broker, NULL, flags, .is_requester = TRUE, .interrupted = pb_interrupt_catch()};
     int pipes[3] = {-1, -1, -1};
@@ -256,17 +256,17 @@ static int attend_request(PbBroker *broker, const PbPrepared *prepared, PbAttend
     return attend_quietly(&watch);
 }
 
-int pb_attend_input(PbBroker *broker, const PbInput *input, PbAttendFlags flags)
+int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbPrepared) prepared = pb_broker_prepare(broker, input, &error);
+    g_autoptr(PbDraft) prepared = pb_broker_prepare(broker, input, &error);
     int status;
 
     if (!prepared)
         return pb_report_error(error);
     if (prepared->reads_stdin && (flags & PB_ATTEND_DETACH)) {
         pb_say(_("a detached job cannot read this process's standard input; give it a file"));
-        return PB_EXIT_REFUSED;
+        return PB_STATUS_REFUSED;
     }
     for (gsize i = 0; prepared->notes[i]; i++)
         pb_say("%s", prepared->notes[i]);
@@ -274,10 +274,10 @@ int pb_attend_input(PbBroker *broker, const PbInput *input, PbAttendFlags flags)
     if (!prepared->reads_stdin || !pb_broker_has_cut_input(broker))
         return status;
     pb_say(_("the connection dropped before all input was sent, so the plan saw it end early"));
-    return PB_EXIT_REFUSED;
+    return PB_STATUS_REFUSED;
 }
 
-int pb_attend_job(PbBroker *broker, const char *job, PbAttendFlags flags)
+int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags)
 {
     Watch watch = {broker, job, flags, .input = -1};
 

@@ -12,10 +12,10 @@ typedef enum {
 /* Prepares and runs `input`, says on standard error what went wrong, and returns the exit status.
  * Ctrl-C, SIGTERM and a closed standard output cancel the job; any other end of this process
  * leaves it running. Call it from the main thread, once. */
-int pb_attend_input(PbBroker *broker, const PbInput *input, PbAttendFlags flags);
+int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags);
 
 /* Waits for a job that exists, and returns its exit status. A signal leaves the job alone. */
-int pb_attend_job(PbBroker *broker, const char *job, PbAttendFlags flags);
+int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags);
 
 /* Says what went wrong in an ended job, and returns its exit status. */
 int pb_attend_conclude(JsonObject *result);

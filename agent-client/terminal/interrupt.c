@@ -32,7 +32,7 @@ static void on_signal(int number)
     const int saved = errno;
 
     if (number == SIGINT && first_time && g_get_monotonic_time() - first_time > ECHO_MICROSECONDS)
-        _exit(PB_EXIT_SIGNAL + SIGINT);
+        _exit(PB_STATUS_SIGNAL + SIGINT);
     pb_interrupt_raise(number);
     errno = saved;
 }

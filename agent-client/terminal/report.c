@@ -41,7 +41,7 @@ void pb_say(const char *format, ...)
 int pb_report_error(const GError *error)
 {
     pb_say("%s", error->message);
-    return PB_EXIT_REFUSED;
+    return PB_STATUS_REFUSED;
 }
 
 int pb_report_flush(int status)
@@ -49,14 +49,14 @@ int pb_report_flush(int status)
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     if (errno == EPIPE)
-        return PB_EXIT_SIGNAL + SIGPIPE;
+        return PB_STATUS_SIGNAL + SIGPIPE;
     pb_say(_("cannot write to standard output: %s"), g_strerror(errno));
-    return PB_EXIT_REFUSED;
+    return PB_STATUS_REFUSED;
 }
 
 void pb_report_json(JsonObject *object)
 {
-    g_autofree char *text = pb_member_to_text(object);
+    g_autofree char *text = pb_json_object_to_text(object);
 
     puts(text);
 }
@@ -71,11 +71,11 @@ char *pb_report_approve_command(const char *job, const char *host)
 
 static void add_failed_items(GPtrArray *problems, JsonObject *step, int number)
 {
-    g_autoptr(GPtrArray) items = pb_member_objects(step, "items");
+    g_autoptr(GPtrArray) items = pb_lookup_objects(step, "items");
 
     for (guint i = 0; i < items->len; i++) {
-        const char *error = pb_member_string(items->pdata[i], "error");
-        g_autofree char *item = pb_text_quote(pb_member_string(items->pdata[i], "item"));
+        const char *error = pb_lookup_string(items->pdata[i], "error");
+        g_autofree char *item = pb_text_quote(pb_lookup_string(items->pdata[i], "item"));
 
         if (*error)
             g_ptr_array_add(problems, g_strdup_printf(_("step %d: %s: %s"), number, item, error));
@@ -84,12 +84,12 @@ static void add_failed_items(GPtrArray *problems, JsonObject *step, int number)
 
 static void add_step_problems(GPtrArray *problems, JsonObject *step)
 {
-    const int number = (int)pb_member_int(step, "step", 0);
-    const int leftovers = (int)pb_member_int(step, "leftovers_ended", 0);
-    const char *error = pb_member_string(step, "error");
-    const char *limit = pb_member_string(step, "limit_hit");
+    const int number = (int)pb_lookup_int(step, "step", 0);
+    const int leftovers = (int)pb_lookup_int(step, "leftovers_ended", 0);
+    const char *error = pb_lookup_string(step, "error");
+    const char *limit = pb_lookup_string(step, "limit_hit");
 
-    if (*error && pb_member_is(step, "state", "not-started"))
+    if (*error && pb_lookup_is(step, "state", "not-started"))
         g_ptr_array_add(problems, g_strdup_printf(_("step %d did not start: %s"), number, error));
     else if (*error)
         g_ptr_array_add(problems, g_strdup_printf(_("step %d: %s"), number, error));
@@ -109,17 +109,17 @@ static void add_step_problems(GPtrArray *problems, JsonObject *step)
 
 GStrv pb_report_problems(JsonObject *result)
 {
-    g_autoptr(GPtrArray) steps = pb_member_objects(result, "steps");
-    JsonObject *error = pb_member_object(result, "error");
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
+    JsonObject *error = pb_lookup_object(result, "error");
     GPtrArray *problems = g_ptr_array_new();
 
     for (guint i = 0; i < steps->len; i++)
         add_step_problems(problems, steps->pdata[i]);
     if (error) {
         g_ptr_array_add(problems,
-                        g_strdup_printf(_("job %s: %s: %s"), pb_member_string(result, "job"),
-                                        pb_member_string(error, "code"),
-                                        pb_member_string(error, "message")));
+                        g_strdup_printf(_("job %s: %s: %s"), pb_lookup_string(result, "job"),
+                                        pb_lookup_string(error, "code"),
+                                        pb_lookup_string(error, "message")));
     }
     g_ptr_array_add(problems, NULL);
     return (GStrv)g_ptr_array_free(problems, FALSE);

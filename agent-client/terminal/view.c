@@ -216,16 +216,16 @@ static void count_in(GTree *counts, char *words)
 /* The start of a long plan has left the screen by the time that the question comes. */
 static void add_sum(PbView *view, JsonObject *preview)
 {
-    g_autoptr(GPtrArray) steps = pb_member_objects(preview, "steps");
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(preview, "steps");
     g_autoptr(GTree) users = g_tree_new_full(compare_words, NULL, g_free, NULL);
     g_autoptr(GTree) flags = g_tree_new_full(compare_words, NULL, g_free, NULL);
     g_autoptr(GString) sum = g_string_new(NULL);
-    g_autofree char *timeout = pb_view_format_seconds(pb_member_int(preview, "timeout", 0));
+    g_autofree char *timeout = pb_view_format_seconds(pb_lookup_int(preview, "timeout", 0));
 
     for (guint i = 0; i < steps->len; i++) {
-        g_autofree char **names = pb_member_strings(steps->pdata[i], "flags");
+        g_autofree char **names = pb_lookup_strings(steps->pdata[i], "flags");
 
-        count_in(users, g_strdup_printf(_("as %s"), pb_member_string(steps->pdata[i], "user")));
+        count_in(users, g_strdup_printf(_("as %s"), pb_lookup_string(steps->pdata[i], "user")));
         for (gsize j = 0; names[j]; j++)
             count_in(flags, names[j]);
     }
@@ -237,15 +237,15 @@ static void add_sum(PbView *view, JsonObject *preview)
 
 void pb_view_add_preview(PbView *view, JsonObject *preview)
 {
-    g_auto(GStrv) warnings = pb_member_strings(preview, "warnings");
+    g_auto(GStrv) warnings = pb_lookup_strings(preview, "warnings");
 
-    add_claim(view, _("Claimed label:"), pb_member_string(preview, "label"));
-    add_claim(view, _("Claimed reason:"), pb_member_string(preview, "reason"));
+    add_claim(view, _("Claimed label:"), pb_lookup_string(preview, "label"));
+    add_claim(view, _("Claimed reason:"), pb_lookup_string(preview, "reason"));
     for (gsize i = 0; warnings[i]; i++)
         pb_view_add_line(view, PB_STYLE_WARNING, "! %s", warnings[i]);
     if (view->rows->len > 0)
         pb_view_add_gap(view);
-    add_plan(view, pb_member_string(preview, "text"));
+    add_plan(view, pb_lookup_string(preview, "text"));
     pb_view_add_gap(view);
     add_sum(view, preview);
 }

@@ -114,7 +114,7 @@ static void reject(PbCall *call, const GError *error)
 {
     PbUser *user = call->peer->user;
     const PbAuditSubject subject = {NULL, NULL, user->uid, call->peer->pid};
-    g_autofree char *name = g_dbus_error_encode_gerror(error);
+    g_autofree char *name = pb_error_to_bus_name(error);
 
     if (pb_user_has_audit_room(user, call->broker->config)) {
         GString *record = pb_audit_rejected(&subject, name, error->message);

@@ -111,7 +111,7 @@ static void handle_cancel(PbCall *call)
     g_autofree char *message = job ? describe_cancel(call, job) : NULL;
 
     if (job)
-        pb_job_stop(job, PB_JOB_CANCELLED, "cancelled", message);
+        pb_job_stop(job, PB_ERROR_CANCELLED, message);
     pb_call_answer(call, NULL);
 }
 
@@ -120,8 +120,8 @@ static void handle_withdraw(PbCall *call)
     PbJob *job = find_job(call);
     g_autofree char *message = job ? describe_cancel(call, job) : NULL;
 
-    pb_call_answer(call, g_variant_new("(b)", job && pb_job_turn_down(job, PB_JOB_CANCELLED,
-                                                                      "cancelled", message)));
+    pb_call_answer(call,
+                   g_variant_new("(b)", job && pb_job_turn_down(job, PB_ERROR_CANCELLED, message)));
 }
 
 static void handle_ask(PbCall *call)

@@ -14,8 +14,6 @@ const char *const PB_ACTION_IDS[] = {
     "org.planbroker.read-file",     "org.planbroker.write-file",
 };
 
-const char *const PB_DECISION_NAMES[] = {NULL, "allow", "ask", "deny"};
-
 typedef struct {
     const PbStep *step; /* one of these two */
     const PbFile *file;

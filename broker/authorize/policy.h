@@ -3,6 +3,7 @@
 #pragma once
 
 #include "authorize/polkit.h"
+#include "base/states.h"
 #include "plan/bound/plan.h"
 
 typedef enum {
@@ -18,16 +19,6 @@ typedef enum {
 } PbAction;
 
 extern const char *const PB_ACTION_IDS[];
-
-/* In rising order: the worst of several is their maximum. */
-typedef enum {
-    PB_DECISION_NONE, /* the action does not apply */
-    PB_DECISION_ALLOW,
-    PB_DECISION_ASK,
-    PB_DECISION_DENY,
-} PbDecision;
-
-extern const char *const PB_DECISION_NAMES[];
 
 typedef struct {
     PbDecision decision;

@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "base/json.h"
 
-#include <glib/gi18n.h>
-
 static JsonNode *find(JsonObject *object, const char *name, GType type)
 {
     JsonNode *node = object ? json_object_get_member(object, name) : NULL;
@@ -12,26 +10,26 @@ static JsonNode *find(JsonObject *object, const char *name, GType type)
     return node && json_node_get_value_type(node) == type ? node : NULL;
 }
 
-const char *pb_member_string(JsonObject *object, const char *name)
+const char *pb_lookup_string(JsonObject *object, const char *name)
 {
     JsonNode *node = find(object, name, G_TYPE_STRING);
 
     return node ? json_node_get_string(node) : "";
 }
 
-gint64 pb_member_int(JsonObject *object, const char *name, gint64 otherwise)
+gint64 pb_lookup_int(JsonObject *object, const char *name, gint64 otherwise)
 {
     JsonNode *node = find(object, name, G_TYPE_INT64);
 
     return node ? json_node_get_int(node) : otherwise;
 }
 
-gboolean pb_member_is(JsonObject *object, const char *name, const char *value)
+gboolean pb_lookup_is(JsonObject *object, const char *name, const char *value)
 {
-    return g_str_equal(pb_member_string(object, name), value);
+    return g_str_equal(pb_lookup_string(object, name), value);
 }
 
-JsonObject *pb_member_object(JsonObject *object, const char *name)
+JsonObject *pb_lookup_object(JsonObject *object, const char *name)
 {
     JsonNode *node = find(object, name, JSON_TYPE_OBJECT);
 
@@ -51,7 +49,7 @@ static GPtrArray *find_elements(JsonObject *object, const char *name, GType type
     return elements;
 }
 
-GPtrArray *pb_member_objects(JsonObject *object, const char *name)
+GPtrArray *pb_lookup_objects(JsonObject *object, const char *name)
 {
     GPtrArray *elements = find_elements(object, name, JSON_TYPE_OBJECT);
 
@@ -60,7 +58,7 @@ GPtrArray *pb_member_objects(JsonObject *object, const char *name)
     return elements;
 }
 
-GStrv pb_member_strings(JsonObject *object, const char *name)
+GStrv pb_lookup_strings(JsonObject *object, const char *name)
 {
     g_autoptr(GPtrArray) elements = find_elements(object, name, G_TYPE_STRING);
     GStrv strings = g_new0(char *, elements->len + 1);
@@ -70,17 +68,17 @@ GStrv pb_member_strings(JsonObject *object, const char *name)
     return strings;
 }
 
-JsonObject *pb_member_parse(const char *text, GError **error)
+JsonObject *pb_json_parse_object(const char *text, GError **error)
 {
     g_autoptr(JsonNode) node = json_from_string(text, NULL);
 
     if (node && JSON_NODE_HOLDS_OBJECT(node))
         return json_node_dup_object(node);
-    pb_fail(error, PB_ERROR_FAILED, _("the broker's answer is not a JSON object"));
+    pb_fail(error, PB_ERROR_FAILED, "the broker's answer is not a JSON object");
     return NULL;
 }
 
-char *pb_member_to_text(JsonObject *object)
+char *pb_json_object_to_text(JsonObject *object)
 {
     g_autoptr(JsonNode) node = json_node_init_object(json_node_alloc(), object);
 

@@ -5,15 +5,15 @@
 #include <json-glib/json-glib.h>
 
 /* Never NULL. */
-const char *pb_member_string(JsonObject *object, const char *name);
-gint64 pb_member_int(JsonObject *object, const char *name, gint64 otherwise);
-gboolean pb_member_is(JsonObject *object, const char *name, const char *value);
-JsonObject *pb_member_object(JsonObject *object, const char *name);
+const char *pb_lookup_string(JsonObject *object, const char *name);
+gint64 pb_lookup_int(JsonObject *object, const char *name, gint64 otherwise);
+gboolean pb_lookup_is(JsonObject *object, const char *name, const char *value);
+JsonObject *pb_lookup_object(JsonObject *object, const char *name);
 
 /* The objects in an array member, which `object` still owns. */
-GPtrArray *pb_member_objects(JsonObject *object, const char *name);
-GStrv pb_member_strings(JsonObject *object, const char *name);
+GPtrArray *pb_lookup_objects(JsonObject *object, const char *name);
+GStrv pb_lookup_strings(JsonObject *object, const char *name);
 
 /* Reads a JSON object that the broker or journalctl wrote. */
-JsonObject *pb_member_parse(const char *text, GError **error);
-char *pb_member_to_text(JsonObject *object);
+JsonObject *pb_json_parse_object(const char *text, GError **error);
+char *pb_json_object_to_text(JsonObject *object);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "plan/language/bounds.h"
 
 #include <math.h>
 #include <string.h>

@@ -7,6 +7,14 @@
 
 #include <json-glib/json-glib.h>
 
+enum {
+    /* A plan's node in a list takes two levels; the rest is room for a message around it. */
+    PB_MAX_JSON_DEPTH = 80,
+    /* These bound the memory and the time that parsing takes. */
+    PB_MAX_JSON_VALUES = 65536,
+    PB_MAX_JSON_MEMBERS = 256,
+};
+
 /* Errors name the line and column, and the fix. */
 JsonNode *pb_scan_json(const char *text, gsize length, GError **error);
 

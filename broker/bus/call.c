@@ -134,7 +134,7 @@ static GDBusMessage *build_reply(PbCall *call)
     g_dbus_message_set_reply_serial(reply, call->serial);
     g_dbus_message_set_destination(reply, call->peer->name);
     if (call->error) {
-        g_autofree char *name = g_dbus_error_encode_gerror(call->error);
+        g_autofree char *name = pb_error_to_bus_name(call->error);
 
         g_dbus_message_set_error_name(reply, name);
         g_dbus_message_set_body(
@@ -300,10 +300,7 @@ void pb_call_answer(PbCall *call, GVariant *body)
 
 void pb_call_refuse(PbCall *call, const GError *error)
 {
-    const gboolean named = error->domain == PB_ERROR || error->domain == G_DBUS_ERROR;
-
-    call->error = named ? g_error_copy(error)
-                        : g_error_new_literal(PB_ERROR, PB_ERROR_FAILED, error->message);
+    call->error = g_error_copy(error);
     g_clear_pointer(&call->arguments, g_variant_unref);
     /* A flood that ignores the bus's own limit on calls gets no growing queue of errors. */
     if (call->peer->replies.length >= PB_MAX_CALLS_PER_USER)

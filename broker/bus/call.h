@@ -6,13 +6,10 @@
 #pragma once
 
 #include "authorize/polkit.h"
+#include "base/names.h"
 #include "bus/user.h"
 
 #include <gio/gunixfdlist.h>
-
-#define PB_BUS_NAME "org.planbroker.Broker1"
-#define PB_BUS_PATH "/org/planbroker/Broker1"
-#define PB_BUS_JOBS PB_BUS_PATH "/jobs/"
 
 enum {
     /* The bus drops a connection that sends 32 MiB at once. */

@@ -13,7 +13,7 @@ enum {
 struct PbOpener {
     PbChannel *channel;
     char *what;
-    PbFault fault;
+    char *fault;
     guint idle;
     PbOpenerHandler handler;
     gpointer data;
@@ -30,7 +30,7 @@ static void report_fault(gpointer data)
     PbOpener *opener = data;
 
     opener->idle = 0;
-    opener->handler(-1, NULL, &opener->fault, opener->data);
+    opener->handler(-1, NULL, &(PbFault){PB_ERROR_ESCALATOR_FAILED, opener->fault}, opener->data);
 }
 
 static void on_message(PbWireMessage *message, gpointer data)
@@ -39,7 +39,7 @@ static void on_message(PbWireMessage *message, gpointer data)
 
     pb_channel_listen(opener->channel, NULL, NULL);
     if (!message) {
-        opener->fault.message = pb_channel_explain(opener->channel);
+        opener->fault = pb_channel_explain(opener->channel);
         report_fault(opener);
     } else if (message->header.type == PB_WIRE_OPENED && message->fds[PB_SLOT_CHANNEL] >= 0) {
         opener->handler(pb_fd_steal(&message->fds[PB_SLOT_CHANNEL]), NULL, NULL, opener->data);
@@ -61,7 +61,6 @@ static PbOpener *start(PbSite *site, const PbErrand *errand, const char *path, g
     g_autoptr(GError) error = NULL;
 
     opener->what = g_strdup_printf("%s as %s", quoted, errand->account->name);
-    opener->fault.code = "escalator-failed";
     opener->handler = handler;
     opener->data = data;
     message.header.milliseconds = pb_deadline_for_helper(deadline);
@@ -69,7 +68,7 @@ static PbOpener *start(PbSite *site, const PbErrand *errand, const char *path, g
     if (opener->channel) {
         pb_channel_listen(opener->channel, on_message, opener);
     } else {
-        opener->fault.message = g_strdup(error->message);
+        opener->fault = g_strdup(error->message);
         opener->idle = g_idle_add_once(report_fault, opener);
     }
     return opener;
@@ -104,7 +103,7 @@ void pb_opener_free(PbOpener *opener)
 {
     g_clear_handle_id(&opener->idle, g_source_remove);
     g_clear_pointer(&opener->channel, pb_channel_free);
-    g_free(opener->fault.message);
+    g_free(opener->fault);
     g_free(opener->what);
     g_free(opener);
 }

@@ -13,7 +13,7 @@ enum {
 
 static void fail_with(PbTask *task, const GError *error)
 {
-    pb_task_fail(task, &(PbFault){"escalator-failed", error->message});
+    pb_task_fail(task, &(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message});
 }
 
 /* A stage owns its ends of the pipes until it has finished. So a writer gets SIGPIPE only after
@@ -85,7 +85,7 @@ static void on_file_opened(int fd, const char *problem, const PbFault *fault, gp
     PbTask *task = data;
     PbRun *run = task->run;
     g_autofree char *why = g_strdup(fault ? fault->message : problem);
-    const PbFault failure = {fault ? fault->code : NULL, why};
+    const PbFault failure = {fault ? fault->code : PB_ERROR_NONE, why};
 
     g_clear_pointer(&task->opener, pb_opener_free);
     run->observer->file_opened(pb_plan_get_file(run->site.plan, (guint)task->flow->file), why,
@@ -113,7 +113,7 @@ static void begin_with_text(PbTask *task, const char *text)
         begin_with_stream(task, task->file);
         return;
     }
-    pb_task_finish(task, PB_STATUS_BROKER);
+    pb_task_finish(task, PB_STATUS_REFUSED);
     fail_with(task, error);
 }
 

@@ -1,6 +1,6 @@
 #include "execute/pipes.h"
 
-#include "spawn/channel.h"
+#include "base/error.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -37,7 +37,7 @@ struct PbProcess {
     gboolean started;
     gboolean stopped;
     gboolean concluded;
-    PbFault fault;
+    PbError fault;
 };
 
 static void deliver(gpointer data)
@@ -45,7 +45,8 @@ static void deliver(gpointer data)
     PbProcess *process = data;
 
     process->timer = 0;
-    process->handler(process->fault.code ? &process->fault : NULL, process->data);
+    process->handler(process->fault ? &(PbFault){process->fault, process->outcome->error} : NULL,
+                     process->data);
 }
 
 /* Takes `error`. */
@@ -65,10 +66,10 @@ static void conclude(PbProcess *process, PbStepState state, int status, char *er
     process->timer = g_timeout_add_once(0, deliver, process);
 }
 
-static void conclude_fault(PbProcess *process, const char *code, const char *message)
+static void conclude_fault(PbProcess *process, PbError code, const char *message)
 {
-    process->fault = (PbFault){code, g_strdup(message)};
-    conclude(process, process->started ? PB_STEP_UNKNOWN : PB_STEP_NOT_STARTED, PB_STATUS_BROKER,
+    process->fault = code;
+    conclude(process, process->started ? PB_STEP_UNKNOWN : PB_STEP_NOT_STARTED, PB_STATUS_REFUSED,
              g_strdup(message));
 }
 
@@ -146,7 +147,7 @@ static void on_entered(GObject *source, GAsyncResult *result, gpointer data)
         g_autofree char *message =
             g_strdup_printf("systemd made no unit for the step: %s", error->message);
 
-        conclude_fault(data, "limits-failed", message);
+        conclude_fault(data, PB_ERROR_LIMITS_FAILED, message);
     }
 }
 
@@ -174,7 +175,7 @@ static void on_message(PbWireMessage *message, gpointer data)
     } else {
         g_autofree char *why = pb_channel_explain(process->channel);
 
-        conclude_fault(process, "escalator-failed", why);
+        conclude_fault(process, PB_ERROR_ESCALATOR_FAILED, why);
     }
 }
 
@@ -231,7 +232,7 @@ static void launch(PbProcess *process)
     if (process->channel)
         pb_channel_listen(process->channel, on_message, process);
     else
-        conclude_fault(process, "escalator-failed", error->message);
+        conclude_fault(process, PB_ERROR_ESCALATOR_FAILED, error->message);
 }
 
 static void try_lock(gpointer data)
@@ -300,7 +301,7 @@ static void on_stop_ignored(gpointer data)
     PbProcess *process = data;
 
     process->timer = 0;
-    conclude_fault(process, "escalator-failed",
+    conclude_fault(process, PB_ERROR_ESCALATOR_FAILED,
                    "the step's helper does not answer, and its processes may still run");
 }
 
@@ -329,6 +330,5 @@ void pb_process_free(PbProcess *process)
     g_object_unref(process->entering);
     pb_fd_close(&process->workspace);
     pb_fd_close(&process->report);
-    g_free(process->fault.message);
     g_free(process);
 }

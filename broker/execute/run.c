@@ -16,10 +16,10 @@ static void begin(gpointer data)
     PbRun *run = task->run;
 
     if (run->null < 0) {
-        pb_task_fail(task, &(PbFault){"escalator-failed", (char *)"cannot open /dev/null"});
-        pb_task_finish(task, PB_STATUS_BROKER);
+        pb_task_fail(task, &(PbFault){PB_ERROR_ESCALATOR_FAILED, "cannot open /dev/null"});
+        pb_task_finish(task, PB_STATUS_REFUSED);
     } else if (task->stopped) {
-        pb_task_finish(task, PB_STATUS_BROKER);
+        pb_task_finish(task, PB_STATUS_REFUSED);
     } else if (task->flow->kind == PB_FLOW_STEP) {
         run->starting[task->flow->first_step] = task;
         run->observer->step_starting(get_step(task), run->data);
@@ -129,7 +129,7 @@ void pb_run_permit(PbRun *run, const PbStep *step, const PbFault *fault)
 
     if (fault || task->stopped) {
         outcome->state = PB_STEP_NOT_STARTED;
-        outcome->status = PB_STATUS_BROKER;
+        outcome->status = PB_STATUS_REFUSED;
         outcome->error = g_strdup(fault ? fault->message : "stopped before it started");
         on_step_ended(fault, task);
         return;

@@ -60,7 +60,7 @@ static void on_dialog_reply(GObject *source, GAsyncResult *result, gpointer data
         break;
     case PB_REPLY_REFUSED:
         pb_user_count_refusal(job->peer->user);
-        pb_job_turn_down(job, PB_JOB_DENIED, "approval-refused",
+        pb_job_turn_down(job, PB_ERROR_APPROVAL_REFUSED,
                          "the prompt was dismissed, or its authentication failed; ask your user "
                          "before you send the plan again");
         break;
@@ -101,7 +101,7 @@ static void on_approval_timeout(gpointer data)
     PbJob *job = data;
 
     job->approval_timer = 0;
-    pb_job_turn_down(job, PB_JOB_DENIED, "approval-timeout",
+    pb_job_turn_down(job, PB_ERROR_APPROVAL_TIMEOUT,
                      "nobody answered in time; ask your user to run \"planctl approve\", then send "
                      "the plan again");
 }
@@ -205,8 +205,9 @@ static void decide(gpointer data)
                                   login ? login : name);
 
     if (answer->reason)
-        decision = (PbJobDecision){
-            PB_EVENT_TURNED_DOWN, {NULL, name, login, "approval-refused", message}, PB_JOB_DENIED};
+        decision = (PbJobDecision){PB_EVENT_TURNED_DOWN,
+                                   {NULL, name, login, "approval-refused", message},
+                                   PB_ERROR_APPROVAL_REFUSED};
 
     const gboolean counted = pb_job_decide(answer->job, &decision);
     if (counted && answer->reason)

@@ -34,7 +34,7 @@ static void job_clear(gpointer data)
     pb_prepared_clear(&job->prepared);
     pb_peer_unref(job->peer);
     g_free(job->approver);
-    g_free(job->result.error.message);
+    g_free((char *)job->result.error.message);
     g_object_unref(job->deciding);
     g_clear_pointer(&job->policy, pb_policy_free);
     g_clear_error(&job->policy_error);
@@ -119,12 +119,8 @@ static void settle_state(PbJob *job)
         result->state = result->exit_code == 0 ? PB_JOB_SUCCEEDED : PB_JOB_FAILED;
         return;
     }
-    result->state = job->stopped_as;
-    result->exit_code = PB_STATUS_BROKER;
-    if (result->state == PB_JOB_TIMED_OUT)
-        result->exit_code = PB_STATUS_TIMED_OUT;
-    if (result->state == PB_JOB_CANCELLED)
-        result->exit_code = PB_STATUS_SIGNAL + SIGINT;
+    result->state = pb_error_get_info(result->error.code)->state;
+    result->exit_code = pb_error_get_info(result->error.code)->status;
 }
 
 static void end(PbJob *job)
@@ -146,7 +142,7 @@ static void end(PbJob *job)
     const PbRecordEnd stored = {
         text, {pb_output_get_total(job->outputs[0]), pb_output_get_total(job->outputs[1])}};
     const PbAuditEnd told = {PB_JOB_STATE_NAMES[result->state], result->exit_code,
-                             result->error.code, result->error.message};
+                             pb_error_get_info(result->error.code)->name, result->error.message};
     pb_entry_end(job->entry, &stored, started);
     send_rationed(job, pb_audit_finished(&subject, &told), on_last_record);
 }
@@ -174,8 +170,7 @@ gboolean pb_job_decide(PbJob *job, const PbJobDecision *decision)
     const PbMove move = pb_phase_advance(&job->phase, decision->event);
 
     if (move != PB_MOVE_NONE && decision->audit.code) {
-        job->result.error = (PbFault){decision->audit.code, g_strdup(decision->audit.message)};
-        job->stopped_as = decision->state;
+        job->result.error = (PbFault){decision->code, g_strdup(decision->audit.message)};
     }
     if (undecided && job->phase >= PB_PHASE_RUNNING)
         take_decision(job, &decision->audit);
@@ -200,21 +195,24 @@ gboolean pb_job_decide(PbJob *job, const PbJobDecision *decision)
     return TRUE;
 }
 
-gboolean pb_job_turn_down(PbJob *job, PbJobState state, const char *code, const char *message)
+gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message)
 {
     return pb_job_decide(
-        job, &(PbJobDecision){PB_EVENT_TURNED_DOWN, {.code = code, .message = message}, state});
+        job, &(PbJobDecision){PB_EVENT_TURNED_DOWN,
+                              {.code = pb_error_get_info(code)->name, .message = message},
+                              code});
 }
 
-void pb_job_stop(PbJob *job, PbJobState state, const char *code, const char *message)
+void pb_job_stop(PbJob *job, PbError code, const char *message)
 {
-    pb_job_decide(job,
-                  &(PbJobDecision){PB_EVENT_STOPPED, {.code = code, .message = message}, state});
+    pb_job_decide(job, &(PbJobDecision){PB_EVENT_STOPPED,
+                                        {.code = pb_error_get_info(code)->name, .message = message},
+                                        code});
 }
 
 static void give_up_on_requester(PbJob *job)
 {
-    pb_job_turn_down(job, PB_JOB_CANCELLED, "requester-left",
+    pb_job_turn_down(job, PB_ERROR_REQUESTER_LEFT,
                      "the requester left the bus before the plan was approved; stay connected, or "
                      "give the request an id");
 }
@@ -237,7 +235,7 @@ static void need_person(PbJob *job)
 
     if (!options->ask) {
         pb_job_turn_down(
-            job, PB_JOB_DENIED, "approval-required",
+            job, PB_ERROR_APPROVAL_REQUIRED,
             "the plan needs a person's approval, and the request says not to ask; send "
             "it again and let it ask");
     } else if (pb_peer_has_left(job->peer) && !options->id) {
@@ -248,7 +246,7 @@ static void need_person(PbJob *job)
         pb_job_decide(job, &(PbJobDecision){PB_EVENT_NEEDS_PERSON});
     } else {
         pb_waiters_refuse(job, busy);
-        pb_job_turn_down(job, PB_JOB_DENIED, "busy", busy->message);
+        pb_job_turn_down(job, PB_ERROR_BUSY, busy->message);
     }
 }
 
@@ -269,20 +267,20 @@ static void weigh_checks(PbJob *job)
     g_autofree char *message = NULL;
 
     if (!keep_preview(job, &store_error)) {
-        pb_job_turn_down(job, PB_JOB_FAILED, "store-failed", store_error->message);
+        pb_job_turn_down(job, PB_ERROR_STORE_FAILED, store_error->message);
     } else if (!job->policy && pb_peer_has_left(job->peer)) {
         give_up_on_requester(job);
     } else if (!job->policy) {
         message = g_strdup_printf(PB_POLKIT_UNAVAILABLE, job->policy_error->message);
-        pb_job_turn_down(job, PB_JOB_FAILED, "polkit-unavailable", message);
+        pb_job_turn_down(job, PB_ERROR_POLKIT_UNAVAILABLE, message);
     } else if (g_error_matches(job->account_error, PB_ERROR, PB_ERROR_ACCESS_DENIED)) {
-        pb_job_turn_down(job, PB_JOB_DENIED, "account-denied", job->account_error->message);
+        pb_job_turn_down(job, PB_ERROR_ACCOUNT_DENIED, job->account_error->message);
     } else if (job->policy->decision == PB_DECISION_DENY) {
         message = pb_policy_explain_denial(job->policy, job->prepared.plan);
-        pb_job_turn_down(job, PB_JOB_DENIED, "policy-denied", message);
+        pb_job_turn_down(job, PB_ERROR_POLICY_DENIED, message);
     } else if (job->account_error) {
         message = g_strdup_printf("%s; run \"planctl doctor\"", job->account_error->message);
-        pb_job_turn_down(job, PB_JOB_FAILED, "escalator-failed", message);
+        pb_job_turn_down(job, PB_ERROR_ESCALATOR_FAILED, message);
     } else if (job->policy->decision != PB_DECISION_ALLOW) {
         need_person(job);
     } else {
@@ -319,7 +317,7 @@ static void on_requested(gboolean taken, gpointer data)
     PbJob *job = data;
 
     if (!taken)
-        pb_job_turn_down(job, PB_JOB_FAILED, "audit-failed", PB_JOURNAL_UNAVAILABLE);
+        pb_job_turn_down(job, PB_ERROR_AUDIT_FAILED, PB_JOURNAL_UNAVAILABLE);
     finish_check(job);
 }
 

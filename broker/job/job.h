@@ -41,7 +41,6 @@ typedef struct {
     PbPrepared prepared;
     PbPhase phase;
     PbResult result;
-    PbJobState stopped_as; /* the state to end in, once it is stopping */
     PbOutcome *outcomes;
     char *approver;
     gsize audit_charge;
@@ -73,7 +72,7 @@ typedef struct {
 typedef struct {
     PbEvent event;
     PbAuditDecision audit;
-    PbJobState state; /* for a job that is turned down or stopped */
+    PbError code; /* for a job that is turned down or stopped */
 } PbJobDecision;
 
 /* Takes `prepared`, and the place that `call` holds. The call is answered as `arrival` says. */
@@ -84,10 +83,10 @@ gboolean pb_job_start(PbCall *call, PbArrival arrival, PbPrepared *prepared, con
 gboolean pb_job_decide(PbJob *job, const PbJobDecision *decision);
 
 /* A job that has not been approved ends; one that has is left alone. */
-gboolean pb_job_turn_down(PbJob *job, PbJobState state, const char *code, const char *message);
+gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message);
 
 /* A job ends in any phase. */
-void pb_job_stop(PbJob *job, PbJobState state, const char *code, const char *message);
+void pb_job_stop(PbJob *job, PbError code, const char *message);
 
 void pb_job_peer_left(PbJob *job, PbPeer *peer);
 

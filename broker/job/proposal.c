@@ -25,8 +25,11 @@ static void add_verdict(GString *out, const PbVerdict *verdict)
         pb_json_add_string(out, NULL, verdict->actions[action] ? PB_ACTION_IDS[action] : NULL);
     pb_json_end_array(out);
     pb_json_begin_object(out, "answers");
-    for (guint action = 0; action < PB_ACTION_COUNT; action++)
-        pb_json_add_string(out, PB_ACTION_IDS[action], PB_DECISION_NAMES[verdict->actions[action]]);
+    for (guint action = 0; action < PB_ACTION_COUNT; action++) {
+        if (verdict->actions[action] != PB_DECISION_NONE)
+            pb_json_add_string(out, PB_ACTION_IDS[action],
+                               PB_DECISION_NAMES[verdict->actions[action]]);
+    }
     pb_json_end_object(out);
 }
 

@@ -11,11 +11,6 @@ enum {
     INLINE_BYTES = 256 * 1024,
 };
 
-const char *const PB_JOB_STATE_NAMES[] = {"pending", "running",   "succeeded", "failed",
-                                          "denied",  "cancelled", "timed-out", "interrupted"};
-const char *const PB_STEP_STATE_NAMES[] = {"waiting",     "running", "exited", "killed",
-                                           "not-started", "skipped", "unknown"};
-
 static void add_items(GString *out, const PbStep *step, char **errors)
 {
     pb_json_begin_array(out, "items");
@@ -80,7 +75,7 @@ static void add_end(GString *out, const PbResult *result)
     if (!result->error.code)
         return;
     pb_json_begin_object(out, "error");
-    pb_json_add_string(out, "code", result->error.code);
+    pb_json_add_string(out, "code", pb_error_get_info(result->error.code)->name);
     pb_json_add_string(out, "message", result->error.message);
     pb_json_end_object(out);
 }

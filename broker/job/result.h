@@ -5,20 +5,6 @@
 #include "plan/bound/plan.h"
 #include "store/output.h"
 
-typedef enum {
-    PB_JOB_PENDING,
-    PB_JOB_RUNNING,
-    PB_JOB_SUCCEEDED,
-    PB_JOB_FAILED,
-    PB_JOB_DENIED,
-    PB_JOB_CANCELLED,
-    PB_JOB_TIMED_OUT,
-    PB_JOB_INTERRUPTED,
-} PbJobState;
-
-extern const char *const PB_JOB_STATE_NAMES[];
-extern const char *const PB_STEP_STATE_NAMES[];
-
 typedef struct {
     const char *job;
     const char *digest;

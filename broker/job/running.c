@@ -26,7 +26,7 @@ static void on_start_recorded(gboolean taken, gpointer data)
     g_autofree Permit *permit = data;
 
     pb_run_permit(permit->job->run, permit->step,
-                  taken ? NULL : &(PbFault){"audit-failed", (char *)PB_JOURNAL_UNAVAILABLE});
+                  taken ? NULL : &(PbFault){PB_ERROR_AUDIT_FAILED, PB_JOURNAL_UNAVAILABLE});
 }
 
 static void record_start(gpointer data)
@@ -41,7 +41,8 @@ static void record_start(gpointer data)
             on_start_recorded, permit);
         return;
     }
-    pb_run_permit(job->run, permit->step, &(PbFault){"store-failed", permit->error->message});
+    pb_run_permit(job->run, permit->step,
+                  &(PbFault){PB_ERROR_STORE_FAILED, permit->error->message});
     g_error_free(permit->error);
     g_free(permit);
 }
@@ -99,14 +100,14 @@ static void on_timed_out(gpointer data)
         g_strdup_printf("the plan ran past its timeout of %u s; give it a longer one",
                         pb_plan_get_options(job->prepared.plan)->timeout);
 
-    pb_job_stop(job, PB_JOB_TIMED_OUT, "timed-out", message);
+    pb_job_stop(job, PB_ERROR_TIMED_OUT, message);
 }
 
 static void on_failed(const PbFault *fault, gpointer job)
 {
     g_autofree char *message = g_strdup_printf("%s; run \"planctl doctor\"", fault->message);
 
-    pb_job_stop(job, PB_JOB_FAILED, fault->code, message);
+    pb_job_stop(job, fault->code, message);
 }
 
 static void on_finished(int status, gpointer data)
@@ -151,14 +152,14 @@ static void start(PbJob *job)
     job->escalator = setup.settings.escalator;
     pb_limits_keep_enforceable(&setup.settings.sandbox_limits);
     if (!pb_job_save(job, &error))
-        pb_job_stop(job, PB_JOB_FAILED, "store-failed", error->message);
+        pb_job_stop(job, PB_ERROR_STORE_FAILED, error->message);
     else if (!open_streams(job, &setup, &error))
-        pb_job_stop(job, PB_JOB_FAILED, "escalator-failed", error->message);
+        pb_job_stop(job, PB_ERROR_ESCALATOR_FAILED, error->message);
 
     if (job->phase == PB_PHASE_RUNNING)
         job->run = pb_run_start(&setup, &OBSERVER, job);
     else
-        on_finished(PB_STATUS_BROKER, job);
+        on_finished(PB_STATUS_REFUSED, job);
 }
 
 static void on_account(GObject *source, GAsyncResult *result, gpointer job)
@@ -166,9 +167,9 @@ static void on_account(GObject *source, GAsyncResult *result, gpointer job)
     g_autoptr(GError) error = NULL;
 
     if (!pb_account_check_finish(result, &error) && error->code == PB_ERROR_ACCESS_DENIED)
-        pb_job_stop(job, PB_JOB_DENIED, "account-denied", error->message);
+        pb_job_stop(job, PB_ERROR_ACCOUNT_DENIED, error->message);
     else if (error)
-        on_failed(&(PbFault){"escalator-failed", error->message}, job);
+        on_failed(&(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message}, job);
     start(job);
 }
 
@@ -177,7 +178,7 @@ void pb_running_begin(gboolean taken, gpointer data)
     PbJob *job = data;
 
     if (!taken)
-        pb_job_stop(job, PB_JOB_FAILED, "audit-failed", PB_JOURNAL_UNAVAILABLE);
+        pb_job_stop(job, PB_ERROR_AUDIT_FAILED, PB_JOURNAL_UNAVAILABLE);
     /* The requester's account may have been closed while the job waited. */
     if (taken && job->waited)
         pb_account_check_async(job->broker->config->escalator, job->peer->user->uid, NULL,

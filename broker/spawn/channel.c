@@ -38,11 +38,6 @@ struct PbChannel {
     guint room_watch;
 };
 
-gboolean pb_fail_errno(GError **error, const char *what)
-{
-    return pb_fail(error, PB_ERROR_FAILED, "cannot %s: %s", what, g_strerror(errno));
-}
-
 int pb_sealed_file_new(const char *bytes, gsize length, GError **error)
 {
     pb_autofd int fd = memfd_create("planbroker", MFD_CLOEXEC | MFD_ALLOW_SEALING);

@@ -29,6 +29,3 @@ void pb_channel_free(PbChannel *channel);
 
 /* A sealed file that holds these bytes, or -1. */
 int pb_sealed_file_new(const char *bytes, gsize length, GError **error);
-
-/* Sets `error` from errno, as "cannot <what>: ...", and returns FALSE. */
-gboolean pb_fail_errno(GError **error, const char *what);

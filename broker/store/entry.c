@@ -13,7 +13,6 @@ enum {
     GRANTED_OUTPUT_BYTES = 256 * 1024,
 };
 
-const char *const PB_STREAM_NAMES[] = {"stdout", "stderr", NULL};
 const char *const PB_PART_SUFFIXES[] = {"stdout", "stderr", "preview"};
 const char *const PB_RECORD_SUFFIXES[] = {"open", "ran", "void"};
 

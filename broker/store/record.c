@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/scan.h"
-#include "execute/outcome.h"
 
 #include <string.h>
 
@@ -199,7 +198,7 @@ static void interrupt(const char *job, JsonNode *result, const char *message)
     json_object_set_string_member(error, "message", message);
     json_object_set_string_member(object, "job", job);
     json_object_set_string_member(object, "state", "interrupted");
-    json_object_set_int_member(object, "exit_code", PB_STATUS_BROKER);
+    json_object_set_int_member(object, "exit_code", PB_STATUS_REFUSED);
     json_object_set_object_member(object, "error", error);
 }
 
@@ -236,7 +235,7 @@ void pb_record_recover(const char *job, const char *text, gsize length, PbRecord
     remains->result = pb_json_to_text(result, FALSE);
     remains->digest = g_strdup(get_string(result, "digest"));
     remains->state = g_strdup(get_string(result, "state"));
-    remains->exit_code = (int)get_number(result, "exit_code", PB_STATUS_BROKER);
+    remains->exit_code = (int)get_number(result, "exit_code", PB_STATUS_REFUSED);
     remains->code = g_strdup(get_string(error, "code"));
     remains->message = g_strdup(get_string(error, "message"));
 }

@@ -5,6 +5,7 @@
  * and a record that guards an id stays its full time. */
 #pragma once
 
+#include "base/states.h"
 #include "config/config.h"
 #include "store/output.h"
 #include "store/record.h"
@@ -15,8 +16,6 @@ enum {
 
 typedef struct PbStore PbStore;
 typedef struct PbEntry PbEntry;
-
-extern const char *const PB_STREAM_NAMES[];
 
 PbStore *pb_store_open(const char *directory, const PbConfig *config, GError **error);
 void pb_store_free(PbStore *store);

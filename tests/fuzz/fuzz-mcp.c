@@ -16,9 +16,9 @@ static void assert_message(const char *text, gboolean is_reply)
 
     g_assert_nonnull(object);
     g_assert_null(strchr(text, '\n'));
-    g_assert_true(pb_member_is(object, "jsonrpc", "2.0"));
+    g_assert_true(pb_lookup_is(object, "jsonrpc", "2.0"));
     g_assert_cmpint(json_object_has_member(object, "id"), ==, is_reply);
-    g_assert_cmpint(!!pb_member_object(object, "result") + !!pb_member_object(object, "error"), ==,
+    g_assert_cmpint(!!pb_lookup_object(object, "result") + !!pb_lookup_object(object, "error"), ==,
                     is_reply);
 }
 

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static gboolean has_op(JsonObject *node, const char *op)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
-    gboolean found = pb_member_is(node, "op", op);
+    gboolean found = pb_lookup_is(node, "op", op);
 
     for (guint i = 0; !found && i < children->len; i++)
         found = has_op(children->pdata[i], op);
@@ -48,8 +48,8 @@ static char *compile(const char *script, gboolean allow_opaque)
         g_assert_cmpuint(pb_text_find_refused(error->message), ==, 0);
         return NULL;
     }
-    g_assert_true(allow_opaque || !has_op(pb_member_object(request, "plan"), "system"));
-    text = pb_member_to_text(request);
+    g_assert_true(allow_opaque || !has_op(pb_lookup_object(request, "plan"), "system"));
+    text = pb_json_object_to_text(request);
     assert_valid(text);
     return text;
 }
@@ -61,7 +61,7 @@ static void assert_quoting_holds(const char *word)
     g_autofree char *quoted = g_shell_quote(word);
     g_autofree char *script = g_strconcat("/bin/x ", quoted, NULL);
     g_autoptr(JsonObject) request = pb_shell_compile(script, &options, NULL);
-    g_auto(GStrv) argv = pb_member_strings(pb_member_object(request, "plan"), "argv");
+    g_auto(GStrv) argv = pb_lookup_strings(pb_lookup_object(request, "plan"), "argv");
 
     if (request)
         g_assert_true(g_strv_length(argv) == 2 && g_str_equal(argv[1], word));

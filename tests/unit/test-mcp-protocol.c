@@ -94,14 +94,14 @@ static void test_schemas(void)
 {
     g_autoptr(GPtrArray) messages = read_line(REQUEST("tools/list", ""), FALSE);
     const char *text = ((PbMcpMessage *)messages->pdata[0])->reply;
-    g_autoptr(JsonObject) reply = pb_member_parse(text, NULL);
-    g_autoptr(GPtrArray) tools = pb_member_objects(pb_member_object(reply, "result"), "tools");
+    g_autoptr(JsonObject) reply = pb_json_parse_object(text, NULL);
+    g_autoptr(GPtrArray) tools = pb_lookup_objects(pb_lookup_object(reply, "result"), "tools");
 
     g_assert_cmpuint(tools->len, ==, 5);
     g_assert_null(strstr(text, "oneOf"));
     g_assert_null(strstr(text, "$ref"));
     for (guint i = 0; i < tools->len; i++) {
-        g_autofree char *tool = pb_member_to_text(tools->pdata[i]);
+        g_autofree char *tool = pb_json_object_to_text(tools->pdata[i]);
 
         g_assert_cmpuint(strlen(tool), <, 4000);
     }

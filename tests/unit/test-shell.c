@@ -19,7 +19,7 @@ static void append_members(GString *out, JsonObject *object)
 
     for (gsize i = 0; object && i < G_N_ELEMENTS(shown); i++) {
         if (json_object_has_member(object, shown[i]))
-            g_string_append_printf(out, " %s", pb_member_string(object, shown[i]));
+            g_string_append_printf(out, " %s", pb_lookup_string(object, shown[i]));
     }
 }
 
@@ -27,12 +27,12 @@ static void append_members(GString *out, JsonObject *object)
 static void abbreviate(GString *out, JsonObject *node)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
-    g_auto(GStrv) argv = pb_member_strings(node, "argv");
+    g_auto(GStrv) argv = pb_lookup_strings(node, "argv");
     g_autofree char *line = pb_text_join((const char *const *)argv);
 
-    g_string_append(out, argv[0] ? line : pb_member_string(node, "op"));
+    g_string_append(out, argv[0] ? line : pb_lookup_string(node, "op"));
     append_members(out, node);
-    append_members(out, pb_member_object(node, "target"));
+    append_members(out, pb_lookup_object(node, "target"));
     if (json_object_has_member(node, "pipefail"))
         g_string_append(out, " last");
     for (guint i = 0; i < children->len; i++) {
@@ -46,14 +46,14 @@ static char *compile(const char *script, const PbShellOptions *options)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(JsonObject) request = pb_shell_compile(script, options, &error);
-    g_autofree char *text = request ? pb_member_to_text(request) : NULL;
+    g_autofree char *text = request ? pb_json_object_to_text(request) : NULL;
     g_autoptr(PbRequest) valid = text ? pb_request_new(text, strlen(text), NULL, &error) : NULL;
     GString *out;
 
     if (!valid)
         return g_strconcat(request ? "invalid: " : "!", error->message, NULL);
     out = g_string_new(json_object_has_member(request, "ask") ? "unasked " : "");
-    abbreviate(out, pb_member_object(request, "plan"));
+    abbreviate(out, pb_lookup_object(request, "plan"));
     return g_string_free(out, FALSE);
 }
 

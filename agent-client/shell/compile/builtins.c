@@ -8,14 +8,14 @@
 
 typedef struct {
     const char *name;
-    PbPiece (*compile)(PbScope *scope, const PbCall *call);
+    PbPiece (*compile)(PbScope *scope, const PbInvocation *call);
     unsigned effects;
     const char *advice; /* for what does not compile */
 } Builtin;
 
 static const Builtin *find_builtin(const char *name);
 
-PbPiece pb_builtin_refuse(const PbScope *scope, const PbCall *call)
+PbPiece pb_builtin_refuse(const PbScope *scope, const PbInvocation *call)
 {
     const Builtin *builtin = find_builtin(call->argv[0]);
 
@@ -30,7 +30,8 @@ PbPiece pb_builtin_refuse(const PbScope *scope, const PbCall *call)
 
 /* Where it is not known now that the directory can be entered, a step finds out. Like cd, stat
  * says what is wrong and gives status 1. */
-static PbPiece enter(const PbScope *scope, const PbCall *call, const char *target, const char *cwd)
+static PbPiece enter(const PbScope *scope, const PbInvocation *call, const char *target,
+                     const char *cwd)
 {
     const PbCompiler *compiler = scope->compiler;
     const char *whole = g_str_equal(cwd, "/") && *target == '/'
@@ -58,7 +59,7 @@ static PbPiece enter(const PbScope *scope, const PbCall *call, const char *targe
     return piece;
 }
 
-static PbPiece compile_cd(PbScope *scope, const PbCall *call)
+static PbPiece compile_cd(PbScope *scope, const PbInvocation *call)
 {
     const gsize offset = call->command->start;
     const char *const *operand = call->argv + 1 + (g_strcmp0(call->argv[1], "--") == 0);
@@ -74,7 +75,7 @@ static PbPiece compile_cd(PbScope *scope, const PbCall *call)
                  *target == '/' ? "/" : pb_state_get_cwd(scope, &call->state, offset));
 }
 
-static PbPiece compile_export(PbScope *scope, const PbCall *call)
+static PbPiece compile_export(PbScope *scope, const PbInvocation *call)
 {
     const gsize offset = call->command->start;
     PbState state = call->state;
@@ -127,7 +128,7 @@ const char *const *pb_shell_read_option(const char *const *words, const char *ot
     return words;
 }
 
-static PbPiece compile_set(PbScope *scope, const PbCall *call)
+static PbPiece compile_set(PbScope *scope, const PbInvocation *call)
 {
     const char *const *words = call->argv[1] ? call->argv + 1 : NULL;
     PbState state = call->state;
@@ -140,7 +141,7 @@ static PbPiece compile_set(PbScope *scope, const PbCall *call)
     return pb_piece_of(NULL, state);
 }
 
-static PbPiece compile_exit(PbScope *scope, const PbCall *call)
+static PbPiece compile_exit(PbScope *scope, const PbInvocation *call)
 {
     const char *operand = call->argv[1];
     guint64 status = 0;
@@ -162,9 +163,9 @@ static PbPiece compile_exit(PbScope *scope, const PbCall *call)
     return piece;
 }
 
-static PbPiece compile_command(PbScope *scope, const PbCall *call)
+static PbPiece compile_command(PbScope *scope, const PbInvocation *call)
 {
-    PbCall inner = *call;
+    PbInvocation inner = *call;
 
     if (g_strcmp0(call->argv[1], "-v") == 0)
         return pb_utility_lookup(scope, call);
@@ -262,7 +263,7 @@ unsigned pb_shell_get_effects(const char *name, const char *option)
     return option && g_str_equal(name, "exit") ? PB_EFFECT_CHANGES_SHELL : builtin->effects;
 }
 
-gboolean pb_compile_builtin(PbScope *scope, const PbCall *call, PbPiece *piece)
+gboolean pb_compile_builtin(PbScope *scope, const PbInvocation *call, PbPiece *piece)
 {
     const Builtin *builtin = find_builtin(call->argv[0]);
 

@@ -146,7 +146,7 @@ static JsonObject *compile_script(PbScope *scope, const char *text, PbState stat
 static JsonObject *compile_argv(PbScope *scope, const char *const *argv, PbState state)
 {
     const PbCommand command = {0};
-    const PbCall call = {&command, argv, state, state, PB_MODE_STATUS, TRUE};
+    const PbInvocation call = {&command, argv, state, state, PB_MODE_STATUS, TRUE};
 
     return pb_compile_call(scope, &call).node;
 }

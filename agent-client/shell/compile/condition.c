@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     const PbScope *scope;
-    const PbCall *call;
+    const PbInvocation *call;
     const char *const *words;
     gsize count; /* of the words that are left */
     guint depth;
@@ -286,7 +286,7 @@ static gboolean is_plainly_malformed(const char *const *argv)
     return TRUE;
 }
 
-PbPiece pb_utility_test(PbScope *scope, const PbCall *call)
+PbPiece pb_utility_test(PbScope *scope, const PbInvocation *call)
 {
     Reader reader = {scope, call, call->argv + 1, g_strv_length((char **)call->argv) - 1,
                      .plain = TRUE};

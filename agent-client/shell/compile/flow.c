@@ -220,7 +220,7 @@ static JsonObject *compile_cleanup(const PbScope *scope, const PbCommand *trap, 
     inner.tested = TRUE; /* an exit would replace the script's status */
     if (!pb_compiler_open(&inner, scope, trap->start, text) || !inner.script->body->children->len)
         return NULL;
-    if (pb_opaque_get_effects(&inner, inner.script->body) & PB_EFFECT_READS_STATUS)
+    if (pb_handover_get_effects(&inner, inner.script->body) & PB_EFFECT_READS_STATUS)
         inner.allow_opaque = FALSE;
     piece = pb_compile_command(&inner, inner.script->body, scope->at_exit, PB_MODE_FLOW);
     return piece.stops ? piece.node : pb_emit_join(scope, "each", piece.node, NULL);
@@ -253,11 +253,11 @@ static Item make_opaque(PbScope *scope, const GPtrArray *commands, GArray *items
                         guint *last)
 {
     while (items->len > 0 &&
-           (pb_opaque_get_effects(scope, commands->pdata[item.first]) & PB_EFFECT_READS_STATUS)) {
+           (pb_handover_get_effects(scope, commands->pdata[item.first]) & PB_EFFECT_READS_STATUS)) {
         item = g_array_index(items, Item, items->len - 1);
         g_array_set_size(items, items->len - 1);
     }
-    item.piece = pb_opaque_items(scope, commands, item.first, last, item.before);
+    item.piece = pb_handover_items(scope, commands, item.first, last, item.before);
     return item;
 }
 
@@ -278,7 +278,7 @@ static PbPiece compile_items(PbScope *scope, const GPtrArray *commands, guint fi
             item.piece = pb_compile_command(scope, command, state, ends ? mode : PB_MODE_FLOW);
             i = ends ? commands->len - 1 : i;
         }
-        if (whole_shell && pb_opaque_is_wanted(scope))
+        if (whole_shell && pb_handover_is_wanted(scope))
             item = make_opaque(scope, commands, items, item, &i);
         g_array_append_val(items, item);
         state = item.piece.succeeded;
@@ -323,8 +323,8 @@ PbPiece pb_compile_command(PbScope *scope, const PbCommand *command, PbState sta
         pb_compiler_fail(scope, command->start, _("this is nested too deeply: flatten it"));
     if (!scope->compiler->error) {
         piece = dispatch(scope, command, state, mode);
-        if (pb_opaque_is_wanted(scope))
-            piece = pb_opaque_command(scope, command, state, mode);
+        if (pb_handover_is_wanted(scope))
+            piece = pb_handover_command(scope, command, state, mode);
     }
     scope->compiler->depth--;
     return piece;

@@ -84,8 +84,8 @@ static gboolean survives_sudo(const char *name)
     return g_str_has_prefix(name, "LC_") || g_strv_contains(names, name);
 }
 
-static void pass_variables(const PbScope *scope, const PbCall *call, const PbSudoOptions *options,
-                           PbState *inner)
+static void pass_variables(const PbScope *scope, const PbInvocation *call,
+                           const PbSudoOptions *options, PbState *inner)
 {
     const gsize offset = call->command->start;
     const GPtrArray *variables = pb_state_list(scope, &call->environment);
@@ -118,13 +118,13 @@ static void pass_variables(const PbScope *scope, const PbCall *call, const PbSud
     }
 }
 
-static JsonObject *compile_sudo(const PbScope *outer, const PbCall *call,
+static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
                                 const PbSudoOptions *options)
 {
     const gsize offset = call->command->start;
     PbScope scope = *outer;
     PbState before = call->state;
-    PbCall inner = {call->command, options->command, .skips_builtins = TRUE};
+    PbInvocation inner = {call->command, options->command, .skips_builtins = TRUE};
 
     before.cwd_is_explicit |= options->login || options->directory;
     inner.state = pb_switch_user(&scope, &before, options->user);
@@ -143,7 +143,7 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbCall *call,
                           pb_emit_step(&scope, pb_compile_call(&scope, &inner).node));
 }
 
-gboolean pb_compile_sudo(PbScope *scope, const PbCall *call, PbPiece *piece)
+gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piece)
 {
     PbCompiler *compiler = scope->compiler;
     g_autoptr(PbSudoOptions) options = NULL;
@@ -189,7 +189,7 @@ static const char *const *read_shell_options(const char *const *words, gboolean 
     return has_script && words && *words ? words : NULL;
 }
 
-static void inherit(const PbScope *scope, const PbCall *call, const char *const *arguments,
+static void inherit(const PbScope *scope, const PbInvocation *call, const char *const *arguments,
                     PbState *state)
 {
     const GPtrArray *variables = pb_state_list(scope, &call->environment);
@@ -218,7 +218,7 @@ static gboolean has_special_variable(const PbScope *scope, const PbState *state)
     return FALSE;
 }
 
-gboolean pb_compile_inner_shell(PbScope *scope, const PbCall *call, PbPiece *piece)
+gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiece *piece)
 {
     PbCompiler *compiler = scope->compiler;
     PbScope inner = {compiler, .user = scope->user, .posix = !is_program(call->argv[0], "bash")};
@@ -236,7 +236,7 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbCall *call, PbPiece *pie
     if (pb_compiler_open(&inner, scope, call->command->start, *script))
         *piece = pb_piece_of(pb_compile_shell(&inner, inner.script->body, state), call->state);
     /* The words of an argv are final, so there the shell is left as the caller named it. */
-    if (compiler->error && (!*scope->script->text || pb_opaque_is_wanted(scope))) {
+    if (compiler->error && (!*scope->script->text || pb_handover_is_wanted(scope))) {
         compiler->error = NULL;
         return FALSE;
     }

@@ -79,7 +79,7 @@ static void add_steps(JsonArray *steps, const char *op, JsonObject *node)
 {
     g_autoptr(GPtrArray) children = NULL;
 
-    if (!pb_member_is(node, "op", op)) {
+    if (!pb_lookup_is(node, "op", op)) {
         json_array_add_object_element(steps, json_object_ref(node));
         return;
     }

@@ -15,7 +15,7 @@ typedef struct {
     unsigned effects;
 } Span;
 
-gboolean pb_opaque_is_wanted(const PbScope *scope)
+gboolean pb_handover_is_wanted(const PbScope *scope)
 {
     return scope->allow_opaque && scope->compiler->error && scope->compiler->opaque_would_help;
 }
@@ -25,7 +25,7 @@ static gboolean holds(Span span, gsize offset)
     return offset >= span.start && offset < span.end;
 }
 
-unsigned pb_opaque_get_effects(const PbScope *scope, const PbCommand *command)
+unsigned pb_handover_get_effects(const PbScope *scope, const PbCommand *command)
 {
     const GPtrArray *documents = scope->script->documents;
     unsigned effects = command->effects;
@@ -41,7 +41,7 @@ unsigned pb_opaque_get_effects(const PbScope *scope, const PbCommand *command)
 
 static Span span_of(const PbScope *scope, const PbCommand *command)
 {
-    return (Span){command->start, command->end, pb_opaque_get_effects(scope, command)};
+    return (Span){command->start, command->end, pb_handover_get_effects(scope, command)};
 }
 
 /* The text of the span, with the bodies of its here-documents and without those of others. */
@@ -195,7 +195,7 @@ static PbPiece emit_system(PbScope *scope, Span span, const PbCommand *only, PbS
     return pb_piece_settle(scope, &place, pb_piece_of(node, state), mode);
 }
 
-PbPiece pb_opaque_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
+PbPiece pb_handover_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
 {
     PbCompiler *compiler = scope->compiler;
     const char *refusal = g_steal_pointer(&compiler->error);
@@ -211,8 +211,8 @@ PbPiece pb_opaque_command(PbScope *scope, const PbCommand *command, PbState stat
     return piece;
 }
 
-PbPiece pb_opaque_items(PbScope *scope, const GPtrArray *items, guint first, guint *last,
-                        PbState state)
+PbPiece pb_handover_items(PbScope *scope, const GPtrArray *items, guint first, guint *last,
+                          PbState state)
 {
     const char *refusal = g_steal_pointer(&scope->compiler->error);
     Span span = span_of(scope, items->pdata[first]);
@@ -225,7 +225,7 @@ PbPiece pb_opaque_items(PbScope *scope, const GPtrArray *items, guint first, gui
             continue;
         /* What lies between comes along, and may tie in more. */
         while (taken < i)
-            span.effects |= pb_opaque_get_effects(scope, items->pdata[++taken]);
+            span.effects |= pb_handover_get_effects(scope, items->pdata[++taken]);
         span.end = next.end;
     }
     *last = taken;

@@ -18,14 +18,14 @@ enum {
 
 typedef struct {
     const PbScope *scope;
-    const PbCall *call;
+    const PbInvocation *call;
     const char *const *arguments; /* those that no conversion has taken yet */
     GString *output;
     gboolean plain;
 } Printer;
 
 /* A digit after an octal escape is escaped too, since the Rust printf would read it as a fourth. */
-static PbPiece print_bytes(const PbScope *scope, const PbCall *call, const GString *bytes)
+static PbPiece print_bytes(const PbScope *scope, const PbInvocation *call, const GString *bytes)
 {
     GString *format = pb_arena_string(scope->compiler->arena);
     const gboolean is_text =
@@ -104,7 +104,7 @@ static GString *echo(const PbScope *scope, const char *const *words, gboolean es
     return g_string_append(output, newline ? "\n" : "");
 }
 
-PbPiece pb_utility_echo(PbScope *scope, const PbCall *call)
+PbPiece pb_utility_echo(PbScope *scope, const PbInvocation *call)
 {
     const char *const *words = call->argv + 1;
     gboolean escapes = FALSE;
@@ -247,7 +247,7 @@ static gboolean apply_format(Printer *printer, const char *format)
 }
 
 /* The Rust printf looks for options among its arguments, up to a "--". */
-static PbPiece run_printf(const PbScope *scope, const PbCall *call, const char *const *format)
+static PbPiece run_printf(const PbScope *scope, const PbInvocation *call, const char *const *format)
 {
     GPtrArray *argv = pb_arena_array(scope->compiler->arena);
     gboolean dashes = FALSE;
@@ -262,7 +262,7 @@ static PbPiece run_printf(const PbScope *scope, const PbCall *call, const char *
     return pb_utility_run(scope, call, (const char *const *)argv->pdata);
 }
 
-PbPiece pb_utility_printf(PbScope *scope, const PbCall *call)
+PbPiece pb_utility_printf(PbScope *scope, const PbInvocation *call)
 {
     const gboolean dashes = g_strcmp0(call->argv[1], "--") == 0;
     const char *const *format = call->argv + 1 + dashes;

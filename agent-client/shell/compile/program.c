@@ -13,7 +13,8 @@ typedef struct {
     gboolean found_at_start; /* by env, as the step starts */
 } Lookup;
 
-static const char *find_program(const PbScope *scope, const PbCall *call, const char *search_path)
+static const char *find_program(const PbScope *scope, const PbInvocation *call,
+                                const char *search_path)
 {
     const PbCompiler *compiler = scope->compiler;
     g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
@@ -44,7 +45,7 @@ static gboolean has_own_directories(const char *search_path)
     return FALSE;
 }
 
-static Lookup look_up(const PbScope *scope, const PbCall *call)
+static Lookup look_up(const PbScope *scope, const PbInvocation *call)
 {
     const PbCompiler *compiler = scope->compiler;
     const gsize offset = call->command->start;
@@ -76,8 +77,8 @@ static Lookup look_up(const PbScope *scope, const PbCall *call)
 
 /* A variable that setenv does not take goes to `words` as NAME=VALUE, or nowhere if that is NULL.
  */
-static GPtrArray *sort_variables(const PbScope *scope, const PbCall *call, gboolean passes_path,
-                                 GPtrArray *words)
+static GPtrArray *sort_variables(const PbScope *scope, const PbInvocation *call,
+                                 gboolean passes_path, GPtrArray *words)
 {
     PbArena *arena = scope->compiler->arena;
     const GPtrArray *variables = pb_state_list(scope, &call->environment);
@@ -102,7 +103,7 @@ static GPtrArray *sort_variables(const PbScope *scope, const PbCall *call, gbool
     return allowed;
 }
 
-static JsonObject *emit(const PbScope *scope, const PbCall *call, GPtrArray *words,
+static JsonObject *emit(const PbScope *scope, const PbInvocation *call, GPtrArray *words,
                         const GPtrArray *variables, const char *directory)
 {
     JsonObject *node;
@@ -122,7 +123,7 @@ static JsonObject *emit(const PbScope *scope, const PbCall *call, GPtrArray *wor
     return directory ? pb_emit_chdir(scope, directory, node) : pb_emit_anywhere(scope, node);
 }
 
-static void note_changes(const PbScope *scope, const PbCall *call)
+static void note_changes(const PbScope *scope, const PbInvocation *call)
 {
     static const char *const readers[] = {
         "basename", "cat",  "cut",   "df",       "dirname", "du",     "echo", "false", "grep",
@@ -140,7 +141,7 @@ static void note_changes(const PbScope *scope, const PbCall *call)
                                       g_canonicalize_filename(call->argv[i], call->state.cwd)));
 }
 
-JsonObject *pb_compile_program(const PbScope *scope, const PbCall *call)
+JsonObject *pb_compile_program(const PbScope *scope, const PbInvocation *call)
 {
     const gsize offset = call->command->start;
     const char *base =
@@ -165,7 +166,8 @@ JsonObject *pb_compile_program(const PbScope *scope, const PbCall *call)
     return emit(scope, call, words, variables, pb_state_get_cwd(scope, &call->state, offset));
 }
 
-JsonObject *pb_compile_utility(const PbScope *scope, const PbCall *call, const char *const *argv)
+JsonObject *pb_compile_utility(const PbScope *scope, const PbInvocation *call,
+                               const char *const *argv)
 {
     GPtrArray *words = pb_arena_array(scope->compiler->arena);
 

@@ -112,9 +112,9 @@ static JsonObject *compile_file(const PbScope *scope, const PbState *state,
     if (reads)
         return emit_input(scope, "path", path);
     node = emit_output(scope, redirect->fd, "file");
-    json_object_set_string_member(pb_member_object(node, "target"), "path", path);
+    json_object_set_string_member(pb_lookup_object(node, "target"), "path", path);
     if (redirect->kind == PB_REDIRECT_APPEND)
-        json_object_set_string_member(pb_member_object(node, "target"), "mode", "append");
+        json_object_set_string_member(pb_lookup_object(node, "target"), "mode", "append");
     return node;
 }
 
@@ -186,7 +186,7 @@ GPtrArray *pb_redirects_compile(const PbScope *scope, const PbState *state,
 
 static gboolean writes_file(JsonObject *node)
 {
-    return pb_member_is(pb_member_object(node, "target"), "to", "file");
+    return pb_lookup_is(pb_lookup_object(node, "target"), "to", "file");
 }
 
 gboolean pb_redirects_may_fail(const GPtrArray *redirects)

@@ -36,7 +36,7 @@ static GPtrArray *expand_words(const PbScope *scope, const PbState *state, const
     return fields;
 }
 
-PbPiece pb_compile_call(PbScope *scope, const PbCall *call)
+PbPiece pb_compile_call(PbScope *scope, const PbInvocation *call)
 {
     PbPiece piece = pb_piece_of(NULL, call->state);
 
@@ -50,7 +50,7 @@ PbPiece pb_compile_call(PbScope *scope, const PbCall *call)
 PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
 {
     const GPtrArray *fields = expand_words(scope, &state, command);
-    PbCall call = {command, (const char *const *)fields->pdata, state, state, mode};
+    PbInvocation call = {command, (const char *const *)fields->pdata, state, state, mode};
     const GPtrArray *redirects;
     PbPiece piece;
 

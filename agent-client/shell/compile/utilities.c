@@ -5,17 +5,17 @@
 
 #include <string.h>
 
-PbPiece pb_utility_run(const PbScope *scope, const PbCall *call, const char *const *argv)
+PbPiece pb_utility_run(const PbScope *scope, const PbInvocation *call, const char *const *argv)
 {
     return pb_piece_of(pb_compile_utility(scope, call, argv), call->state);
 }
 
-static PbPiece print_line(const PbScope *scope, const PbCall *call, const char *line)
+static PbPiece print_line(const PbScope *scope, const PbInvocation *call, const char *line)
 {
     return pb_utility_run(scope, call, (const char *[]){"printf", "%s\\n", line, NULL});
 }
 
-PbPiece pb_utility_constant(PbScope *scope, const PbCall *call)
+PbPiece pb_utility_constant(PbScope *scope, const PbInvocation *call)
 {
     const char *argv[] = {g_str_equal(call->argv[0], "false") ? "false" : "true", NULL};
 
@@ -24,7 +24,7 @@ PbPiece pb_utility_constant(PbScope *scope, const PbCall *call)
     return pb_utility_run(scope, call, argv);
 }
 
-PbPiece pb_utility_kill(PbScope *scope, const PbCall *call)
+PbPiece pb_utility_kill(PbScope *scope, const PbInvocation *call)
 {
     for (gsize i = 1; call->argv[i]; i++) {
         if (*call->argv[i] == '%' || g_ascii_strcasecmp(call->argv[i], "-l") == 0)
@@ -34,7 +34,7 @@ PbPiece pb_utility_kill(PbScope *scope, const PbCall *call)
     return pb_utility_run(scope, call, call->argv);
 }
 
-PbPiece pb_utility_pwd(PbScope *scope, const PbCall *call)
+PbPiece pb_utility_pwd(PbScope *scope, const PbInvocation *call)
 {
     const char *cwd = pb_state_get_cwd(scope, &call->state, call->command->start);
     g_autofree char *real = scope->compiler->world->resolve(cwd);
@@ -48,7 +48,7 @@ PbPiece pb_utility_pwd(PbScope *scope, const PbCall *call)
     return pb_utility_run(scope, call, call->argv);
 }
 
-PbPiece pb_utility_lookup(PbScope *scope, const PbCall *call)
+PbPiece pb_utility_lookup(PbScope *scope, const PbInvocation *call)
 {
     static const char *const keywords[] = {"!",        "[[",    "]]",   "case",   "coproc", "do",
                                            "done",     "elif",  "else", "esac",   "fi",     "for",
@@ -56,7 +56,7 @@ PbPiece pb_utility_lookup(PbScope *scope, const PbCall *call)
                                            "until",    "while", "{",    "}",      NULL};
     static const char which[] = "/usr/bin/which";
     const char *name = call->argv[2];
-    PbCall lookup = *call;
+    PbInvocation lookup = *call;
     const char *search_path = pb_state_get(scope, &call->environment, call->command->start, "PATH");
 
     if (!name || call->argv[3] || !*name || *name == '-' || g_strv_contains(keywords, name) ||

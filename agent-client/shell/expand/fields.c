@@ -12,7 +12,7 @@ typedef struct {
     gboolean exists;  /* "" is a field, but an empty variable is none */
 } Field;
 
-static const char *expand_home(const PbScope *scope, const PbState *state, const PbPart *part)
+static const char *expand_home(const PbScope *scope, const PbState *state, const PbWordPart *part)
 {
     const PbCompiler *compiler = scope->compiler;
     g_autoptr(PbShellAccount) account = NULL;
@@ -30,7 +30,8 @@ static const char *expand_home(const PbScope *scope, const PbState *state, const
     return home;
 }
 
-static const char *expand_variable(const PbScope *scope, const PbState *state, const PbPart *part)
+static const char *expand_variable(const PbScope *scope, const PbState *state,
+                                   const PbWordPart *part)
 {
     PbArena *arena = scope->compiler->arena;
     const char *name = part->text->str;
@@ -47,21 +48,21 @@ static const char *expand_variable(const PbScope *scope, const PbState *state, c
     return value;
 }
 
-static const char *expand_part(const PbScope *scope, const PbState *state, const PbPart *part)
+static const char *expand_part(const PbScope *scope, const PbState *state, const PbWordPart *part)
 {
     const char *value = NULL;
 
     switch (part->kind) {
-    case PB_PART_TEXT:
+    case PB_WORD_TEXT:
         value = part->text->str;
         break;
-    case PB_PART_VARIABLE:
+    case PB_WORD_VARIABLE:
         value = expand_variable(scope, state, part);
         break;
-    case PB_PART_HOME:
+    case PB_WORD_HOME:
         value = expand_home(scope, state, part);
         break;
-    case PB_PART_UNSUPPORTED:
+    case PB_WORD_UNSUPPORTED:
         pb_compiler_refuse(scope, part->offset, part->construct->name, part->construct->advice);
         break;
     }
@@ -83,8 +84,8 @@ void pb_expand_check_braces(const PbScope *scope, const PbWord *word)
     gboolean divided = FALSE;
 
     for (guint i = 0; i < word->parts->len; i++) {
-        const PbPart *part = word->parts->pdata[i];
-        const gboolean bare = part->kind == PB_PART_TEXT && !part->quoted;
+        const PbWordPart *part = word->parts->pdata[i];
+        const gboolean bare = part->kind == PB_WORD_TEXT && !part->quoted;
 
         for (const char *at = bare ? part->text->str : ""; *at; at++) {
             open |= *at == '{';
@@ -128,11 +129,11 @@ void pb_expand_word(const PbScope *scope, const PbState *state, const PbWord *wo
 
     pb_expand_check_braces(scope, word);
     for (guint i = 0; i < word->parts->len && !scope->compiler->error; i++) {
-        const PbPart *part = word->parts->pdata[i];
-        const gboolean splits = part->kind == PB_PART_VARIABLE && !part->quoted;
+        const PbWordPart *part = word->parts->pdata[i];
+        const gboolean splits = part->kind == PB_WORD_VARIABLE && !part->quoted;
         const char *value = expand_part(scope, state, part);
 
-        if (part->kind == PB_PART_HOME && word->assigns && scope->posix)
+        if (part->kind == PB_WORD_HOME && word->assigns && scope->posix)
             pb_compiler_refuse(scope, part->offset, _("~ inside an argument of sh"),
                                _("write $HOME"));
         if (splits && strchr(value, '\\') && (strpbrk(value, "*?[") || word->parts->len > 1))

@@ -83,7 +83,7 @@ typedef struct {
     PbState environment; /* the same with the command's own assignments */
     PbMode mode;
     gboolean skips_builtins;
-} PbCall;
+} PbInvocation;
 
 /* compile.c. A refusal is an error that handing the command to a real shell would avoid. */
 void pb_compiler_fail(const PbScope *scope, gsize offset, const char *format, ...)
@@ -155,16 +155,16 @@ PbPiece pb_piece_settle(PbScope *scope, const PbCommand *command, PbPiece piece,
 
 /* simple.c */
 PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState state, PbMode mode);
-PbPiece pb_compile_call(PbScope *scope, const PbCall *call);
+PbPiece pb_compile_call(PbScope *scope, const PbInvocation *call);
 
 /* builtins.c and nested.c. Each returns FALSE for a command that is not theirs. */
-gboolean pb_compile_builtin(PbScope *scope, const PbCall *call, PbPiece *piece);
+gboolean pb_compile_builtin(PbScope *scope, const PbInvocation *call, PbPiece *piece);
 gboolean pb_shell_is_builtin(const char *name);
-gboolean pb_compile_sudo(PbScope *scope, const PbCall *call, PbPiece *piece);
-gboolean pb_compile_inner_shell(PbScope *scope, const PbCall *call, PbPiece *piece);
+gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piece);
+gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiece *piece);
 
 gboolean pb_shell_is_sudo(const char *name);
-PbPiece pb_builtin_refuse(const PbScope *scope, const PbCall *call);
+PbPiece pb_builtin_refuse(const PbScope *scope, const PbInvocation *call);
 
 /* Reads one option of `set` or of a shell, and returns the words after it, or NULL if it is
  * unknown. The letters in `others` are passed over. */
@@ -175,26 +175,27 @@ const char *const *pb_shell_read_option(const char *const *words, const char *ot
 PbState pb_switch_user(PbScope *scope, const PbState *state, const char *user);
 
 /* print.c and condition.c */
-PbPiece pb_utility_echo(PbScope *scope, const PbCall *call);
-PbPiece pb_utility_printf(PbScope *scope, const PbCall *call);
-PbPiece pb_utility_test(PbScope *scope, const PbCall *call);
+PbPiece pb_utility_echo(PbScope *scope, const PbInvocation *call);
+PbPiece pb_utility_printf(PbScope *scope, const PbInvocation *call);
+PbPiece pb_utility_test(PbScope *scope, const PbInvocation *call);
 
 /* utilities.c */
-PbPiece pb_utility_run(const PbScope *scope, const PbCall *call, const char *const *argv);
-PbPiece pb_utility_constant(PbScope *scope, const PbCall *call);
-PbPiece pb_utility_kill(PbScope *scope, const PbCall *call);
-PbPiece pb_utility_pwd(PbScope *scope, const PbCall *call);
-PbPiece pb_utility_lookup(PbScope *scope, const PbCall *call);
+PbPiece pb_utility_run(const PbScope *scope, const PbInvocation *call, const char *const *argv);
+PbPiece pb_utility_constant(PbScope *scope, const PbInvocation *call);
+PbPiece pb_utility_kill(PbScope *scope, const PbInvocation *call);
+PbPiece pb_utility_pwd(PbScope *scope, const PbInvocation *call);
+PbPiece pb_utility_lookup(PbScope *scope, const PbInvocation *call);
 
 /* program.c. A utility is a program that does a builtin's work. */
-JsonObject *pb_compile_program(const PbScope *scope, const PbCall *call);
-JsonObject *pb_compile_utility(const PbScope *scope, const PbCall *call, const char *const *argv);
+JsonObject *pb_compile_program(const PbScope *scope, const PbInvocation *call);
+JsonObject *pb_compile_utility(const PbScope *scope, const PbInvocation *call,
+                               const char *const *argv);
 
 /* opaque.c. Each turns the pending refusal into a `system` step, or leaves an error. The first
  * does so only for a command that leaves no trace in the shell. The second takes the items from
  * `first` on, as far as they belong together, and sets `last`. */
-PbPiece pb_opaque_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode);
-PbPiece pb_opaque_items(PbScope *scope, const GPtrArray *items, guint first, guint *last,
-                        PbState state);
-unsigned pb_opaque_get_effects(const PbScope *scope, const PbCommand *command);
-gboolean pb_opaque_is_wanted(const PbScope *scope);
+PbPiece pb_handover_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode);
+PbPiece pb_handover_items(PbScope *scope, const GPtrArray *items, guint first, guint *last,
+                          PbState state);
+unsigned pb_handover_get_effects(const PbScope *scope, const PbCommand *command);
+gboolean pb_handover_is_wanted(const PbScope *scope);

@@ -16,10 +16,10 @@ static const PbConstruct background = {
 static const PbConstruct function = {N_("a function"), N_("write its commands where it is called")};
 static const PbConstruct arithmetic = {N_("arithmetic ((…))"), N_("use test")};
 
-static PbCommand *parse_command(PbParser *parser);
-static PbCommand *parse_list(PbParser *parser);
+static PbCommand *parse_command(PbShellParser *parser);
+static PbCommand *parse_list(PbShellParser *parser);
 
-static PbCommand *new_command(PbParser *parser, PbCommandKind kind)
+static PbCommand *new_command(PbShellParser *parser, PbCommandKind kind)
 {
     PbCommand *command = pb_arena_alloc(parser->arena, sizeof *command);
 
@@ -36,7 +36,7 @@ static PbCommand *new_command(PbParser *parser, PbCommandKind kind)
     return command;
 }
 
-static PbCommand *end_command(PbParser *parser, PbCommand *command)
+static PbCommand *end_command(PbShellParser *parser, PbCommand *command)
 {
     const unsigned outer = command->effects;
 
@@ -52,7 +52,7 @@ static void mark_unsupported(PbCommand *command, const PbConstruct *construct)
     command->construct = construct;
 }
 
-static void note_assignment(PbParser *parser, const char *name, gsize offset)
+static void note_assignment(PbShellParser *parser, const char *name, gsize offset)
 {
     PbAssignment *assignment = pb_arena_alloc(parser->arena, sizeof *assignment);
 
@@ -62,15 +62,15 @@ static void note_assignment(PbParser *parser, const char *name, gsize offset)
 }
 
 /* Words that bash reads as something else than a word: {fd}>file, NAME+=x and NAME[i]=x. */
-static void check_word(PbParser *parser, PbCommand *command, const PbWord *word)
+static void check_word(PbShellParser *parser, PbCommand *command, const PbWord *word)
 {
     static const PbConstruct descriptor = {N_("this redirection"), N_("put a space before it")};
     static const PbConstruct assignment = {N_("this form of assignment"),
                                            N_("write NAME=\"$NAME…\"")};
     const char *bare = pb_word_get_literal(parser->arena, word, TRUE);
-    const PbPart *first = word->parts->len ? word->parts->pdata[0] : NULL;
+    const PbWordPart *first = word->parts->len ? word->parts->pdata[0] : NULL;
     const char *text =
-        first && first->kind == PB_PART_TEXT && !first->quoted ? first->text->str : "";
+        first && first->kind == PB_WORD_TEXT && !first->quoted ? first->text->str : "";
     const char *after = text + pb_shell_name_length(text);
 
     if (bare && (*parser->at == '<' || *parser->at == '>') &&
@@ -84,7 +84,7 @@ static void check_word(PbParser *parser, PbCommand *command, const PbWord *word)
     parser->effects |= PB_EFFECT_CHANGES_SHELL;
 }
 
-static void note_effects(PbParser *parser, const PbCommand *command)
+static void note_effects(PbShellParser *parser, const PbCommand *command)
 {
     const GPtrArray *words = command->words;
     const char *name = words->len ? pb_word_get_literal(parser->arena, words->pdata[0], FALSE) : "";
@@ -102,7 +102,7 @@ static void note_effects(PbParser *parser, const PbCommand *command)
     parser->effects |= pb_shell_get_effects(name, option);
 }
 
-static void parse_function_body(PbParser *parser, PbCommand *command)
+static void parse_function_body(PbShellParser *parser, PbCommand *command)
 {
     if (pb_parser_take_operator(parser, "("))
         pb_parser_expect(parser, ")");
@@ -112,7 +112,7 @@ static void parse_function_body(PbParser *parser, PbCommand *command)
     parser->effects |= PB_EFFECT_CHANGES_SHELL;
 }
 
-static void parse_simple(PbParser *parser, PbCommand *command)
+static void parse_simple(PbShellParser *parser, PbCommand *command)
 {
     for (;;) {
         PbWord *word;
@@ -133,7 +133,7 @@ static void parse_simple(PbParser *parser, PbCommand *command)
     note_effects(parser, command);
 }
 
-static PbCommand *parse_body(PbParser *parser, const char *closing)
+static PbCommand *parse_body(PbShellParser *parser, const char *closing)
 {
     PbCommand *list = parse_list(parser);
 
@@ -144,13 +144,13 @@ static PbCommand *parse_body(PbParser *parser, const char *closing)
     return list;
 }
 
-static void parse_group(PbParser *parser, PbCommand *command)
+static void parse_group(PbShellParser *parser, PbCommand *command)
 {
     command->kind = PB_COMMAND_GROUP;
     g_ptr_array_add(command->children, parse_body(parser, "}"));
 }
 
-static void parse_if(PbParser *parser, PbCommand *command)
+static void parse_if(PbShellParser *parser, PbCommand *command)
 {
     do {
         parse_body(parser, "then");
@@ -161,13 +161,13 @@ static void parse_if(PbParser *parser, PbCommand *command)
     pb_parser_expect(parser, "fi");
 }
 
-static void parse_while(PbParser *parser, PbCommand *command)
+static void parse_while(PbShellParser *parser, PbCommand *command)
 {
     parse_body(parser, "do");
     parse_body(parser, "done");
 }
 
-static void parse_for(PbParser *parser, PbCommand *command)
+static void parse_for(PbShellParser *parser, PbCommand *command)
 {
     if (pb_parser_at_operator(parser, "((")) {
         pb_parser_skip_brackets(parser, '(', ')');
@@ -188,7 +188,7 @@ static void parse_for(PbParser *parser, PbCommand *command)
     parse_body(parser, "done");
 }
 
-static void parse_case(PbParser *parser, PbCommand *command)
+static void parse_case(PbShellParser *parser, PbCommand *command)
 {
     pb_parser_expect_word(parser);
     pb_parser_skip_lines(parser);
@@ -208,7 +208,7 @@ static void parse_case(PbParser *parser, PbCommand *command)
     pb_parser_expect(parser, "esac");
 }
 
-static void parse_conditional(PbParser *parser, PbCommand *command)
+static void parse_conditional(PbShellParser *parser, PbCommand *command)
 {
     note_assignment(parser, "BASH_REMATCH", command->start);
     for (pb_parser_skip_lines(parser); *parser->at && !pb_parser_at_keyword(parser, "]]");
@@ -221,25 +221,25 @@ static void parse_conditional(PbParser *parser, PbCommand *command)
     pb_parser_expect(parser, "]]");
 }
 
-static void parse_function(PbParser *parser, PbCommand *command)
+static void parse_function(PbShellParser *parser, PbCommand *command)
 {
     pb_parser_expect_word(parser);
     parse_function_body(parser, command);
 }
 
-static void parse_coprocess(PbParser *parser, PbCommand *command)
+static void parse_coprocess(PbShellParser *parser, PbCommand *command)
 {
     parse_command(parser);
     parser->effects |= PB_EFFECT_CHANGES_SHELL;
 }
 
-static gboolean parse_compound(PbParser *parser, PbCommand *command)
+static gboolean parse_compound(PbShellParser *parser, PbCommand *command)
 {
     static const char repeat[] = N_("write each command out");
     static const char branch[] = N_("use test with && and ||");
     static const struct {
         const char *keyword;
-        void (*parse)(PbParser *parser, PbCommand *command);
+        void (*parse)(PbShellParser *parser, PbCommand *command);
         PbConstruct construct;
     } compounds[] = {
         {"{", parse_group},
@@ -276,7 +276,7 @@ static gboolean parse_compound(PbParser *parser, PbCommand *command)
     return FALSE;
 }
 
-static gboolean at_list_end(PbParser *parser)
+static gboolean at_list_end(PbShellParser *parser)
 {
     static const char *const closers[] = {"}", "then", "elif", "else", "fi", "do", "done", "esac"};
 
@@ -288,7 +288,7 @@ static gboolean at_list_end(PbParser *parser)
            pb_parser_at_operator(parser, ";;") || pb_parser_at_operator(parser, ";&");
 }
 
-static PbCommand *parse_command(PbParser *parser)
+static PbCommand *parse_command(PbShellParser *parser)
 {
     PbCommand *command = new_command(parser, PB_COMMAND_SIMPLE);
 
@@ -316,7 +316,7 @@ static PbCommand *unwrap(PbCommand *command)
 }
 
 /* |& is short for 2>&1 after the command's own redirections. */
-static void pipe_stderr(PbParser *parser, PbCommand *stage)
+static void pipe_stderr(PbShellParser *parser, PbCommand *stage)
 {
     const PbCommand *list = pb_script_parse(parser->arena, "2>&1")->body;
 
@@ -329,7 +329,7 @@ static void pipe_stderr(PbParser *parser, PbCommand *stage)
     pb_parser_note_bashism(parser, redirect->offset, "|&");
 }
 
-static PbCommand *parse_pipeline(PbParser *parser)
+static PbCommand *parse_pipeline(PbShellParser *parser)
 {
     static const PbConstruct negation = {N_("negation with !"), N_("swap && and ||")};
     static const PbConstruct timing = {"time", N_("read each step's duration in the result")};
@@ -354,7 +354,7 @@ static PbCommand *parse_pipeline(PbParser *parser)
     return unwrap(end_command(parser, pipeline));
 }
 
-static PbCommand *parse_and_or(PbParser *parser)
+static PbCommand *parse_and_or(PbShellParser *parser)
 {
     PbCommand *chain = new_command(parser, PB_COMMAND_AND_OR);
     gboolean after_or = FALSE;
@@ -376,7 +376,7 @@ static PbCommand *parse_and_or(PbParser *parser)
     return unwrap(end_command(parser, chain));
 }
 
-static PbCommand *parse_list(PbParser *parser)
+static PbCommand *parse_list(PbShellParser *parser)
 {
     PbCommand *list = new_command(parser, PB_COMMAND_LIST);
 
@@ -392,7 +392,7 @@ static PbCommand *parse_list(PbParser *parser)
     return end_command(parser, list);
 }
 
-void pb_parser_skip_substitution(PbParser *parser)
+void pb_parser_skip_substitution(PbShellParser *parser)
 {
     const unsigned outer = parser->effects;
     const guint waiting = parser->next_document;
@@ -408,7 +408,8 @@ void pb_parser_skip_substitution(PbParser *parser)
 PbScript *pb_script_parse(PbArena *arena, const char *text)
 {
     PbScript *script = pb_arena_alloc(arena, sizeof *script);
-    PbParser parser = {.arena = arena, .script = script, .at = text, .end = text + strlen(text)};
+    PbShellParser parser = {
+        .arena = arena, .script = script, .at = text, .end = text + strlen(text)};
     PbCommand *body;
 
     script->text = text;

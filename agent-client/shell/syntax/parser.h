@@ -15,35 +15,35 @@ typedef struct {
     guint depth;
     guint commands;
     guint parts;
-} PbParser;
+} PbShellParser;
 
-gsize pb_parser_offset(const PbParser *parser);
-void pb_parser_fail(PbParser *parser, gsize offset, const char *message);
-void pb_parser_note_bashism(PbParser *parser, gsize offset, const char *name);
+gsize pb_parser_offset(const PbShellParser *parser);
+void pb_parser_fail(PbShellParser *parser, gsize offset, const char *message);
+void pb_parser_note_bashism(PbShellParser *parser, gsize offset, const char *name);
 
 /* Fails if the nesting is too deep. The caller lowers `depth` again. */
-void pb_parser_descend(PbParser *parser);
+void pb_parser_descend(PbShellParser *parser);
 
 /* at_ only looks, take_ consumes what it finds, and expect fails without it. */
-void pb_parser_fail_expecting(PbParser *parser, const char *expected);
-void pb_parser_skip_blanks(PbParser *parser);
-void pb_parser_skip_lines(PbParser *parser);
-gboolean pb_parser_at_operator(PbParser *parser, const char *token);
-gboolean pb_parser_take_operator(PbParser *parser, const char *token);
-gboolean pb_parser_at_keyword(PbParser *parser, const char *keyword);
-gboolean pb_parser_take_keyword(PbParser *parser, const char *keyword);
-void pb_parser_expect(PbParser *parser, const char *token);
-PbWord *pb_parser_expect_word(PbParser *parser);
-gboolean pb_parser_read_redirect(PbParser *parser, PbCommand *command);
+void pb_parser_fail_expecting(PbShellParser *parser, const char *expected);
+void pb_parser_skip_blanks(PbShellParser *parser);
+void pb_parser_skip_lines(PbShellParser *parser);
+gboolean pb_parser_at_operator(PbShellParser *parser, const char *token);
+gboolean pb_parser_take_operator(PbShellParser *parser, const char *token);
+gboolean pb_parser_at_keyword(PbShellParser *parser, const char *keyword);
+gboolean pb_parser_take_keyword(PbShellParser *parser, const char *keyword);
+void pb_parser_expect(PbShellParser *parser, const char *token);
+PbWord *pb_parser_expect_word(PbShellParser *parser);
+gboolean pb_parser_read_redirect(PbShellParser *parser, PbCommand *command);
 
 /* Reads the commands of $(…) or <(…), and the closing parenthesis. */
-void pb_parser_skip_substitution(PbParser *parser);
+void pb_parser_skip_substitution(PbShellParser *parser);
 
 /* Skips from an opening bracket to its partner. */
-void pb_parser_skip_brackets(PbParser *parser, char open, char close);
+void pb_parser_skip_brackets(PbShellParser *parser, char open, char close);
 
-gboolean pb_parser_at_word(const PbParser *parser);
-PbWord *pb_parser_read_word(PbParser *parser);
+gboolean pb_parser_at_word(const PbShellParser *parser);
+PbWord *pb_parser_read_word(PbShellParser *parser);
 
 /* Reads the bodies of the here-documents that the line just ended has announced. */
-void pb_parser_read_documents(PbParser *parser);
+void pb_parser_read_documents(PbShellParser *parser);

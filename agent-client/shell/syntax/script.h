@@ -11,21 +11,21 @@ typedef struct {
 } PbConstruct;
 
 typedef enum {
-    PB_PART_TEXT,
-    PB_PART_VARIABLE, /* `text` is its name */
-    PB_PART_HOME,     /* `text` is the user's name, or empty */
-    PB_PART_UNSUPPORTED,
-} PbPartKind;
+    PB_WORD_TEXT,
+    PB_WORD_VARIABLE, /* `text` is its name */
+    PB_WORD_HOME,     /* `text` is the user's name, or empty */
+    PB_WORD_UNSUPPORTED,
+} PbWordPartKind;
 
 typedef struct {
-    PbPartKind kind;
+    PbWordPartKind kind;
     gsize offset;
     GString *text;
     gboolean quoted;
     const char *fallback;       /* of ${NAME-fallback} */
     gboolean fallback_if_empty; /* ${NAME:-fallback} */
     const PbConstruct *construct;
-} PbPart;
+} PbWordPart;
 
 typedef struct {
     gsize offset;

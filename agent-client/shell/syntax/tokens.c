@@ -19,21 +19,21 @@ const char *pb_word_get_literal(PbArena *arena, const PbWord *word, gboolean bar
     GString *text = pb_arena_string(arena);
 
     for (guint i = 0; i < word->parts->len; i++) {
-        const PbPart *part = word->parts->pdata[i];
+        const PbWordPart *part = word->parts->pdata[i];
 
-        if (part->kind != PB_PART_TEXT || (bare && part->quoted))
+        if (part->kind != PB_WORD_TEXT || (bare && part->quoted))
             return NULL;
         g_string_append(text, part->text->str);
     }
     return text->str;
 }
 
-gsize pb_parser_offset(const PbParser *parser)
+gsize pb_parser_offset(const PbShellParser *parser)
 {
     return (gsize)(parser->at - parser->script->text);
 }
 
-void pb_parser_fail(PbParser *parser, gsize offset, const char *message)
+void pb_parser_fail(PbShellParser *parser, gsize offset, const char *message)
 {
     if (!parser->script->error) {
         parser->script->error = message;
@@ -42,7 +42,7 @@ void pb_parser_fail(PbParser *parser, gsize offset, const char *message)
     parser->at = parser->end;
 }
 
-void pb_parser_note_bashism(PbParser *parser, gsize offset, const char *name)
+void pb_parser_note_bashism(PbShellParser *parser, gsize offset, const char *name)
 {
     if (!parser->script->bashism) {
         parser->script->bashism = name;
@@ -50,14 +50,14 @@ void pb_parser_note_bashism(PbParser *parser, gsize offset, const char *name)
     }
 }
 
-void pb_parser_descend(PbParser *parser)
+void pb_parser_descend(PbShellParser *parser)
 {
     if (++parser->depth > PB_MAX_NODE_DEPTH)
         pb_parser_fail(parser, pb_parser_offset(parser),
                        _("this is nested too deeply: flatten it"));
 }
 
-void pb_parser_fail_expecting(PbParser *parser, const char *expected)
+void pb_parser_fail_expecting(PbShellParser *parser, const char *expected)
 {
     g_autofree char *token = g_strndup(parser->at, strcspn(parser->at, " \t\n"));
     g_autofree char *found = *token ? pb_text_excerpt(token) : g_strdup(_("the end of the line"));
@@ -67,7 +67,7 @@ void pb_parser_fail_expecting(PbParser *parser, const char *expected)
         pb_arena_printf(parser->arena, _("syntax error: expected %s, found %s"), expected, found));
 }
 
-void pb_parser_skip_blanks(PbParser *parser)
+void pb_parser_skip_blanks(PbShellParser *parser)
 {
     while (*parser->at == ' ' || *parser->at == '\t' || g_str_has_prefix(parser->at, "\\\n"))
         parser->at += *parser->at == '\\' ? 2 : 1;
@@ -75,7 +75,7 @@ void pb_parser_skip_blanks(PbParser *parser)
         parser->at += strcspn(parser->at, "\n");
 }
 
-void pb_parser_skip_lines(PbParser *parser)
+void pb_parser_skip_lines(PbShellParser *parser)
 {
     for (pb_parser_skip_blanks(parser); *parser->at == '\n'; pb_parser_skip_blanks(parser)) {
         parser->at++;
@@ -83,13 +83,13 @@ void pb_parser_skip_lines(PbParser *parser)
     }
 }
 
-gboolean pb_parser_at_operator(PbParser *parser, const char *token)
+gboolean pb_parser_at_operator(PbShellParser *parser, const char *token)
 {
     pb_parser_skip_blanks(parser);
     return strncmp(parser->at, token, strlen(token)) == 0;
 }
 
-gboolean pb_parser_take_operator(PbParser *parser, const char *token)
+gboolean pb_parser_take_operator(PbShellParser *parser, const char *token)
 {
     if (!pb_parser_at_operator(parser, token))
         return FALSE;
@@ -98,7 +98,7 @@ gboolean pb_parser_take_operator(PbParser *parser, const char *token)
     return TRUE;
 }
 
-gboolean pb_parser_at_keyword(PbParser *parser, const char *keyword)
+gboolean pb_parser_at_keyword(PbShellParser *parser, const char *keyword)
 {
     const char *after;
 
@@ -109,19 +109,19 @@ gboolean pb_parser_at_keyword(PbParser *parser, const char *keyword)
     return strchr(" \t\n|&;()<>", *after) != NULL;
 }
 
-gboolean pb_parser_take_keyword(PbParser *parser, const char *keyword)
+gboolean pb_parser_take_keyword(PbShellParser *parser, const char *keyword)
 {
     return pb_parser_at_keyword(parser, keyword) && pb_parser_take_operator(parser, keyword);
 }
 
-void pb_parser_expect(PbParser *parser, const char *token)
+void pb_parser_expect(PbShellParser *parser, const char *token)
 {
     if (*token == ')' ? !pb_parser_take_operator(parser, token)
                       : !pb_parser_take_keyword(parser, token))
         pb_parser_fail_expecting(parser, token);
 }
 
-PbWord *pb_parser_expect_word(PbParser *parser)
+PbWord *pb_parser_expect_word(PbShellParser *parser)
 {
     pb_parser_skip_blanks(parser);
     if (!pb_parser_at_word(parser))
@@ -129,7 +129,7 @@ PbWord *pb_parser_expect_word(PbParser *parser)
     return pb_parser_read_word(parser);
 }
 
-gboolean pb_parser_read_redirect(PbParser *parser, PbCommand *command)
+gboolean pb_parser_read_redirect(PbShellParser *parser, PbCommand *command)
 {
     static const struct {
         const char *token;

@@ -34,7 +34,7 @@ static const PbConstruct odd_tilde = {N_("this use of ~"),
                                       N_("write the directory, or quote the ~")};
 static const PbConstruct array = {N_("an array"), N_("write the words where they are used")};
 
-static PbWord *new_word(PbParser *parser)
+static PbWord *new_word(PbShellParser *parser)
 {
     PbWord *word = pb_arena_alloc(parser->arena, sizeof *word);
 
@@ -43,32 +43,33 @@ static PbWord *new_word(PbParser *parser)
     return word;
 }
 
-static PbPart *add_part(PbParser *parser, PbWord *word, PbPartKind kind, gboolean quoted)
+static PbWordPart *add_part(PbShellParser *parser, PbWord *word, PbWordPartKind kind,
+                            gboolean quoted)
 {
-    PbPart *part = pb_arena_alloc(parser->arena, sizeof *part);
+    PbWordPart *part = pb_arena_alloc(parser->arena, sizeof *part);
 
-    *part = (PbPart){kind, pb_parser_offset(parser), pb_arena_string(parser->arena), quoted};
+    *part = (PbWordPart){kind, pb_parser_offset(parser), pb_arena_string(parser->arena), quoted};
     g_ptr_array_add(word->parts, part);
     if (++parser->parts > MAX_PARTS)
         pb_parser_fail(parser, part->offset, _("the script has too many words: split it"));
     return part;
 }
 
-static GString *open_text(PbParser *parser, PbWord *word, gboolean quoted)
+static GString *open_text(PbShellParser *parser, PbWord *word, gboolean quoted)
 {
-    const PbPart *last = word->parts->len ? word->parts->pdata[word->parts->len - 1] : NULL;
+    const PbWordPart *last = word->parts->len ? word->parts->pdata[word->parts->len - 1] : NULL;
 
-    if (last && last->kind == PB_PART_TEXT && last->quoted == quoted)
+    if (last && last->kind == PB_WORD_TEXT && last->quoted == quoted)
         return last->text;
-    return add_part(parser, word, PB_PART_TEXT, quoted)->text;
+    return add_part(parser, word, PB_WORD_TEXT, quoted)->text;
 }
 
-static void advance(PbParser *parser, gsize count)
+static void advance(PbShellParser *parser, gsize count)
 {
     parser->at += MIN(count, (gsize)(parser->end - parser->at));
 }
 
-static void take_character(PbParser *parser, PbWord *word, gboolean quoted)
+static void take_character(PbShellParser *parser, PbWord *word, gboolean quoted)
 {
     GString *text = open_text(parser, word, quoted);
 
@@ -76,19 +77,19 @@ static void take_character(PbParser *parser, PbWord *word, gboolean quoted)
         g_string_append_c(text, *parser->at++);
 }
 
-static void add_unsupported(PbParser *parser, PbWord *word, const PbConstruct *construct)
+static void add_unsupported(PbShellParser *parser, PbWord *word, const PbConstruct *construct)
 {
-    add_part(parser, word, PB_PART_UNSUPPORTED, FALSE)->construct = construct;
+    add_part(parser, word, PB_WORD_UNSUPPORTED, FALSE)->construct = construct;
 }
 
-static void close_quote(PbParser *parser, gsize opening)
+static void close_quote(PbShellParser *parser, gsize opening)
 {
     if (!*parser->at)
         pb_parser_fail(parser, opening, _("this quote is never closed"));
     advance(parser, 1);
 }
 
-static void read_single_quoted(PbParser *parser, PbWord *word)
+static void read_single_quoted(PbShellParser *parser, PbWord *word)
 {
     const gsize opening = pb_parser_offset(parser);
 
@@ -99,7 +100,7 @@ static void read_single_quoted(PbParser *parser, PbWord *word)
     close_quote(parser, opening);
 }
 
-static int read_digits(PbParser *parser, int base, int most)
+static int read_digits(PbShellParser *parser, int base, int most)
 {
     int value = 0;
 
@@ -113,7 +114,7 @@ static int read_digits(PbParser *parser, int base, int most)
     return value;
 }
 
-static void read_c_escape(PbParser *parser, PbWord *word)
+static void read_c_escape(PbShellParser *parser, PbWord *word)
 {
     static const char letters[] = "abeEfnrtv\\'\"?";
     static const char meanings[] = "\a\b\033\033\f\n\r\t\v\\'\"?";
@@ -135,7 +136,7 @@ static void read_c_escape(PbParser *parser, PbWord *word)
         g_string_append_c(open_text(parser, word, TRUE), (char)value);
 }
 
-static void read_c_quoted(PbParser *parser, PbWord *word)
+static void read_c_quoted(PbShellParser *parser, PbWord *word)
 {
     const gsize opening = pb_parser_offset(parser);
 
@@ -154,7 +155,7 @@ static void read_c_quoted(PbParser *parser, PbWord *word)
 }
 
 /* Where the text is not parsed, its effects are guessed, on the safe side. */
-static void guess_effects(PbParser *parser, const char *start, gboolean may_assign)
+static void guess_effects(PbShellParser *parser, const char *start, gboolean may_assign)
 {
     const gssize length = parser->at - start;
 
@@ -170,7 +171,7 @@ static void guess_effects(PbParser *parser, const char *start, gboolean may_assi
         parser->effects |= PB_EFFECT_CHANGES_SHELL;
 }
 
-static void read_backquoted(PbParser *parser, PbWord *word)
+static void read_backquoted(PbShellParser *parser, PbWord *word)
 {
     const gsize opening = pb_parser_offset(parser);
 
@@ -182,9 +183,9 @@ static void read_backquoted(PbParser *parser, PbWord *word)
     close_quote(parser, opening);
 }
 
-static void read_piece(PbParser *parser, PbWord *word);
+static void read_piece(PbShellParser *parser, PbWord *word);
 
-void pb_parser_skip_brackets(PbParser *parser, char open, char close)
+void pb_parser_skip_brackets(PbShellParser *parser, char open, char close)
 {
     const gsize opening = pb_parser_offset(parser);
     PbWord *ignored = new_word(parser);
@@ -203,10 +204,10 @@ void pb_parser_skip_brackets(PbParser *parser, char open, char close)
     parser->depth--;
 }
 
-static PbPart *add_variable(PbParser *parser, PbWord *word, gboolean quoted, const char *name,
-                            gsize length)
+static PbWordPart *add_variable(PbShellParser *parser, PbWord *word, gboolean quoted,
+                                const char *name, gsize length)
 {
-    PbPart *part = add_part(parser, word, PB_PART_VARIABLE, quoted);
+    PbWordPart *part = add_part(parser, word, PB_WORD_VARIABLE, quoted);
 
     g_string_append_len(part->text, name, (gssize)length);
     if (g_str_equal(part->text->str, "PIPESTATUS") || g_str_equal(part->text->str, "_"))
@@ -219,7 +220,7 @@ static gsize parameter_length(const char *text)
     return g_ascii_isdigit(*text) ? 1 : pb_shell_name_length(text);
 }
 
-static void read_braced(PbParser *parser, PbWord *word, gboolean quoted)
+static void read_braced(PbShellParser *parser, PbWord *word, gboolean quoted)
 {
     const char *name = parser->at + 2;
     const gsize length = parameter_length(name);
@@ -228,7 +229,7 @@ static void read_braced(PbParser *parser, PbWord *word, gboolean quoted)
                            : *after == '-'               ? after + 1
                                                          : NULL;
     const char *close = fallback ? fallback + strspn(fallback, PLAIN_CHARACTERS "/:=,+@%") : after;
-    PbPart *part;
+    PbWordPart *part;
 
     if (length == 0 || *close != '}') {
         add_unsupported(parser, word, &parameter_operator);
@@ -243,7 +244,7 @@ static void read_braced(PbParser *parser, PbWord *word, gboolean quoted)
     advance(parser, close + 1 - parser->at);
 }
 
-static void read_special_parameter(PbParser *parser, PbWord *word)
+static void read_special_parameter(PbShellParser *parser, PbWord *word)
 {
     if (parser->at[1] == '?') {
         parser->effects |= PB_EFFECT_READS_STATUS;
@@ -269,7 +270,7 @@ static gboolean continues_name(const char *text)
     return next != text && (g_ascii_isalnum(*next) || *next == '_');
 }
 
-static void read_dollar(PbParser *parser, PbWord *word, gboolean quoted)
+static void read_dollar(PbShellParser *parser, PbWord *word, gboolean quoted)
 {
     const char *next = parser->at + 1;
     const gsize length = parameter_length(next);
@@ -300,7 +301,7 @@ static void read_dollar(PbParser *parser, PbWord *word, gboolean quoted)
 }
 
 /* One character or expansion between double quotes, or of a here-document. */
-static void read_quoted_piece(PbParser *parser, PbWord *word, const char *escapable)
+static void read_quoted_piece(PbShellParser *parser, PbWord *word, const char *escapable)
 {
     if (g_str_has_prefix(parser->at, "\\\n")) {
         advance(parser, 2);
@@ -315,7 +316,7 @@ static void read_quoted_piece(PbParser *parser, PbWord *word, const char *escapa
     }
 }
 
-static void read_double_quoted(PbParser *parser, PbWord *word)
+static void read_double_quoted(PbShellParser *parser, PbWord *word)
 {
     const gsize opening = pb_parser_offset(parser);
 
@@ -326,7 +327,7 @@ static void read_double_quoted(PbParser *parser, PbWord *word)
     close_quote(parser, opening);
 }
 
-static void read_piece(PbParser *parser, PbWord *word)
+static void read_piece(PbShellParser *parser, PbWord *word)
 {
     if (g_str_has_prefix(parser->at, "\\\n")) {
         advance(parser, 2);
@@ -348,7 +349,7 @@ static void read_piece(PbParser *parser, PbWord *word)
     }
 }
 
-static void read_tilde(PbParser *parser, PbWord *word)
+static void read_tilde(PbShellParser *parser, PbWord *word)
 {
     const char *name = parser->at + 1;
     const gsize length = strspn(name, PLAIN_CHARACTERS);
@@ -360,29 +361,29 @@ static void read_tilde(PbParser *parser, PbWord *word)
         advance(parser, 1);
         return;
     }
-    g_string_append_len(add_part(parser, word, PB_PART_HOME, TRUE)->text, name, (gssize)length);
+    g_string_append_len(add_part(parser, word, PB_WORD_HOME, TRUE)->text, name, (gssize)length);
     advance(parser, 1 + length);
 }
 
 /* The word so far, if it is one run of unquoted text. */
 static const GString *bare_text(const PbWord *word)
 {
-    const PbPart *part = word->parts->len == 1 ? word->parts->pdata[0] : NULL;
+    const PbWordPart *part = word->parts->len == 1 ? word->parts->pdata[0] : NULL;
 
-    return part && part->kind == PB_PART_TEXT && !part->quoted ? part->text : NULL;
+    return part && part->kind == PB_WORD_TEXT && !part->quoted ? part->text : NULL;
 }
 
-static gboolean at_process_substitution(const PbParser *parser)
+static gboolean at_process_substitution(const PbShellParser *parser)
 {
     return g_str_has_prefix(parser->at, "<(") || g_str_has_prefix(parser->at, ">(");
 }
 
-gboolean pb_parser_at_word(const PbParser *parser)
+gboolean pb_parser_at_word(const PbShellParser *parser)
 {
     return *parser->at && (!strchr(WORD_ENDS, *parser->at) || at_process_substitution(parser));
 }
 
-PbWord *pb_parser_read_word(PbParser *parser)
+PbWord *pb_parser_read_word(PbShellParser *parser)
 {
     PbWord *word = new_word(parser);
     gboolean tilde_expands = TRUE;
@@ -433,7 +434,7 @@ static const char *read_line(const char *at, gboolean joins, GString *line)
     return *at ? at + 1 : at;
 }
 
-static void read_document(PbParser *parser, PbRedirect *document)
+static void read_document(PbShellParser *parser, PbRedirect *document)
 {
     const char *delimiter = pb_word_get_literal(parser->arena, document->word, FALSE);
     const gboolean expands = pb_word_get_literal(parser->arena, document->word, TRUE) != NULL;
@@ -465,7 +466,7 @@ static void read_document(PbParser *parser, PbRedirect *document)
                      "line"));
 }
 
-void pb_parser_read_documents(PbParser *parser)
+void pb_parser_read_documents(PbShellParser *parser)
 {
     const GPtrArray *documents = parser->script->documents;
     const guint first = parser->next_document;

@@ -6,11 +6,6 @@ enum {
     PB_MAX_REQUEST_BYTES = 1024 * 1024,
     PB_MAX_NODE_DEPTH = 32,
     PB_MAX_NODES = 1024,
-    /* A node in a list takes two levels of JSON; the rest is room for a message around it. */
-    PB_MAX_JSON_DEPTH = 2 * PB_MAX_NODE_DEPTH + 16,
-    /* These bound the memory and the time that parsing takes. */
-    PB_MAX_JSON_VALUES = 65536,
-    PB_MAX_JSON_MEMBERS = 256,
     /* The kernel's bound on one argument or variable, less its NUL. */
     PB_MAX_ARGUMENT_BYTES = 128 * 1024 - 1,
     PB_MAX_PATH_BYTES = 4095,

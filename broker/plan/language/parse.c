@@ -1,6 +1,7 @@
 #include "plan/language/parse.h"
 
 #include "base/error.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "plan/language/bounds.h"
 #include "plan/language/environment.h"
@@ -15,6 +16,8 @@ enum {
     MAX_TASKS = 4194304,
     MAX_MODE = 07777,
 };
+
+G_STATIC_ASSERT(2 * PB_MAX_NODE_DEPTH < PB_MAX_JSON_DEPTH);
 
 typedef struct {
     const char *name;
@@ -330,7 +333,7 @@ static const OpRow *find_op(const PbMembers *members)
     return pb_members_get_choice(members, "op", names, &index) ? &OPS[index] : NULL;
 }
 
-static gboolean count_node(PbParser *parser, const char *pointer, GError **error)
+static gboolean count_node(PbNodeReader *parser, const char *pointer, GError **error)
 {
     if (parser->depth >= PB_MAX_NODE_DEPTH)
         return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
@@ -341,7 +344,7 @@ static gboolean count_node(PbParser *parser, const char *pointer, GError **error
     return TRUE;
 }
 
-static gboolean add_child(PbParser *parser, PbNode *node, JsonNode *json, const char *pointer,
+static gboolean add_child(PbNodeReader *parser, PbNode *node, JsonNode *json, const char *pointer,
                           GError **error)
 {
     parser->depth++;
@@ -352,8 +355,8 @@ static gboolean add_child(PbParser *parser, PbNode *node, JsonNode *json, const 
     return child != NULL;
 }
 
-static gboolean add_children(PbParser *parser, PbNode *node, JsonNode *json, const char *pointer,
-                             GError **error)
+static gboolean add_children(PbNodeReader *parser, PbNode *node, JsonNode *json,
+                             const char *pointer, GError **error)
 {
     JsonArray *list = pb_read_list(json, pointer, error);
 
@@ -367,11 +370,11 @@ static gboolean add_children(PbParser *parser, PbNode *node, JsonNode *json, con
 }
 
 /* The op's row has already said which of these members the node has. */
-static gboolean read_children(PbParser *parser, const PbMembers *members, PbNode *node)
+static gboolean read_children(PbNodeReader *parser, const PbMembers *members, PbNode *node)
 {
     static const struct {
         const char *name;
-        gboolean (*add)(PbParser *, PbNode *, JsonNode *, const char *, GError **);
+        gboolean (*add)(PbNodeReader *, PbNode *, JsonNode *, const char *, GError **);
     } CHILDREN[] = {
         {"steps", add_children},
         {"stages", add_children},
@@ -389,7 +392,7 @@ static gboolean read_children(PbParser *parser, const PbMembers *members, PbNode
     return TRUE;
 }
 
-gboolean pb_parse_check_variable(const PbParser *parser, const PbNode *node, GError **error)
+gboolean pb_parse_check_variable(const PbNodeReader *parser, const PbNode *node, GError **error)
 {
     const char *problem = pb_environment_check(node->name, node->text, parser->extra_environment);
     g_autofree char *key = pb_text_excerpt(node->name);
@@ -403,7 +406,7 @@ gboolean pb_parse_check_variable(const PbParser *parser, const PbNode *node, GEr
     return TRUE;
 }
 
-PbNode *pb_parse_node(PbParser *parser, JsonNode *json, const char *pointer, GError **error)
+PbNode *pb_parse_node(PbNodeReader *parser, JsonNode *json, const char *pointer, GError **error)
 {
     PbMembers members;
 
@@ -422,7 +425,7 @@ PbNode *pb_parse_node(PbParser *parser, JsonNode *json, const char *pointer, GEr
     return g_steal_pointer(&node);
 }
 
-PbNode *pb_parse_pipeline(PbParser *parser, JsonNode *json, const char *pointer, GError **error)
+PbNode *pb_parse_pipeline(PbNodeReader *parser, JsonNode *json, const char *pointer, GError **error)
 {
     g_autoptr(PbNode) pipe = pb_node_new(PB_OP_PIPE, g_strdup(pointer));
     JsonArray *list = pb_read_list(json, pointer, error);

@@ -7,12 +7,13 @@ typedef struct {
     const char *const *extra_environment;
     guint nodes;
     guint depth;
-} PbParser;
+} PbNodeReader;
 
-PbNode *pb_parse_node(PbParser *parser, JsonNode *json, const char *pointer, GError **error);
+PbNode *pb_parse_node(PbNodeReader *parser, JsonNode *json, const char *pointer, GError **error);
 
 /* The flat form: a list of argvs. */
-PbNode *pb_parse_pipeline(PbParser *parser, JsonNode *json, const char *pointer, GError **error);
+PbNode *pb_parse_pipeline(PbNodeReader *parser, JsonNode *json, const char *pointer,
+                          GError **error);
 
 /* Checks the key and value of a setenv node. */
-gboolean pb_parse_check_variable(const PbParser *parser, const PbNode *node, GError **error);
+gboolean pb_parse_check_variable(const PbNodeReader *parser, const PbNode *node, GError **error);

@@ -56,7 +56,7 @@ static void write_pipeline(GString *tree, JsonArray *pipeline)
     pb_json_end_object(tree);
 }
 
-static gboolean read_plan(PbRequest *request, PbParser *parser, const PbMembers *members)
+static gboolean read_plan(PbRequest *request, PbNodeReader *parser, const PbMembers *members)
 {
     JsonNode *plan = json_object_get_member(members->object, "plan");
     JsonNode *pipeline = json_object_get_member(members->object, "pipeline");
@@ -88,7 +88,7 @@ static PbNode *wrap(PbRequest *request, PbOp op, char *pointer, const char *cons
     return node;
 }
 
-static gboolean read_environment(PbRequest *request, const PbParser *parser, JsonNode *json,
+static gboolean read_environment(PbRequest *request, const PbNodeReader *parser, JsonNode *json,
                                  GError **error)
 {
     PbMembers members;
@@ -115,7 +115,7 @@ static gboolean read_environment(PbRequest *request, const PbParser *parser, Jso
     return TRUE;
 }
 
-static gboolean read_shorthands(PbRequest *request, const PbParser *parser,
+static gboolean read_shorthands(PbRequest *request, const PbNodeReader *parser,
                                 const PbMembers *members)
 {
     JsonNode *environment = json_object_get_member(members->object, "env");
@@ -137,7 +137,8 @@ static gboolean read_shorthands(PbRequest *request, const PbParser *parser,
     return TRUE;
 }
 
-static gboolean read_request(PbRequest *request, PbParser *parser, JsonNode *json, GError **error)
+static gboolean read_request(PbRequest *request, PbNodeReader *parser, JsonNode *json,
+                             GError **error)
 {
     PbMembers members;
 
@@ -220,7 +221,7 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
 
     g_autoptr(JsonNode) json = pb_scan_json(text, length, error);
     g_autoptr(PbRequest) request = g_new0(PbRequest, 1);
-    PbParser parser = {.extra_environment = extra_environment};
+    PbNodeReader parser = {.extra_environment = extra_environment};
 
     request->options = (PbRequestOptions){.timeout = PB_DEFAULT_TIMEOUT_SECONDS, .ask = TRUE};
     request->strings = g_string_chunk_new(length / 2);

@@ -32,12 +32,12 @@ JsonObject *pb_tree_wrap(JsonObject **plan, const char *op)
 
 GPtrArray *pb_tree_children(JsonObject *node)
 {
-    GPtrArray *children = pb_member_objects(node, "steps");
+    GPtrArray *children = pb_lookup_objects(node, "steps");
 
-    g_ptr_array_extend_and_steal(children, pb_member_objects(node, "stages"));
-    if (pb_member_object(node, "do"))
-        g_ptr_array_add(children, pb_member_object(node, "do"));
-    if (pb_member_object(node, "cleanup"))
-        g_ptr_array_add(children, pb_member_object(node, "cleanup"));
+    g_ptr_array_extend_and_steal(children, pb_lookup_objects(node, "stages"));
+    if (pb_lookup_object(node, "do"))
+        g_ptr_array_add(children, pb_lookup_object(node, "do"));
+    if (pb_lookup_object(node, "cleanup"))
+        g_ptr_array_add(children, pb_lookup_object(node, "cleanup"));
     return children;
 }
