@@ -1,6 +1,8 @@
 /* planbrokerd: started by the bus as the planbroker account, and gone again when idle. */
 #include "api/listing.h"
 #include "api/methods.h"
+#include "api/signal.h"
+#include "api/waiters.h"
 #include "base/error.h"
 #include "build-config.h"
 #include "bus/activity.h"
@@ -23,8 +25,6 @@ enum {
     MMAP_THRESHOLD_BYTES = 256 * 1024,
 };
 
-static PbBroker broker;
-static PbBus *bus;
 static GMainLoop *loop;
 
 static void quit(gpointer unused)
@@ -35,85 +35,98 @@ static void quit(gpointer unused)
 /* Calls that the bus had already passed on are still answered. */
 static void leave_bus(gpointer unused)
 {
-    broker.stopping = TRUE;
+    g_debug("leaving the bus");
+    pb_registry_stop_serving();
     sd_notify(FALSE, "STOPPING=1");
-    pb_bus_release_name(bus);
+    pb_bus_release_name();
     pb_activity_on_idle(1, quit, NULL);
 }
 
-static gboolean stop(gpointer unused)
+static void stop(void)
 {
-    if (broker.stopping)
-        return G_SOURCE_CONTINUE;
-    broker.stopping = TRUE;
-    while (broker.pending.head)
-        pb_job_turn_down(broker.pending.head->data, PB_ERROR_INTERRUPTED,
+    if (!pb_registry_is_serving(NULL))
+        return;
+    pb_registry_stop_serving();
+    while (pb_registry_get_pending())
+        pb_job_turn_down(pb_registry_get_pending()->data, PB_ERROR_INTERRUPTED,
                          "the broker stopped before anybody answered; send the plan again");
-    pb_listing_pending_changed(&broker);
-    pb_activity_on_idle(g_hash_table_size(broker.jobs) > 0 ? LINGER_MILLISECONDS : 1, leave_bus,
-                        NULL);
+    pb_listing_wake();
+    pb_signal_flush();
+
+    g_autoptr(GList) jobs = pb_registry_list();
+    pb_activity_on_idle(jobs ? LINGER_MILLISECONDS : 1, leave_bus, NULL);
     g_timeout_add_once(STOP_PATIENCE_SECONDS * 1000, quit, NULL);
+}
+
+static gboolean on_sigterm(gpointer unused)
+{
+    stop();
     return G_SOURCE_CONTINUE;
 }
 
-static void on_peer_left(PbBroker *unused, PbPeer *peer)
+static void on_peer_left(PbPeer *peer)
 {
-    g_autoptr(GList) jobs = g_hash_table_get_values(broker.jobs);
+    g_autoptr(GList) jobs = pb_registry_list();
 
-    for (const GList *link = jobs; link; link = link->next)
-        pb_job_peer_left(link->data, peer);
-    pb_listing_pending_changed(&broker);
+    for (const GList *link = jobs; link; link = link->next) {
+        pb_waiters_drop_peer(link->data, peer);
+        pb_job_note_departure(link->data, peer);
+    }
+    pb_listing_wake();
 }
 
-static void on_bus_closed(PbBroker *unused)
+static void on_pending_changed(void)
 {
-    stop(NULL);
+    pb_listing_wake();
+    pb_signal_pending_changed();
 }
 
 /* A broker that cannot work still answers, so that callers read the cause instead of a timeout. */
-static void open_state(void)
+static gboolean open_state(void)
 {
-    broker.jobs = g_hash_table_new(g_str_hash, g_str_equal);
-    broker.config = pb_config_load(PB_CONFIG_FILE, &broker.unusable);
-    if (broker.config)
-        broker.store = pb_store_open(PB_STATE_DIR, broker.config, &broker.unusable);
-    if (broker.store)
-        pb_recovery_close_jobs(broker.store);
-    else
-        g_printerr("planbrokerd: %s\n", broker.unusable->message);
+    static const PbJobObserver OBSERVER = {pb_waiters_wake, pb_waiters_refuse, on_pending_changed};
+
+    pb_registry_open(&OBSERVER);
+    if (pb_registry_get_failure()) {
+        g_printerr("planbrokerd: %s\n", pb_registry_get_failure()->message);
+        return FALSE;
+    }
+    pb_recovery_close_jobs(pb_registry_get_store());
+    return TRUE;
 }
 
 static int serve(void)
 {
-    static const PbBusHandlers HANDLERS = {pb_methods_dispatch, on_peer_left, on_bus_closed};
+    static const PbBusHandlers HANDLERS = {pb_methods_dispatch, on_peer_left, stop};
     g_autoptr(GError) error = NULL;
     /* For polkit and systemd. */
     g_autoptr(GDBusConnection) shared = g_bus_get_sync(G_BUS_TYPE_SYSTEM, NULL, &error);
 
-    bus = shared ? pb_bus_open(&broker, &HANDLERS, &error) : NULL;
-    if (!bus) {
+    if (!shared || !pb_bus_open(&HANDLERS, &error)) {
         g_printerr("planbrokerd: cannot serve on the system bus: %s\n", error->message);
         return EX_UNAVAILABLE;
     }
     g_dbus_connection_set_exit_on_close(shared, FALSE);
-    g_unix_signal_add(SIGTERM, stop, NULL);
-    /* Only the owner of the name may touch the store. Calls wait for the loop. */
-    open_state();
+    g_unix_signal_add(SIGTERM, on_sigterm, NULL);
+
+    /* Calls wait for the loop. */
+    const gboolean usable = open_state();
     pb_limits_sweep();
-    pb_activity_on_idle(broker.unusable ? UNUSABLE_IDLE_MILLISECONDS
-                                        : (guint)broker.config->idle_timeout * 1000,
+    pb_activity_on_idle(usable ? (guint)pb_registry_get_config()->idle_timeout * 1000
+                               : UNUSABLE_IDLE_MILLISECONDS,
                         leave_bus, NULL);
     g_main_loop_run(loop);
-    pb_bus_flush(bus);
-    return broker.unusable ? EX_CONFIG : EX_OK;
+    pb_bus_flush();
+    return usable ? EX_OK : EX_CONFIG;
 }
 
 static int recover(void)
 {
-    open_state();
+    const gboolean usable = open_state();
+
     pb_activity_on_idle(0, quit, NULL);
     g_main_loop_run(loop);
-    return broker.unusable ? EX_CONFIG : EX_OK;
+    return usable ? EX_OK : EX_CONFIG;
 }
 
 static int check_config(void)

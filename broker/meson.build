@@ -4,18 +4,20 @@ subdir('plan')
 subdir('helpers')
 
 broker_sources = files(
-  'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/replies.c', 'api/waiters.c',
-  'job/approval.c', 'job/job.c', 'job/phase.c', 'job/proposal.c', 'job/recovery.c', 'job/result.c',
-  'job/running.c',
+  'api/cursor.c', 'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/replies.c', 'api/signal.c',
+  'api/waiters.c',
+  'job/answer.c', 'job/approval.c', 'job/checking.c', 'job/job.c', 'job/ledger.c', 'job/phase.c',
+  'job/proposal.c', 'job/recovery.c', 'job/registry.c', 'job/result.c', 'job/running.c',
+  'job/streams.c',
   'execute/collector.c', 'execute/command.c', 'execute/feeder.c', 'execute/limits.c',
   'execute/opener.c', 'execute/order.c', 'execute/pipes.c', 'execute/process.c', 'execute/run.c',
-  'execute/site.c', 'execute/workspace.c',
+  'execute/site.c', 'execute/task.c', 'execute/workspace.c',
   'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
   'authorize/question.c',
   'resolve/resolve.c',
   'audit/audit.c', 'audit/journal.c',
   'store/entry.c', 'store/output.c', 'store/record.c', 'store/store.c',
-  'bus/activity.c', 'bus/call.c', 'bus/connection.c', 'bus/user.c',
+  'bus/activity.c', 'bus/budget.c', 'bus/call.c', 'bus/connection.c', 'bus/peer.c', 'bus/user.c',
   'config/config.c',
   'spawn/channel.c', 'spawn/escalator.c',
 )

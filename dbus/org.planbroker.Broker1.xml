@@ -8,7 +8,7 @@
     The object /org/planbroker/Broker1 of the name org.planbroker.Broker1 on the system bus.
     Requests, previews and results are JSON text. Errors are org.planbroker.Error. followed by
     InvalidRequest, LimitExceeded, Busy, IdConflict, NotFound, AccessDenied or Failed. A denied
-    plan is a result, not an error. Nothing is broadcast.
+    plan is a result, not an error. The one signal has no content.
 
     The broker holds back replies to a user whose earlier replies lie unread, and learns that
     they were read from an answered org.freedesktop.DBus.Peer.Ping. D-Bus libraries answer it
@@ -79,6 +79,32 @@
       <arg name="jobs" type="ao" direction="out"/>
     </method>
     <!--
+      Watch:
+      @cursor: What the last Watch gave, or "".
+      @milliseconds: The longest time to wait.
+      @jobs: The pending jobs that the caller may see, oldest first.
+      @next: The cursor for the next call.
+
+      Answers when those jobs, or their questions, are not what they were at the cursor, or the
+      time is up. A change between two calls ends the second at once. A waiting call keeps the
+      daemon running.
+    -->
+    <method name="Watch">
+      <arg name="cursor" type="s" direction="in"/>
+      <arg name="milliseconds" type="u" direction="in"/>
+      <arg name="jobs" type="ao" direction="out"/>
+      <arg name="next" type="s" direction="out"/>
+    </method>
+    <!--
+      PendingChanged:
+
+      Some user's job has begun or ceased to wait for a person; Watch tells the caller of those that
+      it may see. A listener does not keep the daemon running. Changes within 0.1 s share one
+      signal, which follows the last of them; the gap grows by 1 ms with every ten signals that a
+      daemon has sent. A daemon that is killed sends none for the jobs that it loses.
+    -->
+    <signal name="PendingChanged"/>
+    <!--
       WaitPending:
       @known: The pending jobs that the caller knows of.
       @jobs: The pending jobs that the caller may see, oldest first.
@@ -122,12 +148,32 @@
   -->
   <interface name="org.planbroker.Job1">
     <!--
+      Watch:
+      @cursor: What the last Watch of this job gave, or "".
+      @topics: What else ends the wait: "steps", "output", both or none.
+      @milliseconds: The longest time to wait; 0 only reads.
+      @result: The result so far.
+      @next: The cursor for the next call.
+
+      Answers when the job's state or its way of approval has changed since the cursor, or the time
+      is up. A change between two calls ends the second at once, and so does a job that has ended.
+      News of a topic is gathered for 0.1 s.
+    -->
+    <method name="Watch">
+      <arg name="cursor" type="s" direction="in"/>
+      <arg name="topics" type="as" direction="in"/>
+      <arg name="milliseconds" type="u" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+      <arg name="next" type="s" direction="out"/>
+    </method>
+    <!--
       Wait:
       @milliseconds: The longest time to wait; 0 only reads.
       @result: The result so far.
 
       Answers when the job's state or its way of approval changes, or the time is up. For a job
-      that has ended it answers at once.
+      that has ended it answers at once. It misses a change just before the call, which Watch does
+      not.
     -->
     <method name="Wait">
       <arg name="milliseconds" type="u" direction="in"/>

@@ -1,13 +1,9 @@
 #include "api/intake.h"
 
-#include "api/waiters.h"
-#include "base/error.h"
+#include "audit/audit.h"
 #include "execute/command.h"
 #include "execute/limits.h"
-#include "job/approval.h"
-#include "job/proposal.h"
 #include "plan/language/member.h"
-#include "plan/show/render.h"
 #include "resolve/resolve.h"
 
 #include <string.h>
@@ -20,13 +16,13 @@ typedef struct {
     /* From the thread */
     char *key;
     char *hash;
-    PbPrepared prepared;
+    PbProposal *proposal;
     GError *error;
 } Intake;
 
 static void intake_free(Intake *intake)
 {
-    pb_prepared_clear(&intake->prepared);
+    g_clear_pointer(&intake->proposal, pb_proposal_free);
     g_clear_error(&intake->error);
     g_free(intake->key);
     g_free(intake->hash);
@@ -57,20 +53,6 @@ static gboolean check_machine(const PbPlan *plan, const PbFlow *flow, GError **e
     return TRUE;
 }
 
-static gboolean render(PbPrepared *prepared, gboolean audit_text, GError **error)
-{
-    prepared->rendering = pb_render_plan(prepared->plan, PB_RENDER_WHOLE);
-    /* A preview holds the rendering with JSON's escapes, and the request twice more. */
-    if (strlen(prepared->rendering) > PB_MAX_REPLY_BYTES / 2)
-        return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
-                       "spelled out for an approver, the plan takes more than %d bytes; split it",
-                       PB_MAX_REPLY_BYTES / 2);
-    prepared->digest = pb_render_digest(prepared->rendering);
-    if (!audit_text)
-        prepared->audit_rendering = pb_render_plan(prepared->plan, PB_RENDER_TEXT_AS_HASH);
-    return TRUE;
-}
-
 static void note_id(Intake *intake, const PbRequest *request, uid_t uid)
 {
     g_autofree char *scoped = g_strdup_printf("%u:%s", uid, pb_request_get_options(request)->id);
@@ -83,12 +65,12 @@ static void note_id(Intake *intake, const PbRequest *request, uid_t uid)
 static void prepare(gpointer data)
 {
     Intake *intake = data;
-    const PbConfig *config = intake->call->broker->config;
-    const uid_t uid = intake->call->peer->user->uid;
+    const PbConfig *config = pb_registry_get_config();
+    const uid_t uid = pb_user_get_uid(pb_call_get_user(intake->call));
     GError **error = &intake->error;
     const char *text;
 
-    g_variant_get(intake->call->arguments, "(&s)", &text);
+    g_variant_get(pb_call_get_arguments(intake->call), "(&s)", &text);
     g_autoptr(PbRequest) request =
         pb_request_new(text, strlen(text), (const char *const *)config->environment, error);
     if (!request)
@@ -104,19 +86,19 @@ static void prepare(gpointer data)
     }
 
     PbFacts *facts = pb_resolve(request, uid, config->path, error);
-    PbPlan *plan = facts ? pb_plan_bind(g_steal_pointer(&request), facts, error) : NULL;
-    intake->prepared.plan = plan;
+    g_autoptr(PbPlan) plan = facts ? pb_plan_bind(g_steal_pointer(&request), facts, error) : NULL;
     if (plan && check_machine(plan, pb_plan_get_flow(plan), error))
-        render(&intake->prepared, config->audit_text || intake->is_check, error);
+        intake->proposal = pb_proposal_new(plan, config->audit_text || intake->is_check, error);
 }
 
 static void reject(PbCall *call, const GError *error)
 {
-    PbUser *user = call->peer->user;
-    const PbAuditSubject subject = {NULL, NULL, user->uid, call->peer->pid};
+    PbUser *user = pb_call_get_user(call);
+    const PbAuditSubject subject = {NULL, NULL, pb_user_get_uid(user),
+                                    pb_peer_get_pid(pb_call_get_peer(call))};
     g_autofree char *name = pb_error_to_bus_name(error);
 
-    if (pb_user_has_audit_room(user, call->broker->config)) {
+    if (pb_user_has_audit_room(user, pb_registry_get_config())) {
         GString *record = pb_audit_rejected(&subject, name, error->message);
 
         pb_user_charge_audit(user, record->len);
@@ -129,7 +111,6 @@ static void on_checked(GObject *source, GAsyncResult *result, gpointer data)
 {
     g_autoptr(Intake) intake = data;
     g_autoptr(PbPolicy) policy = pb_policy_check_finish(result, &intake->error);
-    const PbPrepared *prepared = &intake->prepared;
 
     if (!policy) {
         pb_call_fail(intake->call, PB_ERROR_FAILED, "polkit-unavailable: " PB_POLKIT_UNAVAILABLE,
@@ -137,30 +118,31 @@ static void on_checked(GObject *source, GAsyncResult *result, gpointer data)
         return;
     }
 
-    char *preview = pb_preview_format(prepared->plan, prepared->rendering, prepared->digest,
-                                      intake->call->peer->pid, policy);
+    char *preview = pb_proposal_take_preview(
+        intake->proposal, pb_peer_get_pid(pb_call_get_peer(intake->call)), policy);
     pb_call_answer(intake->call, g_variant_new("(@s)", g_variant_new_take_string(preview)));
 }
 
 static void continue_check(gpointer data)
 {
     Intake *intake = data;
-    const PbSubject subject = pb_peer_get_subject(intake->call->peer);
+    const PbPeer *peer = pb_call_get_peer(intake->call);
+    const PbSubject subject = pb_peer_get_subject(peer);
 
-    g_clear_pointer(&intake->call->arguments, g_variant_unref);
+    pb_call_drop_arguments(intake->call);
     if (intake->error) {
         pb_call_refuse(intake->call, intake->error);
         intake_free(intake);
         return;
     }
-    pb_policy_check_async(intake->prepared.plan, &subject, intake->call->peer->left, on_checked,
-                          intake);
+    pb_policy_check_async(pb_proposal_get_plan(intake->proposal), &subject,
+                          pb_peer_get_presence(peer), on_checked, intake);
 }
 
 static void retry(const Intake *intake, const PbEntry *entry)
 {
     PbCall *call = intake->call;
-    PbJob *job = g_hash_table_lookup(call->broker->jobs, pb_entry_get_job(entry));
+    PbJob *job = pb_registry_find(pb_entry_get_job(entry));
 
     if (g_strcmp0(pb_entry_get_header(entry)->request, intake->hash) != 0) {
         g_autoptr(GError) error = NULL;
@@ -172,11 +154,26 @@ static void retry(const Intake *intake, const PbEntry *entry)
         reject(call, error);
         return;
     }
-    call->job = g_strdup(pb_entry_get_job(entry));
-    call->holds_place = FALSE;
-    pb_user_leave_place(call->peer->user);
+    pb_call_set_job(call, pb_entry_get_job(entry));
+    pb_call_leave_place(call);
     if (job)
-        pb_approval_open_dialog(job, call->peer);
+        pb_job_ask(job, pb_call_get_peer(call));
+    pb_waiters_add_arrival(job, call, intake->arrival);
+}
+
+static void begin_job(Intake *intake)
+{
+    PbCall *call = intake->call;
+    PbJob *job =
+        pb_job_begin(intake->proposal, pb_call_get_peer(call), intake->key, &intake->error);
+
+    if (!job) {
+        reject(call, intake->error);
+        return;
+    }
+    intake->proposal = NULL;
+    pb_call_set_job(call, pb_job_get_id(job));
+    pb_call_pass_place_on(call);
     pb_waiters_add_arrival(job, call, intake->arrival);
 }
 
@@ -185,32 +182,32 @@ static void continue_submit(gpointer data)
     g_autoptr(Intake) intake = data;
     PbCall *call = intake->call;
     const PbEntry *earlier =
-        intake->key ? pb_store_find_key(call->broker->store, intake->key) : NULL;
+        intake->key ? pb_store_find_key(pb_registry_get_store(), intake->key) : NULL;
 
-    g_clear_pointer(&call->arguments, g_variant_unref);
+    pb_call_drop_arguments(call);
     /* A retry gets its job even if the plan could not be bound again, as after a removal. */
     if (earlier)
         retry(intake, earlier);
-    else if (intake->error ||
-             !pb_job_start(call, intake->arrival, &intake->prepared, intake->key, &intake->error))
+    else if (intake->error)
         reject(call, intake->error);
+    else
+        begin_job(intake);
 }
 
 static gboolean admit(PbCall *call, gboolean is_check, GError **error)
 {
-    PbUser *user = call->peer->user;
+    PbUser *user = pb_call_get_user(call);
 
     /* Refused here, so that it does not wait for a thread in memory. */
-    if (!pb_request_check_size(g_variant_get_size(call->arguments) - 1, error))
+    if (!pb_request_check_size(g_variant_get_size(pb_call_get_arguments(call)) - 1, error))
         return FALSE;
-    if (call->broker->stopping && !is_check)
-        return pb_fail(error, PB_ERROR_BUSY, PB_RESTARTING);
-    if (!is_check && !pb_user_has_audit_room(user, call->broker->config))
+    if (!is_check && !pb_registry_is_serving(error))
+        return FALSE;
+    if (!is_check && !pb_user_has_audit_room(user, pb_registry_get_config()))
         return pb_fail(error, PB_ERROR_BUSY,
                        "too many of your requests were rejected or denied within a minute; wait, "
                        "and try plans with Check first");
-    call->holds_place = pb_user_take_place(user, call->broker->config, error);
-    return call->holds_place;
+    return pb_call_take_place(call, pb_registry_get_config(), error);
 }
 
 static void take_in(PbCall *call, gboolean is_check, PbArrival arrival)
@@ -219,7 +216,7 @@ static void take_in(PbCall *call, gboolean is_check, PbArrival arrival)
     g_autoptr(GError) error = NULL;
 
     if (admit(call, is_check, &error))
-        pb_user_run_in_thread(call->peer->user, prepare,
+        pb_user_run_in_thread(pb_call_get_user(call), prepare,
                               is_check ? continue_check : continue_submit,
                               g_memdup2(&intake, sizeof intake));
     else if (is_check)

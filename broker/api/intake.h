@@ -2,7 +2,7 @@
  * and the rendering, then the retry key. These take the call. */
 #pragma once
 
-#include "job/job.h"
+#include "api/waiters.h"
 
 void pb_intake_check(PbCall *call);
 void pb_intake_submit(PbCall *call, PbArrival arrival);

@@ -1,28 +1,39 @@
 #include "api/listing.h"
 
-#include "base/error.h"
-#include "job/job.h"
+#include "api/cursor.h"
+#include "base/names.h"
 
-static void add_path(GPtrArray *paths, const char *job)
+typedef struct {
+    PbCall *call;
+    gboolean (*has_news)(const PbCall *call, const GPtrArray *pending);
+    PbReplyBuilder reply;
+    guint timer;
+} Watcher;
+
+static GQueue watchers;
+
+static char *to_path(const char *job)
 {
-    g_ptr_array_add(paths, g_strconcat(PB_BUS_JOBS, job, NULL));
+    return g_strconcat(PB_BUS_JOBS, job, NULL);
 }
 
-static GVariant *to_reply(const GPtrArray *paths)
+static void add_path(GVariantBuilder *paths, const char *job)
 {
-    return g_variant_new("(@ao)",
-                         g_variant_new_objv((const char *const *)paths->pdata, paths->len));
+    g_autofree char *path = to_path(job);
+
+    g_variant_builder_add(paths, "o", path);
 }
 
 static GVariant *build_jobs(PbCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) entries =
-        pb_store_list(call->broker->store, call->peer->may_review ? NULL : &call->peer->user->uid);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    const uid_t uid = pb_user_get_uid(pb_call_get_user(call));
+    g_autoptr(GPtrArray) entries = pb_store_list(
+        pb_registry_get_store(), pb_peer_may_review(pb_call_get_peer(call)) ? NULL : &uid);
+    GVariantBuilder paths = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
 
     for (guint i = 0; i < entries->len; i++)
-        add_path(paths, pb_entry_get_job(g_ptr_array_index(entries, i)));
-    return to_reply(paths);
+        add_path(&paths, pb_entry_get_job(entries->pdata[i]));
+    return g_variant_new("(ao)", &paths);
 }
 
 void pb_listing_list_jobs(PbCall *call)
@@ -32,52 +43,115 @@ void pb_listing_list_jobs(PbCall *call)
 
 static GPtrArray *list_pending(const PbCall *call)
 {
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *jobs = g_ptr_array_new();
 
-    for (const GList *link = call->broker->pending.head; link; link = link->next) {
-        const PbJob *job = link->data;
-
-        if (call->peer->may_review || job->peer->user == call->peer->user)
-            add_path(paths, job->id);
+    for (const GList *link = pb_registry_get_pending(); link; link = link->next) {
+        if (pb_peer_may_review(pb_call_get_peer(call)) ||
+            pb_job_get_user(link->data) == pb_call_get_user(call))
+            g_ptr_array_add(jobs, link->data);
     }
-    return paths;
+    return jobs;
+}
+
+static GVariant *to_paths(const GPtrArray *jobs)
+{
+    GVariantBuilder paths = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
+
+    for (guint i = 0; i < jobs->len; i++)
+        add_path(&paths, pb_job_get_id(jobs->pdata[i]));
+    return g_variant_builder_end(&paths);
 }
 
 static GVariant *build_pending(PbCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) paths = list_pending(call);
+    g_autoptr(GPtrArray) jobs = list_pending(call);
 
-    return to_reply(paths);
+    return g_variant_new("(@ao)", to_paths(jobs));
 }
 
-static gboolean has_news(const PbCall *call)
+static GVariant *build_pending_and_cursor(PbCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) paths = list_pending(call);
-    g_autoptr(GVariant) list = g_variant_get_child_value(call->arguments, 0);
+    g_autoptr(GPtrArray) jobs = list_pending(call);
 
-    if (g_variant_n_children(list) != paths->len)
+    return g_variant_new("(@ao@s)", to_paths(jobs),
+                         g_variant_new_take_string(pb_cursor_for_pending(jobs)));
+}
+
+static gboolean differs_from_known(const PbCall *call, const GPtrArray *pending)
+{
+    g_autoptr(GVariant) list = g_variant_get_child_value(pb_call_get_arguments(call), 0);
+
+    if (g_variant_n_children(list) != pending->len)
         return TRUE;
 
     g_autofree const char **known = g_variant_get_objv(list, NULL);
-    for (guint i = 0; i < paths->len; i++) {
-        if (!g_strv_contains(known, g_ptr_array_index(paths, i)))
+    for (guint i = 0; i < pending->len; i++) {
+        g_autofree char *path = to_path(pb_job_get_id(pending->pdata[i]));
+
+        if (!g_strv_contains(known, path))
             return TRUE;
     }
     return FALSE;
 }
 
-void pb_listing_wait_pending(PbCall *call)
+static gboolean differs_from_cursor(const PbCall *call, const GPtrArray *pending)
 {
-    if (call->broker->stopping)
-        pb_call_fail(call, PB_ERROR_BUSY, PB_RESTARTING);
-    else if (pb_peer_has_left(call->peer) || has_news(call))
-        pb_call_answer_with(call, build_pending);
-    else
-        g_queue_push_tail(&call->broker->watchers, call);
+    g_autofree char *present = pb_cursor_for_pending(pending);
+    const char *cursor;
+
+    g_variant_get_child(pb_call_get_arguments(call), 0, "&s", &cursor);
+    return !g_str_equal(cursor, present);
 }
 
-void pb_listing_pending_changed(PbBroker *broker)
+/* Takes a watcher that is in no queue. */
+static void finish(Watcher *watcher, const GError *error)
 {
-    for (guint count = broker->watchers.length; count > 0; count--)
-        pb_listing_wait_pending(g_queue_pop_head(&broker->watchers));
+    g_clear_handle_id(&watcher->timer, g_source_remove);
+    if (error)
+        pb_call_refuse(watcher->call, error);
+    else
+        pb_call_answer_with(watcher->call, watcher->reply);
+    g_free(watcher);
+}
+
+static void answer_or_keep(Watcher *watcher)
+{
+    g_autoptr(GPtrArray) pending = list_pending(watcher->call);
+    g_autoptr(GError) error = NULL;
+
+    if (!pb_registry_is_serving(&error) || pb_peer_has_left(pb_call_get_peer(watcher->call)) ||
+        watcher->has_news(watcher->call, pending))
+        finish(watcher, error);
+    else
+        g_queue_push_tail(&watchers, watcher);
+}
+
+void pb_listing_wait_pending(PbCall *call)
+{
+    const Watcher watcher = {call, differs_from_known, build_pending};
+
+    answer_or_keep(g_memdup2(&watcher, sizeof watcher));
+}
+
+static void on_time_up(gpointer watcher)
+{
+    g_queue_remove(&watchers, watcher);
+    finish(watcher, NULL);
+}
+
+void pb_listing_watch(PbCall *call)
+{
+    Watcher *watcher = g_new(Watcher, 1);
+    guint32 milliseconds = 0;
+
+    g_variant_get_child(pb_call_get_arguments(call), 1, "u", &milliseconds);
+    *watcher = (Watcher){call, differs_from_cursor, build_pending_and_cursor,
+                         g_timeout_add_once(milliseconds, on_time_up, watcher)};
+    answer_or_keep(watcher);
+}
+
+void pb_listing_wake(void)
+{
+    for (guint count = watchers.length; count > 0; count--)
+        answer_or_keep(g_queue_pop_head(&watchers));
 }

@@ -1,10 +1,12 @@
-/* Lists of jobs: a caller's own, or with peer->may_review everybody's. These take the call. */
+/* Lists of jobs: a caller's own, or everybody's for one who may review. */
 #pragma once
 
-#include "job/registry.h"
+#include "bus/call.h"
 
+/* These three take the call. */
 void pb_listing_list_jobs(PbCall *call);
 void pb_listing_wait_pending(PbCall *call);
+void pb_listing_watch(PbCall *call);
 
-/* Answers the WaitPending calls that now have news, or whose caller or broker is going. */
-void pb_listing_pending_changed(PbBroker *broker);
+/* Answers the waiting calls that now have news, or whose caller or broker is going. */
+void pb_listing_wake(void);

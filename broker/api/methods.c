@@ -5,8 +5,8 @@
 #include "api/replies.h"
 #include "api/waiters.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "dbus/interfaces.h"
-#include "job/approval.h"
 
 #include <string.h>
 
@@ -38,14 +38,14 @@ typedef struct {
 
 static PbJob *find_job(const PbCall *call)
 {
-    return g_hash_table_lookup(call->broker->jobs, call->job);
+    return pb_registry_find(pb_call_get_job(call));
 }
 
 static const char *get_string(const PbCall *call)
 {
     const char *text;
 
-    g_variant_get(call->arguments, "(&s)", &text);
+    g_variant_get(pb_call_get_arguments(call), "(&s)", &text);
     return text;
 }
 
@@ -66,12 +66,12 @@ static void handle_stream(PbCall *call)
 
 static void handle_review(PbCall *call)
 {
-    pb_call_answer(call, g_variant_new("(b)", call->peer->may_review));
+    pb_call_answer(call, g_variant_new("(b)", pb_peer_may_review(pb_call_get_peer(call))));
 }
 
 static void handle_get_escalator(PbCall *call)
 {
-    const PbEscalator escalator = pb_escalator_choose(call->broker->config->escalator);
+    const PbEscalator escalator = pb_escalator_choose(pb_registry_get_config()->escalator);
     const PbObstacle *obstacle = pb_escalator_get_obstacle();
 
     pb_call_answer(call,
@@ -83,8 +83,13 @@ static void handle_wait(PbCall *call)
 {
     guint32 milliseconds;
 
-    g_variant_get(call->arguments, "(u)", &milliseconds);
+    g_variant_get(pb_call_get_arguments(call), "(u)", &milliseconds);
     pb_waiters_add_wait(find_job(call), call, milliseconds);
+}
+
+static void handle_watch(PbCall *call)
+{
+    pb_waiters_add_watch(find_job(call), call);
 }
 
 static void handle_describe(PbCall *call)
@@ -99,10 +104,10 @@ static void handle_read_output(PbCall *call)
 
 static char *describe_cancel(const PbCall *call, const PbJob *job)
 {
-    if (call->peer->user == job->peer->user)
+    if (pb_call_get_user(call) == pb_job_get_user(job))
         return g_strdup("the requester cancelled the job");
     return g_strdup_printf("uid %u cancelled the job; ask why before you send the plan again",
-                           call->peer->user->uid);
+                           pb_user_get_uid(pb_call_get_user(call)));
 }
 
 static void handle_cancel(PbCall *call)
@@ -127,30 +132,36 @@ static void handle_withdraw(PbCall *call)
 static void handle_ask(PbCall *call)
 {
     if (find_job(call))
-        pb_approval_open_dialog(find_job(call), call->peer);
+        pb_job_ask(find_job(call), pb_call_get_peer(call));
     pb_call_answer(call, NULL);
 }
 
 static void handle_approve(PbCall *call)
 {
-    pb_approval_approve(find_job(call), call, get_string(call));
+    pb_job_approve(find_job(call), call, get_string(call));
 }
 
 static void handle_deny(PbCall *call)
 {
-    pb_approval_deny(find_job(call), call, get_string(call));
+    pb_job_deny(find_job(call), call, get_string(call));
 }
 
-static const Method METHODS[] = {
+static const Method BROKER_METHODS[] = {
     {"Check", ACCESS_ANYONE, pb_intake_check},
     {"Execute", ACCESS_ANYONE, handle_execute},
     {"Submit", ACCESS_ANYONE, handle_submit},
     {"Stream", ACCESS_ANYONE, handle_stream},
     {"ListJobs", ACCESS_LISTING, pb_listing_list_jobs},
     {"WaitPending", ACCESS_LISTING, pb_listing_wait_pending},
+    {"Watch", ACCESS_LISTING, pb_listing_watch},
     {"Review", ACCESS_PROMPT, handle_review},
     {"GetEscalator", ACCESS_ANYONE, handle_get_escalator},
+    {NULL},
+};
+
+static const Method JOB_METHODS[] = {
     {"Wait", ACCESS_REVIEWER, handle_wait},
+    {"Watch", ACCESS_REVIEWER, handle_watch},
     {"Describe", ACCESS_REVIEWER, handle_describe},
     {"ReadOutput", ACCESS_REVIEWER, handle_read_output},
     {"Cancel", ACCESS_REVIEWER, handle_cancel},
@@ -158,13 +169,16 @@ static const Method METHODS[] = {
     {"Deny", ACCESS_REVIEWER, handle_deny},
     {"Ask", ACCESS_REQUESTER, handle_ask},
     {"Approve", ACCESS_APPROVER, handle_approve},
+    {NULL},
 };
 
 static gboolean owns_job(const PbCall *call)
 {
-    const PbEntry *entry = call->job ? pb_store_find(call->broker->store, call->job) : NULL;
+    const PbEntry *entry = pb_call_get_job(call)
+                               ? pb_store_find(pb_registry_get_store(), pb_call_get_job(call))
+                               : NULL;
 
-    return entry && pb_entry_get_header(entry)->uid == call->peer->user->uid;
+    return entry && pb_entry_get_header(entry)->uid == pb_user_get_uid(pb_call_get_user(call));
 }
 
 static gboolean may_call(const PbCall *call, Access access)
@@ -177,10 +191,10 @@ static gboolean may_call(const PbCall *call, Access access)
     case ACCESS_REQUESTER:
         return owns_job(call);
     case ACCESS_REVIEWER:
-        return owns_job(call) ||
-               (call->peer->may_review && pb_store_find(call->broker->store, call->job));
+        return owns_job(call) || (pb_peer_may_review(pb_call_get_peer(call)) &&
+                                  pb_store_find(pb_registry_get_store(), pb_call_get_job(call)));
     case ACCESS_APPROVER:
-        return pb_store_find(call->broker->store, call->job) != NULL;
+        return pb_store_find(pb_registry_get_store(), pb_call_get_job(call)) != NULL;
     }
     return FALSE;
 }
@@ -189,7 +203,7 @@ static void carry_out(PbCall *call, const Method *method)
 {
     g_autoptr(GError) error = NULL;
 
-    if (may_call(call, method->access) || pb_reply_fail_not_found(call->job, &error))
+    if (may_call(call, method->access) || pb_reply_fail_not_found(pb_call_get_job(call), &error))
         method->handle(call);
     else
         pb_call_refuse(call, error);
@@ -200,35 +214,37 @@ static void on_review_checked(GObject *source, GAsyncResult *result, gpointer da
     g_autofree Review *review = data;
     const PbAnswer answer = pb_polkit_check_finish(result, NULL);
 
-    review->call->peer->may_review |= answer == PB_ANSWER_YES || answer == PB_ANSWER_REMEMBERED;
+    if (answer == PB_ANSWER_YES || answer == PB_ANSWER_REMEMBERED)
+        pb_peer_allow_review(pb_call_get_peer(review->call));
     carry_out(review->call, review->method);
 }
 
 static void authorize(PbCall *call, const Method *method)
 {
-    const PbSubject subject = pb_peer_get_subject(call->peer);
+    const PbSubject subject = pb_peer_get_subject(pb_call_get_peer(call));
     const Review review = {call, method};
     const Access access = method->access;
 
-    if (!call->peer->may_review && (access == ACCESS_LISTING || access == ACCESS_PROMPT ||
-                                    (access == ACCESS_REVIEWER && !owns_job(call))))
+    if (!pb_peer_may_review(pb_call_get_peer(call)) &&
+        (access == ACCESS_LISTING || access == ACCESS_PROMPT ||
+         (access == ACCESS_REVIEWER && !owns_job(call))))
         pb_polkit_check_async(&subject, REVIEW_ACTION, NULL,
                               access == ACCESS_PROMPT ? PB_PROMPT_CONSOLE : PB_PROMPT_NONE,
-                              call->peer->left, on_review_checked,
+                              pb_peer_get_presence(pb_call_get_peer(call)), on_review_checked,
                               g_memdup2(&review, sizeof review));
     else
         carry_out(call, method);
 }
 
-/* The interface at `path`, or NULL. For a job, `job` is its id. */
-static const GDBusInterfaceInfo *find_object(const char *path, char **job)
+/* The interface at `path`, or NULL. A job's id goes into `call`. */
+static const GDBusInterfaceInfo *find_object(const char *path, PbCall *call)
 {
     if (g_str_equal(path, PB_BUS_PATH))
         return &pb_bus_broker1_interface;
     if (!g_str_has_prefix(path, PB_BUS_JOBS) ||
         strlen(path) > strlen(PB_BUS_JOBS) + 8 * PB_JOB_ID_LENGTH)
         return NULL;
-    *job = g_strdup(path + strlen(PB_BUS_JOBS));
+    pb_call_set_job(call, path + strlen(PB_BUS_JOBS));
     return &pb_bus_job1_interface;
 }
 
@@ -283,9 +299,10 @@ static const Method *find_method(GDBusMessage *message, const GDBusInterfaceInfo
                     member, signature->str);
         return NULL;
     }
-    for (gsize i = 0; info && i < G_N_ELEMENTS(METHODS); i++) {
-        if (g_str_equal(member, METHODS[i].name))
-            return &METHODS[i];
+    for (const Method *method = interface == &pb_bus_job1_interface ? JOB_METHODS : BROKER_METHODS;
+         info && method->name; method++) {
+        if (g_str_equal(member, method->name))
+            return method;
     }
     g_set_error(error, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD,
                 "no such method here; introspect " PB_BUS_PATH);
@@ -294,21 +311,24 @@ static const Method *find_method(GDBusMessage *message, const GDBusInterfaceInfo
 
 void pb_methods_dispatch(PbCall *call, GDBusMessage *message)
 {
-    const GDBusInterfaceInfo *interface = find_object(g_dbus_message_get_path(message), &call->job);
+    const GDBusInterfaceInfo *interface = find_object(g_dbus_message_get_path(message), call);
     g_autoptr(GError) error = NULL;
     const Method *method = find_method(message, interface, &error);
 
-    if (!method)
-        g_clear_pointer(&call->arguments, g_variant_unref);
-    if (call->peer->user->calls > PB_MAX_CALLS_PER_USER)
+    if (method)
+        g_debug("call %u of %s: %s", g_dbus_message_get_serial(message),
+                g_dbus_message_get_sender(message), method->name);
+    else
+        pb_call_drop_arguments(call);
+    if (pb_user_count_held(pb_call_get_user(call), PB_HOLDING_CALL) > PB_MAX_CALLS_PER_USER)
         pb_call_fail(call, PB_ERROR_BUSY, "you have %d calls unanswered; wait for some",
                      PB_MAX_CALLS_PER_USER);
     else if (!method && answer_standard(call, message, interface))
         return;
-    else if (!method || call->broker->unusable)
-        pb_call_refuse(call, method ? call->broker->unusable : error);
-    else if (method->access != ACCESS_ANYONE && call->arguments &&
-             g_variant_get_size(call->arguments) > MAX_ARGUMENT_BYTES)
+    else if (!method || pb_registry_get_failure())
+        pb_call_refuse(call, method ? pb_registry_get_failure() : error);
+    else if (method->access != ACCESS_ANYONE && pb_call_get_arguments(call) &&
+             g_variant_get_size(pb_call_get_arguments(call)) > MAX_ARGUMENT_BYTES)
         pb_call_fail(call, PB_ERROR_LIMIT_EXCEEDED, "the arguments are larger than %d bytes",
                      MAX_ARGUMENT_BYTES);
     else

@@ -2,7 +2,7 @@
  * is refused. */
 #pragma once
 
-#include "job/registry.h"
+#include "bus/call.h"
 
 /* Takes the call. */
 void pb_methods_dispatch(PbCall *call, GDBusMessage *message);

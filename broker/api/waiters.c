@@ -1,28 +1,44 @@
 #include "api/waiters.h"
 
+#include "api/cursor.h"
 #include "api/replies.h"
+
+enum {
+    /* Steps and output can change much faster than anybody wants a whole result. */
+    GATHER_MILLISECONDS = 100,
+};
 
 typedef struct {
     PbJob *job;
     PbCall *call;
-    PbArrival arrival;
-    gboolean is_wait;
+    PbReplyBuilder reply;
+    gboolean until_gone;
+    const char *cursor; /* a Watch's, within the call */
+    PbTopics topics;
     guint timer;
+    guint gathering;
 } Waiter;
 
-static void answer(PbCall *call, PbArrival arrival)
+static GHashTable *waiters; /* PbJob -> GList of Waiter, for the jobs that have any */
+
+static GList *get_waiters(const PbJob *job)
 {
-    switch (arrival) {
-    case PB_ARRIVAL_EXECUTE:
-        pb_call_answer_with(call, pb_reply_result);
-        break;
-    case PB_ARRIVAL_SUBMIT:
-        pb_call_answer_with(call, pb_reply_path);
-        break;
-    case PB_ARRIVAL_STREAM:
-        pb_call_answer_with_fds(call, pb_reply_streams);
-        break;
-    }
+    return waiters ? g_hash_table_lookup(waiters, job) : NULL;
+}
+
+static void set_waiters(PbJob *job, GList *list)
+{
+    if (!waiters)
+        waiters = g_hash_table_new(NULL, NULL);
+    if (list)
+        g_hash_table_insert(waiters, job, list);
+    else
+        g_hash_table_remove(waiters, job);
+}
+
+static void answer(PbCall *call, PbReplyBuilder reply)
+{
+    (reply == pb_reply_streams ? pb_call_answer_with_fds : pb_call_answer_with)(call, reply);
 }
 
 /* Returns the waiter's call. */
@@ -30,8 +46,9 @@ static PbCall *dismiss(Waiter *waiter)
 {
     PbCall *call = waiter->call;
 
-    g_queue_remove(&waiter->job->waiters, waiter);
+    set_waiters(waiter->job, g_list_remove(get_waiters(waiter->job), waiter));
     g_clear_handle_id(&waiter->timer, g_source_remove);
+    g_clear_handle_id(&waiter->gathering, g_source_remove);
     g_free(waiter);
     return call;
 }
@@ -39,66 +56,105 @@ static PbCall *dismiss(Waiter *waiter)
 static void wake(gpointer data)
 {
     Waiter *waiter = data;
-    const PbArrival arrival = waiter->arrival;
+    const PbReplyBuilder reply = waiter->reply;
 
-    answer(dismiss(waiter), arrival);
+    answer(dismiss(waiter), reply);
 }
 
-static Waiter *add(PbJob *job, PbCall *call, PbArrival arrival)
+/* `milliseconds` 0 sets no limit. */
+static Waiter *add(Waiter model, guint milliseconds)
 {
-    Waiter *waiter = g_new(Waiter, 1);
+    Waiter *waiter = g_memdup2(&model, sizeof model);
 
-    *waiter = (Waiter){job, call, arrival};
-    g_queue_push_tail(&job->waiters, waiter);
+    if (milliseconds > 0)
+        waiter->timer = g_timeout_add_once(milliseconds, wake, waiter);
+    set_waiters(waiter->job, g_list_append(get_waiters(waiter->job), waiter));
     return waiter;
 }
 
 void pb_waiters_add_arrival(PbJob *job, PbCall *call, PbArrival arrival)
 {
-    if (job && !call->job)
-        call->job = g_strdup(job->id);
-    if (job && (arrival == PB_ARRIVAL_EXECUTE || job->phase == PB_PHASE_CHECKING))
-        add(job, call, arrival);
+    static const PbReplyBuilder REPLIES[] = {
+        [PB_ARRIVAL_EXECUTE] = pb_reply_result,
+        [PB_ARRIVAL_SUBMIT] = pb_reply_path,
+        [PB_ARRIVAL_STREAM] = pb_reply_streams,
+    };
+    const gboolean until_gone = arrival == PB_ARRIVAL_EXECUTE;
+
+    if (job && (until_gone || pb_job_is_being_checked(job)))
+        add((Waiter){job, call, REPLIES[arrival], until_gone}, 0);
     else
-        answer(call, arrival);
+        answer(call, REPLIES[arrival]);
 }
 
 void pb_waiters_add_wait(PbJob *job, PbCall *call, guint milliseconds)
 {
-    if (!job || milliseconds == 0) {
-        answer(call, PB_ARRIVAL_EXECUTE);
-        return;
-    }
-
-    Waiter *waiter = add(job, call, PB_ARRIVAL_EXECUTE);
-    waiter->is_wait = TRUE;
-    waiter->timer = g_timeout_add_once(milliseconds, wake, waiter);
+    if (job && milliseconds > 0)
+        add((Waiter){job, call, pb_reply_result}, milliseconds);
+    else
+        answer(call, pb_reply_result);
 }
 
-void pb_waiters_wake(PbJob *job, gboolean ended)
+static void gather_progress(Waiter *waiter)
 {
-    g_autoptr(GList) all = g_list_copy(job->waiters.head);
+    if (waiter->topics && !waiter->gathering &&
+        pb_cursor_measure_lag(waiter->cursor, waiter->job, waiter->topics) != PB_LAG_NONE)
+        waiter->gathering = g_timeout_add_once(GATHER_MILLISECONDS, wake, waiter);
+}
 
-    for (const GList *link = all; link; link = link->next) {
-        const Waiter *waiter = link->data;
+static gboolean read_topics(const char *const *names, PbTopics *topics)
+{
+    for (; *names; names++) {
+        const int bit = pb_names_find(PB_TOPIC_NAMES, *names, -1);
 
-        if (ended || waiter->is_wait || waiter->arrival != PB_ARRIVAL_EXECUTE)
-            wake(link->data);
+        if (bit < 0)
+            return FALSE;
+        *topics |= 1U << bit;
+    }
+    return TRUE;
+}
+
+void pb_waiters_add_watch(PbJob *job, PbCall *call)
+{
+    Waiter watch = {job, call, pb_reply_result_and_cursor};
+    g_autofree const char **topics = NULL;
+    guint32 milliseconds = 0;
+
+    g_variant_get(pb_call_get_arguments(call), "(&s^a&su)", &watch.cursor, &topics, &milliseconds);
+    if (!read_topics(topics, &watch.topics))
+        pb_call_fail(call, PB_ERROR_INVALID_REQUEST, "a topic must be \"steps\" or \"output\"");
+    else if (!job || milliseconds == 0 ||
+             (!pb_job_is_leaving(job) &&
+              pb_cursor_measure_lag(watch.cursor, job, 0) == PB_LAG_STATE))
+        answer(call, watch.reply);
+    else
+        gather_progress(add(watch, milliseconds));
+}
+
+void pb_waiters_wake(PbJob *job, PbNews news)
+{
+    for (GList *link = get_waiters(job), *next; link; link = next) {
+        Waiter *waiter = link->data;
+
+        next = link->next;
+        if (news == PB_NEWS_PROGRESS)
+            gather_progress(waiter);
+        else if (news == PB_NEWS_GONE || !waiter->until_gone)
+            wake(waiter);
     }
 }
 
 void pb_waiters_refuse(PbJob *job, const GError *error)
 {
-    while (job->waiters.head)
-        pb_call_refuse(dismiss(job->waiters.head->data), error);
+    while (get_waiters(job))
+        pb_call_refuse(dismiss(get_waiters(job)->data), error);
 }
 
 void pb_waiters_drop_peer(PbJob *job, const PbPeer *peer)
 {
-    g_autoptr(GList) all = g_list_copy(job->waiters.head);
-
-    for (const GList *link = all; link; link = link->next) {
-        if (((Waiter *)link->data)->call->peer == peer)
+    for (GList *link = get_waiters(job), *next; link; link = next) {
+        next = link->next;
+        if (pb_call_get_peer(((Waiter *)link->data)->call) == peer)
             wake(link->data);
     }
 }

@@ -76,43 +76,35 @@ GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
     return record;
 }
 
-static char *name_approver(const PbAuditDecision *decision)
+static char *name_approver(const PbRuling *ruling)
 {
-    if (decision->approver && decision->login)
-        return g_strdup_printf("%s (login %s)", decision->approver, decision->login);
-    return g_strdup(decision->approver);
+    if (ruling->approver && ruling->login)
+        return g_strdup_printf("%s (login %s)", ruling->approver, ruling->login);
+    return g_strdup(ruling->approver);
 }
 
-static const char *describe_authority(const char *authorized_by)
+GString *pb_audit_decided(const PbAuditSubject *subject, const PbRuling *ruling)
 {
-    static const char *const WORDS[][2] = {
-        {"rule", "allowed by a polkit rule"},
-        {"human", "approved by a person"},
-        {"remembered", "approved by an answer that polkit remembered"},
+    static const char *const WORDS[] = {
+        [PB_AUTHORITY_ROOT] = "allowed, since root asked",
+        [PB_AUTHORITY_RULE] = "allowed by a polkit rule",
+        [PB_AUTHORITY_REMEMBERED] = "approved by an answer that polkit remembered",
+        [PB_AUTHORITY_HUMAN] = "approved by a person",
     };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(WORDS); i++) {
-        if (g_str_equal(authorized_by, WORDS[i][0]))
-            return WORDS[i][1];
-    }
-    return "allowed, since root asked";
-}
-
-GString *pb_audit_decided(const PbAuditSubject *subject, const PbAuditDecision *decision)
-{
-    g_autofree char *approver = name_approver(decision);
+    const gboolean runs = ruling->authority != PB_AUTHORITY_NONE;
+    const char *code = pb_error_get_info(ruling->fault.code)->name;
+    g_autofree char *approver = name_approver(ruling);
     GString *record =
-        decision->authorized_by
-            ? record_new(&DECIDED, subject, "%s%s%s", describe_authority(decision->authorized_by),
-                         approver ? ": " : "", approver ? approver : "")
-            : record_new(&DECIDED, subject, "will not run (%s): %s", decision->code,
-                         decision->message);
+        runs ? record_new(&DECIDED, subject, "%s%s%s", WORDS[ruling->authority],
+                          approver ? ": " : "", approver ? approver : "")
+             : record_new(&DECIDED, subject, "will not run (%s): %s", code, ruling->fault.message);
 
-    pb_journal_add(record, "PLANBROKER_DECISION", decision->authorized_by ? "allow" : "deny");
-    pb_journal_add(record, "PLANBROKER_AUTHORIZED_BY", decision->authorized_by);
+    pb_journal_add(record, "PLANBROKER_DECISION", runs ? "allow" : "deny");
+    pb_journal_add(record, "PLANBROKER_AUTHORIZED_BY",
+                   runs ? PB_AUTHORITY_NAMES[ruling->authority] : NULL);
     pb_journal_add(record, "PLANBROKER_APPROVER", approver);
-    pb_journal_add(record, "PLANBROKER_APPROVER_LOGIN", decision->login);
-    pb_journal_add(record, "PLANBROKER_ERROR", decision->code);
+    pb_journal_add(record, "PLANBROKER_APPROVER_LOGIN", ruling->login);
+    pb_journal_add(record, "PLANBROKER_ERROR", code);
     return record;
 }
 

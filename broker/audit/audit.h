@@ -3,6 +3,7 @@
 #pragma once
 
 #include "audit/journal.h"
+#include "base/error.h"
 #include "plan/bound/plan.h"
 
 /* What every record of a job or request repeats. */
@@ -13,13 +14,13 @@ typedef struct {
     pid_t pid;
 } PbAuditSubject;
 
+/* What was decided about a job: an authority by which it runs, or a fault by which it ends. */
 typedef struct {
-    const char *authorized_by; /* NULL when the job does not run */
-    const char *approver;      /* who answered, where known */
-    const char *login;         /* the login behind the approver, where it is another account */
-    const char *code;          /* these two when the job does not run */
-    const char *message;
-} PbAuditDecision;
+    PbAuthority authority;
+    PbFault fault;
+    const char *approver; /* who answered, where known */
+    const char *login;    /* the login behind the approver, where it is another account */
+} PbRuling;
 
 typedef struct {
     const char *state;
@@ -31,7 +32,7 @@ typedef struct {
 GString *pb_audit_rejected(const PbAuditSubject *subject, const char *name, const char *message);
 GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
                             const char *rendering);
-GString *pb_audit_decided(const PbAuditSubject *subject, const PbAuditDecision *decision);
+GString *pb_audit_decided(const PbAuditSubject *subject, const PbRuling *ruling);
 GString *pb_audit_file_opened(const PbAuditSubject *subject, const PbFile *file,
                               const char *escalator, const char *problem);
 GString *pb_audit_step_started(const PbAuditSubject *subject, const PbStep *step,

@@ -38,6 +38,26 @@ static void add_environment(PolkitDetails *details, const char *const *environme
     take(details, "env", g_string_free(names, FALSE));
 }
 
+static void add_setting(PolkitDetails *details, const PbContext *context, PbSetting setting)
+{
+    switch (setting) {
+    case PB_SETTING_DIRECTORY:
+        polkit_details_insert(details, "cwd", context->directory);
+        break;
+    case PB_SETTING_ENVIRONMENT:
+        add_environment(details, context->environment);
+        break;
+    case PB_SETTING_INPUT:
+        polkit_details_insert(details, "stdin", PB_INPUT_NAMES[context->input]);
+        break;
+    case PB_SETTING_USER: /* these two are in all details, a file's too */
+    case PB_SETTING_SANDBOX:
+    case PB_SETTING_BACKGROUND: /* a flag */
+    case PB_SETTING_COUNT:
+        break;
+    }
+}
+
 static void add_command(PolkitDetails *details, const PbStep *step)
 {
     guint count = 1;
@@ -50,26 +70,24 @@ static void add_command(PolkitDetails *details, const PbStep *step)
         polkit_details_insert(details, key, step->command[count]);
     }
     take(details, "argc", g_strdup_printf("%u", count));
-    polkit_details_insert(details, "cwd", step->context->directory);
-    polkit_details_insert(details, "stdin", PB_INPUT_NAMES[step->context->input]);
-    add_environment(details, step->context->environment);
+    for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
+        add_setting(details, step->context, setting);
 }
 
 static void add_operation(PolkitDetails *details, const PbStep *step)
 {
-    const PbNode *node = step->node;
-
     take(details, "path", pb_context_to_host_path(step->context, step->path));
     polkit_details_insert(details, "operation", pb_step_get_operation(step));
-    if (node->op == PB_OP_WORKSPACE)
-        polkit_details_insert(details, "workspace", step->path);
-    if (node->op == PB_OP_WRITE_FILE)
-        polkit_details_insert(details, "if_exists", node->replace ? "replace" : "fail");
-    if (node->op == PB_OP_WRITE_FILE && node->mode != PB_MODE_UNSET)
+    polkit_details_insert(details, "mode", "");
+}
+
+static void add_creation(PolkitDetails *details, const PbNode *node)
+{
+    polkit_details_insert(details, "if_exists", node->replace ? "replace" : "fail");
+    if (node->mode != PB_MODE_UNSET)
         take(details, "mode", g_strdup_printf("%04o", node->mode));
-    else
-        polkit_details_insert(details, "mode",
-                              node->op == PB_OP_WRITE_FILE && !node->replace ? "0644" : "");
+    else if (!node->replace)
+        polkit_details_insert(details, "mode", "0644");
 }
 
 PolkitDetails *pb_details_for_step(const PbStep *step)
@@ -77,10 +95,22 @@ PolkitDetails *pb_details_for_step(const PbStep *step)
     PolkitDetails *details = details_new(step->account, step->context);
 
     take(details, "flags", pb_flags_join(step->flags, " "));
-    if (step->command)
+    switch (step->work) {
+    case PB_WORK_COMMAND:
         add_command(details, step);
-    else
+        break;
+    case PB_WORK_WRITE_FILE:
         add_operation(details, step);
+        add_creation(details, step->node);
+        break;
+    case PB_WORK_EDIT_FILE:
+        add_operation(details, step);
+        break;
+    case PB_WORK_WORKSPACE:
+        add_operation(details, step);
+        polkit_details_insert(details, "workspace", step->path);
+        break;
+    }
     return details;
 }
 

@@ -49,21 +49,57 @@ static void add_check(GArray *checks, Check check, PbAction action)
     g_array_append_val(checks, check);
 }
 
+static void add_setting_checks(GArray *checks, Check check, PbSetting setting)
+{
+    switch (setting) {
+    case PB_SETTING_BACKGROUND:
+        if (check.step->flags & PB_FLAG_BACKGROUND)
+            add_check(checks, check, PB_ACTION_RUN_BACKGROUND);
+        break;
+    case PB_SETTING_USER: /* these two choose the identity's action */
+    case PB_SETTING_SANDBOX:
+    case PB_SETTING_DIRECTORY: /* every rule can test these three */
+    case PB_SETTING_ENVIRONMENT:
+    case PB_SETTING_INPUT:
+    case PB_SETTING_COUNT:
+        break;
+    }
+}
+
+static void add_escalated_checks(GArray *checks, Check check)
+{
+    switch (check.step->work) {
+    case PB_WORK_COMMAND:
+        if (check.step->context->workspace)
+            add_check(checks, check, PB_ACTION_WRITE_FILE);
+        break;
+    case PB_WORK_WRITE_FILE:
+    case PB_WORK_EDIT_FILE:
+        add_check(checks, check, PB_ACTION_WRITE_FILE);
+        break;
+    case PB_WORK_WORKSPACE:
+        add_check(checks, check,
+                  pb_workspace_action_reads(check.step->node->action) ? PB_ACTION_READ_FILE
+                                                                      : PB_ACTION_WRITE_FILE);
+        break;
+    }
+}
+
+/* A rule cannot test what did not exist when it was written, so a new setting or kind of work needs
+ * a new action. */
 static void add_step_checks(GArray *checks, Check check)
 {
     const PbStep *step = check.step;
     const PbFlags unreadable =
         PB_FLAG_OPAQUE | (step->escalated ? PB_FLAG_CHANGEABLE | PB_FLAG_LATE : 0);
-    const gboolean reads =
-        step->node->op == PB_OP_WORKSPACE && pb_workspace_action_reads(step->node->action);
 
     add_check(checks, check, identity_action(step->account, step->escalated, step->context));
     if ((step->flags & unreadable) && !step->context->workspace)
         add_check(checks, check, PB_ACTION_RUN_OPAQUE);
-    if (step->flags & PB_FLAG_BACKGROUND)
-        add_check(checks, check, PB_ACTION_RUN_BACKGROUND);
-    if (step->escalated && (!step->command || step->context->workspace))
-        add_check(checks, check, reads ? PB_ACTION_READ_FILE : PB_ACTION_WRITE_FILE);
+    for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
+        add_setting_checks(checks, check, setting);
+    if (step->escalated)
+        add_escalated_checks(checks, check);
 }
 
 static void add_file_checks(GArray *checks, Check check)

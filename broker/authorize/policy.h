@@ -6,6 +6,10 @@
 #include "base/states.h"
 #include "plan/bound/plan.h"
 
+#define PB_POLKIT_UNAVAILABLE                                                                      \
+    "polkit could not be asked (%s), so nothing was allowed or denied; install and start "         \
+    "polkitd, then send the plan again"
+
 typedef enum {
     PB_ACTION_RUN_AS_ROOT,
     PB_ACTION_RUN_AS_USER,

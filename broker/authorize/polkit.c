@@ -79,9 +79,11 @@ static void serve(PbPrompt prompt)
 /* Takes `error`. */
 static void complete(GTask *task, PbAnswer answer, GError *error)
 {
+    static const char *const ANSWERS[] = {"no answer", "yes", "remembered", "challenge", "no"};
     Check *check = g_task_get_task_data(task);
     Lane *lane = check->lane;
 
+    g_debug("polkit on %s for uid %u: %s", check->action, lane->uid, ANSWERS[answer]);
     g_clear_handle_id(&check->timer, g_source_remove);
     g_source_destroy(check->withdrawal);
     g_source_unref(check->withdrawal);

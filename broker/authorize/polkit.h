@@ -4,12 +4,9 @@
  * failure is an error, never a "yes". */
 #pragma once
 
-#include <polkit/polkit.h>
+#include "bus/peer.h"
 
-typedef struct {
-    const char *bus_name;
-    uid_t uid;
-} PbSubject;
+#include <polkit/polkit.h>
 
 typedef enum {
     PB_ANSWER_NONE, /* not checked; from pb_polkit_check_finish(), an error */

@@ -70,22 +70,22 @@ static void check(GTask *task, PbPrompt prompt)
                           g_object_ref(task));
 }
 
-static PbReply to_reply(PbAnswer answer, gboolean prompted)
+static PbResponse to_response(PbAnswer answer, gboolean prompted)
 {
     switch (answer) {
     case PB_ANSWER_YES:
-        return prompted ? PB_REPLY_HUMAN : PB_REPLY_RULE;
+        return prompted ? PB_RESPONSE_HUMAN : PB_RESPONSE_RULE;
     case PB_ANSWER_REMEMBERED:
         /* The answer that starts polkit's cache is still a person's. */
-        return prompted ? PB_REPLY_HUMAN : PB_REPLY_REMEMBERED;
+        return prompted ? PB_RESPONSE_HUMAN : PB_RESPONSE_REMEMBERED;
     case PB_ANSWER_CHALLENGE:
-        return prompted ? PB_REPLY_NO_AGENT : PB_REPLY_TOO_LONG;
+        return prompted ? PB_RESPONSE_NO_AGENT : PB_RESPONSE_TOO_LONG;
     case PB_ANSWER_NO:
-        return prompted ? PB_REPLY_REFUSED : PB_REPLY_CLOSED;
+        return prompted ? PB_RESPONSE_REFUSED : PB_RESPONSE_CLOSED;
     case PB_ANSWER_NONE:
         break;
     }
-    return PB_REPLY_ERROR;
+    return PB_RESPONSE_ERROR;
 }
 
 /* A check without a prompt goes first: only so can a rule's answer be told from a person's. */
@@ -103,7 +103,7 @@ static void on_answer(GObject *source, GAsyncResult *result, gpointer data)
         asking->prompted = TRUE;
         check(task, asking->prompt);
     } else {
-        g_task_return_int(task, to_reply(answer, asking->prompted));
+        g_task_return_int(task, to_response(answer, asking->prompted));
     }
 }
 
@@ -132,9 +132,28 @@ void pb_question_ask_async(const PbQuestion *question, const PbSubject *subject,
     check(task, PB_PROMPT_NONE);
 }
 
-PbReply pb_question_ask_finish(GAsyncResult *result, GError **error)
+PbResponse pb_question_ask_finish(GAsyncResult *result, GError **error)
 {
-    const gssize reply = g_task_propagate_int(G_TASK(result), error);
+    const gssize response = g_task_propagate_int(G_TASK(result), error);
 
-    return reply < 0 ? PB_REPLY_ERROR : (PbReply)reply;
+    return response < 0 ? PB_RESPONSE_ERROR : (PbResponse)response;
+}
+
+PbAuthority pb_response_get_authority(PbResponse response)
+{
+    switch (response) {
+    case PB_RESPONSE_RULE:
+        return PB_AUTHORITY_RULE;
+    case PB_RESPONSE_REMEMBERED:
+        return PB_AUTHORITY_REMEMBERED;
+    case PB_RESPONSE_HUMAN:
+        return PB_AUTHORITY_HUMAN;
+    case PB_RESPONSE_ERROR:
+    case PB_RESPONSE_REFUSED:
+    case PB_RESPONSE_CLOSED:
+    case PB_RESPONSE_NO_AGENT:
+    case PB_RESPONSE_TOO_LONG:
+        break;
+    }
+    return PB_AUTHORITY_NONE;
 }

@@ -8,6 +8,7 @@ const char *const PB_STEP_STATE_NAMES[] = {
     "waiting", "running", "exited", "killed", "not-started", "skipped", "unknown", NULL,
 };
 const char *const PB_DECISION_NAMES[] = {"none", "allow", "ask", "deny", NULL};
+const char *const PB_AUTHORITY_NAMES[] = {"none", "root", "rule", "remembered", "human", NULL};
 const char *const PB_DIALOG_STATE_NAMES[] = {
     "open", "no-agent", "too-long", "policy", "requester-left", NULL,
 };

@@ -33,6 +33,15 @@ typedef enum {
     PB_DECISION_DENY,
 } PbDecision;
 
+/* Why a job may run. */
+typedef enum {
+    PB_AUTHORITY_NONE,
+    PB_AUTHORITY_ROOT, /* root asked */
+    PB_AUTHORITY_RULE,
+    PB_AUTHORITY_REMEMBERED,
+    PB_AUTHORITY_HUMAN,
+} PbAuthority;
+
 /* Whether a question is in a dialog, or why it waits for the console. */
 typedef enum {
     PB_DIALOG_OPEN,
@@ -57,6 +66,7 @@ typedef enum {
 extern const char *const PB_JOB_STATE_NAMES[];
 extern const char *const PB_STEP_STATE_NAMES[];
 extern const char *const PB_DECISION_NAMES[];
+extern const char *const PB_AUTHORITY_NAMES[];
 extern const char *const PB_DIALOG_STATE_NAMES[];
 extern const char *const PB_STREAM_NAMES[];
 extern const char *const PB_TOPIC_NAMES[]; /* one for each bit */

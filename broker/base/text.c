@@ -185,6 +185,13 @@ char *pb_text_excerpt(const char *word)
     return g_string_free(out, FALSE);
 }
 
+char *pb_text_digest(const char *text)
+{
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+
+    return g_strconcat("sha256:", hash, NULL);
+}
+
 gboolean pb_text_parse_size(const char *text, guint64 *size)
 {
     static const char UNITS[] = "KMGT";

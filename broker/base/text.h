@@ -31,5 +31,8 @@ char *pb_text_escape(const char *text);
 /* Quotes `word` for an error message, shortened where it is long. */
 char *pb_text_excerpt(const char *word);
 
+/* "sha256:" and the hash of `text`. */
+char *pb_text_digest(const char *text);
+
 /* Reads "4096", "512K", "64M", "2G" or "1T", in powers of 1024. */
 gboolean pb_text_parse_size(const char *text, guint64 *size);

@@ -1,74 +1,44 @@
-/* A caller, its calls, and their replies.
- *
- * The bus daemon charges an unread reply to its sender, so one client that never reads could
- * freeze the broker for everybody. Replies are therefore built and sent only while their user
- * has room, and an answered ping makes room again. */
+/* A method call, from its arrival until its one reply is sent within the budget. */
 #pragma once
 
-#include "authorize/polkit.h"
-#include "base/names.h"
-#include "bus/user.h"
-
-#include <gio/gunixfdlist.h>
+#include "base/error.h"
+#include "bus/budget.h"
 
 enum {
-    /* The bus drops a connection that sends 32 MiB at once. */
-    PB_MAX_REPLY_BYTES = 16 * 1024 * 1024,
     PB_MAX_CALLS_PER_USER = 1024,
 };
 
-typedef struct {
-    GDBusConnection *bus;
-    char *name;
-    PbUser *user; /* these two are the bus's word; NULL until it has come */
-    pid_t pid;
-    GCancellable *left; /* cancelled once it has left the bus */
-    gboolean may_review;
-
-    GQueue replies; /* PbCall that wait for room */
-    gsize unread_bytes;
-    guint unread_fds;
-    gsize pinged_bytes;
-    guint pinged_fds;
-    gboolean pinging;
-    guint patience;
-} PbPeer;
-
-PbPeer *pb_peer_new(GDBusConnection *bus, const char *name);
-PbPeer *pb_peer_ref(PbPeer *peer);
-void pb_peer_unref(PbPeer *peer);
-void pb_peer_leave(PbPeer *peer);
-gboolean pb_peer_has_left(const PbPeer *peer);
-PbSubject pb_peer_get_subject(const PbPeer *peer);
-
-typedef struct PbBroker PbBroker;
 typedef struct PbCall PbCall;
 
 /* Returns the reply's body, or NULL with `error`. */
 typedef GVariant *(*PbReplyBuilder)(PbCall *call, GError **error);
 
-struct PbCall {
-    PbBroker *broker;
-    PbPeer *peer;
-    guint32 serial; /* 0 when no reply is wanted */
-    char *job;      /* the job it is about, or NULL */
-    GVariant *arguments;
-    gboolean holds_place; /* one of its user's places, until it is answered */
+PbCall *pb_call_new(PbPeer *peer, GDBusMessage *message);
+PbPeer *pb_call_get_peer(const PbCall *call);
+PbUser *pb_call_get_user(const PbCall *call);
 
-    PbReplyBuilder builder;
-    GVariant *body;
-    GError *error;
-    GUnixFDList *fds;
-};
+/* NULL for a call without any, and once they are dropped to save memory. */
+GVariant *pb_call_get_arguments(const PbCall *call);
+void pb_call_drop_arguments(PbCall *call);
 
-/* The caller's credentials must be known. */
-PbCall *pb_call_new(PbBroker *broker, PbPeer *peer, GDBusMessage *message);
+/* The id of the job that the call is about, or NULL. */
+const char *pb_call_get_job(const PbCall *call);
+void pb_call_set_job(PbCall *call, const char *job);
+
+/* Takes one of its user's places until it is answered, or until it lets go of the place. */
+gboolean pb_call_take_place(PbCall *call, const PbConfig *config, GError **error);
+void pb_call_leave_place(PbCall *call);
+
+/* The place stays taken, for the job that the call has made. */
+void pb_call_pass_place_on(PbCall *call);
 
 /* Each of these takes the call. */
 void pb_call_answer_with(PbCall *call, PbReplyBuilder builder);
 void pb_call_answer(PbCall *call, GVariant *body);
 void pb_call_refuse(PbCall *call, const GError *error);
-void pb_call_fail(PbCall *call, int code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void pb_call_fail(PbCall *call, PbError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* The same, for a builder that adds descriptors to call->fds. */
+/* The same, for a builder that passes descriptors. pb_call_pass_fd() takes `fd`, which may be -1
+ * with `error` set already. */
 void pb_call_answer_with_fds(PbCall *call, PbReplyBuilder builder);
+gboolean pb_call_pass_fd(PbCall *call, int fd, GError **error);

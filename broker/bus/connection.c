@@ -1,6 +1,7 @@
 #include "bus/connection.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "bus/activity.h"
 
 #define DRIVER "org.freedesktop.DBus"
@@ -12,48 +13,48 @@ enum {
     MAX_EARLY_CALLS = 128,
 };
 
-struct PbBus {
-    PbBroker *broker;
+typedef struct {
+    char *name;
+    PbPeer *peer; /* NULL until the bus has given its credentials */
+    GQueue early; /* GDBusMessage that came before them */
+    gboolean has_left;
+} Caller;
+
+static struct {
     const PbBusHandlers *handlers;
     GDBusConnection *connection;
     GHashTable *callers; /* unique name -> Caller */
-};
-
-typedef struct {
-    PbBus *bus;
-    PbPeer *peer;
-    GQueue early; /* GDBusMessage that came before the credentials */
-    gboolean asking;
-} Caller;
-
-typedef struct {
-    PbBus *bus;
-    GDBusMessage *message;
-} Delivery;
+} bus;
 
 static void caller_free(Caller *caller)
 {
     g_queue_clear_full(&caller->early, g_object_unref);
-    pb_peer_unref(caller->peer);
+    g_clear_pointer(&caller->peer, pb_peer_unref);
+    g_free(caller->name);
     g_free(caller);
 }
 
-static void forget(PbBus *bus, const char *name)
+/* A caller without credentials is freed when they come. */
+static void forget(const char *name)
 {
-    Caller *caller = g_hash_table_lookup(bus->callers, name);
+    Caller *caller = g_hash_table_lookup(bus.callers, name);
 
     if (!caller)
         return;
-    g_hash_table_remove(bus->callers, name);
-    pb_peer_leave(caller->peer);
-    bus->handlers->peer_left(bus->broker, caller->peer);
-    if (!caller->asking)
-        caller_free(caller);
+    g_hash_table_remove(bus.callers, name);
+    caller->has_left = TRUE;
+    if (!caller->peer)
+        return;
+    g_debug("%s has left", name);
+    g_cancellable_cancel(pb_peer_get_presence(caller->peer));
+    pb_budget_forget(caller->peer);
+    bus.handlers->peer_left(caller->peer);
+    caller_free(caller);
 }
 
 static void hand_on(const Caller *caller, GDBusMessage *message)
 {
-    caller->bus->handlers->call(pb_call_new(caller->bus->broker, caller->peer, message), message);
+    bus.handlers->call(pb_call_new(caller->peer, message), message);
 }
 
 static void on_credentials(GObject *connection, GAsyncResult *result, gpointer data)
@@ -65,15 +66,15 @@ static void on_credentials(GObject *connection, GAsyncResult *result, gpointer d
     guint32 uid = 0;
     guint32 pid = 0;
 
-    caller->asking = FALSE;
-    if (pb_peer_has_left(caller->peer)) {
+    if (caller->has_left || !credentials ||
+        !g_variant_lookup(credentials, "UnixUserID", "u", &uid)) {
+        if (!caller->has_left)
+            forget(caller->name);
         caller_free(caller);
-    } else if (!credentials || !g_variant_lookup(credentials, "UnixUserID", "u", &uid)) {
-        forget(caller->bus, caller->peer->name);
     } else {
         g_variant_lookup(credentials, "ProcessID", "u", &pid);
-        caller->peer->user = pb_user_get(uid);
-        caller->peer->pid = (pid_t)pid;
+        g_debug("%s is uid %u, pid %u", caller->name, uid, pid);
+        caller->peer = pb_peer_new(bus.connection, caller->name, uid, (pid_t)pid);
         for (GDBusMessage *message; (message = g_queue_pop_head(&caller->early));
              g_object_unref(message))
             hand_on(caller, message);
@@ -81,14 +82,14 @@ static void on_credentials(GObject *connection, GAsyncResult *result, gpointer d
     pb_activity_release();
 }
 
-static Caller *meet(PbBus *bus, const char *name)
+static Caller *meet(const char *name)
 {
-    Caller *caller = g_new(Caller, 1);
+    Caller *caller = g_new0(Caller, 1);
 
-    *caller = (Caller){bus, pb_peer_new(bus->connection, name), G_QUEUE_INIT, TRUE};
-    g_hash_table_insert(bus->callers, caller->peer->name, caller);
+    caller->name = g_strdup(name);
+    g_hash_table_insert(bus.callers, caller->name, caller);
     pb_activity_hold();
-    g_dbus_connection_call(bus->connection, DRIVER, DRIVER_PATH, DRIVER, "GetConnectionCredentials",
+    g_dbus_connection_call(bus.connection, DRIVER, DRIVER_PATH, DRIVER, "GetConnectionCredentials",
                            g_variant_new("(s)", name), G_VARIANT_TYPE("(a{sv})"),
                            G_DBUS_CALL_FLAGS_NONE, -1, NULL, on_credentials, caller);
     return caller;
@@ -96,19 +97,18 @@ static Caller *meet(PbBus *bus, const char *name)
 
 static void deliver(gpointer data)
 {
-    g_autofree Delivery *delivery = data;
-    g_autoptr(GDBusMessage) message = delivery->message;
+    g_autoptr(GDBusMessage) message = data;
     const char *sender = g_dbus_message_get_sender(message);
 
     if (g_dbus_message_get_message_type(message) == G_DBUS_MESSAGE_TYPE_SIGNAL) {
-        forget(delivery->bus, g_dbus_message_get_arg0(message));
+        forget(g_dbus_message_get_arg0(message));
         return;
     }
 
-    Caller *caller = g_hash_table_lookup(delivery->bus->callers, sender);
+    Caller *caller = g_hash_table_lookup(bus.callers, sender);
     if (!caller)
-        caller = meet(delivery->bus, sender);
-    if (!caller->asking)
+        caller = meet(sender);
+    if (caller->peer)
         hand_on(caller, message);
     else if (caller->early.length < MAX_EARLY_CALLS)
         g_queue_push_tail(&caller->early, g_steal_pointer(&message));
@@ -124,34 +124,32 @@ static gboolean is_departure(GDBusMessage *message)
 /* Runs in GDBus's own thread. It takes every call, since what GDBus answers by itself would
  * escape the budget for replies, and takes departures too, so that they stay in order. */
 static GDBusMessage *on_message(GDBusConnection *connection, GDBusMessage *message,
-                                gboolean incoming, gpointer bus)
+                                gboolean incoming, gpointer unused)
 {
     const GDBusMessageType type = g_dbus_message_get_message_type(message);
-    const Delivery delivery = {bus, message};
 
     if (!incoming || !g_dbus_message_get_sender(message) ||
         !(type == G_DBUS_MESSAGE_TYPE_METHOD_CALL ||
           (type == G_DBUS_MESSAGE_TYPE_SIGNAL && is_departure(message))))
         return message;
-    g_timeout_add_once(0, deliver, g_memdup2(&delivery, sizeof delivery));
+    g_timeout_add_once(0, deliver, message);
     return NULL;
 }
 
-static GVariant *call_driver(PbBus *bus, const char *method, GVariant *arguments, GError **error)
+static GVariant *call_driver(const char *method, GVariant *arguments, GError **error)
 {
-    return g_dbus_connection_call_sync(bus->connection, DRIVER, DRIVER_PATH, DRIVER, method,
+    return g_dbus_connection_call_sync(bus.connection, DRIVER, DRIVER_PATH, DRIVER, method,
                                        arguments, NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, error);
 }
 
-static gboolean take_name(PbBus *bus, GError **error)
+static gboolean take_name(GError **error)
 {
     static const char DEPARTURES[] =
         "type='signal',sender='" DRIVER "',member='NameOwnerChanged',arg2=''";
-    g_autoptr(GVariant) matched =
-        call_driver(bus, "AddMatch", g_variant_new("(s)", DEPARTURES), error);
+    g_autoptr(GVariant) matched = call_driver("AddMatch", g_variant_new("(s)", DEPARTURES), error);
     g_autoptr(GVariant) requested =
-        matched ? call_driver(bus, "RequestName",
-                              g_variant_new("(su)", PB_BUS_NAME, NAME_DO_NOT_QUEUE), error)
+        matched ? call_driver("RequestName", g_variant_new("(su)", PB_BUS_NAME, NAME_DO_NOT_QUEUE),
+                              error)
                 : NULL;
     guint32 answer = 0;
 
@@ -164,14 +162,12 @@ static gboolean take_name(PbBus *bus, GError **error)
 
 static void on_closed(GDBusConnection *connection, gboolean by_peer, GError *error, gpointer data)
 {
-    const PbBus *bus = data;
-
-    bus->handlers->closed(bus->broker);
+    bus.handlers->closed();
 }
 
 /* A connection of its own: the bus's limits hold for each connection, and this way nothing that
  * clients do can use up the room for calls to polkit and systemd. */
-PbBus *pb_bus_open(PbBroker *broker, const PbBusHandlers *handlers, GError **error)
+gboolean pb_bus_open(const PbBusHandlers *handlers, GError **error)
 {
     g_autofree char *address = g_dbus_address_get_for_bus_sync(G_BUS_TYPE_SYSTEM, NULL, error);
     GDBusConnection *connection = address ? g_dbus_connection_new_for_address_sync(
@@ -180,26 +176,31 @@ PbBus *pb_bus_open(PbBroker *broker, const PbBusHandlers *handlers, GError **err
                                                     G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
                                                 NULL, NULL, error)
                                           : NULL;
-    /* GDBus's thread may use it until the process ends. */
-    static PbBus bus;
 
     if (!connection)
-        return NULL;
-    bus = (PbBus){broker, handlers, connection, g_hash_table_new(g_str_hash, g_str_equal)};
-    g_signal_connect(connection, "closed", G_CALLBACK(on_closed), &bus);
-    g_dbus_connection_add_filter(connection, on_message, &bus, NULL);
-    return take_name(&bus, error) ? &bus : NULL;
+        return FALSE;
+    bus.handlers = handlers;
+    bus.connection = connection;
+    bus.callers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_signal_connect(connection, "closed", G_CALLBACK(on_closed), NULL);
+    g_dbus_connection_add_filter(connection, on_message, NULL, NULL);
+    return take_name(error);
 }
 
-void pb_bus_release_name(PbBus *bus)
+void pb_bus_broadcast(const char *name)
+{
+    g_dbus_connection_emit_signal(bus.connection, NULL, PB_BUS_PATH, PB_BUS_NAME, name, NULL, NULL);
+}
+
+void pb_bus_release_name(void)
 {
     g_autoptr(GVariant) ignored =
-        call_driver(bus, "ReleaseName", g_variant_new("(s)", PB_BUS_NAME), NULL);
+        call_driver("ReleaseName", g_variant_new("(s)", PB_BUS_NAME), NULL);
 
     (void)ignored;
 }
 
-void pb_bus_flush(PbBus *bus)
+void pb_bus_flush(void)
 {
-    g_dbus_connection_flush_sync(bus->connection, NULL, NULL);
+    g_dbus_connection_flush_sync(bus.connection, NULL, NULL);
 }

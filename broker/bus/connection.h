@@ -4,19 +4,20 @@
 
 #include "bus/call.h"
 
-typedef struct PbBus PbBus;
-
 typedef struct {
     void (*call)(PbCall *call, GDBusMessage *message);
-    void (*peer_left)(PbBroker *broker, PbPeer *peer);
-    void (*closed)(PbBroker *broker);
+    void (*peer_left)(PbPeer *peer);
+    void (*closed)(void);
 } PbBusHandlers;
 
 /* Connects and takes the broker's name. */
-PbBus *pb_bus_open(PbBroker *broker, const PbBusHandlers *handlers, GError **error);
+gboolean pb_bus_open(const PbBusHandlers *handlers, GError **error);
+
+/* A signal of the broker's interface, without arguments, for whoever listens. */
+void pb_bus_broadcast(const char *name);
 
 /* From here on the bus keeps new calls for the next daemon. */
-void pb_bus_release_name(PbBus *bus);
+void pb_bus_release_name(void);
 
 /* Sends what is still queued. */
-void pb_bus_flush(PbBus *bus);
+void pb_bus_flush(void);

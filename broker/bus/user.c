@@ -9,6 +9,17 @@ enum {
     THREADS_PER_USER = 2,
     RETRY_MILLISECONDS = 250,
     LISTENERS_PER_JOB = 4, /* two streams, and as many again for jobs that have ended */
+    REFUSALS_BEFORE_PAUSE = 3,
+};
+
+struct PbUser {
+    uid_t uid;
+    guint unfinished; /* jobs and checks */
+    guint held[PB_HOLDING_KINDS];
+    GThreadPool *threads;
+    gint64 refusals[REFUSALS_BEFORE_PAUSE]; /* when, newest first */
+    gint64 audit_minute;
+    guint64 audit_bytes;
 };
 
 typedef struct {
@@ -42,15 +53,38 @@ PbUser *pb_user_get(uid_t uid)
     return user;
 }
 
+uid_t pb_user_get_uid(const PbUser *user)
+{
+    return user->uid;
+}
+
+void pb_user_hold(PbUser *user, PbHolding what)
+{
+    user->held[what]++;
+    pb_activity_hold();
+}
+
+void pb_user_release(PbUser *user, PbHolding what)
+{
+    user->held[what]--;
+    pb_activity_release();
+}
+
+guint pb_user_count_held(const PbUser *user, PbHolding what)
+{
+    return user->held[what];
+}
+
 gboolean pb_user_take_place(PbUser *user, const PbConfig *config, GError **error)
 {
     if (user->unfinished >= config->jobs_per_user)
         return pb_fail(error, PB_ERROR_BUSY,
                        "you have %u unfinished jobs and checks; wait for one, or cancel one",
                        user->unfinished);
-    if (user->listeners >= LISTENERS_PER_JOB * config->jobs_per_user)
+    if (user->held[PB_HOLDING_LISTENER] >= LISTENERS_PER_JOB * config->jobs_per_user)
         return pb_fail(error, PB_ERROR_BUSY,
-                       "you have %u output streams unread; read or close them", user->listeners);
+                       "you have %u output streams unread; read or close them",
+                       user->held[PB_HOLDING_LISTENER]);
     if (unfinished >= config->jobs)
         return pb_fail(error, PB_ERROR_BUSY,
                        "the broker has %u unfinished jobs and checks; try again later", unfinished);
@@ -69,18 +103,18 @@ void pb_user_leave_place(PbUser *user)
 
 gboolean pb_user_may_ask(const PbUser *user, const PbConfig *config, GError **error)
 {
-    const gint64 oldest = user->refusals[PB_REFUSALS_BEFORE_PAUSE - 1];
+    const gint64 oldest = user->refusals[REFUSALS_BEFORE_PAUSE - 1];
     const gint64 pause = user->refusals[0] + G_TIME_SPAN_MINUTE - g_get_monotonic_time();
 
     if (oldest != 0 && user->refusals[0] - oldest <= G_TIME_SPAN_MINUTE && pause > 0)
         return pb_fail(error, PB_ERROR_BUSY,
                        "a person refused %d of your plans within a minute, so nobody is asked for "
                        "%d more seconds; change course instead of sending the plan again",
-                       PB_REFUSALS_BEFORE_PAUSE, (int)(pause / G_TIME_SPAN_SECOND) + 1);
-    return user->pending < config->pending_per_user ||
+                       REFUSALS_BEFORE_PAUSE, (int)(pause / G_TIME_SPAN_SECOND) + 1);
+    return user->held[PB_HOLDING_QUESTION] < config->pending_per_user ||
            pb_fail(error, PB_ERROR_BUSY,
                    "%u of your jobs already wait for a person; wait for an answer, or cancel one",
-                   user->pending);
+                   user->held[PB_HOLDING_QUESTION]);
 }
 
 void pb_user_count_refusal(PbUser *user)

@@ -5,27 +5,23 @@
 
 #include <sys/types.h>
 
-enum {
-    PB_REFUSALS_BEFORE_PAUSE = 3,
-};
+typedef struct PbUser PbUser;
 
-typedef struct {
-    uid_t uid;
-    guint calls;        /* not answered yet */
-    guint unfinished;   /* jobs and checks */
-    guint pending;      /* jobs that wait for a person */
-    guint listeners;    /* streams that still get a job's output */
-    gsize unread_bytes; /* in replies that may still lie in the bus daemon */
-    guint unread_fds;
-
-    GThreadPool *threads;
-    gint64 refusals[PB_REFUSALS_BEFORE_PAUSE]; /* when, newest first */
-    gint64 audit_minute;
-    guint64 audit_bytes;
-} PbUser;
+/* Each of these keeps the daemon up. */
+typedef enum {
+    PB_HOLDING_CALL,     /* not answered yet */
+    PB_HOLDING_QUESTION, /* a job that waits for a person */
+    PB_HOLDING_LISTENER, /* a stream that still gets a job's output */
+    PB_HOLDING_KINDS,
+} PbHolding;
 
 /* It lives as long as the daemon. */
 PbUser *pb_user_get(uid_t uid);
+uid_t pb_user_get_uid(const PbUser *user);
+
+void pb_user_hold(PbUser *user, PbHolding what);
+void pb_user_release(PbUser *user, PbHolding what);
+guint pb_user_count_held(const PbUser *user, PbHolding what);
 
 /* A place for one unfinished job or check, or Busy. */
 gboolean pb_user_take_place(PbUser *user, const PbConfig *config, GError **error);

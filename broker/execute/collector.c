@@ -31,20 +31,25 @@ struct PbCollector {
     int rest[2];   /* the last bytes, which come after those in the outbox */
     GDestroyNotify release;
     gpointer data;
+
+    void (*grown)(gpointer owner);
+    gpointer owner;
 };
 
 static guint bulk_streams;
 
 static gboolean on_ready(int fd, GIOCondition condition, gpointer data);
 
-PbCollector *pb_collector_new(PbOutput *output)
+PbCollector *pb_collector_new(PbOutput *output, void (*grown)(gpointer owner), gpointer owner)
 {
     const PbCollector collector = {.output = pb_output_ref(output),
                                    .source = {-1, -1},
                                    .stage = {-1, -1},
                                    .listener = -1,
                                    .outbox = {-1, -1},
-                                   .rest = {-1, -1}};
+                                   .rest = {-1, -1},
+                                   .grown = grown,
+                                   .owner = owner};
 
     return g_memdup2(&collector, sizeof collector);
 }
@@ -183,6 +188,7 @@ static void pass_on(PbCollector *collector)
         keep(collector, count);
         widen_pipes(collector);
     }
+    collector->grown(collector->owner);
 }
 
 static gboolean on_ready(int fd, GIOCondition condition, gpointer data)

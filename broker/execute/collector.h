@@ -7,7 +7,9 @@
 
 typedef struct PbCollector PbCollector;
 
-PbCollector *pb_collector_new(PbOutput *output);
+/* `grown` is called from the main loop when the steps have written, so only between opening and
+ * finishing. */
+PbCollector *pb_collector_new(PbOutput *output, void (*grown)(gpointer owner), gpointer owner);
 
 /* Makes the steps' pipe. Both ends stay the collector's. */
 gboolean pb_collector_open(PbCollector *collector, int ends[2], GError **error);

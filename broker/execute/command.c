@@ -14,22 +14,28 @@ enum {
     ITEM_ERROR_BYTES = 32,
 };
 
-static void add_operation(GStrvBuilder *argv, const PbStep *step)
+static void add_work(GStrvBuilder *argv, const PbStep *step)
 {
     const PbNode *node = step->node;
     g_autofree char *mode =
         node->mode == PB_MODE_UNSET ? g_strdup("-") : g_strdup_printf("%04o", node->mode);
 
-    g_strv_builder_add(argv, FILE_HELPER);
-    if (node->op == PB_OP_WRITE_FILE) {
-        g_strv_builder_add_many(argv, "write", step->path, mode, node->replace ? "replace" : "fail",
-                                NULL);
-    } else if (node->op == PB_OP_EDIT_FILE) {
-        g_strv_builder_add_many(argv, "edit", step->path, NULL);
-    } else {
-        g_strv_builder_add_many(argv, "workspace", pb_step_get_operation(step),
+    switch (step->work) {
+    case PB_WORK_COMMAND:
+        g_strv_builder_addv(argv, step->command);
+        break;
+    case PB_WORK_WRITE_FILE:
+        g_strv_builder_add_many(argv, FILE_HELPER, "write", step->path, mode,
+                                node->replace ? "replace" : "fail", NULL);
+        break;
+    case PB_WORK_EDIT_FILE:
+        g_strv_builder_add_many(argv, FILE_HELPER, "edit", step->path, NULL);
+        break;
+    case PB_WORK_WORKSPACE:
+        g_strv_builder_add_many(argv, FILE_HELPER, "workspace", pb_step_get_operation(step),
                                 node->name ? node->name : "", NULL);
         g_strv_builder_addv(argv, node->words);
+        break;
     }
 }
 
@@ -42,10 +48,7 @@ char **pb_command_build_argv(const PbStep *step)
         g_strv_builder_add_many(argv, SANDBOX_HELPER, PB_BUBBLEWRAP,
                                 context->network ? "network" : "no-network",
                                 step->command ? context->directory : "/", NULL);
-    if (step->command)
-        g_strv_builder_addv(argv, step->command);
-    else
-        add_operation(argv, step);
+    add_work(argv, step);
     return g_strv_builder_end(argv);
 }
 
@@ -88,7 +91,7 @@ GString *pb_command_build_input(const PbStep *step)
 
 gboolean pb_command_reports(const PbStep *step)
 {
-    return step->context->workspace || step->node->op == PB_OP_WORKSPACE;
+    return step->context->workspace || step->work == PB_WORK_WORKSPACE;
 }
 
 static char **read_lines(int report, gsize most_bytes)
@@ -126,7 +129,7 @@ static void read_failure_to_start(int report, PbOutcome *outcome)
 
 void pb_command_read_report(const PbStep *step, int report, PbOutcome *outcome)
 {
-    if (step->node->op == PB_OP_WORKSPACE)
+    if (step->work == PB_WORK_WORKSPACE)
         read_items(step, report, outcome);
     else
         read_failure_to_start(report, outcome);

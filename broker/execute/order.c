@@ -1,4 +1,4 @@
-#include "execute/task.h"
+#include "execute/order.h"
 
 #include "execute/pipes.h"
 
@@ -201,7 +201,7 @@ static void continue_list(PbTask *task, const PbTask *child, gboolean go_on)
         pb_task_finish(task, child->status);
 }
 
-void pb_order_begin(PbTask *task)
+static void begin(PbTask *task)
 {
     switch (task->flow->kind) {
     case PB_FLOW_PIPE:
@@ -226,7 +226,7 @@ void pb_order_begin(PbTask *task)
     }
 }
 
-void pb_order_child_finished(PbTask *task, const PbTask *child)
+static void child_finished(PbTask *task, const PbTask *child)
 {
     switch (task->flow->kind) {
     case PB_FLOW_SEQ:
@@ -261,7 +261,7 @@ void pb_order_child_finished(PbTask *task, const PbTask *child)
     }
 }
 
-void pb_order_stop(PbTask *task)
+static void stop(PbTask *task)
 {
     if (task->opener)
         pb_task_finish(task, STATUS_FILE_NOT_OPENED);
@@ -270,3 +270,5 @@ void pb_order_stop(PbTask *task)
     else
         stop_children(task);
 }
+
+const PbOrder PB_ORDER = {begin, child_finished, stop};

@@ -179,15 +179,30 @@ static void on_message(PbWireMessage *message, gpointer data)
     }
 }
 
-static guint32 choose_flags(const PbProcess *process)
+static void apply_setting(const PbStep *step, PbSetting setting, PbErrand *errand, guint32 *flags)
 {
-    const PbStep *step = process->step;
-    const gboolean background = (step->flags & PB_FLAG_BACKGROUND) != 0;
-
-    return (step->escalated && !(step->flags & PB_FLAG_CHANGEABLE) ? PB_WIRE_GUARD_PROGRAM : 0) |
-           (background ? PB_WIRE_BACKGROUND : 0) |
-           (background || process->place.group ? PB_WIRE_HOLD : 0) |
-           (step->context->workspace ? PB_WIRE_ANONYMOUS : 0);
+    switch (setting) {
+    case PB_SETTING_USER:
+        errand->account = step->account;
+        errand->escalated = step->escalated;
+        *flags |=
+            step->escalated && !(step->flags & PB_FLAG_CHANGEABLE) ? PB_WIRE_GUARD_PROGRAM : 0;
+        break;
+    case PB_SETTING_DIRECTORY:
+        errand->directory =
+            step->command && !step->context->workspace ? step->context->directory : "/";
+        break;
+    case PB_SETTING_SANDBOX:
+        *flags |= step->context->workspace ? PB_WIRE_ANONYMOUS : 0;
+        break;
+    case PB_SETTING_BACKGROUND:
+        *flags |= step->flags & PB_FLAG_BACKGROUND ? PB_WIRE_BACKGROUND | PB_WIRE_HOLD : 0;
+        break;
+    case PB_SETTING_ENVIRONMENT: /* command.c's */
+    case PB_SETTING_INPUT:       /* a descriptor of its place */
+    case PB_SETTING_COUNT:
+        break;
+    }
 }
 
 static PbChannel *send_start(PbProcess *process, GError **error)
@@ -196,13 +211,8 @@ static PbChannel *send_start(PbProcess *process, GError **error)
     g_auto(GStrv) argv = pb_command_build_argv(step);
     g_auto(GStrv) environment = pb_command_build_environment(process->site, step);
     g_autoptr(GString) text = pb_command_build_input(step);
-    const PbErrand errand = {
-        step->account,
-        step->escalated,
-        step->command && !step->context->workspace ? step->context->directory : "/",
-        (const char *const *)environment,
-        (const char *const *)argv,
-    };
+    PbErrand errand = {.environment = (const char *const *)environment,
+                       .words = (const char *const *)argv};
     pb_autofd int input = text ? pb_sealed_file_new(text->str, text->len, error) : -1;
     PbWireMessage message = pb_wire_message(PB_WIRE_START, 0, 0);
 
@@ -212,7 +222,9 @@ static PbChannel *send_start(PbProcess *process, GError **error)
         pb_fail_errno(error, "make a file in memory");
         return NULL;
     }
-    message.header.flags = choose_flags(process);
+    message.header.flags = process->place.group ? PB_WIRE_HOLD : 0;
+    for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
+        apply_setting(step, setting, &errand, &message.header.flags);
     message.header.milliseconds = pb_deadline_for_helper(process->place.deadline);
     message.fds[PB_SLOT_STDIN] = text ? input : process->place.fds[STDIN_FILENO];
     message.fds[PB_SLOT_STDOUT] = process->place.fds[STDOUT_FILENO];
@@ -260,7 +272,7 @@ static void on_workspace_opened(int fd, const char *problem, const PbFault *faul
         conclude_fault(process, fault->code, fault->message);
     else if (problem)
         conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START, g_strdup(problem));
-    else if (node->op == PB_OP_WORKSPACE && pb_workspace_action_reads(node->action))
+    else if (process->step->work == PB_WORK_WORKSPACE && pb_workspace_action_reads(node->action))
         launch(process);
     else
         try_lock(process);
@@ -288,7 +300,7 @@ PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *pla
             pb_group_new(place->group, site->job, PB_MAX_NODES + step->number, &defaults);
         process->place.group = process->own_group;
     }
-    if (step->context->workspace || step->node->op == PB_OP_WORKSPACE)
+    if (step->context->workspace || step->work == PB_WORK_WORKSPACE)
         process->opener =
             pb_opener_open_workspace(site, step, place->deadline, on_workspace_opened, process);
     else

@@ -1,14 +1,21 @@
-/* Inside the executor: one node of the flow while it runs. run.c holds a task's life and its
- * step; order.c holds what each other kind of node does. */
+/* Inside the executor: one node of the flow while it runs. A task that is a step asks for its
+ * permit and starts its process; what any other task does is its run's order. */
 #pragma once
 
 #include "execute/opener.h"
 #include "execute/process.h"
-#include "execute/run.h"
+#include "execute/setup.h"
 
 typedef struct PbTask PbTask;
 
+typedef struct {
+    void (*begin)(PbTask *task);
+    void (*child_finished)(PbTask *task, const PbTask *child);
+    void (*stop)(PbTask *task);
+} PbOrder;
+
 struct PbRun {
+    const PbOrder *order;
     PbSite site;
     PbRunSetup setup;
     const PbRunObserver *observer;
@@ -44,6 +51,9 @@ struct PbTask {
     gboolean out_of_time; /* limits */
 };
 
+/* It begins from the main loop. */
+PbTask *pb_task_new(PbRun *run, const PbFlow *flow, const PbPlace *place);
+
 /* The child begins from the main loop, so the caller can still change it. */
 PbTask *pb_task_add_child(PbTask *task, guint index);
 
@@ -55,6 +65,5 @@ void pb_task_fail(PbTask *task, const PbFault *fault);
 
 void pb_task_stop(PbTask *task);
 
-void pb_order_begin(PbTask *task);
-void pb_order_child_finished(PbTask *task, const PbTask *child);
-void pb_order_stop(PbTask *task);
+/* For a task that is a step. `fault` is NULL to let it start. */
+void pb_task_permit(PbTask *task, const PbFault *fault);

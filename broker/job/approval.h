@@ -1,16 +1,29 @@
-/* A job that waits for a person: its dialog, the console's answers and its timer. They run side by
- * side, and the first decision wins. */
+/* One question to a person: its dialog, the console's answers and its timer. They run side by side,
+ * and the first ruling wins. */
 #pragma once
 
-#include "job/job.h"
+#include "job/answer.h"
+#include "job/proposal.h"
 
-void pb_approval_begin(PbJob *job);
-void pb_approval_end(PbJob *job);
+typedef struct PbApproval PbApproval;
 
-/* Puts the question to `peer`, which becomes the job's requester. */
-void pb_approval_open_dialog(PbJob *job, PbPeer *peer);
-void pb_approval_close_dialog(PbJob *job, const char *why);
+typedef struct {
+    /* The dialog has opened or closed. `expires` is in g_get_monotonic_time()'s terms. */
+    void (*changed)(gint64 expires, PbDialogState dialog, gpointer data);
+    /* The last event, from the main loop. The owner must end the approval in it. */
+    void (*ruled)(const PbRuling *ruling, gpointer data);
+} PbApprovalEvents;
+
+/* Borrows `proposal`, and reports the dialog's first state before it returns. */
+PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy, PbPeer *requester,
+                              const PbApprovalEvents *events, gpointer data);
+
+/* Closes the dialog. Answers that are on their way no longer count. */
+void pb_approval_end(PbApproval *approval);
+
+/* Puts the question to `requester`, a connection of the same user, unless its dialog is open. */
+void pb_approval_ask(PbApproval *approval, PbPeer *requester);
 
 /* These two take the call. */
-void pb_approval_approve(PbJob *job, PbCall *call, const char *digest);
-void pb_approval_deny(PbJob *job, PbCall *call, const char *reason);
+void pb_approval_approve(PbApproval *approval, PbCall *call, const char *digest);
+void pb_approval_deny(PbApproval *approval, PbCall *call, const char *reason);

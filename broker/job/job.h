@@ -1,102 +1,49 @@
-/* A job's life, from a bound plan to its last record. pb_job_decide() is the only way from one
- * phase to the next, whether the cause is a rule, a dialog, the console, a client or a timer. */
+/* A job's life, from a proposal to its last record. Its parts keep their own state and report
+ * events; job.c alone says what follows from each. A job frees itself, after PB_NEWS_GONE. */
 #pragma once
 
-#include "audit/audit.h"
-#include "authorize/question.h"
-#include "execute/collector.h"
-#include "execute/feeder.h"
-#include "execute/run.h"
-#include "job/phase.h"
+#include "bus/call.h"
+#include "job/proposal.h"
 #include "job/registry.h"
-#include "job/result.h"
+#include "job/streams.h"
 
-#define PB_POLKIT_UNAVAILABLE                                                                      \
-    "polkit could not be asked (%s), so nothing was allowed or denied; install and start "         \
-    "polkitd, then send the plan again"
-#define PB_JOURNAL_UNAVAILABLE                                                                     \
-    "the journal does not take the broker's records, and nothing runs without one; look at "       \
-    "systemd-journald.service"
-
-/* A plan that is ready to be checked. */
+/* How far a job has come. Each number only grows. */
 typedef struct {
-    PbPlan *plan;
-    char *rendering;
-    char *audit_rendering; /* NULL when it is the same */
-    char *digest;
-} PbPrepared;
+    guint states; /* changes of its state or its question */
+    guint steps;
+    guint64 output;
+} PbProgress;
 
-/* How a call that submitted the job wants its answer. */
-typedef enum {
-    PB_ARRIVAL_EXECUTE,
-    PB_ARRIVAL_SUBMIT,
-    PB_ARRIVAL_STREAM,
-} PbArrival;
+/* On success it takes `proposal`, and one of the requester's places. Nothing is heard of the job
+ * before this returns. `key` is the hash of the request's id, or NULL. */
+PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GError **error);
 
-typedef struct {
-    PbBroker *broker;
-    char id[PB_JOB_ID_LENGTH + 1];
-    PbEntry *entry; /* until its last record */
-    PbPeer *peer;   /* the requester; a retry takes its place */
-    PbPrepared prepared;
-    PbPhase phase;
-    PbResult result;
-    PbOutcome *outcomes;
-    char *approver;
-    gsize audit_charge;
-    GCancellable *deciding; /* cancelled once the job needs no more answers */
-
-    /* While checking */
-    guint open_checks;
-    PbPolicy *policy;
-    GError *policy_error;
-    GError *account_error;
-
-    /* While waiting for a person */
-    gboolean waited; /* stays set */
-    PbQuestion *question;
-    GCancellable *dialog;
-    guint approval_timer;
-
-    /* While running */
-    PbRun *run;
-    PbEscalator escalator;
-    int input[2]; /* the pipe from the requester */
-    PbFeeder *feeder;
-    PbOutput *outputs[2];
-    PbCollector *collectors[2];
-
-    GQueue waiters;
-} PbJob;
-
-typedef struct {
-    PbEvent event;
-    PbAuditDecision audit;
-    PbError code; /* for a job that is turned down or stopped */
-} PbJobDecision;
-
-/* Takes `prepared`, and the place that `call` holds. The call is answered as `arrival` says. */
-gboolean pb_job_start(PbCall *call, PbArrival arrival, PbPrepared *prepared, const char *key,
-                      GError **error);
-
-/* Returns whether the event still mattered. */
-gboolean pb_job_decide(PbJob *job, const PbJobDecision *decision);
-
-/* A job that has not been approved ends; one that has is left alone. */
+/* A job that has not been approved ends; one that has is left alone. Returns which it was. */
 gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message);
 
 /* A job ends in any phase. */
 void pb_job_stop(PbJob *job, PbError code, const char *message);
 
-void pb_job_peer_left(PbJob *job, PbPeer *peer);
+/* Puts a waiting job's question to `peer`, a connection of its user, which becomes its requester.
+ */
+void pb_job_ask(PbJob *job, PbPeer *peer);
+void pb_job_note_departure(PbJob *job, PbPeer *peer);
 
-PbAuditSubject pb_job_get_audit_subject(const PbJob *job);
+/* These two take the call. `job` is NULL for one that has gone. */
+void pb_job_approve(PbJob *job, PbCall *call, const char *digest);
+void pb_job_deny(PbJob *job, PbCall *call, const char *reason);
 
-/* Stores the result so far, for the next daemon should this one die. */
-gboolean pb_job_save(PbJob *job, GError **error);
+const char *pb_job_get_id(const PbJob *job);
+PbUser *pb_job_get_user(const PbJob *job);
+PbJobStreams *pb_job_get_streams(const PbJob *job);
+PbProgress pb_job_get_progress(const PbJob *job);
 
-PbJob *pb_job_ref(PbJob *job);
-void pb_job_unref(PbJob *job);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbJob, pb_job_unref)
+/* The number of its present or last question, from 1. */
+guint pb_job_count_questions(const PbJob *job);
 
-void pb_prepared_clear(PbPrepared *prepared);
+/* While it is being checked, and while its last record is on its way, it has nothing to tell. */
+gboolean pb_job_is_being_checked(const PbJob *job);
+gboolean pb_job_is_leaving(const PbJob *job);
+
+/* Without the output members. */
+char *pb_job_format_result(const PbJob *job);

@@ -2,6 +2,10 @@
 
 #include <stddef.h>
 
+const char *const PB_PHASE_NAMES[] = {"checking", "waiting", "running", "stopping", "ended"};
+const char *const PB_EVENT_NAMES[] = {"allowed",     "needs a person", "approved",
+                                      "turned down", "stopped",        "ran"};
+
 static const struct {
     PbPhase from;
     PbEvent event;

@@ -27,4 +27,8 @@ typedef enum {
     PB_MOVE_END,
 } PbMove;
 
+/* For debug messages. */
+extern const char *const PB_PHASE_NAMES[];
+extern const char *const PB_EVENT_NAMES[];
+
 PbMove pb_phase_advance(PbPhase *phase, PbEvent event);

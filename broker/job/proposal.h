@@ -1,11 +1,22 @@
-/* What Check and Describe answer. */
+/* A bound plan as it is put to policy and to a person: with its rendering, and the digest of that.
+ */
 #pragma once
 
 #include "authorize/policy.h"
 
-/* `policy` is NULL when polkit gave no answer. */
-char *pb_preview_format(const PbPlan *plan, const char *rendering, const char *digest, pid_t pid,
-                        const PbPolicy *policy);
+typedef struct PbProposal PbProposal;
+
+/* Takes long, and is safe in a thread. Without `audit_text`, the audit gets texts as hashes. */
+PbProposal *pb_proposal_new(PbPlan *plan, gboolean audit_text, GError **error);
+void pb_proposal_free(PbProposal *proposal);
+
+PbPlan *pb_proposal_get_plan(const PbProposal *proposal);
+const char *pb_proposal_get_digest(const PbProposal *proposal);
+
+/* A rendering can be large, so each of these two gives up what it used, and works once: the audit's
+ * first. `policy` is NULL when polkit gave no answer. */
+char *pb_proposal_take_audit_text(PbProposal *proposal);
+char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *policy);
 
 /* The members that name a step, in a preview and in a result alike. */
-void pb_preview_add_step(GString *out, const PbStep *step);
+void pb_proposal_name_step(GString *out, const PbStep *step);

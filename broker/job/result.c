@@ -3,13 +3,101 @@
 #include "base/json.h"
 #include "job/proposal.h"
 #include "plan/show/render.h"
-#include "store/store.h"
 
 #include <string.h>
 
 enum {
     INLINE_BYTES = 256 * 1024,
 };
+
+struct PbResult {
+    char *job;
+    char *digest;
+    PbPlan *plan;
+    gint64 created;
+    PbOutcome *outcomes;
+    PbJobState state;
+    int exit_code;
+    PbAuthority authority;
+    char *approver;
+    PbError error; /* shown once the job has ended */
+    char *message;
+    gint64 question_expires; /* 0 while nobody is waited for */
+    PbDialogState dialog;
+};
+
+PbResult *pb_result_new(const char *job, const char *digest, PbPlan *plan, gint64 created)
+{
+    const PbResult result = {g_strdup(job), g_strdup(digest), pb_plan_ref(plan), created,
+                             g_new0(PbOutcome, pb_plan_count_steps(plan))};
+
+    return g_memdup2(&result, sizeof result);
+}
+
+void pb_result_free(PbResult *result)
+{
+    for (guint i = 0; i < pb_plan_count_steps(result->plan); i++)
+        pb_outcome_clear(&result->outcomes[i]);
+    g_free(result->outcomes);
+    pb_plan_unref(result->plan);
+    g_free(result->job);
+    g_free(result->digest);
+    g_free(result->approver);
+    g_free(result->message);
+    g_free(result);
+}
+
+PbOutcome *pb_result_get_outcomes(PbResult *result)
+{
+    return result->outcomes;
+}
+
+void pb_result_note_question(PbResult *result, gint64 expires, PbDialogState dialog)
+{
+    result->question_expires = expires;
+    result->dialog = dialog;
+}
+
+void pb_result_note_ruling(PbResult *result, const PbRuling *ruling)
+{
+    result->question_expires = 0;
+    if (ruling->approver) {
+        g_free(result->approver);
+        result->approver = g_strdup(ruling->approver);
+    }
+    if (ruling->authority != PB_AUTHORITY_NONE) {
+        result->authority = ruling->authority;
+        result->state = PB_JOB_RUNNING;
+    } else {
+        result->error = ruling->fault.code;
+        g_free(result->message);
+        result->message = g_strdup(ruling->fault.message);
+    }
+}
+
+gboolean pb_result_conclude(PbResult *result, int status)
+{
+    const PbErrorInfo *error = pb_error_get_info(result->error);
+    const PbJobState own_state = status == 0 ? PB_JOB_SUCCEEDED : PB_JOB_FAILED;
+    gboolean started = FALSE;
+
+    result->state = result->error ? error->state : own_state;
+    result->exit_code = result->error ? error->status : status;
+    for (guint i = 0; i < pb_plan_count_steps(result->plan); i++) {
+        PbStepState *state = &result->outcomes[i].state;
+
+        if (*state == PB_STEP_WAITING)
+            *state = PB_STEP_SKIPPED;
+        started |= *state != PB_STEP_SKIPPED && *state != PB_STEP_NOT_STARTED;
+    }
+    return started;
+}
+
+PbAuditEnd pb_result_get_end(const PbResult *result)
+{
+    return (PbAuditEnd){PB_JOB_STATE_NAMES[result->state], result->exit_code,
+                        pb_error_get_info(result->error)->name, result->message};
+}
 
 static void add_items(GString *out, const PbStep *step, char **errors)
 {
@@ -31,7 +119,7 @@ static void add_step(GString *out, const PbStep *step, const PbOutcome *outcome)
     const gboolean ran = outcome->state == PB_STEP_EXITED || outcome->state == PB_STEP_KILLED;
 
     pb_json_begin_object(out, NULL);
-    pb_preview_add_step(out, step);
+    pb_proposal_name_step(out, step);
     pb_json_add_string(out, "state", PB_STEP_STATE_NAMES[outcome->state]);
     if (outcome->state == PB_STEP_EXITED)
         pb_json_add_int(out, "exit_code", outcome->status);
@@ -59,11 +147,12 @@ char *pb_result_format_step(const PbStep *step, const PbOutcome *outcome)
 static void add_approval(GString *out, const PbResult *result)
 {
     g_autofree char *command = g_strconcat("planctl approve ", result->job, NULL);
-    const gint64 left = result->approval_expires - g_get_monotonic_time();
+    const gint64 left = result->question_expires - g_get_monotonic_time();
 
     pb_json_begin_object(out, "approval");
-    pb_json_add_string(out, "via", result->no_dialog ? "console" : "dialog");
-    pb_json_add_string(out, "why", result->no_dialog);
+    pb_json_add_string(out, "via", result->dialog == PB_DIALOG_OPEN ? "dialog" : "console");
+    if (result->dialog != PB_DIALOG_OPEN)
+        pb_json_add_string(out, "why", PB_DIALOG_STATE_NAMES[result->dialog]);
     pb_json_add_string(out, "command", command);
     pb_json_add_int(out, "expires_in", MAX(left + G_TIME_SPAN_SECOND - 1, 0) / G_TIME_SPAN_SECOND);
     pb_json_end_object(out);
@@ -72,11 +161,11 @@ static void add_approval(GString *out, const PbResult *result)
 static void add_end(GString *out, const PbResult *result)
 {
     pb_json_add_int(out, "exit_code", result->exit_code);
-    if (!result->error.code)
+    if (!result->error)
         return;
     pb_json_begin_object(out, "error");
-    pb_json_add_string(out, "code", pb_error_get_info(result->error.code)->name);
-    pb_json_add_string(out, "message", result->error.message);
+    pb_json_add_string(out, "code", pb_error_get_info(result->error)->name);
+    pb_json_add_string(out, "message", result->message);
     pb_json_end_object(out);
 }
 
@@ -90,9 +179,10 @@ char *pb_result_format(const PbResult *result)
     pb_json_add_string(out, "state", PB_JOB_STATE_NAMES[result->state]);
     if (result->state > PB_JOB_RUNNING)
         add_end(out, result);
-    if (result->state == PB_JOB_PENDING && result->approval_expires)
+    if (result->question_expires)
         add_approval(out, result);
-    pb_json_add_string(out, "authorized_by", result->authorized_by);
+    if (result->authority != PB_AUTHORITY_NONE)
+        pb_json_add_string(out, "authorized_by", PB_AUTHORITY_NAMES[result->authority]);
     pb_json_add_string(out, "approver", result->approver);
     pb_json_add_string(out, "requester", pb_plan_get_requester(result->plan)->name);
     pb_json_add_string(out, "label", pb_plan_get_options(result->plan)->label);
@@ -144,7 +234,7 @@ static void add_stream(GString *out, const char *stream, const PbOutput *output)
     }
 }
 
-char *pb_result_add_output(const char *result, PbOutput *const outputs[2])
+char *pb_result_add_output(const char *result, PbOutput *const outputs[PB_STREAM_COUNT])
 {
     GString *out = g_string_new_len(result, (gssize)(strlen(result) - strlen("}")));
 

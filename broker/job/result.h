@@ -1,27 +1,30 @@
-/* A job's result as JSON text. */
+/* What a job has come to so far, and that as JSON text. */
 #pragma once
 
+#include "audit/audit.h"
 #include "execute/outcome.h"
-#include "plan/bound/plan.h"
 #include "store/output.h"
 
-typedef struct {
-    const char *job;
-    const char *digest;
-    const PbPlan *plan;
-    const PbOutcome *outcomes;
-    gint64 created;
-    PbJobState state;
-    int exit_code;
-    const char *authorized_by;
-    const char *approver;
-    PbFault error;           /* shown once the job has ended */
-    gint64 approval_expires; /* in g_get_monotonic_time()'s terms; 0 while nobody is waited for */
-    const char *no_dialog;   /* why it waits for the console, or NULL */
-} PbResult;
+typedef struct PbResult PbResult;
+
+/* `created` is in microseconds since 1970. */
+PbResult *pb_result_new(const char *job, const char *digest, PbPlan *plan, gint64 created);
+void pb_result_free(PbResult *result);
+
+/* One for each step, for the run to fill in. */
+PbOutcome *pb_result_get_outcomes(PbResult *result);
+
+/* `expires` is in g_get_monotonic_time()'s terms. The question stands until the next ruling. */
+void pb_result_note_question(PbResult *result, gint64 expires, PbDialogState dialog);
+void pb_result_note_ruling(PbResult *result, const PbRuling *ruling);
+
+/* `status` is the plan's own, which counts unless a ruling gave a fault. Returns whether any step
+ * has run, or may have. */
+gboolean pb_result_conclude(PbResult *result, int status);
+PbAuditEnd pb_result_get_end(const PbResult *result);
 
 /* Without the output members, which the store does not keep twice. */
 char *pb_result_format(const PbResult *result);
 char *pb_result_format_step(const PbStep *step, const PbOutcome *outcome);
 
-char *pb_result_add_output(const char *result, PbOutput *const outputs[2]);
+char *pb_result_add_output(const char *result, PbOutput *const outputs[PB_STREAM_COUNT]);

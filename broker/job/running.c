@@ -1,188 +1,218 @@
 #include "job/running.h"
 
 #include "authorize/account.h"
-#include "base/error.h"
-#include "common/cleanup.h"
 #include "execute/limits.h"
-#include "execute/pipes.h"
+#include "execute/run.h"
+#include "job/registry.h"
 
-/* The run waits for each permit, and so keeps the job alive. */
+struct PbRunning {
+    PbRunningParts parts;
+    const PbRunningEvents *events;
+    gpointer data;
+    gboolean stopped;
+    PbEscalator escalator;
+    PbRun *run;
+};
+
+/* The run waits for each permit, so it outlasts them. */
 typedef struct {
-    PbJob *job;
+    PbRunning *running;
     const PbStep *step;
     GError *error;
 } Permit;
 
-static gboolean store_step(PbJob *job, const PbStep *step, const PbOutcome *outcome, GError **error)
-{
-    g_autofree char *text = pb_result_format_step(step, outcome);
-    g_autofree char *line = pb_record_format_step(text);
+static const PbFault UNRECORDED = {PB_ERROR_AUDIT_FAILED, PB_JOURNAL_UNAVAILABLE};
 
-    return pb_entry_append(job->entry, line, error);
+static const PbAuditSubject *get_subject(const PbRunning *running)
+{
+    return pb_ledger_get_subject(running->parts.ledger);
+}
+
+static const char *name_escalator(const PbRunning *running)
+{
+    return PB_ESCALATOR_NAMES[running->escalator];
+}
+
+static void fail(PbRunning *running, PbError code, const char *message)
+{
+    running->stopped = TRUE;
+    running->events->failed(&(PbFault){code, message}, running->data);
 }
 
 static void on_start_recorded(gboolean taken, gpointer data)
 {
     g_autofree Permit *permit = data;
+    PbRunning *running = permit->running;
 
-    pb_run_permit(permit->job->run, permit->step,
-                  taken ? NULL : &(PbFault){PB_ERROR_AUDIT_FAILED, PB_JOURNAL_UNAVAILABLE});
+    pb_run_permit(running->run, permit->step, taken ? NULL : &UNRECORDED);
+    running->events->step_changed(running->data);
 }
 
 static void record_start(gpointer data)
 {
     Permit *permit = data;
-    const PbJob *job = permit->job;
-    const PbAuditSubject subject = pb_job_get_audit_subject(job);
+    const PbRunning *running = permit->running;
 
     if (!permit->error) {
         pb_journal_send(
-            pb_audit_step_started(&subject, permit->step, PB_ESCALATOR_NAMES[job->escalator]),
+            pb_audit_step_started(get_subject(running), permit->step, name_escalator(running)),
             on_start_recorded, permit);
         return;
     }
-    pb_run_permit(job->run, permit->step,
+    pb_run_permit(running->run, permit->step,
                   &(PbFault){PB_ERROR_STORE_FAILED, permit->error->message});
     g_error_free(permit->error);
     g_free(permit);
 }
 
+/* In a thread. */
 static void sync_store(gpointer data)
 {
     Permit *permit = data;
 
-    pb_entry_sync(permit->job->entry, &permit->error);
+    pb_entry_sync(pb_ledger_get_entry(permit->running->parts.ledger), &permit->error);
 }
 
 static void on_step_starting(const PbStep *step, gpointer data)
 {
-    PbJob *job = data;
+    PbRunning *running = data;
     Permit *permit = g_new(Permit, 1);
 
-    *permit = (Permit){job, step, NULL};
+    g_debug("job %s: step %u is next", get_subject(running)->job, step->number);
+    *permit = (Permit){running, step, NULL};
     /* An id must not run twice even after a power cut; other jobs need not wait for the disk. */
-    if (store_step(job, step, &(PbOutcome){PB_STEP_RUNNING}, &permit->error) &&
-        pb_plan_get_options(job->prepared.plan)->id)
-        pb_user_run_in_thread(job->peer->user, sync_store, record_start, permit);
+    if (pb_ledger_save_step(running->parts.ledger, step, &(PbOutcome){PB_STEP_RUNNING},
+                            &permit->error) &&
+        pb_plan_get_options(running->parts.plan)->id)
+        pb_user_run_in_thread(running->parts.user, sync_store, record_start, permit);
     else
         record_start(permit);
 }
 
 static void on_step_finished(const PbStep *step, gpointer data)
 {
-    PbJob *job = data;
-    const PbOutcome *outcome = &job->outcomes[step->number - 1];
-    const PbAuditSubject subject = pb_job_get_audit_subject(job);
+    PbRunning *running = data;
+    const PbOutcome *outcome = &pb_result_get_outcomes(running->parts.result)[step->number - 1];
     const PbAuditEnd end = {PB_STEP_STATE_NAMES[outcome->state], outcome->status, NULL,
                             outcome->error};
 
+    g_debug("job %s: step %u %s, status %d", get_subject(running)->job, step->number, end.state,
+            end.exit_code);
     /* Should this line be lost, a crash shows the step as unknown, which is safe. */
-    store_step(job, step, outcome, NULL);
+    pb_ledger_save_step(running->parts.ledger, step, outcome, NULL);
     pb_journal_send(
-        pb_audit_step_finished(&subject, step, PB_ESCALATOR_NAMES[job->escalator], &end), NULL,
+        pb_audit_step_finished(get_subject(running), step, name_escalator(running), &end), NULL,
         NULL);
+    running->events->step_changed(running->data);
 }
 
 static void on_file_opened(const PbFile *file, const char *problem, gpointer data)
 {
-    const PbJob *job = data;
-    const PbAuditSubject subject = pb_job_get_audit_subject(job);
+    const PbRunning *running = data;
 
     pb_journal_send(
-        pb_audit_file_opened(&subject, file, PB_ESCALATOR_NAMES[job->escalator], problem), NULL,
+        pb_audit_file_opened(get_subject(running), file, name_escalator(running), problem), NULL,
         NULL);
+    /* The steps that needed it will not start. */
+    if (problem)
+        running->events->step_changed(running->data);
 }
 
 static void on_timed_out(gpointer data)
 {
-    PbJob *job = data;
+    PbRunning *running = data;
     g_autofree char *message =
         g_strdup_printf("the plan ran past its timeout of %u s; give it a longer one",
-                        pb_plan_get_options(job->prepared.plan)->timeout);
+                        pb_plan_get_options(running->parts.plan)->timeout);
 
-    pb_job_stop(job, PB_ERROR_TIMED_OUT, message);
+    fail(running, PB_ERROR_TIMED_OUT, message);
 }
 
-static void on_failed(const PbFault *fault, gpointer job)
+static void on_failed(const PbFault *fault, gpointer running)
 {
     g_autofree char *message = g_strdup_printf("%s; run \"planctl doctor\"", fault->message);
 
-    pb_job_stop(job, fault->code, message);
+    fail(running, fault->code, message);
 }
 
 static void on_finished(int status, gpointer data)
 {
-    PbJob *job = data;
+    const PbRunning *running = data;
 
-    job->result.exit_code = status;
-    pb_job_decide(job, &(PbJobDecision){PB_EVENT_RAN});
+    running->events->finished(status, running->data);
 }
 
-static const PbRunObserver OBSERVER = {on_step_starting, on_step_finished, on_file_opened,
-                                       on_timed_out,     on_failed,        on_finished};
-
-static gboolean open_streams(PbJob *job, PbRunSetup *setup, GError **error)
+static void start(PbRunning *running)
 {
-    for (guint i = 0; i < G_N_ELEMENTS(job->collectors); i++) {
-        int ends[2];
-
-        if (!pb_collector_open(job->collectors[i], ends, error))
-            return FALSE;
-        setup->drains[i] = ends[0];
-        setup->outputs[i] = ends[1];
-    }
-    if (job->input[0] < 0 && pb_request_reads_requester(pb_plan_get_request(job->prepared.plan)) &&
-        !pb_pipe_open(job->input, TRUE, FALSE, error))
-        return FALSE;
-    setup->requester_input = job->input[0];
-    return TRUE;
-}
-
-static void start(PbJob *job)
-{
-    const PbConfig *config = job->broker->config;
+    static const PbRunObserver OBSERVER = {on_step_starting, on_step_finished, on_file_opened,
+                                           on_timed_out,     on_failed,        on_finished};
+    const PbConfig *config = pb_registry_get_config();
+    const PbRunningParts *parts = &running->parts;
     g_autoptr(GError) error = NULL;
     PbRunSetup setup = {
-        .job = job->id,
-        .plan = job->prepared.plan,
+        .job = get_subject(running)->job,
+        .plan = parts->plan,
         .settings = {pb_escalator_choose(config->escalator), config->path, config->sandbox_limits},
-        .outcomes = job->outcomes,
+        .outcomes = pb_result_get_outcomes(parts->result),
     };
 
-    job->escalator = setup.settings.escalator;
+    running->escalator = setup.settings.escalator;
     pb_limits_keep_enforceable(&setup.settings.sandbox_limits);
-    if (!pb_job_save(job, &error))
-        pb_job_stop(job, PB_ERROR_STORE_FAILED, error->message);
-    else if (!open_streams(job, &setup, &error))
-        pb_job_stop(job, PB_ERROR_ESCALATOR_FAILED, error->message);
+    if (!pb_ledger_save(parts->ledger, parts->result, &error))
+        fail(running, PB_ERROR_STORE_FAILED, error->message);
+    else if (!pb_streams_open(parts->streams, &setup, &error))
+        fail(running, PB_ERROR_ESCALATOR_FAILED, error->message);
 
-    if (job->phase == PB_PHASE_RUNNING)
-        job->run = pb_run_start(&setup, &OBSERVER, job);
+    if (running->stopped)
+        on_finished(PB_STATUS_REFUSED, running);
     else
-        on_finished(PB_STATUS_REFUSED, job);
+        running->run = pb_run_start(&setup, &OBSERVER, running);
 }
 
-static void on_account(GObject *source, GAsyncResult *result, gpointer job)
+static void on_account(GObject *source, GAsyncResult *result, gpointer running)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!pb_account_check_finish(result, &error) && error->code == PB_ERROR_ACCESS_DENIED)
-        pb_job_stop(job, PB_ERROR_ACCOUNT_DENIED, error->message);
+    pb_account_check_finish(result, &error);
+    if (pb_error_get_code(error) == PB_ERROR_ACCESS_DENIED)
+        fail(running, PB_ERROR_ACCOUNT_DENIED, error->message);
     else if (error)
-        on_failed(&(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message}, job);
-    start(job);
+        on_failed(&(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message}, running);
+    start(running);
 }
 
-void pb_running_begin(gboolean taken, gpointer data)
+static void on_ruling_recorded(gboolean taken, gpointer data)
 {
-    PbJob *job = data;
+    PbRunning *running = data;
 
     if (!taken)
-        pb_job_stop(job, PB_ERROR_AUDIT_FAILED, PB_JOURNAL_UNAVAILABLE);
-    /* The requester's account may have been closed while the job waited. */
-    if (taken && job->waited)
-        pb_account_check_async(job->broker->config->escalator, job->peer->user->uid, NULL,
-                               on_account, job);
+        fail(running, UNRECORDED.code, UNRECORDED.message);
+    if (taken && running->parts.has_waited)
+        pb_account_check_async(pb_registry_get_config()->escalator,
+                               pb_user_get_uid(running->parts.user), NULL, on_account, running);
     else
-        start(job);
+        start(running);
+}
+
+PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
+                            const PbRunningEvents *events, gpointer data)
+{
+    PbRunning *running = g_new(PbRunning, 1);
+
+    *running = (PbRunning){*parts, events, data};
+    pb_ledger_record_ruling(parts->ledger, ruling, on_ruling_recorded, running);
+    return running;
+}
+
+void pb_running_stop(PbRunning *running)
+{
+    running->stopped = TRUE;
+    if (running->run)
+        pb_run_stop(running->run);
+}
+
+void pb_running_free(PbRunning *running)
+{
+    g_clear_pointer(&running->run, pb_run_free);
+    g_free(running);
 }

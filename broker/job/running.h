@@ -1,8 +1,34 @@
-/* An approved job's run, and the records of its steps. A step is permitted only after the job
- * store and then the journal have taken the record of its start. */
+/* An approved job's run. It begins only after the journal has taken the ruling, and a step is
+ * permitted only after the job store and then the journal have taken the record of its start. */
 #pragma once
 
-#include "job/job.h"
+#include "job/ledger.h"
+#include "job/streams.h"
 
-/* The PbJournalHandler for the record that approves a job, which is `data`. */
-void pb_running_begin(gboolean taken, gpointer data);
+typedef struct PbRunning PbRunning;
+
+/* None is called before pb_running_begin() returns. */
+typedef struct {
+    void (*step_changed)(gpointer data);
+    /* The run cannot go on, and stops itself. */
+    void (*failed)(const PbFault *fault, gpointer data);
+    /* The last event. The owner may free the run in it. */
+    void (*finished)(int status, gpointer data);
+} PbRunningEvents;
+
+/* The run borrows all of this. */
+typedef struct {
+    const PbPlan *plan;
+    PbUser *user;
+    gboolean has_waited; /* so the requester's account is checked again */
+    PbLedger *ledger;
+    PbResult *result;
+    PbJobStreams *streams;
+} PbRunningParts;
+
+PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
+                            const PbRunningEvents *events, gpointer data);
+void pb_running_stop(PbRunning *running);
+
+/* Only once it has finished. */
+void pb_running_free(PbRunning *running);

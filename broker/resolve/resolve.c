@@ -142,7 +142,7 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
 
         add_account(facts, step->context.user, &failure);
         const PbAccount *account = pb_facts_find_account(facts, step->context.user);
-        if (account && (step->node->op == PB_OP_RUN || step->node->op == PB_OP_SYSTEM))
+        if (account && step->work == PB_WORK_COMMAND)
             resolve_program(step, directories, account->uid,
                             &g_array_index(facts->programs, PbProgram, i));
     }

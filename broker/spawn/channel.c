@@ -122,6 +122,7 @@ PbChannel *pb_channel_spawn(PbEscalator escalator, const char *const *argv, GErr
                                 NULL, &pid, far, launch->complaints, launch->complaints, error)) {
         g_clear_pointer(&channel, pb_channel_free);
     } else if (channel) {
+        g_debug("%s starts %s, as pid %d", PB_ESCALATOR_NAMES[escalator], argv[0], pid);
         g_child_watch_add_full(G_PRIORITY_DEFAULT, pid, on_reaped, g_rc_box_acquire(launch),
                                launch_unref);
     }

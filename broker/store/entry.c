@@ -13,21 +13,50 @@ enum {
     GRANTED_OUTPUT_BYTES = 256 * 1024,
 };
 
-const char *const PB_PART_SUFFIXES[] = {"stdout", "stderr", "preview"};
-const char *const PB_RECORD_SUFFIXES[] = {"open", "ran", "void"};
+const char *const PB_PART_SUFFIXES[] = {"stdout", "stderr", "preview", NULL};
+const char *const PB_RECORD_SUFFIXES[] = {"open", "ran", "void", NULL};
 
-char *pb_entry_get_path(const PbEntry *entry, PbPart part)
+struct PbEntry {
+    PbEntryOwner *owner;
+    char job[PB_JOB_ID_LENGTH + 1];
+    PbRecordHeader header;
+    PbRecordStage stage;
+    gboolean started;
+    gboolean recovered; /* an earlier daemon left it open */
+    gint64 ended;
+    guint64 bytes[PB_PART_RECORD + 1];
+    PbRecordEnd unsaved; /* a final result that the disk did not take */
+};
+
+PbEntry *pb_entry_new(PbEntryOwner *owner, const char *job, const PbRecordHeader *header)
+{
+    PbEntry *entry = g_new0(PbEntry, 1);
+
+    entry->owner = owner;
+    entry->header = *header;
+    g_strlcpy(entry->job, job, sizeof entry->job);
+    return entry;
+}
+
+void pb_entry_free(PbEntry *entry)
+{
+    pb_record_header_clear(&entry->header);
+    g_free(entry->unsaved.result);
+    g_free(entry);
+}
+
+static char *get_path(const PbEntry *entry, PbPart part)
 {
     const char *suffix =
         part == PB_PART_RECORD ? PB_RECORD_SUFFIXES[entry->stage] : PB_PART_SUFFIXES[part];
 
-    return g_strdup_printf("%s/%s.%s", entry->store->directory, entry->job, suffix);
+    return g_strdup_printf("%s/%s.%s", entry->owner->directory, entry->job, suffix);
 }
 
-void pb_entry_charge(PbEntry *entry, PbPart part, guint64 bytes)
+static void charge(PbEntry *entry, PbPart part, guint64 bytes)
 {
     entry->bytes[part] += bytes;
-    entry->shelf->bytes += bytes;
+    entry->owner->bytes += bytes;
 }
 
 void pb_entry_drop_part(PbEntry *entry, PbPart part)
@@ -35,43 +64,25 @@ void pb_entry_drop_part(PbEntry *entry, PbPart part)
     if (entry->bytes[part] == 0 && part != PB_PART_RECORD)
         return;
 
-    g_autofree char *path = pb_entry_get_path(entry, part);
+    g_autofree char *path = get_path(entry, part);
     unlink(path);
-    entry->shelf->bytes -= entry->bytes[part];
+    entry->owner->bytes -= entry->bytes[part];
     entry->bytes[part] = 0;
 }
 
-static gboolean has_run(const PbEntry *entry)
+gboolean pb_entry_has_run(const PbEntry *entry)
 {
     return entry->started || entry->stage == PB_RECORD_RAN;
 }
 
-/* Records share a key only where one ended without a step, freed it, and stayed open because the
- * journal was down. So the key is with the retry: the one that ran, or else the later one. */
-static gboolean outranks(const PbEntry *entry, const PbEntry *holder)
+void pb_entry_drop_key(PbEntry *entry)
 {
-    if (has_run(entry) != has_run(holder))
-        return has_run(entry);
-    return entry->header.created > holder->header.created;
-}
-
-void pb_entry_hold_key(PbEntry *entry)
-{
-    GHashTable *keys = entry->store->keys;
-    char *key = entry->header.key;
-    const PbEntry *holder = key ? g_hash_table_lookup(keys, key) : NULL;
-
-    if (key && (!holder || outranks(entry, holder)))
-        entry->shelf->keys += (guint)g_hash_table_replace(keys, key, entry);
-}
-
-void pb_entry_free_key(PbEntry *entry)
-{
-    if (entry->header.key && g_hash_table_lookup(entry->store->keys, entry->header.key) == entry) {
-        g_hash_table_remove(entry->store->keys, entry->header.key);
-        entry->shelf->keys--;
-    }
     g_clear_pointer(&entry->header.key, g_free);
+}
+
+gint64 pb_entry_get_end_time(const PbEntry *entry)
+{
+    return entry->ended;
 }
 
 const char *pb_entry_get_job(const PbEntry *entry)
@@ -91,7 +102,7 @@ gboolean pb_entry_is_open(const PbEntry *entry)
 
 static gboolean append(PbEntry *entry, PbPart part, const char *text, GError **error)
 {
-    g_autofree char *path = pb_entry_get_path(entry, part);
+    g_autofree char *path = get_path(entry, part);
     pb_autofd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     const off_t end = (off_t)entry->bytes[part];
     const gsize length = strlen(text);
@@ -99,7 +110,7 @@ static gboolean append(PbEntry *entry, PbPart part, const char *text, GError **e
 
     /* The cut removes what a crash left of a longer line. */
     if (written == (ssize_t)length && (!entry->recovered || ftruncate(fd, end + written) == 0)) {
-        pb_entry_charge(entry, part, length);
+        charge(entry, part, length);
         return TRUE;
     }
     errno = written < 0 ? errno : ENOSPC;
@@ -121,9 +132,9 @@ gboolean pb_entry_write_preview(PbEntry *entry, const char *preview, GError **er
 
 gboolean pb_entry_sync(const PbEntry *entry, GError **error)
 {
-    g_autofree char *path = pb_entry_get_path(entry, PB_PART_RECORD);
+    g_autofree char *path = get_path(entry, PB_PART_RECORD);
     pb_autofd int file = open(path, O_RDONLY | O_CLOEXEC);
-    pb_autofd int directory = open(entry->store->directory, O_RDONLY | O_CLOEXEC);
+    pb_autofd int directory = open(entry->owner->directory, O_RDONLY | O_CLOEXEC);
 
     return (fdatasync(file) == 0 && fsync(directory) == 0) ||
            pb_fail_errno(error, "flush the job store");
@@ -131,10 +142,9 @@ gboolean pb_entry_sync(const PbEntry *entry, GError **error)
 
 static gboolean reserve(PbEntry *entry, PbPart part, guint64 bytes)
 {
-    if (!pb_shelf_make_room(entry->store, entry->shelf, bytes) &&
-        entry->bytes[part] >= GRANTED_OUTPUT_BYTES)
+    if (!entry->owner->make_room(entry->owner, bytes) && entry->bytes[part] >= GRANTED_OUTPUT_BYTES)
         return FALSE;
-    pb_entry_charge(entry, part, bytes);
+    charge(entry, part, bytes);
     return TRUE;
 }
 
@@ -148,17 +158,17 @@ static gboolean reserve_stderr(guint64 bytes, gpointer entry)
     return reserve(entry, PB_PART_STDERR, bytes);
 }
 
-PbOutput *pb_entry_new_output(PbEntry *entry, guint stream)
+PbOutput *pb_entry_new_output(PbEntry *entry, PbStream stream)
 {
-    g_autofree char *path = pb_entry_get_path(entry, (PbPart)stream);
+    g_autofree char *path = get_path(entry, (PbPart)stream);
 
-    return pb_output_new(path, entry->store->config->output_bytes,
-                         stream == PB_PART_STDOUT ? reserve_stdout : reserve_stderr, entry);
+    return pb_output_new(path, entry->owner->output_capacity,
+                         stream == PB_STDOUT ? reserve_stdout : reserve_stderr, entry);
 }
 
-PbOutput *pb_entry_open_output(const PbEntry *entry, guint stream, guint64 total)
+PbOutput *pb_entry_open_output(const PbEntry *entry, PbStream stream, guint64 total)
 {
-    g_autofree char *path = pb_entry_get_path(entry, (PbPart)stream);
+    g_autofree char *path = get_path(entry, (PbPart)stream);
 
     return pb_output_open(path, total);
 }
@@ -172,30 +182,27 @@ void pb_entry_end(PbEntry *entry, const PbRecordEnd *end, gboolean started)
         entry->unsaved.result = g_strdup(end->result);
     }
     entry->started = started;
-    if (started)
-        pb_entry_hold_key(entry);
-    else
-        pb_entry_free_key(entry);
+    entry->owner->ended(entry->owner, entry);
 }
 
 void pb_entry_close(PbEntry *entry, gboolean journal_took_it)
 {
-    g_autofree char *open_path = pb_entry_get_path(entry, PB_PART_RECORD);
+    g_autofree char *open_path = get_path(entry, PB_PART_RECORD);
 
     if (journal_took_it && !entry->unsaved.result) {
         entry->stage = entry->started ? PB_RECORD_RAN : PB_RECORD_VOID;
 
-        g_autofree char *closed_path = pb_entry_get_path(entry, PB_PART_RECORD);
+        g_autofree char *closed_path = get_path(entry, PB_PART_RECORD);
         if (rename(open_path, closed_path) < 0)
             entry->stage = PB_RECORD_OPEN;
     }
     entry->ended = g_get_real_time() / G_TIME_SPAN_SECOND;
-    g_queue_push_tail(&entry->shelf->closed, entry);
+    entry->owner->closed(entry->owner, entry);
 }
 
 static GBytes *read_part(const PbEntry *entry, PbPart part, const char *what, GError **error)
 {
-    g_autofree char *path = pb_entry_get_path(entry, part);
+    g_autofree char *path = get_path(entry, part);
     char *text = NULL;
     gsize length = 0;
 
@@ -240,4 +247,28 @@ gboolean pb_entry_read_end(const PbEntry *entry, PbRecordEnd *end, GError **erro
         pb_record_remains_clear(&remains);
     }
     return record != NULL;
+}
+
+/* Up to the end of its last whole line, which is where the next one goes. */
+static guint64 measure_whole_lines(const PbEntry *entry)
+{
+    g_autoptr(GBytes) record = pb_entry_read_record(entry, NULL);
+    gsize length = 0;
+    const char *text = record ? g_bytes_get_data(record, &length) : NULL;
+    const char *newline = text ? memrchr(text, '\n', length) : NULL;
+
+    return newline ? (guint64)(newline - text) + 1 : 0;
+}
+
+void pb_entry_adopt_record(PbEntry *entry, PbRecordStage stage, guint64 bytes, gint64 modified)
+{
+    entry->stage = stage;
+    entry->recovered = stage == PB_RECORD_OPEN;
+    entry->ended = modified;
+    charge(entry, PB_PART_RECORD, entry->recovered ? measure_whole_lines(entry) : bytes);
+}
+
+void pb_entry_adopt_part(PbEntry *entry, PbPart part, guint64 bytes)
+{
+    charge(entry, part, bytes);
 }

@@ -1,14 +1,50 @@
-/* Inside the store. store.c keeps the index and the quotas, and entry.c one job's files. */
+/* One job's files in the store. An entry counts its bytes; its owner keeps the quota. */
 #pragma once
 
-#include "store/store.h"
+#include "base/states.h"
+#include "store/output.h"
+#include "store/record.h"
+
+enum {
+    PB_JOB_ID_LENGTH = 8,
+};
+
+typedef struct PbEntry PbEntry;
+
+const char *pb_entry_get_job(const PbEntry *entry);
+const PbRecordHeader *pb_entry_get_header(const PbEntry *entry);
+
+/* Whether the journal has yet to take its last record. */
+gboolean pb_entry_is_open(const PbEntry *entry);
+
+/* All of `line` or none of it. */
+gboolean pb_entry_append(PbEntry *entry, const char *line, GError **error);
+
+/* Waits for the disk, and may be called from another thread while the job runs. */
+gboolean pb_entry_sync(const PbEntry *entry, GError **error);
+
+gboolean pb_entry_write_preview(PbEntry *entry, const char *preview, GError **error);
+PbOutput *pb_entry_new_output(PbEntry *entry, PbStream stream);
+
+/* Stores the final result, unless `end` is NULL, and frees the id unless a step has started. */
+void pb_entry_end(PbEntry *entry, const PbRecordEnd *end, gboolean started);
+
+/* After the journal has taken the last record; otherwise the next daemon sends that again. */
+void pb_entry_close(PbEntry *entry, gboolean journal_took_it);
+
+/* Each of these fails with NotFound where the part is no longer kept. */
+GBytes *pb_entry_read_record(const PbEntry *entry, GError **error);
+char *pb_entry_read_preview(const PbEntry *entry, GError **error);
+gboolean pb_entry_read_end(const PbEntry *entry, PbRecordEnd *end, GError **error);
+PbOutput *pb_entry_open_output(const PbEntry *entry, PbStream stream, guint64 total);
+
+/* The rest is for the store. */
 
 typedef enum {
-    PB_PART_STDOUT,
-    PB_PART_STDERR,
+    PB_PART_STDOUT = PB_STDOUT,
+    PB_PART_STDERR = PB_STDERR,
     PB_PART_PREVIEW,
     PB_PART_RECORD,
-    PB_PART_COUNT,
 } PbPart;
 
 /* A record's file name ends in the word for its stage. */
@@ -16,45 +52,34 @@ typedef enum {
     PB_RECORD_OPEN,
     PB_RECORD_RAN,
     PB_RECORD_VOID,
-    PB_RECORD_STAGES,
 } PbRecordStage;
 
+/* In the order of the enums, without PB_PART_RECORD, and ending with NULL. */
 extern const char *const PB_PART_SUFFIXES[];
 extern const char *const PB_RECORD_SUFFIXES[];
 
-typedef struct {
-    uid_t uid;
-    guint64 bytes;
-    guint keys;
-    GQueue closed; /* PbEntry, in the order in which they ended */
-} PbShelf;
+typedef struct PbEntryOwner PbEntryOwner;
 
-struct PbStore {
-    char *directory;
-    const PbConfig *config;
-    GHashTable *entries; /* by job */
-    GHashTable *keys;
-    GHashTable *shelves; /* by uid */
+struct PbEntryOwner {
+    const char *directory;
+    guint64 output_capacity;
+    guint64 bytes; /* of all its entries */
+    gboolean (*make_room)(PbEntryOwner *owner, guint64 bytes);
+    void (*ended)(PbEntryOwner *owner, PbEntry *entry);
+    void (*closed)(PbEntryOwner *owner, PbEntry *entry);
 };
 
-struct PbEntry {
-    PbStore *store;
-    PbShelf *shelf;
-    char job[PB_JOB_ID_LENGTH + 1];
-    PbRecordHeader header;
-    PbRecordStage stage;
-    gboolean started;
-    gboolean recovered; /* an earlier daemon left it open */
-    gint64 ended;       /* seconds since 1970 */
-    guint64 bytes[PB_PART_COUNT];
-    PbRecordEnd unsaved; /* a final result that the disk did not take */
-};
+/* Takes the strings in `header`. Freeing an entry leaves its files. */
+PbEntry *pb_entry_new(PbEntryOwner *owner, const char *job, const PbRecordHeader *header);
+void pb_entry_free(PbEntry *entry);
 
-char *pb_entry_get_path(const PbEntry *entry, PbPart part);
-void pb_entry_charge(PbEntry *entry, PbPart part, guint64 bytes);
+/* These count a file that an earlier daemon wrote. */
+void pb_entry_adopt_record(PbEntry *entry, PbRecordStage stage, guint64 bytes, gint64 modified);
+void pb_entry_adopt_part(PbEntry *entry, PbPart part, guint64 bytes);
+
 void pb_entry_drop_part(PbEntry *entry, PbPart part);
-void pb_entry_hold_key(PbEntry *entry);
-void pb_entry_free_key(PbEntry *entry);
+void pb_entry_drop_key(PbEntry *entry);
+gboolean pb_entry_has_run(const PbEntry *entry);
 
-/* Drops what it can of the user's finished jobs until `bytes` more fit, and says if they do. */
-gboolean pb_shelf_make_room(PbStore *store, PbShelf *shelf, guint64 bytes);
+/* In seconds since 1970. */
+gint64 pb_entry_get_end_time(const PbEntry *entry);

@@ -1,4 +1,4 @@
-#include "store/entry.h"
+#include "store/store.h"
 
 #include "base/error.h"
 #include "common/cleanup.h"
@@ -14,84 +14,132 @@ enum {
 /* No two of these are easily taken for each other. */
 static const char ID_CHARACTERS[] = "abcdefghjkmnpqrstuvwxyz23456789";
 
-static void entry_free(gpointer data)
-{
-    PbEntry *entry = data;
+struct PbStore {
+    char *directory;
+    const PbConfig *config;
+    GHashTable *entries; /* by job */
+    GHashTable *keys;
+    GHashTable *shelves; /* by uid */
+};
 
-    pb_record_header_clear(&entry->header);
-    g_free(entry->unsaved.result);
-    g_free(entry);
+/* One user's entries. */
+typedef struct {
+    PbEntryOwner owner;
+    PbStore *store;
+    uid_t uid;
+    guint keys;
+    GQueue closed; /* PbEntry, in the order in which they ended */
+} Shelf;
+
+/* Records share a key only where one ended without a step, freed it, and stayed open because the
+ * journal was down. So the key is with the retry: the one that ran, or else the later one. */
+static gboolean outranks(const PbEntry *entry, const PbEntry *holder)
+{
+    if (pb_entry_has_run(entry) != pb_entry_has_run(holder))
+        return pb_entry_has_run(entry);
+    return pb_entry_get_header(entry)->created > pb_entry_get_header(holder)->created;
 }
 
-static void shelf_free(gpointer data)
+static void hold_key(Shelf *shelf, PbEntry *entry)
 {
-    g_queue_clear(&((PbShelf *)data)->closed);
-    g_free(data);
+    char *key = pb_entry_get_header(entry)->key;
+    const PbEntry *holder = key ? pb_store_find_key(shelf->store, key) : NULL;
+
+    if (key && (!holder || outranks(entry, holder)))
+        shelf->keys += (guint)g_hash_table_replace(shelf->store->keys, key, entry);
 }
 
-static PbShelf *get_shelf(PbStore *store, uid_t uid)
+static void free_key(Shelf *shelf, PbEntry *entry)
 {
-    PbShelf *shelf = g_hash_table_lookup(store->shelves, &uid);
+    const char *key = pb_entry_get_header(entry)->key;
 
-    if (!shelf) {
-        shelf = g_new0(PbShelf, 1);
-        shelf->uid = uid;
-        g_hash_table_insert(store->shelves, &shelf->uid, shelf);
+    if (key && pb_store_find_key(shelf->store, key) == entry) {
+        g_hash_table_remove(shelf->store->keys, key);
+        shelf->keys--;
     }
-    return shelf;
+    pb_entry_drop_key(entry);
 }
 
-static PbEntry *add_entry(PbStore *store, const char *job, const PbRecordHeader *header)
+static PbEntry *add_entry(Shelf *shelf, const char *job, const PbRecordHeader *header)
 {
-    PbEntry *entry = g_new0(PbEntry, 1);
+    PbEntry *entry = pb_entry_new(&shelf->owner, job, header);
 
-    entry->store = store;
-    entry->shelf = get_shelf(store, header->uid);
-    entry->header = *header;
-    g_strlcpy(entry->job, job, sizeof entry->job);
-    g_hash_table_insert(store->entries, entry->job, entry);
+    g_hash_table_insert(shelf->store->entries, (gpointer)pb_entry_get_job(entry), entry);
     return entry;
 }
 
-static void remove_entry(PbEntry *entry)
+static void remove_entry(Shelf *shelf, PbEntry *entry)
 {
-    for (guint part = 0; part < PB_PART_COUNT; part++)
-        pb_entry_drop_part(entry, (PbPart)part);
-    pb_entry_free_key(entry);
-    g_queue_remove(&entry->shelf->closed, entry);
-    g_hash_table_remove(entry->store->entries, entry->job);
+    for (PbPart part = 0; part <= PB_PART_RECORD; part++)
+        pb_entry_drop_part(entry, part);
+    free_key(shelf, entry);
+    g_queue_remove(&shelf->closed, entry);
+    g_hash_table_remove(shelf->store->entries, pb_entry_get_job(entry));
 }
 
 /* The oldest finished job that guards no id and owes the journal nothing. */
-static PbEntry *find_dispensable(const PbShelf *shelf)
+static PbEntry *find_dispensable(const Shelf *shelf)
 {
     for (const GList *link = shelf->closed.head; link; link = link->next) {
         PbEntry *entry = link->data;
 
-        if (!entry->header.key && !pb_entry_is_open(entry))
+        if (!pb_entry_get_header(entry)->key && !pb_entry_is_open(entry))
             return entry;
     }
     return NULL;
 }
 
-gboolean pb_shelf_make_room(PbStore *store, PbShelf *shelf, guint64 bytes)
+/* Drops what it can of the user's finished jobs until `bytes` more fit, and says if they do. */
+static gboolean make_room(PbEntryOwner *owner, guint64 bytes)
 {
-    const guint64 quota = store->config->kept_bytes_per_user;
+    Shelf *shelf = (Shelf *)owner;
+    const guint64 quota = shelf->store->config->kept_bytes_per_user;
     PbEntry *entry;
 
-    for (const GList *link = shelf->closed.head; link && shelf->bytes + bytes > quota;
+    for (const GList *link = shelf->closed.head; link && owner->bytes + bytes > quota;
          link = link->next) {
         pb_entry_drop_part(link->data, PB_PART_STDOUT);
         pb_entry_drop_part(link->data, PB_PART_STDERR);
     }
     /* Output never pushes out a plan or a record. */
     if (bytes > 0)
-        return shelf->bytes + bytes <= quota;
-    for (const GList *link = shelf->closed.head; link && shelf->bytes > quota; link = link->next)
+        return owner->bytes + bytes <= quota;
+    for (const GList *link = shelf->closed.head; link && owner->bytes > quota; link = link->next)
         pb_entry_drop_part(link->data, PB_PART_PREVIEW);
-    while (shelf->bytes > quota && (entry = find_dispensable(shelf)))
-        remove_entry(entry);
-    return shelf->bytes <= quota;
+    while (owner->bytes > quota && (entry = find_dispensable(shelf)))
+        remove_entry(shelf, entry);
+    return owner->bytes <= quota;
+}
+
+static void on_ended(PbEntryOwner *owner, PbEntry *entry)
+{
+    (pb_entry_has_run(entry) ? hold_key : free_key)((Shelf *)owner, entry);
+}
+
+static void on_closed(PbEntryOwner *owner, PbEntry *entry)
+{
+    g_queue_push_tail(&((Shelf *)owner)->closed, entry);
+}
+
+static Shelf *get_shelf(PbStore *store, uid_t uid)
+{
+    Shelf *shelf = g_hash_table_lookup(store->shelves, &uid);
+
+    if (!shelf) {
+        shelf = g_new(Shelf, 1);
+        *shelf = (Shelf){
+            {store->directory, store->config->output_bytes, 0, make_room, on_ended, on_closed},
+            store,
+            uid};
+        g_hash_table_insert(store->shelves, &shelf->uid, shelf);
+    }
+    return shelf;
+}
+
+static void shelf_free(gpointer data)
+{
+    g_queue_clear(&((Shelf *)data)->closed);
+    g_free(data);
 }
 
 static void expire(PbStore *store)
@@ -103,30 +151,30 @@ static void expire(PbStore *store)
 
     g_hash_table_iter_init(&iter, store->shelves);
     while (g_hash_table_iter_next(&iter, NULL, &shelf)) {
-        GQueue *closed = &((PbShelf *)shelf)->closed;
+        GQueue *closed = &((Shelf *)shelf)->closed;
 
-        while (closed->head && ((PbEntry *)closed->head->data)->ended < oldest)
-            remove_entry(closed->head->data);
+        while (closed->head && pb_entry_get_end_time(closed->head->data) < oldest)
+            remove_entry(shelf, closed->head->data);
     }
 }
 
 static gboolean admit(PbStore *store, const PbRecordHeader *header, GError **error)
 {
-    PbShelf *shelf = get_shelf(store, header->uid);
+    Shelf *shelf = get_shelf(store, header->uid);
     PbEntry *entry;
 
     expire(store);
     while (shelf->closed.length >= store->config->kept_jobs_per_user + shelf->keys &&
            (entry = find_dispensable(shelf)))
-        remove_entry(entry);
+        remove_entry(shelf, entry);
     if (header->key && shelf->keys >= store->config->kept_ids_per_user)
         return pb_fail(
             error, PB_ERROR_BUSY,
             "the broker keeps %u of your ids already; send the plan without an id, or later",
             shelf->keys);
     /* Running jobs can fill the quota with output, and must not lock their user out by it. */
-    return pb_shelf_make_room(store, shelf, 0) ||
-           shelf->bytes <= 2 * store->config->kept_bytes_per_user ||
+    return make_room(&shelf->owner, 0) ||
+           shelf->owner.bytes <= 2 * store->config->kept_bytes_per_user ||
            pb_fail(error, PB_ERROR_BUSY,
                    "your jobs fill your share of the job store; try again when some have ended or "
                    "expired");
@@ -134,6 +182,7 @@ static gboolean admit(PbStore *store, const PbRecordHeader *header, GError **err
 
 PbEntry *pb_store_create(PbStore *store, PbRecordHeader *header, GError **error)
 {
+    Shelf *shelf = get_shelf(store, header->uid);
     char job[PB_JOB_ID_LENGTH + 1] = "";
 
     if (!admit(store, header, error)) {
@@ -145,24 +194,13 @@ PbEntry *pb_store_create(PbStore *store, PbRecordHeader *header, GError **error)
             job[i] = ID_CHARACTERS[g_random_int_range(0, sizeof ID_CHARACTERS - 1)];
     }
 
-    PbEntry *entry = add_entry(store, job, header);
+    PbEntry *entry = add_entry(shelf, job, header);
     g_autofree char *line = pb_record_format_header(header);
-    pb_entry_hold_key(entry);
+    hold_key(shelf, entry);
     if (pb_entry_append(entry, line, error))
         return entry;
-    remove_entry(entry);
+    remove_entry(shelf, entry);
     return NULL;
-}
-
-/* Up to the end of its last whole line, which is where the next one goes. */
-static guint64 measure_whole_lines(const PbEntry *entry)
-{
-    g_autoptr(GBytes) record = pb_entry_read_record(entry, NULL);
-    gsize length = 0;
-    const char *text = record ? g_bytes_get_data(record, &length) : NULL;
-    const char *newline = text ? memrchr(text, '\n', length) : NULL;
-
-    return newline ? (guint64)(newline - text) + 1 : 0;
 }
 
 static gboolean load_record(PbStore *store, const char *name, PbRecordStage stage, GError **error)
@@ -186,17 +224,14 @@ static gboolean load_record(PbStore *store, const char *name, PbRecordStage stag
         return TRUE;
     }
 
-    PbEntry *entry = add_entry(store, name, &header);
-    entry->stage = stage;
-    entry->recovered = stage == PB_RECORD_OPEN;
-    entry->ended = st.st_mtime;
-    pb_entry_charge(entry, PB_PART_RECORD,
-                    entry->recovered ? measure_whole_lines(entry) : (guint64)st.st_size);
+    Shelf *shelf = get_shelf(store, header.uid);
+    PbEntry *entry = add_entry(shelf, name, &header);
+    pb_entry_adopt_record(entry, stage, (guint64)st.st_size, st.st_mtime);
     if (stage == PB_RECORD_VOID)
-        pb_entry_free_key(entry);
-    pb_entry_hold_key(entry);
-    if (!entry->recovered)
-        g_queue_push_tail(&entry->shelf->closed, entry);
+        pb_entry_drop_key(entry);
+    hold_key(shelf, entry);
+    if (stage != PB_RECORD_OPEN)
+        g_queue_push_tail(&shelf->closed, entry);
     return TRUE;
 }
 
@@ -210,7 +245,7 @@ static void load_part(PbStore *store, const char *name, PbPart part)
     if (!entry || stat(path, &st) < 0 || st.st_size == 0)
         unlink(path);
     else
-        pb_entry_charge(entry, part, (guint64)st.st_size);
+        pb_entry_adopt_part(entry, part, (guint64)st.st_size);
 }
 
 static gboolean has_suffix(const char *name, const char *suffix)
@@ -219,20 +254,26 @@ static gboolean has_suffix(const char *name, const char *suffix)
            g_str_equal(name + PB_JOB_ID_LENGTH + 1, suffix);
 }
 
-static int compare_ends(gconstpointer a, gconstpointer b, gpointer unused)
+static int compare_times(gint64 first, gint64 second)
 {
-    const PbEntry *first = a;
-    const PbEntry *second = b;
-    const gint64 order = first->ended != second->ended
-                             ? first->ended - second->ended
-                             : first->header.created - second->header.created;
+    return (first > second) - (first < second);
+}
 
-    return (order > 0) - (order < 0);
+static int compare_creation(const PbEntry *first, const PbEntry *second)
+{
+    return compare_times(pb_entry_get_header(first)->created, pb_entry_get_header(second)->created);
+}
+
+static int compare_ends(gconstpointer first, gconstpointer second, gpointer unused)
+{
+    const int order = compare_times(pb_entry_get_end_time(first), pb_entry_get_end_time(second));
+
+    return order != 0 ? order : compare_creation(first, second);
 }
 
 static void sort_shelf(gpointer uid, gpointer shelf, gpointer unused)
 {
-    g_queue_sort(&((PbShelf *)shelf)->closed, compare_ends, NULL);
+    g_queue_sort(&((Shelf *)shelf)->closed, compare_ends, NULL);
 }
 
 static gboolean load(PbStore *store, GDir *directory, GError **error)
@@ -242,7 +283,7 @@ static gboolean load(PbStore *store, GDir *directory, GError **error)
     while ((name = g_dir_read_name(directory))) {
         g_autofree char *job = g_strndup(name, PB_JOB_ID_LENGTH);
 
-        for (guint stage = 0; stage < PB_RECORD_STAGES; stage++) {
+        for (guint stage = 0; PB_RECORD_SUFFIXES[stage]; stage++) {
             if (has_suffix(name, PB_RECORD_SUFFIXES[stage]) && !pb_store_find(store, job) &&
                 !load_record(store, name, (PbRecordStage)stage, error))
                 return FALSE;
@@ -250,7 +291,7 @@ static gboolean load(PbStore *store, GDir *directory, GError **error)
     }
     g_dir_rewind(directory);
     while ((name = g_dir_read_name(directory))) {
-        for (guint part = 0; part < PB_PART_RECORD; part++) {
+        for (guint part = 0; PB_PART_SUFFIXES[part]; part++) {
             if (has_suffix(name, PB_PART_SUFFIXES[part]))
                 load_part(store, name, (PbPart)part);
         }
@@ -266,7 +307,8 @@ PbStore *pb_store_open(const char *directory, const PbConfig *config, GError **e
 
     store->directory = g_build_filename(directory, "jobs", NULL);
     store->config = config;
-    store->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_free);
+    store->entries =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)pb_entry_free);
     store->keys = g_hash_table_new(g_str_hash, g_str_equal);
     store->shelves = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, shelf_free);
     mkdir(store->directory, S_IRWXU);
@@ -296,12 +338,9 @@ PbEntry *pb_store_find_key(PbStore *store, const char *key)
     return g_hash_table_lookup(store->keys, key);
 }
 
-static int compare_creation(gconstpointer a, gconstpointer b)
+static int compare_listed(gconstpointer a, gconstpointer b)
 {
-    const gint64 first = (*(PbEntry *const *)a)->header.created;
-    const gint64 second = (*(PbEntry *const *)b)->header.created;
-
-    return (first > second) - (first < second);
+    return compare_creation(*(PbEntry *const *)a, *(PbEntry *const *)b);
 }
 
 GPtrArray *pb_store_list(PbStore *store, const uid_t *uid)
@@ -313,9 +352,9 @@ GPtrArray *pb_store_list(PbStore *store, const uid_t *uid)
     expire(store);
     g_hash_table_iter_init(&iter, store->entries);
     while (g_hash_table_iter_next(&iter, NULL, &entry)) {
-        if (!uid || ((PbEntry *)entry)->header.uid == *uid)
+        if (!uid || pb_entry_get_header(entry)->uid == *uid)
             g_ptr_array_add(list, entry);
     }
-    g_ptr_array_sort(list, compare_creation);
+    g_ptr_array_sort(list, compare_listed);
     return list;
 }

@@ -252,7 +252,7 @@ static void test_a_plan_has_one_digest_and_shares_it_with_no_other(void)
         g_autofree char *rendering = pb_render_plan(plan, PB_RENDER_WHOLE);
 
         pbt_assert_reads_back(plan, rendering);
-        g_assert_true(g_hash_table_add(seen, pb_render_digest(rendering)));
+        g_assert_true(g_hash_table_add(seen, pb_text_digest(rendering)));
         for (const char *const *spelling = PLANS[i] + 1; *spelling; spelling++)
             assert_renders(*spelling, rendering);
     }

@@ -79,14 +79,17 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
     const PbProgram *program = &g_array_index(plan->facts->programs, PbProgram, index);
     PbStep *step = &plan->steps[index];
 
-    *step = (PbStep){.number = index + 1, .node = compiled->node, .context = &compiled->context};
+    *step = (PbStep){.number = index + 1,
+                     .work = compiled->work,
+                     .node = compiled->node,
+                     .context = &compiled->context};
     step->account = bind_account(plan->facts, step->node, step->context, error);
     if (!step->account)
         return FALSE;
     step->escalated = step->account->uid != plan->facts->requester->uid;
     if (step->context->workspace)
         step->flags |= PB_FLAG_SANDBOXED;
-    if (step->node->op != PB_OP_RUN && step->node->op != PB_OP_SYSTEM) {
+    if (step->work != PB_WORK_COMMAND) {
         step->path = compiled->path;
         return TRUE;
     }
@@ -217,9 +220,17 @@ char *pb_flags_join(PbFlags flags, const char *separator)
 
 const char *pb_step_get_operation(const PbStep *step)
 {
-    if (step->node->op == PB_OP_WORKSPACE)
+    switch (step->work) {
+    case PB_WORK_WRITE_FILE:
+        return "write-file";
+    case PB_WORK_EDIT_FILE:
+        return "edit-file";
+    case PB_WORK_WORKSPACE:
         return PB_WORKSPACE_ACTION_NAMES[step->node->action];
-    return step->node->op == PB_OP_WRITE_FILE ? "write-file" : "edit-file";
+    case PB_WORK_COMMAND:
+        break;
+    }
+    return NULL;
 }
 
 const char **pb_step_get_words(const PbStep *step)

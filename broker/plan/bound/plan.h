@@ -16,6 +16,7 @@ typedef enum {
 
 typedef struct {
     guint number; /* from 1 */
+    PbWork work;
     const PbNode *node;
     const PbContext *context;
     const PbAccount *account;
@@ -57,7 +58,7 @@ const PbFile *pb_plan_get_file(const PbPlan *plan, guint index);
 const char **pb_flags_to_names(PbFlags flags);
 char *pb_flags_join(PbFlags flags, const char *separator);
 
-/* "write-file", "edit-file" or the workspace's action, for a step that is no command. */
+/* "write-file", "edit-file" or the workspace's action, and NULL for a command. */
 const char *pb_step_get_operation(const PbStep *step);
 
 /* A command's argv as the plan gave it, or the operation, its path, and its items. Free the

@@ -74,11 +74,12 @@ static PbFlow *flow_new(const PbCompiled *compiled, PbFlowKind kind, const PbNod
     return flow;
 }
 
-static PbFlow *compile_step(PbCompiled *compiled, const PbNode *node, PbContext context)
+static PbFlow *compile_step(PbCompiled *compiled, PbWork work, const PbNode *node,
+                            PbContext context)
 {
     const char *path =
         node->op == PB_OP_RUN && strchr(node->words[0], '/') ? node->words[0] : node->path;
-    const PbCompiledStep step = {node, context,
+    const PbCompiledStep step = {work, node, context,
                                  path ? make_absolute(compiled, &context, path) : NULL};
     PbFlow *flow = flow_new(compiled, PB_FLOW_STEP, node);
 
@@ -135,15 +136,47 @@ static PbFlow *compile_stream(PbCompiled *compiled, PbFlowKind kind, const PbNod
     return flow;
 }
 
+static PbFlow *compile_setting(PbCompiled *compiled, PbSetting setting, const PbNode *node,
+                               PbContext context)
+{
+    switch (setting) {
+    case PB_SETTING_USER:
+        context.user = node->name;
+        break;
+    case PB_SETTING_DIRECTORY:
+        context.directory = make_absolute(compiled, &context, node->path);
+        break;
+    case PB_SETTING_SANDBOX:
+        context.workspace = make_absolute(compiled, &context, node->path);
+        context.network = node->network;
+        context.directory = PB_SANDBOX_WORKSPACE;
+        break;
+    case PB_SETTING_ENVIRONMENT:
+        context.environment = set_variable(compiled, context.environment, node);
+        break;
+    case PB_SETTING_BACKGROUND:
+        context.background = TRUE;
+        break;
+    case PB_SETTING_INPUT: /* set by the flows that give input */
+    case PB_SETTING_COUNT:
+        break;
+    }
+    return compile_node(compiled, g_ptr_array_index(node->children, 0), context);
+}
+
+/* An op is a step, a flow or a setting. */
 static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext context)
 {
     switch (node->op) {
     case PB_OP_RUN:
     case PB_OP_SYSTEM:
+        return compile_step(compiled, PB_WORK_COMMAND, node, context);
     case PB_OP_WRITE_FILE:
+        return compile_step(compiled, PB_WORK_WRITE_FILE, node, context);
     case PB_OP_EDIT_FILE:
+        return compile_step(compiled, PB_WORK_EDIT_FILE, node, context);
     case PB_OP_WORKSPACE:
-        return compile_step(compiled, node, context);
+        return compile_step(compiled, PB_WORK_WORKSPACE, node, context);
     case PB_OP_SEQ:
         return compile_children(compiled, PB_FLOW_SEQ, node, context);
     case PB_OP_ALT:
@@ -163,24 +196,17 @@ static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext 
     case PB_OP_LIMITS:
         return compile_children(compiled, PB_FLOW_LIMITS, node, context);
     case PB_OP_SETENV:
-        context.environment = set_variable(compiled, context.environment, node);
-        break;
+        return compile_setting(compiled, PB_SETTING_ENVIRONMENT, node, context);
     case PB_OP_CHDIR:
-        context.directory = make_absolute(compiled, &context, node->path);
-        break;
+        return compile_setting(compiled, PB_SETTING_DIRECTORY, node, context);
     case PB_OP_RUN_AS:
-        context.user = node->name;
-        break;
+        return compile_setting(compiled, PB_SETTING_USER, node, context);
     case PB_OP_ALLOW_BACKGROUND:
-        context.background = TRUE;
-        break;
+        return compile_setting(compiled, PB_SETTING_BACKGROUND, node, context);
     case PB_OP_SANDBOX:
-        context.workspace = make_absolute(compiled, &context, node->path);
-        context.network = node->network;
-        context.directory = PB_SANDBOX_WORKSPACE;
-        break;
+        return compile_setting(compiled, PB_SETTING_SANDBOX, node, context);
     }
-    return compile_node(compiled, g_ptr_array_index(node->children, 0), context);
+    g_assert_not_reached();
 }
 
 PbCompiled *pb_compile(const PbNode *root)

@@ -6,6 +6,18 @@
 
 #define PB_SANDBOX_WORKSPACE "/workspace"
 
+/* The parts of a PbContext. What shows a step, tells polkit of it or starts it goes through them
+ * all. */
+typedef enum {
+    PB_SETTING_USER,
+    PB_SETTING_DIRECTORY,
+    PB_SETTING_SANDBOX,
+    PB_SETTING_ENVIRONMENT,
+    PB_SETTING_INPUT,
+    PB_SETTING_BACKGROUND,
+    PB_SETTING_COUNT,
+} PbSetting;
+
 /* What is in force at a node. Paths are absolute and hold no "." or "..". */
 typedef struct {
     const char *user;               /* NULL: the requester */
@@ -17,7 +29,16 @@ typedef struct {
     gboolean network;
 } PbContext;
 
+/* What a step does. */
+typedef enum {
+    PB_WORK_COMMAND,
+    PB_WORK_WRITE_FILE,
+    PB_WORK_EDIT_FILE,
+    PB_WORK_WORKSPACE,
+} PbWork;
+
 typedef struct {
+    PbWork work;
     const PbNode *node;
     PbContext context;
     /* A program named with a slash, the file to write or edit, or the workspace's root. */

@@ -4,12 +4,11 @@
 
 #include <json-glib/json-glib.h>
 
+/* Nothing switches on this with a default, so the compiler names each place that a new one needs.
+ */
 typedef enum {
     PB_OP_RUN,
     PB_OP_SYSTEM,
-    PB_OP_WRITE_FILE,
-    PB_OP_EDIT_FILE,
-    PB_OP_WORKSPACE,
     PB_OP_SEQ,
     PB_OP_ALT,
     PB_OP_EACH,
@@ -17,13 +16,16 @@ typedef enum {
     PB_OP_FINALLY,
     PB_OP_REDIRECT,
     PB_OP_WITH_STDIN_FROM,
-    PB_OP_WITH_ACCEPTED_EXIT_CODES,
-    PB_OP_LIMITS,
     PB_OP_SETENV,
     PB_OP_CHDIR,
     PB_OP_RUN_AS,
+    PB_OP_WITH_ACCEPTED_EXIT_CODES,
     PB_OP_ALLOW_BACKGROUND,
+    PB_OP_LIMITS,
     PB_OP_SANDBOX,
+    PB_OP_WRITE_FILE,
+    PB_OP_EDIT_FILE,
+    PB_OP_WORKSPACE,
 } PbOp;
 
 typedef enum {

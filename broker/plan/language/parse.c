@@ -21,7 +21,6 @@ G_STATIC_ASSERT(2 * PB_MAX_NODE_DEPTH < PB_MAX_JSON_DEPTH);
 
 typedef struct {
     const char *name;
-    PbOp op;
     const char *required;
     const char *optional;
     /* Reads the members other than child nodes. */
@@ -296,66 +295,92 @@ static gboolean read_workspace(const PbMembers *members, PbNode *node)
            check_item(node->name, members->pointer, "to", members->error);
 }
 
-static const OpRow OPS[] = {
-    {"run", PB_OP_RUN, "op argv", "", read_run},
-    {"system", PB_OP_SYSTEM, "op script", "shell", read_system},
-    {"seq", PB_OP_SEQ, "op steps", "", NULL},
-    {"alt", PB_OP_ALT, "op steps", "", NULL},
-    {"each", PB_OP_EACH, "op steps", "", NULL},
-    {"pipe", PB_OP_PIPE, "op stages", "pipefail", read_pipe},
-    {"finally", PB_OP_FINALLY, "op do cleanup", "", NULL},
-    {"redirect", PB_OP_REDIRECT, "op stream target do", "", read_redirect},
-    {"with-stdin-from", PB_OP_WITH_STDIN_FROM, "op do", "path text requester", read_stdin},
-    {"setenv", PB_OP_SETENV, "op key value do", "", read_setenv},
-    {"chdir", PB_OP_CHDIR, "op dir do", "", read_chdir},
-    {"run-as", PB_OP_RUN_AS, "op as do", "name", read_run_as},
-    {"with-accepted-exit-codes", PB_OP_WITH_ACCEPTED_EXIT_CODES, "op codes do", "", read_codes},
-    {"allow-background", PB_OP_ALLOW_BACKGROUND, "op do", "", NULL},
-    {"limits", PB_OP_LIMITS, "op do", "memory cpu_percent tasks seconds", read_limits},
-    {"sandbox", PB_OP_SANDBOX, "op workspace do", "network", read_sandbox},
-    {"write-file", PB_OP_WRITE_FILE, "op path text", "mode if_exists", read_write_file},
-    {"edit-file", PB_OP_EDIT_FILE, "op path old new", "", read_edit_file},
-    {"workspace", PB_OP_WORKSPACE, "op root action", "items to", read_workspace},
-};
-
-static const OpRow *find_op(const PbMembers *members)
+static OpRow get_row(PbOp op)
 {
-    const char *names[G_N_ELEMENTS(OPS) + 1] = {NULL};
-    guint index = 0;
-
-    if (!pb_members_has(members, "op")) {
-        pb_refuse(members->error, members->pointer, NULL,
-                  "the member \"op\" is missing; a step is {\"op\": \"run\", \"argv\": [...]}");
-        return NULL;
+    switch (op) {
+    case PB_OP_RUN:
+        return (OpRow){"run", "op argv", "", read_run};
+    case PB_OP_SYSTEM:
+        return (OpRow){"system", "op script", "shell", read_system};
+    case PB_OP_SEQ:
+        return (OpRow){"seq", "op steps", "", NULL};
+    case PB_OP_ALT:
+        return (OpRow){"alt", "op steps", "", NULL};
+    case PB_OP_EACH:
+        return (OpRow){"each", "op steps", "", NULL};
+    case PB_OP_PIPE:
+        return (OpRow){"pipe", "op stages", "pipefail", read_pipe};
+    case PB_OP_FINALLY:
+        return (OpRow){"finally", "op do cleanup", "", NULL};
+    case PB_OP_REDIRECT:
+        return (OpRow){"redirect", "op stream target do", "", read_redirect};
+    case PB_OP_WITH_STDIN_FROM:
+        return (OpRow){"with-stdin-from", "op do", "path text requester", read_stdin};
+    case PB_OP_SETENV:
+        return (OpRow){"setenv", "op key value do", "", read_setenv};
+    case PB_OP_CHDIR:
+        return (OpRow){"chdir", "op dir do", "", read_chdir};
+    case PB_OP_RUN_AS:
+        return (OpRow){"run-as", "op as do", "name", read_run_as};
+    case PB_OP_WITH_ACCEPTED_EXIT_CODES:
+        return (OpRow){"with-accepted-exit-codes", "op codes do", "", read_codes};
+    case PB_OP_ALLOW_BACKGROUND:
+        return (OpRow){"allow-background", "op do", "", NULL};
+    case PB_OP_LIMITS:
+        return (OpRow){"limits", "op do", "memory cpu_percent tasks seconds", read_limits};
+    case PB_OP_SANDBOX:
+        return (OpRow){"sandbox", "op workspace do", "network", read_sandbox};
+    case PB_OP_WRITE_FILE:
+        return (OpRow){"write-file", "op path text", "mode if_exists", read_write_file};
+    case PB_OP_EDIT_FILE:
+        return (OpRow){"edit-file", "op path old new", "", read_edit_file};
+    case PB_OP_WORKSPACE:
+        return (OpRow){"workspace", "op root action", "items to", read_workspace};
     }
-    for (gsize i = 0; i < G_N_ELEMENTS(OPS); i++)
-        names[i] = OPS[i].name;
-    return pb_members_get_choice(members, "op", names, &index) ? &OPS[index] : NULL;
+    return (OpRow){NULL};
 }
 
-static gboolean count_node(PbNodeReader *parser, const char *pointer, GError **error)
+const char *pb_op_get_name(guint op)
 {
-    if (parser->depth >= PB_MAX_NODE_DEPTH)
+    return get_row((PbOp)op).name;
+}
+
+static gboolean find_op(const PbMembers *members, guint *op)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+
+    if (!pb_members_has(members, "op"))
+        return pb_refuse(
+            members->error, members->pointer, NULL,
+            "the member \"op\" is missing; a step is {\"op\": \"run\", \"argv\": [...]}");
+    while (pb_op_get_name(names->len))
+        g_ptr_array_add(names, (gpointer)pb_op_get_name(names->len));
+    return pb_members_get_choice(members, "op", (const char *const *)names->pdata, op);
+}
+
+static gboolean count_node(PbNodeReader *reader, const char *pointer, GError **error)
+{
+    if (reader->depth >= PB_MAX_NODE_DEPTH)
         return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
                        "%s: more than %d nodes deep; flatten the plan", pointer, PB_MAX_NODE_DEPTH);
-    if (++parser->nodes > PB_MAX_NODES)
+    if (++reader->nodes > PB_MAX_NODES)
         return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED, "%s: more than %d nodes; split the plan",
                        pointer, PB_MAX_NODES);
     return TRUE;
 }
 
-static gboolean add_child(PbNodeReader *parser, PbNode *node, JsonNode *json, const char *pointer,
+static gboolean add_child(PbNodeReader *reader, PbNode *node, JsonNode *json, const char *pointer,
                           GError **error)
 {
-    parser->depth++;
-    PbNode *child = pb_parse_node(parser, json, pointer, error);
-    parser->depth--;
+    reader->depth++;
+    PbNode *child = pb_parse_node(reader, json, pointer, error);
+    reader->depth--;
     if (child)
         g_ptr_array_add(node->children, child);
     return child != NULL;
 }
 
-static gboolean add_children(PbNodeReader *parser, PbNode *node, JsonNode *json,
+static gboolean add_children(PbNodeReader *reader, PbNode *node, JsonNode *json,
                              const char *pointer, GError **error)
 {
     JsonArray *list = pb_read_list(json, pointer, error);
@@ -363,14 +388,14 @@ static gboolean add_children(PbNodeReader *parser, PbNode *node, JsonNode *json,
     for (guint i = 0; list && i < json_array_get_length(list); i++) {
         g_autofree char *place = g_strdup_printf("%s/%u", pointer, i);
 
-        if (!add_child(parser, node, json_array_get_element(list, i), place, error))
+        if (!add_child(reader, node, json_array_get_element(list, i), place, error))
             return FALSE;
     }
     return list != NULL;
 }
 
 /* The op's row has already said which of these members the node has. */
-static gboolean read_children(PbNodeReader *parser, const PbMembers *members, PbNode *node)
+static gboolean read_children(PbNodeReader *reader, const PbMembers *members, PbNode *node)
 {
     static const struct {
         const char *name;
@@ -386,15 +411,15 @@ static gboolean read_children(PbNodeReader *parser, const PbMembers *members, Pb
         JsonNode *json = json_object_get_member(members->object, CHILDREN[i].name);
         g_autofree char *pointer = json ? pb_pointer_append(node->pointer, CHILDREN[i].name) : NULL;
 
-        if (json && !CHILDREN[i].add(parser, node, json, pointer, members->error))
+        if (json && !CHILDREN[i].add(reader, node, json, pointer, members->error))
             return FALSE;
     }
     return TRUE;
 }
 
-gboolean pb_parse_check_variable(const PbNodeReader *parser, const PbNode *node, GError **error)
+gboolean pb_parse_check_variable(const PbNodeReader *reader, const PbNode *node, GError **error)
 {
-    const char *problem = pb_environment_check(node->name, node->text, parser->extra_environment);
+    const char *problem = pb_environment_check(node->name, node->text, reader->extra_environment);
     g_autofree char *key = pb_text_excerpt(node->name);
 
     if (problem)
@@ -406,37 +431,37 @@ gboolean pb_parse_check_variable(const PbNodeReader *parser, const PbNode *node,
     return TRUE;
 }
 
-PbNode *pb_parse_node(PbNodeReader *parser, JsonNode *json, const char *pointer, GError **error)
+PbNode *pb_parse_node(PbNodeReader *reader, JsonNode *json, const char *pointer, GError **error)
 {
     PbMembers members;
+    guint op = 0;
 
-    if (!count_node(parser, pointer, error) || !pb_members_open(&members, json, pointer, error))
+    if (!count_node(reader, pointer, error) || !pb_members_open(&members, json, pointer, error) ||
+        !find_op(&members, &op))
         return NULL;
 
-    const OpRow *row = find_op(&members);
-    if (!row || !pb_members_expect(&members, row->required, row->optional))
-        return NULL;
-
-    g_autoptr(PbNode) node = pb_node_new(row->op, g_strdup(pointer));
-    if ((row->read && !row->read(&members, node)) ||
-        (row->op == PB_OP_SETENV && !pb_parse_check_variable(parser, node, error)) ||
-        !read_children(parser, &members, node))
+    const OpRow row = get_row((PbOp)op);
+    g_autoptr(PbNode) node = pb_node_new((PbOp)op, g_strdup(pointer));
+    if (!pb_members_expect(&members, row.required, row.optional) ||
+        (row.read && !row.read(&members, node)) ||
+        (op == PB_OP_SETENV && !pb_parse_check_variable(reader, node, error)) ||
+        !read_children(reader, &members, node))
         return NULL;
     return g_steal_pointer(&node);
 }
 
-PbNode *pb_parse_pipeline(PbNodeReader *parser, JsonNode *json, const char *pointer, GError **error)
+PbNode *pb_parse_pipeline(PbNodeReader *reader, JsonNode *json, const char *pointer, GError **error)
 {
     g_autoptr(PbNode) pipe = pb_node_new(PB_OP_PIPE, g_strdup(pointer));
     JsonArray *list = pb_read_list(json, pointer, error);
 
-    if (!list || !count_node(parser, pointer, error))
+    if (!list || !count_node(reader, pointer, error))
         return NULL;
     for (guint i = 0; i < json_array_get_length(list); i++) {
         PbNode *stage = pb_node_new(PB_OP_RUN, g_strdup_printf("%s/%u", pointer, i));
 
         g_ptr_array_add(pipe->children, stage);
-        if (!count_node(parser, stage->pointer, error) ||
+        if (!count_node(reader, stage->pointer, error) ||
             !read_argv(json_array_get_element(list, i), stage->pointer, stage, error))
             return NULL;
     }

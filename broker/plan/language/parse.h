@@ -9,11 +9,14 @@ typedef struct {
     guint depth;
 } PbNodeReader;
 
-PbNode *pb_parse_node(PbNodeReader *parser, JsonNode *json, const char *pointer, GError **error);
+/* The plan language's word for a PbOp, and NULL past the last one. */
+const char *pb_op_get_name(guint op);
+
+PbNode *pb_parse_node(PbNodeReader *reader, JsonNode *json, const char *pointer, GError **error);
 
 /* The flat form: a list of argvs. */
-PbNode *pb_parse_pipeline(PbNodeReader *parser, JsonNode *json, const char *pointer,
+PbNode *pb_parse_pipeline(PbNodeReader *reader, JsonNode *json, const char *pointer,
                           GError **error);
 
 /* Checks the key and value of a setenv node. */
-gboolean pb_parse_check_variable(const PbNodeReader *parser, const PbNode *node, GError **error);
+gboolean pb_parse_check_variable(const PbNodeReader *reader, const PbNode *node, GError **error);

@@ -56,15 +56,15 @@ static void write_pipeline(GString *tree, JsonArray *pipeline)
     pb_json_end_object(tree);
 }
 
-static gboolean read_plan(PbRequest *request, PbNodeReader *parser, const PbMembers *members)
+static gboolean read_plan(PbRequest *request, PbNodeReader *reader, const PbMembers *members)
 {
     JsonNode *plan = json_object_get_member(members->object, "plan");
     JsonNode *pipeline = json_object_get_member(members->object, "pipeline");
 
     if (!plan == !pipeline)
         return pb_refuse(members->error, "", NULL, "give exactly one of \"plan\" and \"pipeline\"");
-    request->root = plan ? pb_parse_node(parser, plan, "/plan", members->error)
-                         : pb_parse_pipeline(parser, pipeline, "/pipeline", members->error);
+    request->root = plan ? pb_parse_node(reader, plan, "/plan", members->error)
+                         : pb_parse_pipeline(reader, pipeline, "/pipeline", members->error);
     if (request->root && plan)
         pb_json_add_node(request->tree, NULL, plan);
     else if (request->root)
@@ -88,7 +88,7 @@ static PbNode *wrap(PbRequest *request, PbOp op, char *pointer, const char *cons
     return node;
 }
 
-static gboolean read_environment(PbRequest *request, const PbNodeReader *parser, JsonNode *json,
+static gboolean read_environment(PbRequest *request, const PbNodeReader *reader, JsonNode *json,
                                  GError **error)
 {
     PbMembers members;
@@ -109,13 +109,13 @@ static gboolean read_environment(PbRequest *request, const PbNodeReader *parser,
                  (const char *const[]){"op", "setenv", "key", key, "value", value, NULL});
         node->name = key;
         node->text = value;
-        if (!pb_parse_check_variable(parser, node, error))
+        if (!pb_parse_check_variable(reader, node, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean read_shorthands(PbRequest *request, const PbNodeReader *parser,
+static gboolean read_shorthands(PbRequest *request, const PbNodeReader *reader,
                                 const PbMembers *members)
 {
     JsonNode *environment = json_object_get_member(members->object, "env");
@@ -124,7 +124,7 @@ static gboolean read_shorthands(PbRequest *request, const PbNodeReader *parser,
 
     if (!pb_members_get_boolean(members, "privileged", &privileged) ||
         !pb_members_get_string(members, "cwd", PB_STRING_PATH, &cwd) ||
-        (environment && !read_environment(request, parser, environment, members->error)))
+        (environment && !read_environment(request, reader, environment, members->error)))
         return FALSE;
     if (cwd)
         wrap(request, PB_OP_CHDIR, g_strdup("/cwd"),
@@ -137,7 +137,7 @@ static gboolean read_shorthands(PbRequest *request, const PbNodeReader *parser,
     return TRUE;
 }
 
-static gboolean read_request(PbRequest *request, PbNodeReader *parser, JsonNode *json,
+static gboolean read_request(PbRequest *request, PbNodeReader *reader, JsonNode *json,
                              GError **error)
 {
     PbMembers members;
@@ -146,13 +146,13 @@ static gboolean read_request(PbRequest *request, PbNodeReader *parser, JsonNode 
         return FALSE;
     if (pb_members_has(&members, "op")) {
         pb_json_add_node(request->tree, NULL, json);
-        request->root = pb_parse_node(parser, json, "", error);
+        request->root = pb_parse_node(reader, json, "", error);
         return request->root != NULL;
     }
     return pb_members_expect(&members, "",
                              "plan pipeline privileged cwd env reason label id timeout ask") &&
-           read_options(&members, &request->options) && read_plan(request, parser, &members) &&
-           read_shorthands(request, parser, &members);
+           read_options(&members, &request->options) && read_plan(request, reader, &members) &&
+           read_shorthands(request, reader, &members);
 }
 
 static void write_sorted(GString *out, const char *name, JsonNode *json)
@@ -221,12 +221,12 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
 
     g_autoptr(JsonNode) json = pb_scan_json(text, length, error);
     g_autoptr(PbRequest) request = g_new0(PbRequest, 1);
-    PbNodeReader parser = {.extra_environment = extra_environment};
+    PbNodeReader reader = {.extra_environment = extra_environment};
 
     request->options = (PbRequestOptions){.timeout = PB_DEFAULT_TIMEOUT_SECONDS, .ask = TRUE};
     request->strings = g_string_chunk_new(length / 2);
     request->tree = g_string_new(NULL);
-    if (!json || !read_request(request, &parser, json, error))
+    if (!json || !read_request(request, &reader, json, error))
         return NULL;
     own_strings(request->strings, request->root);
     own_string(request->strings, &request->options.reason);

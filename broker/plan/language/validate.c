@@ -32,10 +32,37 @@ static gboolean is_within_any(const char *path, const char *const *directories)
     return FALSE;
 }
 
+static gboolean fits_in_sandbox(PbOp op)
+{
+    switch (op) {
+    case PB_OP_RUN_AS:
+    case PB_OP_SANDBOX:
+    case PB_OP_WORKSPACE:
+        break;
+    case PB_OP_RUN:
+    case PB_OP_SYSTEM:
+    case PB_OP_SEQ:
+    case PB_OP_ALT:
+    case PB_OP_EACH:
+    case PB_OP_PIPE:
+    case PB_OP_FINALLY:
+    case PB_OP_REDIRECT:
+    case PB_OP_WITH_STDIN_FROM:
+    case PB_OP_SETENV:
+    case PB_OP_CHDIR:
+    case PB_OP_WITH_ACCEPTED_EXIT_CODES:
+    case PB_OP_ALLOW_BACKGROUND:
+    case PB_OP_LIMITS:
+    case PB_OP_WRITE_FILE:
+    case PB_OP_EDIT_FILE:
+        return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean check_nesting(const PbNode *node, gboolean sandboxed, GError **error)
 {
-    if (sandboxed &&
-        (node->op == PB_OP_RUN_AS || node->op == PB_OP_SANDBOX || node->op == PB_OP_WORKSPACE))
+    if (sandboxed && !fits_in_sandbox(node->op))
         return pb_refuse(error, node->pointer, NULL,
                          "this op cannot stand inside a sandbox; move it outside");
     for (guint i = 0; i < node->children->len; i++) {
@@ -103,9 +130,17 @@ static gboolean check_step(const PbCompiledStep *step, GError **error)
                              "a variable that loads code cannot be set around a sandboxed step; "
                              "run \"env KEY=value PROGRAM\" instead");
     }
-    return check_place(node, context, step->path, error) &&
-           ((node->op != PB_OP_WRITE_FILE && node->op != PB_OP_EDIT_FILE) ||
-            check_opened_path(node, context, step->path, error));
+    if (!check_place(node, context, step->path, error))
+        return FALSE;
+    switch (step->work) {
+    case PB_WORK_WRITE_FILE:
+    case PB_WORK_EDIT_FILE:
+        return check_opened_path(node, context, step->path, error);
+    case PB_WORK_COMMAND:
+    case PB_WORK_WORKSPACE:
+        break;
+    }
+    return TRUE;
 }
 
 static gsize measure_words(const char *const *words)

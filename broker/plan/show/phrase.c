@@ -22,41 +22,59 @@ static void append_words(GString *out, const char *const *words, PbTextStyle sty
     }
 }
 
-/* These start with a brace, which no program's name can do unquoted. */
-static void append_operation(GString *out, const PbStep *step, PbTextStyle style)
+/* An operation starts with a brace, which no program's name can do unquoted. */
+static void append_operation(GString *out, const char *family, const PbStep *step,
+                             PbTextStyle style)
 {
-    const PbNode *node = step->node;
-
-    g_string_append_printf(out, "{%s%s} ", node->op == PB_OP_WORKSPACE ? "workspace " : "",
-                           pb_step_get_operation(step));
+    g_string_append_printf(out, "{%s%s} ", family, pb_step_get_operation(step));
     pb_text_append_word(out, step->path, style);
-    if (node->op == PB_OP_WRITE_FILE) {
-        g_string_append(out, node->replace ? " (create or replace" : " (create");
-        if (node->mode != PB_MODE_UNSET || !node->replace)
-            g_string_append_printf(out, ", mode %04o",
-                                   node->mode == PB_MODE_UNSET ? 0644 : node->mode);
-        g_string_append_c(out, ')');
-    }
-    if (node->op == PB_OP_WORKSPACE && node->words[0]) {
+}
+
+static void append_creation(GString *out, const PbNode *node)
+{
+    g_string_append(out, node->replace ? " (create or replace" : " (create");
+    if (node->mode != PB_MODE_UNSET || !node->replace)
+        g_string_append_printf(out, ", mode %04o", node->mode == PB_MODE_UNSET ? 0644 : node->mode);
+    g_string_append_c(out, ')');
+}
+
+static void append_items(GString *out, const PbNode *node, PbTextStyle style)
+{
+    if (node->words[0]) {
         g_string_append(out, " (items) ");
         append_words(out, node->words, style);
     }
-    if (node->op == PB_OP_WORKSPACE && node->name) {
+    if (node->name) {
         g_string_append(out, " (to) ");
         pb_text_append_word(out, node->name, style);
     }
 }
 
-void pb_phrase_step(GString *out, const PbStep *step, PbTextStyle style)
+void pb_phrase_flags(GString *out, PbFlags flags)
 {
-    g_autofree char *flags = pb_flags_join(step->flags, ", ");
+    g_autofree char *names = pb_flags_join(flags, ", ");
 
-    if (step->flags)
-        g_string_append_printf(out, "(%s) ", flags);
-    if (step->command)
+    g_string_append_printf(out, "(%s)", names);
+}
+
+void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style)
+{
+    switch (step->work) {
+    case PB_WORK_COMMAND:
         append_words(out, step->command, style);
-    else
-        append_operation(out, step, style);
+        break;
+    case PB_WORK_WRITE_FILE:
+        append_operation(out, "", step, style);
+        append_creation(out, step->node);
+        break;
+    case PB_WORK_EDIT_FILE:
+        append_operation(out, "", step, style);
+        break;
+    case PB_WORK_WORKSPACE:
+        append_operation(out, "workspace ", step, style);
+        append_items(out, step->node, style);
+        break;
+    }
 }
 
 void pb_phrase_variable(GString *out, const char *assignment, PbTextStyle style)
@@ -150,74 +168,4 @@ void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, Pb
     }
     if (flow->file != PB_NO_FILE)
         append_file(out, pb_plan_get_file(plan, (guint)flow->file), style);
-}
-
-void pb_phrase_text(GPtrArray *lines, const char *text, char mark, PbTextStyle style, guint most)
-{
-    /* Copied from one buffer: a GString for each of a great many short lines is mostly slack. */
-    g_autoptr(GString) line = g_string_new(NULL);
-
-    if (*text == '\0')
-        g_ptr_array_add(lines, g_strdup(mark == '+' ? "(nothing in its place)" : "(empty)"));
-    while (*text && lines->len <= most) {
-        const gsize length = strcspn(text, "\n");
-        /* A space at the end of a line could not be seen. */
-        const gboolean padded = length > 0 && text[length - 1] == ' ';
-
-        g_string_assign(line, (const char[]){mark, ' ', '\0'});
-        pb_text_append_escaped(line, text, (gssize)length - padded, style);
-        g_string_append(line, padded ? "\\x20" : "");
-        g_ptr_array_add(lines, g_strdup(line->str));
-        text += length;
-        if (*text == '\0')
-            g_ptr_array_add(lines, g_strdup("(no newline at the end)"));
-        text += *text == '\n';
-    }
-}
-
-const char *pb_phrase_find_shared_directory(const PbPlan *plan)
-{
-    const char *shared = NULL;
-
-    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
-        const PbStep *step = pb_plan_get_step(plan, i);
-
-        if (step->command && shared && !g_str_equal(shared, step->context->directory))
-            return NULL;
-        if (step->command)
-            shared = step->context->directory;
-    }
-    return shared;
-}
-
-GPtrArray *pb_phrase_warnings(const PbPlan *plan, const gboolean *shown)
-{
-    static const struct {
-        PbFlags flag;
-        const char *meaning;
-    } WARNINGS[] = {
-        {PB_FLAG_OPAQUE, "can run any code (opaque)"},
-        {PB_FLAG_CHANGEABLE, "program can be swapped by others (changeable)"},
-        {PB_FLAG_LATE, "program not found yet (late)"},
-        {PB_FLAG_BACKGROUND, "may leave processes running"},
-    };
-    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
-
-    for (gsize w = 0; w < G_N_ELEMENTS(WARNINGS); w++) {
-        g_autoptr(GString) numbers = g_string_new(NULL);
-        guint count = 0;
-
-        for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
-            const PbStep *step = pb_plan_get_step(plan, i);
-
-            if ((step->flags & WARNINGS[w].flag) &&
-                (!(step->flags & PB_FLAG_SANDBOXED) || WARNINGS[w].flag == PB_FLAG_BACKGROUND) &&
-                (step->escalated || WARNINGS[w].flag != PB_FLAG_LATE) && (!shown || shown[i]))
-                g_string_append_printf(numbers, "%s%u", count++ ? ", " : "", step->number);
-        }
-        if (count > 0)
-            g_ptr_array_add(warnings, g_strdup_printf("%s %s: %s.", count > 1 ? "Steps" : "Step",
-                                                      numbers->str, WARNINGS[w].meaning));
-    }
-    return warnings;
 }

@@ -1,18 +1,12 @@
-/* The whole plan as an indented tree, and its digest.
+/* The whole plan as an indented tree, and single lines about it.
  *
  * The text is safe to print, and two plans that would run differently never render alike. The
- * digest is the hash of that text, so a client can compute it from what it showed. */
+ * digest is pb_text_digest() of that text, so a client can compute it from what it showed. */
 #pragma once
 
-#include "plan/bound/plan.h"
-
-typedef enum {
-    PB_RENDER_WHOLE,
-    PB_RENDER_TEXT_AS_HASH, /* for the audit: input and file text as size and hash */
-} PbRenderMode;
+#include "plan/show/outline.h"
 
 char *pb_render_plan(const PbPlan *plan, PbRenderMode mode);
-char *pb_render_digest(const char *rendering);
 
 /* One step on one line, without its number and context. */
 char *pb_render_step(const PbStep *step);

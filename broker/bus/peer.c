@@ -1,0 +1,75 @@
+#include "bus/peer.h"
+
+struct PbPeer {
+    GDBusConnection *bus;
+    char *name;
+    PbUser *user;
+    pid_t pid;
+    GCancellable *presence;
+    gboolean may_review;
+};
+
+PbPeer *pb_peer_new(GDBusConnection *bus, const char *name, uid_t uid, pid_t pid)
+{
+    PbPeer peer = {bus, g_strdup(name), pb_user_get(uid), pid, g_cancellable_new()};
+
+    return g_rc_box_dup(sizeof peer, &peer);
+}
+
+PbPeer *pb_peer_ref(PbPeer *peer)
+{
+    return g_rc_box_acquire(peer);
+}
+
+static void peer_clear(gpointer data)
+{
+    PbPeer *peer = data;
+
+    g_object_unref(peer->presence);
+    g_free(peer->name);
+}
+
+void pb_peer_unref(PbPeer *peer)
+{
+    g_rc_box_release_full(peer, peer_clear);
+}
+
+GDBusConnection *pb_peer_get_bus(const PbPeer *peer)
+{
+    return peer->bus;
+}
+
+PbSubject pb_peer_get_subject(const PbPeer *peer)
+{
+    return (PbSubject){peer->name, pb_user_get_uid(peer->user)};
+}
+
+PbUser *pb_peer_get_user(const PbPeer *peer)
+{
+    return peer->user;
+}
+
+pid_t pb_peer_get_pid(const PbPeer *peer)
+{
+    return peer->pid;
+}
+
+GCancellable *pb_peer_get_presence(const PbPeer *peer)
+{
+    return peer->presence;
+}
+
+gboolean pb_peer_has_left(const PbPeer *peer)
+{
+    return g_cancellable_is_cancelled(peer->presence);
+}
+
+gboolean pb_peer_may_review(const PbPeer *peer)
+{
+    return peer->may_review;
+}
+
+void pb_peer_allow_review(PbPeer *peer)
+{
+    peer->may_review = TRUE;
+}

@@ -1,0 +1,31 @@
+/* A caller on the bus. Its uid and pid are the bus's word, never its own. */
+#pragma once
+
+#include "bus/user.h"
+
+#include <gio/gio.h>
+
+typedef struct PbPeer PbPeer;
+
+/* Whom polkit is asked about. */
+typedef struct {
+    const char *bus_name;
+    uid_t uid;
+} PbSubject;
+
+PbPeer *pb_peer_new(GDBusConnection *bus, const char *name, uid_t uid, pid_t pid);
+PbPeer *pb_peer_ref(PbPeer *peer);
+void pb_peer_unref(PbPeer *peer);
+
+GDBusConnection *pb_peer_get_bus(const PbPeer *peer);
+PbSubject pb_peer_get_subject(const PbPeer *peer);
+PbUser *pb_peer_get_user(const PbPeer *peer);
+pid_t pb_peer_get_pid(const PbPeer *peer);
+
+/* Cancelled once the peer has left the bus. */
+GCancellable *pb_peer_get_presence(const PbPeer *peer);
+gboolean pb_peer_has_left(const PbPeer *peer);
+
+/* Whether polkit has let it see other users' jobs. That lasts as long as it stays. */
+gboolean pb_peer_may_review(const PbPeer *peer);
+void pb_peer_allow_review(PbPeer *peer);

@@ -1,0 +1,31 @@
+/* What a run is given, and what it tells its observer. */
+#pragma once
+
+#include "execute/outcome.h"
+#include "execute/site.h"
+
+typedef struct PbRun PbRun;
+
+typedef struct {
+    /* Answer with pb_run_permit(), then or later. */
+    void (*step_starting)(const PbStep *step, gpointer data);
+    void (*step_finished)(const PbStep *step, gpointer data);
+    /* `problem` is NULL when the file was opened. */
+    void (*file_opened)(const PbFile *file, const char *problem, gpointer data);
+    /* The run stops itself after these two. */
+    void (*timed_out)(gpointer data);
+    void (*failed)(const PbFault *fault, gpointer data);
+    /* The last call. The observer may free the run in it. */
+    void (*finished)(int status, gpointer data);
+} PbRunObserver;
+
+/* The run borrows all of this. */
+typedef struct {
+    const char *job;
+    const PbPlan *plan;
+    PbRunSettings settings;
+    int requester_input; /* or -1 */
+    int outputs[2];      /* the writing ends of the job's output */
+    int drains[2];       /* and the reading ends */
+    PbOutcome *outcomes; /* one for each step */
+} PbRunSetup;
