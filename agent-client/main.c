@@ -1,5 +1,6 @@
 /* planctl: finds the command and hands over to it. */
 #include "agent-client/commands/commands.h"
+#include "agent-client/connection/relay.h"
 #include "agent-client/terminal/report.h"
 #include "base/text.h"
 #include "build-config.h"
@@ -53,7 +54,7 @@ static void print_help(FILE *out)
     (void)fputs(text->str, out);
 }
 
-int pb_command_dispatch(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
     g_autofree char *name = NULL;
 
@@ -88,6 +89,16 @@ static void occupy_standard_streams(void)
     }
 }
 
+/* "relay WORDS" is a command that --host runs here as a whole. */
+static int run_relayed(int argc, char **argv)
+{
+    g_auto(GStrv) words =
+        argc == 2 && g_str_equal(argv[0], "relay") ? pb_relay_unpack_words(argv[1]) : NULL;
+
+    return words && words[0] && *words[0] != '-' ? run_command((int)g_strv_length(words), words)
+                                                 : run_command(argc, argv);
+}
+
 static int dispatch(int argc, char **argv)
 {
     static const char *const HELP[] = {"--help", "-h", "help", NULL};
@@ -97,7 +108,7 @@ static int dispatch(int argc, char **argv)
 
     if (g_str_equal(invoked_as, sudo)) {
         argv[0] = sudo;
-        return pb_command_dispatch(argc, argv);
+        return run_command(argc, argv);
     }
     if (argc < 2) {
         print_help(stderr);
@@ -109,12 +120,12 @@ static int dispatch(int argc, char **argv)
     }
     if (g_strv_contains(HELP, argv[1])) {
         if (argc > 2)
-            return pb_command_dispatch(2, (char *[]){argv[2], help, NULL});
+            return run_command(2, (char *[]){argv[2], help, NULL});
         print_help(stdout);
         return 0;
     }
     move_host_behind_command(argc - 1, argv + 1);
-    return pb_command_dispatch(argc - 1, argv + 1);
+    return run_relayed(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)
@@ -126,5 +137,6 @@ int main(int argc, char **argv)
     bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
     textdomain(GETTEXT_PACKAGE);
     g_set_prgname("planctl");
+    g_log_writer_default_set_use_stderr(TRUE);
     return pb_report_flush(dispatch(argc, argv));
 }

@@ -3,17 +3,20 @@ subdir('shell')
 client_sources = files(
   'commands/approve.c', 'commands/audit.c', 'commands/cancel.c', 'commands/check.c',
   'commands/convert.c', 'commands/deny.c', 'commands/doctor.c', 'commands/jobs.c',
-  'commands/logs.c', 'commands/relay.c', 'commands/run.c', 'commands/show.c', 'commands/wait.c',
+  'commands/logs.c', 'commands/mcp.c', 'commands/relay.c', 'commands/run.c', 'commands/show.c',
+  'commands/sudo.c', 'commands/wait.c',
   'mcp/answer.c', 'mcp/protocol.c', 'mcp/server.c', 'mcp/tools.c', 'mcp/work.c',
-  'console/access.c', 'console/review.c', 'console/terminal.c',
+  'console/access.c', 'console/console.c', 'console/review.c', 'console/terminal.c',
   'sudo/stand-in.c',
   'doctor/checks.c', 'doctor/sandbox.c',
   'audit/journal.c',
   'terminal/attend.c', 'terminal/interrupt.c', 'terminal/pump.c', 'terminal/report.c',
   'terminal/tty-agent.c', 'terminal/view.c',
   'request/directory.c', 'request/document.c', 'request/input-options.c', 'request/input.c',
-  'request/options.c', 'request/pack.c', 'request/sudo-proxy.c',
-  'connection/connection.c', 'connection/kept.c', 'connection/ssh.c', 'connection/submit.c',
+  'request/options.c', 'request/pack.c', 'request/prepare.c', 'request/sudo-proxy.c',
+  'connection/broker.c', 'connection/connection.c', 'connection/follow.c', 'connection/kept.c',
+  'connection/preview.c', 'connection/relay.c', 'connection/snapshot.c', 'connection/ssh.c',
+  'connection/submit.c',
 )
 client_dependencies = [shell_compiler, common]
 client_library = static_library('client', client_sources, dependencies: client_dependencies)

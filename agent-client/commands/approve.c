@@ -1,148 +1,12 @@
 /* planctl approve: the console. */
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/ssh.h"
-#include "agent-client/console/access.h"
-#include "agent-client/console/review.h"
+#include "agent-client/console/console.h"
 #include "agent-client/console/terminal.h"
 #include "agent-client/request/options.h"
-#include "agent-client/terminal/interrupt.h"
+#include "agent-client/terminal/attend.h"
 #include "agent-client/terminal/report.h"
-#include "base/lookup.h"
 
 #include <glib/gi18n.h>
-#include <stdio.h>
-
-enum {
-    /* A requester could withdraw the plan being read and send another, to catch the "y" that was
-     * meant for the first. So the screen says what happened, and then rests. */
-    REST_MICROSECONDS = 2 * G_USEC_PER_SEC,
-    RESTART_PAUSE_MICROSECONDS = 200000,
-};
-
-typedef struct {
-    PbConnection *broker;
-    gboolean own_only;
-    char *daemon; /* the one that knows of the authentication */
-    GHashTable *handled;
-    gboolean said_waiting;
-} Console;
-
-/* The broker's memory of the authentication ends with the daemon. */
-static gboolean authenticate(Console *console, GError **error)
-{
-    g_autofree char *daemon = pb_broker_identify(console->broker);
-    gboolean granted = FALSE;
-
-    if (console->own_only || (daemon && g_strcmp0(daemon, console->daemon) == 0))
-        return TRUE;
-    if (console->daemon)
-        printf("\a%s\n", _("The broker was restarted."));
-    if (!pb_access_review(console->broker, &granted, error))
-        return FALSE;
-    g_free(console->daemon);
-    console->daemon = pb_broker_identify(console->broker);
-    console->own_only = !granted;
-    console->said_waiting = FALSE;
-    return TRUE;
-}
-
-static const char *find_unhandled(const Console *console, GStrv pending)
-{
-    for (gsize i = 0; pending[i]; i++) {
-        if (!g_hash_table_contains(console->handled, pending[i]))
-            return pending[i];
-    }
-    return NULL;
-}
-
-static void say_waiting(Console *console)
-{
-    if (!console->said_waiting)
-        puts(console->own_only ? _("Waiting for your own plans only; Ctrl-C quits.")
-                               : _("Waiting for plans; Ctrl-C quits."));
-    console->said_waiting = TRUE;
-    (void)fflush(stdout);
-}
-
-static gboolean has_daemon_changed(const Console *console, const char *before)
-{
-    g_autofree char *now = pb_broker_identify(console->broker);
-
-    return before && g_strcmp0(before, now) != 0;
-}
-
-/* The oldest pending job that has not been shown yet. */
-static char *await_job(Console *console, GError **error)
-{
-    g_auto(GStrv) known = g_new0(char *, 1);
-
-    while (authenticate(console, error)) {
-        g_autofree char *daemon = pb_broker_identify(console->broker);
-        g_autoptr(GError) cause = NULL;
-        GStrv pending;
-
-        say_waiting(console);
-        pending = pb_broker_wait_pending(console->broker, (const char *const *)known,
-                                         pb_interrupt_catch(), &cause);
-        if (pb_broker_is_restarting(cause))
-            g_usleep(RESTART_PAUSE_MICROSECONDS);
-        if (!pending && pb_interrupt_get_signal() == 0 &&
-            (pb_broker_is_restarting(cause) || has_daemon_changed(console, daemon)))
-            continue;
-        if (!pending) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return NULL;
-        }
-        g_strfreev(known);
-        known = pending;
-        if (find_unhandled(console, known))
-            return g_strdup(find_unhandled(console, known));
-    }
-    return NULL;
-}
-
-static gboolean watch_jobs(PbConnection *broker, gboolean own_only, GError **error)
-{
-    g_autoptr(GHashTable) handled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Console console = {broker, own_only, .handled = handled};
-    PbReviewOutcome outcome = PB_REVIEW_DECIDED;
-
-    while (outcome != PB_REVIEW_QUIT) {
-        char *job = await_job(&console, error);
-
-        if (!job)
-            break;
-        g_hash_table_add(handled, job);
-        putchar('\a');
-        outcome = pb_review_job(broker, job, TRUE);
-        if (outcome == PB_REVIEW_OVERTAKEN)
-            g_usleep(REST_MICROSECONDS);
-        console.said_waiting = FALSE;
-    }
-    g_free(console.daemon);
-    return outcome == PB_REVIEW_QUIT;
-}
-
-static int run_console(const char *job, gboolean own_only)
-{
-    g_autoptr(PbConnection) broker = pb_broker_new(NULL);
-    g_autoptr(JsonObject) result = NULL;
-    g_autoptr(GError) error = NULL;
-    gboolean done;
-
-    pb_interrupt_catch();
-    if (job) {
-        result = pb_access_find_job(broker, job, &error);
-        done = result && pb_review_job(broker, job, FALSE) == PB_REVIEW_DECIDED;
-    } else {
-        done = watch_jobs(broker, own_only, &error);
-    }
-    if (pb_interrupt_get_signal() != 0)
-        return PB_STATUS_SIGNAL + pb_interrupt_get_signal();
-    if (error)
-        return pb_report_error(error);
-    return done ? 0 : PB_STATUS_REFUSED;
-}
 
 int pb_command_approve(int argc, char **argv)
 {
@@ -172,6 +36,6 @@ int pb_command_approve(int argc, char **argv)
         return PB_STATUS_REFUSED;
     }
     if (options.host)
-        return pb_ssh_exec(options.host, argv, TRUE);
-    return run_console(options.words[0], own_only);
+        return pb_attend_remotely(options.host, argv, TRUE);
+    return pb_console_run(options.words[0], own_only);
 }

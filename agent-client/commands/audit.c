@@ -1,8 +1,8 @@
 /* planctl audit */
 #include "agent-client/audit/journal.h"
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/ssh.h"
 #include "agent-client/request/options.h"
+#include "agent-client/terminal/attend.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/view.h"
 #include "base/error.h"
@@ -198,7 +198,7 @@ int pb_command_audit(int argc, char **argv)
     if (!pb_options_parse(&options, argc, argv, &error))
         return pb_report_error(error);
     if (options.host)
-        return pb_ssh_exec(options.host, argv, FALSE);
+        return pb_attend_remotely(options.host, argv, FALSE);
     uid = user ? find_uid(user, &error) : NULL;
     query = (PbJournalQuery){directory, since, options.words[0], uid};
     if (!since && !directory && !query.job)

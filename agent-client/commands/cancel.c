@@ -1,23 +1,10 @@
 /* planctl cancel */
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/follow.h"
 #include "agent-client/request/options.h"
 #include "agent-client/terminal/report.h"
-#include "base/lookup.h"
 
 #include <glib/gi18n.h>
-
-static JsonObject *cancel_job(PbConnection *broker, const char *job, GError **error)
-{
-    if (!pb_broker_cancel(broker, job, error))
-        return NULL;
-    for (;;) {
-        g_autoptr(JsonObject) result = pb_broker_wait(broker, job, G_MAXINT, NULL, error);
-
-        if (!result || pb_result_has_ended(result))
-            return g_steal_pointer(&result);
-    }
-}
 
 int pb_command_cancel(int argc, char **argv)
 {
@@ -31,19 +18,19 @@ int pb_command_cancel(int argc, char **argv)
         .has_json = TRUE,
     };
     g_autoptr(PbConnection) broker = NULL;
-    g_autoptr(JsonObject) result = NULL;
+    g_autoptr(PbSnapshot) result = NULL;
     g_autoptr(GError) error = NULL;
 
     if (!pb_options_parse(&options, argc, argv, &error))
         return pb_report_error(error);
-    broker = pb_broker_new(options.host);
-    result = cancel_job(broker, options.words[0], &error);
+    broker = pb_connection_new(options.host);
+    if (pb_broker_cancel(broker, options.words[0], &error))
+        result = pb_follow_job(broker, options.words[0], &(PbFollower){NULL}, &error);
     if (!result)
         return pb_report_error(error);
     if (options.json)
-        pb_report_json(result);
-    else if (!pb_lookup_is(result, "state", "cancelled"))
-        pb_say(_("job %s had already ended: %s"), options.words[0],
-               pb_lookup_string(result, "state"));
+        pb_report_json(result->json);
+    else if (result->state != PB_JOB_CANCELLED)
+        pb_say(_("job %s had already ended: %s"), options.words[0], result->state_name);
     return 0;
 }

@@ -4,21 +4,18 @@
 
 #include "base/error.h"
 
-/* Runs the command that argv[0] names. */
-int pb_command_dispatch(int argc, char **argv);
-
 int pb_command_approve(int argc, char **argv);
 int pb_command_audit(int argc, char **argv);
 int pb_command_cancel(int argc, char **argv);
 int pb_command_check(int argc, char **argv);
+int pb_command_convert(int argc, char **argv);
 int pb_command_deny(int argc, char **argv);
 int pb_command_doctor(int argc, char **argv);
 int pb_command_jobs(int argc, char **argv);
 int pb_command_logs(int argc, char **argv);
-int pb_command_relay(int argc, char **argv);
-int pb_command_convert(int argc, char **argv);
 int pb_command_mcp(int argc, char **argv);
-int pb_command_sudo(int argc, char **argv);
+int pb_command_relay(int argc, char **argv);
 int pb_command_run(int argc, char **argv);
 int pb_command_show(int argc, char **argv);
+int pb_command_sudo(int argc, char **argv);
 int pb_command_wait(int argc, char **argv);

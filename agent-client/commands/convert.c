@@ -1,8 +1,8 @@
 /* planctl convert */
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/connection.h"
 #include "agent-client/request/document.h"
 #include "agent-client/request/input-options.h"
+#include "agent-client/request/prepare.h"
 #include "agent-client/request/sudo-proxy.h"
 #include "agent-client/terminal/report.h"
 #include "base/error.h"
@@ -17,7 +17,7 @@ static char *convert_script(const char *host, const char *text, gsize length, gb
                             GError **error)
 {
     const char *mark = "\xEF\xBB\xBF";
-    g_autoptr(PbConnection) broker = pb_broker_new(host);
+    g_autoptr(PbConnection) broker = pb_connection_new(host);
     g_auto(PbInput) input = {
         .script = g_strdup(g_str_has_prefix(text, mark) ? text + strlen(mark) : text),
         .allow_opaque = allow_opaque};
@@ -28,10 +28,11 @@ static char *convert_script(const char *host, const char *text, gsize length, gb
                 _("the script holds a NUL byte; save it as UTF-8"));
         return NULL;
     }
-    prepared = pb_broker_prepare(broker, &input, error);
-    for (gsize i = 0; prepared && prepared->notes[i]; i++)
-        pb_say("%s", prepared->notes[i]);
-    return prepared ? g_steal_pointer(&prepared->request) : NULL;
+    prepared = pb_prepare_draft(broker, &input, error);
+    if (!prepared)
+        return NULL;
+    pb_report_each(prepared->notes);
+    return g_steal_pointer(&prepared->request);
 }
 
 static char *convert_sudo_proxy(const char *text, gsize length, GError **error)

@@ -1,20 +1,20 @@
 /* planctl deny */
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/ssh.h"
 #include "agent-client/console/access.h"
 #include "agent-client/console/terminal.h"
 #include "agent-client/request/options.h"
+#include "agent-client/terminal/attend.h"
 #include "agent-client/terminal/report.h"
 
 #include <glib/gi18n.h>
 
 static int deny_job(const char *job, const char *reason)
 {
-    g_autoptr(PbConnection) broker = pb_broker_new(NULL);
+    g_autoptr(PbConnection) broker = pb_connection_new(NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(JsonObject) result = pb_access_find_job(broker, job, &error);
+    g_autoptr(PbSnapshot) result = pb_access_find_job(broker, job, &error);
 
-    return result && pb_access_deny(broker, job, reason, &error) ? 0 : pb_report_error(error);
+    return result && pb_broker_deny(broker, job, reason, &error) ? 0 : pb_report_error(error);
 }
 
 int pb_command_deny(int argc, char **argv)
@@ -38,6 +38,6 @@ int pb_command_deny(int argc, char **argv)
     if (!pb_options_parse(&options, argc, argv, &error))
         return pb_report_error(error);
     if (options.host)
-        return pb_ssh_exec(options.host, argv, pb_terminal_is_present());
+        return pb_attend_remotely(options.host, argv, pb_terminal_is_present());
     return deny_job(options.words[0], reason ? reason : "");
 }

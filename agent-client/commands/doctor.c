@@ -1,8 +1,8 @@
 /* planctl doctor */
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/ssh.h"
 #include "agent-client/doctor/checks.h"
 #include "agent-client/request/options.h"
+#include "agent-client/terminal/attend.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/view.h"
 #include "base/json.h"
@@ -69,7 +69,7 @@ int pb_command_doctor(int argc, char **argv)
     if (!pb_options_parse(&options, argc, argv, &error))
         return pb_report_error(error);
     if (options.host)
-        return pb_ssh_exec(options.host, argv, FALSE);
+        return pb_attend_remotely(options.host, argv, FALSE);
     findings = pb_checks_run();
     (options.json ? print_json : print_text)(findings);
     for (guint i = 0; i < findings->len; i++) {

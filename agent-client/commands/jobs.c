@@ -1,26 +1,25 @@
 /* planctl jobs */
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/broker.h"
 #include "agent-client/request/options.h"
 #include "agent-client/terminal/report.h"
 #include "base/error.h"
 #include "base/lookup.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
 
 #define ROW_FORMAT "%-8s  %-11s  %4s  %-16s  %-10s  %s"
 
-static void print_row(JsonObject *result)
+static void print_row(const PbSnapshot *result)
 {
-    const int code = (int)pb_lookup_int(result, "exit_code", -1);
-    g_autofree char *status = code < 0 ? g_strdup("-") : g_strdup_printf("%d", code);
-    g_autofree char *created =
-        pb_report_time(pb_lookup_int(result, "created", 0), "%Y-%m-%d %H:%M");
-    g_autofree char *row = g_strdup_printf(
-        ROW_FORMAT, pb_lookup_string(result, "job"), pb_lookup_string(result, "state"), status,
-        created, pb_lookup_string(result, "requester"), pb_lookup_string(result, "summary"));
-    g_autofree char *printable = pb_report_printable(row);
+    g_autofree char *status =
+        pb_snapshot_has_ended(result) ? g_strdup_printf("%d", result->exit_code) : g_strdup("-");
+    g_autofree char *created = pb_report_time(result->created, "%Y-%m-%d %H:%M");
+    g_autofree char *row = g_strdup_printf(ROW_FORMAT, result->job, result->state_name, status,
+                                           created, result->requester, result->summary);
+    g_autofree char *printable = pb_text_printable(row);
 
     puts(printable);
 }
@@ -32,8 +31,8 @@ static gboolean print_jobs(PbConnection *broker, GStrv jobs, gboolean json, GErr
 
     for (gsize i = 0; jobs[i] && !ferror(stdout); i++) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(JsonObject) result = pb_broker_wait(broker, jobs[i], 0, NULL, &cause);
-        g_autofree char *text = result && json ? pb_json_object_to_text(result) : NULL;
+        g_autoptr(PbSnapshot) result = pb_broker_read_job(broker, jobs[i], &cause);
+        g_autofree char *text = result && json ? pb_json_object_to_text(result->json) : NULL;
 
         if (g_error_matches(cause, PB_ERROR, PB_ERROR_NOT_FOUND))
             continue;
@@ -52,7 +51,7 @@ static gboolean print_jobs(PbConnection *broker, GStrv jobs, gboolean json, GErr
 
 static gboolean list_jobs(const PbOptions *options, gboolean quiet, GError **error)
 {
-    g_autoptr(PbConnection) broker = pb_broker_new(options->host);
+    g_autoptr(PbConnection) broker = pb_connection_new(options->host);
     g_auto(GStrv) jobs = pb_broker_list_jobs(broker, error);
 
     if (!jobs)

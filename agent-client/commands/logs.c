@@ -9,15 +9,12 @@
 
 static gboolean print_logs(const PbOptions *options, gboolean follow, GError **error)
 {
-    g_autoptr(PbConnection) broker = pb_broker_new(options->host);
-    PbKeptCopy outputs[] = {{"stdout", STDOUT_FILENO}, {"stderr", STDERR_FILENO}};
-    const char *job = options->words[0];
-    g_autoptr(JsonObject) result =
-        follow ? pb_kept_follow(broker, job, outputs, G_N_ELEMENTS(outputs), error)
-               : pb_broker_wait(broker, job, 0, NULL, error);
+    g_autoptr(PbConnection) broker = pb_connection_new(options->host);
+    PbKeptCopy outputs[] = {{PB_STDOUT, STDOUT_FILENO, pb_report_gap},
+                            {PB_STDERR, STDERR_FILENO, pb_report_gap}};
 
-    return result && pb_kept_copy(broker, result, &outputs[0], error) &&
-           pb_kept_copy(broker, result, &outputs[1], error);
+    return pb_kept_copy_job(broker, options->words[0], outputs, G_N_ELEMENTS(outputs), follow,
+                            error);
 }
 
 int pb_command_logs(int argc, char **argv)
@@ -40,6 +37,6 @@ int pb_command_logs(int argc, char **argv)
     g_autoptr(GError) error = NULL;
 
     if (!pb_options_parse(&options, argc, argv, &error) || !print_logs(&options, follow, &error))
-        return pb_kept_report_error(error);
+        return pb_report_error(error);
     return 0;
 }

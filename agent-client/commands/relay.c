@@ -1,10 +1,12 @@
-/* planctl relay: the far end of --host. See protocol.h. */
+/* planctl relay: the far end of --host. See connection/relay.h. */
+#include "agent-client/connection/relay.h"
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/submit.h"
 #include "agent-client/request/pack.h"
-#include "agent-client/terminal/pump.h"
 #include "agent-client/terminal/report.h"
 #include "base/error.h"
+#include "base/names.h"
+#include "base/write.h"
 #include "common/cleanup.h"
 
 #include <gio/gunixinputstream.h>
@@ -16,22 +18,32 @@
 static struct {
     PbConnection *broker;
     GDBusConnection *client;
-    int pipes[3];
+    PbLivePipes pipes;
     int opened;
     int silent_seconds;
-} relay = {.pipes = {-1, -1, -1}};
+} relay = {.pipes.fds = {-1, -1, -1}};
 
-static GVariant *prepare(GVariant *arguments, GError **error)
+static GVariant *prepare_for(PbAudience audience, GVariant *arguments, GError **error)
 {
     g_autoptr(GVariant) packed = g_variant_get_child_value(arguments, 0);
-    g_auto(PbInput) input = {0};
+    g_auto(PbInput) input = {.audience = audience};
     g_autoptr(PbDraft) prepared = NULL;
 
-    if (pb_protocol_unpack_input(packed, &input, error))
-        prepared = pb_input_prepare(&input, error);
+    if (pb_unpack_input(packed, &input, error))
+        prepared = pb_input_to_draft(&input, error);
     return prepared
                ? g_variant_new("(s^asb)", prepared->request, prepared->notes, prepared->reads_stdin)
                : NULL;
+}
+
+static GVariant *prepare(GVariant *arguments, GError **error)
+{
+    return prepare_for(PB_AUDIENCE_COMMAND_LINE, arguments, error);
+}
+
+static GVariant *prepare_for_tool(GVariant *arguments, GError **error)
+{
+    return prepare_for(PB_AUDIENCE_TOOL, arguments, error);
 }
 
 static GVariant *open_job(GVariant *arguments, GError **error)
@@ -41,11 +53,11 @@ static GVariant *open_job(GVariant *arguments, GError **error)
     const char *request;
 
     g_variant_get(arguments, "(&s)", &request);
-    job = pb_broker_stream(relay.broker, request, relay.pipes, error);
+    job = pb_submit_request(relay.broker, request, &relay.pipes, error);
     if (!job)
         return NULL;
     for (int i = 0; i < 3; i++)
-        g_unix_set_fd_nonblocking(relay.pipes[i], FALSE, NULL);
+        g_unix_set_fd_nonblocking(relay.pipes.fds[i], FALSE, NULL);
     g_atomic_int_set(&relay.opened, TRUE);
     path = g_strconcat(PB_BUS_JOBS, job, NULL);
     return g_variant_new("(o)", path);
@@ -65,7 +77,7 @@ static GVariant *read_output(GVariant *arguments, GError **error)
 
     g_variant_get(arguments, "(u)", &which);
     if (which == STDOUT_FILENO || which == STDERR_FILENO)
-        count = read(relay.pipes[which], buffer, PB_RELAY_CHUNK_BYTES);
+        count = read(relay.pipes.fds[which], buffer, PB_RELAY_CHUNK_BYTES);
     if (count < 0)
         return fail_without_pipes(error);
     return g_variant_new("(@ay)", g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, buffer, count, 1));
@@ -75,11 +87,11 @@ static GVariant *write_input(GVariant *arguments, GError **error)
 {
     g_autoptr(GVariant) bytes = g_variant_get_child_value(arguments, 0);
     const gsize length = g_variant_get_size(bytes);
-    int *input = &relay.pipes[STDIN_FILENO];
+    int *input = &relay.pipes.fds[STDIN_FILENO];
 
     if (*input < 0)
         return fail_without_pipes(error);
-    if (length == 0 || pb_pump_write(*input, g_variant_get_data(bytes), length) != 0)
+    if (length == 0 || pb_write_all(*input, g_variant_get_data(bytes), length) != 0)
         pb_fd_close(input);
     return g_variant_new("(b)", *input >= 0);
 }
@@ -91,9 +103,8 @@ static GVariant *dispatch(GDBusMessage *call, GError **error)
         const char *signature;
         GVariant *(*answer)(GVariant *arguments, GError **error);
     } METHODS[] = {
-        {"Prepare", "a{sv}", prepare},
-        {"Open", "s", open_job},
-        {"Read", "u", read_output},
+        {"Prepare", "a{sv}", prepare}, {"PrepareForTool", "a{sv}", prepare_for_tool},
+        {"Open", "s", open_job},       {"Read", "u", read_output},
         {"Write", "ay", write_input},
     };
     const char *method = g_dbus_message_get_member(call);
@@ -106,7 +117,7 @@ static GVariant *dispatch(GDBusMessage *call, GError **error)
             g_str_equal(g_dbus_message_get_signature(call), METHODS[i].signature))
             return METHODS[i].answer(arguments, error);
     }
-    return pb_broker_call(relay.broker, job, method, arguments, "r", NULL, error);
+    return pb_connection_call(relay.broker, &(PbMethodCall){job, method, arguments, "r"}, error);
 }
 
 static GDBusMessage *new_error_reply(GDBusMessage *call, const GError *error)
@@ -161,11 +172,11 @@ static int serve(void)
     g_autoptr(GIOStream) stream = g_simple_io_stream_new(input, output);
     g_autoptr(GError) error = NULL;
 
-    if (pb_pump_write(STDOUT_FILENO, PB_RELAY_GREETING, strlen(PB_RELAY_GREETING)) != 0)
+    if (pb_write_all(STDOUT_FILENO, PB_RELAY_GREETING, strlen(PB_RELAY_GREETING)) != 0)
         return PB_STATUS_REFUSED;
     /* GDBus reads and writes in one thread, which a full pipe must not stop. */
     g_unix_set_fd_nonblocking(STDOUT_FILENO, TRUE, NULL);
-    relay.broker = pb_broker_new(NULL);
+    relay.broker = pb_connection_new(NULL);
     relay.client = g_dbus_connection_new_sync(
         stream, NULL, G_DBUS_CONNECTION_FLAGS_DELAY_MESSAGE_PROCESSING, NULL, NULL, &error);
     if (!relay.client)
@@ -180,12 +191,8 @@ static int serve(void)
 
 int pb_command_relay(int argc, char **argv)
 {
-    g_auto(GStrv) words = argc == 2 ? pb_protocol_unpack_words(argv[1]) : NULL;
-
     if (argc == 1 && !isatty(STDIN_FILENO))
         return serve();
-    if (words && words[0] && *words[0] != '-')
-        return pb_command_dispatch((int)g_strv_length(words), words);
     pb_say(_("\"relay\" is what --host starts on the other host; it is not for people"));
     return PB_STATUS_REFUSED;
 }

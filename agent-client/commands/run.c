@@ -32,7 +32,7 @@ int pb_command_run(int argc, char **argv)
 
     if (!pb_input_options_parse(&options, &input, argc, argv, &error))
         return pb_report_error(error);
-    broker = pb_broker_new(options.host);
+    broker = pb_connection_new(options.host);
     return pb_attend_input(broker, &input,
                            (options.json ? PB_ATTEND_JSON : 0) | (detach ? PB_ATTEND_DETACH : 0));
 }

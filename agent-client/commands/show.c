@@ -1,64 +1,56 @@
 /* planctl show */
 #include "agent-client/commands/commands.h"
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/broker.h"
 #include "agent-client/request/options.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/view.h"
-#include "base/lookup.h"
 
 #include <glib/gi18n.h>
 
-static void add_heading(PbView *view, JsonObject *result, const char *host)
+static void add_heading(PbView *view, const PbSnapshot *result, const char *host)
 {
-    const char *job = pb_lookup_string(result, "job");
-    const char *state = pb_lookup_string(result, "state");
-    const char *authority = pb_lookup_string(result, "authorized_by");
-    const char *approver = pb_lookup_string(result, "approver");
-    g_autofree char *command = pb_report_approve_command(job, host);
-    g_autofree char *created = pb_report_time(pb_lookup_int(result, "created", 0), "%F %T");
+    g_autofree char *command = pb_report_approve_command(result->job, host);
+    g_autofree char *created = pb_report_time(result->created, "%F %T");
 
-    if (pb_result_has_ended(result))
-        pb_view_add_line(view, PB_STYLE_HEADING, _("Job %s: %s, exit status %d"), job, state,
-                         (int)pb_lookup_int(result, "exit_code", PB_STATUS_REFUSED));
+    if (pb_snapshot_has_ended(result))
+        pb_view_add_line(view, PB_STYLE_HEADING, _("Job %s: %s, exit status %d"), result->job,
+                         result->state_name, result->exit_code);
     else
-        pb_view_add_line(view, PB_STYLE_HEADING, _("Job %s: %s"), job, state);
-    pb_view_add_line(view, PB_STYLE_PLAIN, _("Requested by %s at %s"),
-                     pb_lookup_string(result, "requester"), created);
-    if (*approver)
-        pb_view_add_line(view, PB_STYLE_PLAIN, _("Authorized by: %s, %s"), authority, approver);
-    else if (*authority)
-        pb_view_add_line(view, PB_STYLE_PLAIN, _("Authorized by: %s"), authority);
-    if (pb_lookup_object(result, "approval"))
+        pb_view_add_line(view, PB_STYLE_HEADING, _("Job %s: %s"), result->job, result->state_name);
+    pb_view_add_line(view, PB_STYLE_PLAIN, _("Requested by %s at %s"), result->requester, created);
+    if (*result->approver)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Authorized by: %s, %s"), result->authority_name,
+                         result->approver);
+    else if (result->authorized)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Authorized by: %s"), result->authority_name);
+    if (result->asks)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Waits for a person to run: %s"), command);
 }
 
-static void add_step(PbView *view, JsonObject *step)
+static void add_step(PbView *view, const PbStepSnapshot *step)
 {
-    const int number = (int)pb_lookup_int(step, "step", 0);
-    const int code = (int)pb_lookup_int(step, "exit_code", 0);
-    const double seconds = (double)pb_lookup_int(step, "duration_ms", 0) / 1000;
+    const double seconds = (double)step->duration_ms / 1000;
 
-    if (pb_lookup_is(step, "state", "exited"))
-        pb_view_add_line(view, code == 0 ? PB_STYLE_GOOD : PB_STYLE_DANGER,
-                         _("  step %d: exited with %d after %.3f s"), number, code, seconds);
-    else if (pb_lookup_is(step, "state", "killed"))
+    if (step->state == PB_STEP_EXITED)
+        pb_view_add_line(view, step->exit_code == 0 ? PB_STYLE_GOOD : PB_STYLE_DANGER,
+                         _("  step %d: exited with %d after %.3f s"), step->number, step->exit_code,
+                         seconds);
+    else if (step->state == PB_STEP_KILLED)
         pb_view_add_line(view, PB_STYLE_DANGER, _("  step %d: killed by signal %d after %.3f s"),
-                         number, (int)pb_lookup_int(step, "signal", 0), seconds);
+                         step->number, step->signal, seconds);
     else
-        pb_view_add_line(view, PB_STYLE_PLAIN, _("  step %d: %s"), number,
-                         pb_lookup_string(step, "state"));
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("  step %d: %s"), step->number, step->state_name);
 }
 
-static void add_outcome(PbView *view, JsonObject *result)
+static void add_outcome(PbView *view, const PbSnapshot *result)
 {
-    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
-    g_auto(GStrv) problems = pb_report_problems(result);
-    g_autofree char *out = g_format_size(pb_lookup_int(result, "stdout_bytes", 0));
-    g_autofree char *err = g_format_size(pb_lookup_int(result, "stderr_bytes", 0));
+    g_auto(GStrv) problems = pb_report_problems(result, PB_AUDIENCE_COMMAND_LINE);
+    g_autofree char *out = g_format_size(result->streams[PB_STDOUT].bytes);
+    g_autofree char *err = g_format_size(result->streams[PB_STDERR].bytes);
 
     pb_view_add_gap(view);
-    for (guint i = 0; i < steps->len; i++)
-        add_step(view, steps->pdata[i]);
+    for (guint i = 0; i < result->step_count; i++)
+        add_step(view, &result->steps[i]);
     pb_view_add_gap(view);
     for (gsize i = 0; problems[i]; i++)
         pb_view_add_line(view, PB_STYLE_WARNING, "%s", problems[i]);
@@ -67,16 +59,16 @@ static void add_outcome(PbView *view, JsonObject *result)
 
 static gboolean show_job(const PbOptions *options, GError **error)
 {
-    g_autoptr(PbConnection) broker = pb_broker_new(options->host);
-    g_autoptr(JsonObject) result = pb_broker_wait(broker, options->words[0], 0, NULL, error);
-    g_autoptr(JsonObject) preview = NULL;
+    g_autoptr(PbConnection) broker = pb_connection_new(options->host);
+    g_autoptr(PbSnapshot) result = pb_broker_read_job(broker, options->words[0], error);
+    g_autoptr(PbPreview) preview = NULL;
     g_autoptr(PbView) view = pb_view_new_for_stdout();
     g_autoptr(GError) cause = NULL;
 
     if (!result)
         return FALSE;
     if (options->json) {
-        pb_report_json(result);
+        pb_report_json(result->json);
         return TRUE;
     }
     add_heading(view, result, options->host);

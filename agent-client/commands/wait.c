@@ -23,6 +23,6 @@ int pb_command_wait(int argc, char **argv)
 
     if (!pb_options_parse(&options, argc, argv, &error))
         return pb_report_error(error);
-    broker = pb_broker_new(options.host);
+    broker = pb_connection_new(options.host);
     return pb_attend_job(broker, options.words[0], options.json ? PB_ATTEND_JSON : PB_ATTEND_LIVE);
 }

@@ -1,20 +1,17 @@
 #include "agent-client/connection/connection.h"
 
+#include "agent-client/connection/relay.h"
 #include "agent-client/connection/ssh.h"
-#include "agent-client/connection/submit.h"
-#include "agent-client/request/pack.h"
 #include "base/error.h"
-#include "base/lookup.h"
+#include "base/names.h"
 #include "base/text.h"
 
-#include <gio/gunixfdlist.h>
 #include <glib/gi18n.h>
-
-#define JOB_INTERFACE "org.planbroker.Job1"
 
 enum {
     MAX_ATTEMPTS = 6,
     FIRST_PAUSE_MICROSECONDS = 20000,
+    PROBE_MILLISECONDS = 2000,
     RECONNECT_MICROSECONDS = 20 * G_USEC_PER_SEC,
 };
 
@@ -22,20 +19,9 @@ struct PbConnection {
     char *host;
     GMutex lock;
     GDBusConnection *connection;
-    int input_cut;
 };
 
-typedef struct {
-    const char *path;
-    const char *interface;
-    const char *method;
-    GVariant *arguments;
-    const char *reply_type;
-    GUnixFDList **descriptors;
-    GCancellable *cancellable;
-} Call;
-
-PbConnection *pb_broker_new(const char *host)
+PbConnection *pb_connection_new(const char *host)
 {
     PbConnection *broker = g_atomic_rc_box_new0(PbConnection);
 
@@ -44,7 +30,7 @@ PbConnection *pb_broker_new(const char *host)
     return broker;
 }
 
-PbConnection *pb_broker_ref(PbConnection *broker)
+PbConnection *pb_connection_ref(PbConnection *broker)
 {
     return g_atomic_rc_box_acquire(broker);
 }
@@ -60,12 +46,12 @@ static void clear_broker(gpointer data)
     g_free(broker->host);
 }
 
-void pb_broker_free(PbConnection *broker)
+void pb_connection_unref(PbConnection *broker)
 {
     g_atomic_rc_box_release_full(broker, clear_broker);
 }
 
-const char *pb_broker_get_host(PbConnection *broker)
+const char *pb_connection_get_host(PbConnection *broker)
 {
     return broker->host;
 }
@@ -84,7 +70,7 @@ static GDBusConnection *connect_to_bus(GError **error)
             NULL, NULL, &cause);
     }
     if (!connection)
-        pb_fail(error, PB_ERROR_FAILED,
+        pb_fail(error, PB_ERROR_UNREACHABLE,
                 _("cannot reach the system bus: %s; run \"planctl doctor\""), cause->message);
     return connection;
 }
@@ -100,7 +86,7 @@ static GDBusConnection *reconnect(const char *host, GError **error)
         g_clear_error(error);
         connection = pb_ssh_connect(host, error);
         /* A login that is refused stays refused, and trying on could get the caller locked out. */
-        if (connection || strstr((*error)->message, "Permission denied"))
+        if (connection || pb_error_get_info(pb_error_get_code(*error))->retry == PB_RETRY_NO)
             return connection;
         g_usleep((gulong)FIRST_PAUSE_MICROSECONDS << MIN(attempt + 2, MAX_ATTEMPTS));
     }
@@ -115,8 +101,10 @@ static GDBusConnection *get_connection(PbConnection *broker, GError **error)
 
     g_mutex_lock(&broker->lock);
     lost = broker->connection && g_dbus_connection_is_closed(broker->connection);
-    if (lost)
+    if (lost) {
+        g_debug("the connection was lost");
         g_clear_object(&broker->connection);
+    }
     if (!broker->connection && !broker->host)
         broker->connection = connect_to_bus(&cause);
     else if (!broker->connection)
@@ -128,51 +116,103 @@ static GDBusConnection *get_connection(PbConnection *broker, GError **error)
     return connection;
 }
 
-gboolean pb_broker_is_restarting(const GError *error)
+/* On the bus, a daemon that is on its way out is Busy like one with a full quota. But only the
+ * first also refuses a WaitPending that could be answered at once, or has gone by then. */
+static gboolean is_leaving(GDBusConnection *connection, const char *daemon)
 {
-    return g_error_matches(error, PB_ERROR, PB_ERROR_BUSY) && strstr(error->message, "restarting");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = g_dbus_connection_call_sync(
+        connection, daemon, PB_BUS_PATH, PB_BUS_NAME, "WaitPending",
+        g_variant_new_parsed("([objectpath '/'],)"), NULL, G_DBUS_CALL_FLAGS_NO_AUTO_START,
+        PROBE_MILLISECONDS, NULL, &error);
+
+    return !reply && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT);
+}
+
+/* Turns an error of the broker's into its code. */
+static void decode(GDBusConnection *connection, GDBusMessage *reply, GError *error)
+{
+    const PbError code = pb_error_from_bus_name(g_dbus_message_get_error_name(reply));
+
+    g_dbus_error_strip_remote_error(error);
+    if (code == PB_ERROR_NONE)
+        return;
+    error->domain = PB_ERROR;
+    error->code = code == PB_ERROR_BUSY && is_leaving(connection, g_dbus_message_get_sender(reply))
+                      ? PB_ERROR_RESTARTING
+                      : (int)code;
+}
+
+static GVariant *take_body(GDBusMessage *reply, const PbMethodCall *call, GError **error)
+{
+    GVariant *given = g_dbus_message_get_body(reply);
+    g_autoptr(GVariant) body = g_variant_ref_sink(given ? given : g_variant_new("()"));
+    GUnixFDList *descriptors = g_dbus_message_get_unix_fd_list(reply);
+
+    if (!g_variant_is_of_type(body, G_VARIANT_TYPE(call->reply_type))) {
+        pb_fail(error, PB_ERROR_FAILED, _("the answer to %s has the type %s, not %s"), call->method,
+                g_variant_get_type_string(body), call->reply_type);
+        return NULL;
+    }
+    if (call->descriptors && descriptors)
+        *call->descriptors = g_object_ref(descriptors);
+    return g_steal_pointer(&body);
+}
+
+static GVariant *exchange(GDBusConnection *connection, const char *path, const char *interface,
+                          const PbMethodCall *call, GError **error)
+{
+    g_autoptr(GDBusMessage) message =
+        g_dbus_message_new_method_call(PB_BUS_NAME, path, interface, call->method);
+    g_autoptr(GDBusMessage) reply = NULL;
+
+    g_dbus_message_set_body(message, call->arguments);
+    reply = g_dbus_connection_send_message_with_reply_sync(connection, message,
+                                                           G_DBUS_SEND_MESSAGE_FLAGS_NONE, G_MAXINT,
+                                                           NULL, call->cancellable, error);
+    if (!reply)
+        return NULL;
+    if (!g_dbus_message_to_gerror(reply, error))
+        return take_body(reply, call, error);
+    decode(connection, reply, *error);
+    return NULL;
 }
 
 /* A daemon that is on its way out has done nothing. One that died may have, so then only a call
  * that changes nothing is sent again. A request for another host has an id, and so is safe to
- * send again after a dropped connection; the relay's pipes went with that connection. */
-static gboolean may_repeat(PbConnection *broker, GDBusConnection *connection, const Call *call,
-                           const GError *error)
+ * send again after a dropped connection; the relay's pipes went with that connection. Whoever
+ * waits for pending jobs must learn of a new daemon, which knows nothing of their authentication.
+ */
+static gboolean may_repeat(PbConnection *broker, GDBusConnection *connection,
+                           const PbMethodCall *call, const GError *error)
 {
-    static const char *const READERS[] = {"Check", "ListJobs",   "Describe",
+    static const char *const READERS[] = {"Check", "ListJobs",   "Describe", "Watch",
                                           "Wait",  "ReadOutput", NULL};
+    static const char *const FOR_PENDING[] = {"Watch", "WaitPending", NULL};
     static const char *const PIPED[] = {"Read", "Write", NULL};
 
-    if (pb_broker_is_restarting(error))
-        return !g_str_equal(call->method, "WaitPending");
     if (broker->host && g_dbus_connection_is_closed(connection))
         return !g_strv_contains(PIPED, call->method);
-    return g_error_matches(error, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) &&
-           g_strv_contains(READERS, call->method);
+    if (!call->job && g_strv_contains(FOR_PENDING, call->method))
+        return FALSE;
+    return pb_error_get_info(pb_error_get_code(error))->retry == PB_RETRY_AT_ONCE ||
+           (g_error_matches(error, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) &&
+            g_strv_contains(READERS, call->method));
 }
 
-static void explain(GError *cause, GError **error)
+static void explain(const GError *cause, GError **error)
 {
-    g_dbus_error_strip_remote_error(cause);
+    const gboolean answered = g_error_matches(cause, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD);
+
     if (cause->domain == PB_ERROR || g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         g_propagate_error(error, g_error_copy(cause));
     else
-        pb_fail(error, PB_ERROR_FAILED, _("the broker does not answer: %s; run \"planctl doctor\""),
-                cause->message);
+        pb_fail(error, answered ? PB_ERROR_FAILED : PB_ERROR_UNREACHABLE,
+                _("the broker does not answer: %s; run \"planctl doctor\""), cause->message);
 }
 
-static void decode(GError *error)
-{
-    g_autofree char *name = g_dbus_error_get_remote_error(error);
-    const PbError code = pb_error_from_bus_name(name);
-
-    if (code != PB_ERROR_NONE) {
-        error->domain = PB_ERROR;
-        error->code = (int)code;
-    }
-}
-
-static GVariant *send_call(PbConnection *broker, const Call *call, GError **error)
+static GVariant *send_call(PbConnection *broker, const char *path, const char *interface,
+                           const PbMethodCall *call, GError **error)
 {
     for (int attempt = 1;; attempt++) {
         g_autoptr(GDBusConnection) connection = get_connection(broker, error);
@@ -181,13 +221,12 @@ static GVariant *send_call(PbConnection *broker, const Call *call, GError **erro
 
         if (!connection)
             return NULL;
-        reply = g_dbus_connection_call_with_unix_fd_list_sync(
-            connection, PB_BUS_NAME, call->path, call->interface, call->method, call->arguments,
-            G_VARIANT_TYPE(call->reply_type), G_DBUS_CALL_FLAGS_NONE, G_MAXINT, NULL,
-            call->descriptors, call->cancellable, &cause);
+        g_debug("calling %s on %s, attempt %d", call->method, path, attempt);
+        reply = exchange(connection, path, interface, call, &cause);
         if (reply)
             return reply;
-        decode(cause);
+        g_debug("%s failed with code %d of %s", call->method, cause->code,
+                g_quark_to_string(cause->domain));
         if (attempt == MAX_ATTEMPTS || !may_repeat(broker, connection, call, cause)) {
             explain(cause, error);
             return NULL;
@@ -209,29 +248,26 @@ static char *job_path(const char *job, GError **error)
     return NULL;
 }
 
-GVariant *pb_broker_call(PbConnection *broker, const char *job, const char *method,
-                         GVariant *arguments, const char *reply_type, GCancellable *cancellable,
-                         GError **error)
+GVariant *pb_connection_call(PbConnection *broker, const PbMethodCall *call, GError **error)
 {
-    g_autoptr(GVariant) held = arguments ? g_variant_ref_sink(arguments) : NULL;
-    g_autofree char *path = job ? job_path(job, error) : g_strdup(PB_BUS_PATH);
-    const Call call = {
-        path, job ? JOB_INTERFACE : PB_BUS_NAME, method, held, reply_type, NULL, cancellable,
-    };
+    G_GNUC_UNUSED g_autoptr(GVariant) held =
+        call->arguments ? g_variant_ref_sink(call->arguments) : NULL;
+    g_autofree char *path = call->job ? job_path(call->job, error) : g_strdup(PB_BUS_PATH);
+    const char *interface = call->job ? PB_BUS_JOB_INTERFACE : PB_BUS_NAME;
 
-    return path ? send_call(broker, &call, error) : NULL;
+    return path ? send_call(broker, path, interface, call, error) : NULL;
 }
 
-GVariant *pb_broker_call_relay(PbConnection *broker, const char *method, GVariant *arguments,
-                               const char *reply_type, GError **error)
+GVariant *pb_connection_call_relay(PbConnection *broker, const char *method, GVariant *arguments,
+                                   const char *reply_type, GError **error)
 {
     g_autoptr(GVariant) held = g_variant_ref_sink(arguments);
-    const Call call = {PB_BUS_PATH, PB_RELAY_INTERFACE, method, held, reply_type};
+    const PbMethodCall call = {NULL, method, held, reply_type};
 
-    return send_call(broker, &call, error);
+    return send_call(broker, PB_BUS_PATH, PB_RELAY_INTERFACE, &call, error);
 }
 
-char *pb_broker_identify(PbConnection *broker)
+char *pb_connection_identify(PbConnection *broker)
 {
     g_autoptr(GDBusConnection) connection = get_connection(broker, NULL);
     g_autoptr(GVariant) reply = NULL;
@@ -245,179 +281,4 @@ char *pb_broker_identify(PbConnection *broker)
     if (reply)
         g_variant_get(reply, "(s)", &name);
     return name;
-}
-
-static PbDraft *prepare_remotely(PbConnection *broker, const PbInput *input, GError **error)
-{
-    g_autofree char *id = g_uuid_string_random();
-    g_autoptr(GVariant) reply = NULL;
-    PbInput keyed = *input;
-    PbDraft *prepared;
-
-    keyed.fallback_id = id;
-    reply = pb_broker_call_relay(broker, "Prepare",
-                                 g_variant_new("(@a{sv})", pb_protocol_pack_input(&keyed)),
-                                 "(sasb)", error);
-    if (!reply)
-        return NULL;
-    prepared = g_new0(PbDraft, 1);
-    g_variant_get(reply, "(s^asb)", &prepared->request, &prepared->notes, &prepared->reads_stdin);
-    return prepared;
-}
-
-PbDraft *pb_broker_prepare(PbConnection *broker, const PbInput *input, GError **error)
-{
-    return broker->host ? prepare_remotely(broker, input, error) : pb_input_prepare(input, error);
-}
-
-/* These three take `reply`, which is NULL after an error. */
-static JsonObject *take_object(GVariant *reply, GError **error)
-{
-    g_autoptr(GVariant) held = reply;
-    const char *text;
-
-    if (!held)
-        return NULL;
-    g_variant_get(held, "(&s)", &text);
-    return pb_json_parse_object(text, error);
-}
-
-static char *take_job(GVariant *reply)
-{
-    g_autoptr(GVariant) held = reply;
-    const char *path;
-
-    if (!held)
-        return NULL;
-    g_variant_get_child(held, 0, "&o", &path);
-    return g_path_get_basename(path);
-}
-
-static GStrv take_jobs(GVariant *reply)
-{
-    g_autoptr(GVariant) held = reply;
-    g_autofree const char **paths = NULL;
-    GStrv jobs;
-
-    if (!held)
-        return NULL;
-    g_variant_get(held, "(^a&o)", &paths);
-    jobs = g_new0(char *, g_strv_length((GStrv)paths) + 1);
-    for (gsize i = 0; paths[i]; i++)
-        jobs[i] = g_path_get_basename(paths[i]);
-    return jobs;
-}
-
-JsonObject *pb_broker_check(PbConnection *broker, const char *request, GError **error)
-{
-    return take_object(
-        pb_broker_call(broker, NULL, "Check", g_variant_new("(s)", request), "(s)", NULL, error),
-        error);
-}
-
-JsonObject *pb_broker_describe(PbConnection *broker, const char *job, GError **error)
-{
-    return take_object(pb_broker_call(broker, job, "Describe", NULL, "(s)", NULL, error), error);
-}
-
-char *pb_broker_submit(PbConnection *broker, const char *request, GError **error)
-{
-    return take_job(
-        pb_broker_call(broker, NULL, "Submit", g_variant_new("(s)", request), "(o)", NULL, error));
-}
-
-static char *stream_locally(PbConnection *broker, const char *request, int pipes[3], GError **error)
-{
-    g_autoptr(GVariant) arguments = g_variant_ref_sink(g_variant_new("(s)", request));
-    g_autoptr(GUnixFDList) descriptors = NULL;
-    const Call call = {PB_BUS_PATH, PB_BUS_NAME, "Stream", arguments, "(ohhh)", &descriptors};
-    g_autoptr(GVariant) reply = send_call(broker, &call, error);
-
-    if (!reply)
-        return NULL;
-    for (int i = 0; i < 3; i++) {
-        gint32 handle;
-
-        g_variant_get_child(reply, i + 1, "h", &handle);
-        pipes[i] = g_unix_fd_list_get(descriptors, handle, NULL);
-    }
-    return take_job(g_steal_pointer(&reply));
-}
-
-char *pb_broker_stream(PbConnection *broker, const char *request, int pipes[3], GError **error)
-{
-    g_autofree char *job = NULL;
-
-    if (!broker->host)
-        return stream_locally(broker, request, pipes, error);
-    job =
-        take_job(pb_broker_call_relay(broker, "Open", g_variant_new("(s)", request), "(o)", error));
-    return job && pb_stream_connect(broker, job, pipes, &broker->input_cut, error)
-               ? g_steal_pointer(&job)
-               : NULL;
-}
-
-gboolean pb_broker_has_cut_input(PbConnection *broker)
-{
-    return g_atomic_int_get(&broker->input_cut);
-}
-
-JsonObject *pb_broker_wait(PbConnection *broker, const char *job, guint milliseconds,
-                           GCancellable *cancellable, GError **error)
-{
-    return take_object(pb_broker_call(broker, job, "Wait", g_variant_new("(u)", milliseconds),
-                                      "(s)", cancellable, error),
-                       error);
-}
-
-gboolean pb_result_has_ended(JsonObject *result)
-{
-    return !pb_lookup_is(result, "state", "pending") && !pb_lookup_is(result, "state", "running");
-}
-
-GBytes *pb_broker_read_output(PbConnection *broker, const char *job, const char *stream,
-                              guint64 offset, guint length, GError **error)
-{
-    g_autoptr(GVariant) reply =
-        pb_broker_call(broker, job, "ReadOutput", g_variant_new("(stu)", stream, offset, length),
-                       "(ay)", NULL, error);
-    g_autoptr(GVariant) bytes = reply ? g_variant_get_child_value(reply, 0) : NULL;
-
-    return bytes ? g_variant_get_data_as_bytes(bytes) : NULL;
-}
-
-gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error)
-{
-    g_autoptr(GVariant) reply = pb_broker_call(broker, job, "Cancel", NULL, "()", NULL, error);
-
-    return reply != NULL;
-}
-
-gboolean pb_broker_withdraw(PbConnection *broker, const char *job, gboolean *withdrawn,
-                            GError **error)
-{
-    g_autoptr(GVariant) reply = pb_broker_call(broker, job, "Withdraw", NULL, "(b)", NULL, error);
-
-    if (reply)
-        g_variant_get(reply, "(b)", withdrawn);
-    return reply != NULL;
-}
-
-GStrv pb_broker_list_jobs(PbConnection *broker, GError **error)
-{
-    return take_jobs(pb_broker_call(broker, NULL, "ListJobs", NULL, "(ao)", NULL, error));
-}
-
-GStrv pb_broker_wait_pending(PbConnection *broker, const char *const *known,
-                             GCancellable *cancellable, GError **error)
-{
-    GVariantBuilder paths = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
-
-    for (gsize i = 0; known[i]; i++) {
-        g_autofree char *path = g_strconcat(PB_BUS_JOBS, known[i], NULL);
-
-        g_variant_builder_add(&paths, "o", path);
-    }
-    return take_jobs(pb_broker_call(broker, NULL, "WaitPending", g_variant_new("(ao)", &paths),
-                                    "(ao)", cancellable, error));
 }

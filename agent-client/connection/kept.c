@@ -1,36 +1,36 @@
 #include "agent-client/connection/kept.h"
 
-#include "agent-client/commands/commands.h"
-#include "agent-client/terminal/pump.h"
-#include "agent-client/terminal/report.h"
-#include "base/error.h"
-#include "base/lookup.h"
+#include "agent-client/connection/follow.h"
+#include "base/write.h"
 
 #include <glib/gi18n.h>
-#include <signal.h>
 
 enum {
     CHUNK_BYTES = 1024 * 1024,
-    /* The broker does not wake a caller for output. */
-    FOLLOW_MILLISECONDS = 200,
 };
+
+typedef struct {
+    PbConnection *broker;
+    PbKeptCopy *outputs;
+    gsize count;
+    gboolean until_end;
+    gboolean failed;
+    GError **error;
+} Copier;
 
 /* The dropped part grows while a job runs, so its end is asked for anew. */
 static gboolean skip_dropped(PbConnection *broker, const char *job, PbKeptCopy *output, guint64 end,
                              GError **error)
 {
-    g_autoptr(JsonObject) result = pb_broker_wait(broker, job, 0, NULL, error);
-    g_autofree char *member = g_strconcat(output->stream, "_dropped", NULL);
-    guint64 resume = pb_lookup_int(pb_lookup_object(result, member), "to", 0);
-    g_autofree char *size = NULL;
+    g_autoptr(PbSnapshot) snapshot = pb_broker_read_job(broker, job, error);
 
-    if (!result)
+    if (!snapshot)
         return FALSE;
-    if (resume <= output->offset)
-        resume = end;
-    size = g_format_size_full(resume - output->offset, G_FORMAT_SIZE_IEC_UNITS);
-    pb_say(_("%s of %s is missing here: the broker keeps only so much of a job's output"), size,
-           output->stream);
+
+    const guint64 gap_end = snapshot->streams[output->stream].gap_to;
+    const guint64 resume = gap_end > output->offset ? gap_end : end;
+
+    output->on_gap(output->stream, resume - output->offset);
     output->missed += resume - output->offset;
     output->offset = resume;
     return TRUE;
@@ -39,26 +39,25 @@ static gboolean skip_dropped(PbConnection *broker, const char *job, PbKeptCopy *
 static gboolean write_chunk(PbKeptCopy *output, GBytes *chunk, GError **error)
 {
     const gsize length = g_bytes_get_size(chunk);
-    const int cause = pb_pump_write(output->fd, g_bytes_get_data(chunk, NULL), length);
+    const int cause = pb_write_all(output->fd, g_bytes_get_data(chunk, NULL), length);
 
     output->offset += length;
     if (cause)
         g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), _("cannot write %s: %s"),
-                    output->stream, g_strerror(cause));
+                    PB_STREAM_NAMES[output->stream], g_strerror(cause));
     return cause == 0;
 }
 
-gboolean pb_kept_copy(PbConnection *broker, JsonObject *result, PbKeptCopy *output, GError **error)
+gboolean pb_kept_copy(PbConnection *broker, const PbSnapshot *snapshot, PbKeptCopy *output,
+                      GError **error)
 {
-    g_autofree char *member = g_strconcat(output->stream, "_bytes", NULL);
-    const guint64 end = pb_lookup_int(result, member, 0);
-    const char *job = pb_lookup_string(result, "job");
+    const guint64 end = snapshot->streams[output->stream].bytes;
     gboolean going = TRUE;
 
     while (going && output->offset < end) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(GBytes) chunk =
-            pb_broker_read_output(broker, job, output->stream, output->offset, CHUNK_BYTES, &cause);
+        g_autoptr(GBytes) chunk = pb_broker_read_output(broker, snapshot->job, output->stream,
+                                                        output->offset, CHUNK_BYTES, &cause);
 
         if (!chunk && !g_error_matches(cause, PB_ERROR, PB_ERROR_NOT_FOUND)) {
             g_propagate_error(error, g_steal_pointer(&cause));
@@ -66,30 +65,29 @@ gboolean pb_kept_copy(PbConnection *broker, JsonObject *result, PbKeptCopy *outp
         }
         going = chunk && g_bytes_get_size(chunk) > 0
                     ? write_chunk(output, chunk, error)
-                    : skip_dropped(broker, job, output, end, error);
+                    : skip_dropped(broker, snapshot->job, output, end, error);
     }
     return going;
 }
 
-JsonObject *pb_kept_follow(PbConnection *broker, const char *job, PbKeptCopy *outputs, gsize count,
-                           GError **error)
+static guint copy_news(const PbSnapshot *snapshot, gpointer data)
 {
-    for (guint patience = 0;; patience = FOLLOW_MILLISECONDS) {
-        g_autoptr(JsonObject) result = pb_broker_wait(broker, job, patience, NULL, error);
+    Copier *copier = data;
 
-        if (!result)
-            return NULL;
-        for (gsize i = 0; i < count; i++) {
-            if (!pb_kept_copy(broker, result, &outputs[i], error))
-                return NULL;
-        }
-        if (pb_result_has_ended(result))
-            return g_steal_pointer(&result);
-    }
+    for (gsize i = 0; i < copier->count && !copier->failed; i++)
+        copier->failed =
+            !pb_kept_copy(copier->broker, snapshot, &copier->outputs[i], copier->error);
+    return copier->until_end && !copier->failed ? PB_FOLLOW_ON : PB_FOLLOW_STOP;
 }
 
-int pb_kept_report_error(const GError *error)
+gboolean pb_kept_copy_job(PbConnection *broker, const char *job, PbKeptCopy *outputs, gsize count,
+                          gboolean until_end, GError **error)
 {
-    return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_PIPE) ? PB_STATUS_SIGNAL + SIGPIPE
-                                                                   : pb_report_error(error);
+    Copier copier = {broker, outputs, count, until_end, FALSE, error};
+    g_autoptr(PbSnapshot) last =
+        pb_follow_job(broker, job, &(PbFollower){copy_news, &copier, PB_TOPIC_OUTPUT}, error);
+
+    if (last)
+        copy_news(last, &copier);
+    return last && !copier.failed;
 }

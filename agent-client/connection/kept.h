@@ -1,22 +1,24 @@
 /* Copies the output that the broker kept of a job. */
 #pragma once
 
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/broker.h"
+
+/* Told where the copy leaps over `bytes` that the broker no longer has. */
+typedef void (*PbGapFunc)(PbStream stream, guint64 bytes);
 
 typedef struct {
-    const char *stream; /* "stdout" or "stderr" */
+    PbStream stream;
     int fd;
+    PbGapFunc on_gap;
     guint64 offset;
-    guint64 missed; /* bytes that the broker no longer had */
+    guint64 missed;
 } PbKeptCopy;
 
-/* Copies from `offset` to as far as `result` says that the stream has come. It says so where the
- * broker dropped a part. A reader that has left is G_FILE_ERROR_PIPE. */
-gboolean pb_kept_copy(PbConnection *broker, JsonObject *result, PbKeptCopy *output, GError **error);
+/* Copies from `offset` to as far as `snapshot` says that the stream has come. A reader that has
+ * left is G_FILE_ERROR_PIPE. */
+gboolean pb_kept_copy(PbConnection *broker, const PbSnapshot *snapshot, PbKeptCopy *output,
+                      GError **error);
 
-/* Copies each of `outputs` until the job has ended, and gives its result. */
-JsonObject *pb_kept_follow(PbConnection *broker, const char *job, PbKeptCopy *outputs, gsize count,
-                           GError **error);
-
-/* Says the error, unless the reader has left, and returns the exit status for it. */
-int pb_kept_report_error(const GError *error);
+/* Copies each of `outputs`, as far as it has come or until the job has ended. */
+gboolean pb_kept_copy_job(PbConnection *broker, const char *job, PbKeptCopy *outputs, gsize count,
+                          gboolean until_end, GError **error);

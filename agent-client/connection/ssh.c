@@ -1,8 +1,6 @@
 #include "agent-client/connection/ssh.h"
 
-#include "agent-client/commands/commands.h"
-#include "agent-client/request/pack.h"
-#include "agent-client/terminal/report.h"
+#include "agent-client/connection/relay.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "common/cleanup.h"
@@ -110,8 +108,10 @@ static void fail_to_connect(const char *host, GSubprocess *ssh, int complaints, 
     if (pread(complaints, text, sizeof text - 1,
               MAX(lseek(complaints, 0, SEEK_END) - (off_t)sizeof text + 1, 0)) <= 0)
         g_strlcpy(text, _("no answer"), sizeof text);
-    complaint = pb_report_printable(g_strstrip(g_strdelimit(text, "\r\n", ' ')));
-    pb_fail(error, PB_ERROR_FAILED,
+    complaint = pb_text_printable(g_strstrip(g_strdelimit(text, "\r\n", ' ')));
+    /* ssh has one exit status for every failure, and does not translate its messages. */
+    pb_fail(error,
+            strstr(text, "Permission denied") ? PB_ERROR_ACCESS_DENIED : PB_ERROR_UNREACHABLE,
             _("cannot reach planctl on %s: %s; see that \"ssh %s planctl --version\" works"), host,
             complaint, host);
 }
@@ -161,21 +161,20 @@ static char *pack_without_host(char **argv)
         else if (!g_str_has_prefix(argv[i], "--host="))
             words[count++] = argv[i];
     }
-    return pb_protocol_pack_words(words);
+    return pb_relay_pack_words(words);
 }
 
-int pb_ssh_exec(const char *host, char **argv, gboolean terminal)
+int pb_ssh_exec(const char *host, char **argv, gboolean terminal, GError **error)
 {
     g_autofree char *words = pack_without_host(argv);
     g_auto(GStrv) command = make_command(host, terminal, words);
     g_autoptr(GSubprocess) ssh = NULL;
-    g_autoptr(GError) error = NULL;
 
-    if (check_host(host, &error))
+    if (check_host(host, error))
         ssh = g_subprocess_newv((const char *const *)command,
-                                terminal ? G_SUBPROCESS_FLAGS_STDIN_INHERIT : 0, &error);
-    if (!ssh || !g_subprocess_wait(ssh, NULL, &error))
-        return pb_report_error(error);
+                                terminal ? G_SUBPROCESS_FLAGS_STDIN_INHERIT : 0, error);
+    if (!ssh || !g_subprocess_wait(ssh, NULL, error))
+        return PB_STATUS_REFUSED;
     if (g_subprocess_get_if_signaled(ssh))
         return PB_STATUS_SIGNAL + g_subprocess_get_term_sig(ssh);
     return g_subprocess_get_exit_status(ssh) == SSH_FAILED ? PB_STATUS_REFUSED

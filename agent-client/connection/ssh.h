@@ -7,5 +7,6 @@
 /* A connection to the relay. ssh asks for a password only where a person is at the terminal. */
 GDBusConnection *pb_ssh_connect(const char *host, GError **error);
 
-/* Runs the command `argv` of planctl there, less its --host, and returns its exit status. */
-int pb_ssh_exec(const char *host, char **argv, gboolean terminal);
+/* Runs the command `argv` of planctl there, less its --host, and returns its exit status.
+ * `error` is set only if ssh did not start. */
+int pb_ssh_exec(const char *host, char **argv, gboolean terminal, GError **error);

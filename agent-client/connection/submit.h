@@ -1,10 +1,18 @@
-/* Local pipes in place of those that the relay holds. When the connection drops, output goes on
- * from what the broker kept, without a byte lost or repeated. Input cannot. */
+/* The one way to hand a request to the broker. follow.h then follows it to its end.
+ *
+ * For another host, local pipes stand in for those that the relay holds. When the connection drops,
+ * output goes on from what the broker kept, without a byte lost or repeated. Input cannot. */
 #pragma once
 
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/kept.h"
 
-/* For the job that the relay has just opened. `input_cut` becomes TRUE if the connection drops
- * before all input has been sent; it must last as long as `broker`. */
-gboolean pb_stream_connect(PbConnection *broker, const char *job, int pipes[3], int *input_cut,
-                           GError **error);
+typedef struct {
+    int fds[3]; /* gets the plan's standard input, output and error */
+    /* For another host only, and called in any thread */
+    PbGapFunc on_gap;
+    void (*on_cut_input)(void); /* the connection dropped before all input was sent */
+} PbLivePipes;
+
+/* Gives the job. Without `pipes`, its output is only kept. */
+char *pb_submit_request(PbConnection *broker, const char *request, PbLivePipes *pipes,
+                        GError **error);

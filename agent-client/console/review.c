@@ -1,11 +1,12 @@
 #include "agent-client/console/review.h"
 
+#include "agent-client/connection/follow.h"
 #include "agent-client/console/access.h"
 #include "agent-client/console/terminal.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/view.h"
-#include "base/lookup.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -14,9 +15,10 @@ typedef struct {
     PbConnection *broker;
     const char *job;
     gboolean persist;
-    JsonObject *preview;
-    JsonObject *result; /* the latest; NULL when the broker did not give it */
+    const PbPreview *preview;
+    PbSnapshot *result; /* the latest; NULL when the broker did not give it */
     PbOpenQuestion question;
+    GCancellable *closed; /* ends the thread that follows the job */
     gboolean read_whole;
     gboolean over;
     PbReviewOutcome outcome;
@@ -32,22 +34,40 @@ static gboolean is_pending(gpointer data)
 {
     Review *review = data;
 
-    g_clear_pointer(&review->result, json_object_unref);
-    review->result = pb_broker_wait(review->broker, review->job, 0, NULL, NULL);
-    return pb_lookup_is(review->result, "state", "pending");
+    g_clear_pointer(&review->result, pb_snapshot_free);
+    review->result = pb_broker_read_job(review->broker, review->job, NULL);
+    return review->result && review->result->state == PB_JOB_PENDING;
+}
+
+static guint hear(const PbSnapshot *snapshot, gpointer unused)
+{
+    return snapshot->state == PB_JOB_PENDING ? PB_FOLLOW_ON : PB_FOLLOW_STOP;
+}
+
+/* In a thread, while the main one waits for the keyboard. */
+static gpointer follow_while_pending(gpointer data)
+{
+    const Review *review = data;
+    G_GNUC_UNUSED g_autoptr(PbSnapshot) last = pb_follow_job(
+        review->broker, review->job, &(PbFollower){hear, .cancellable = review->closed}, NULL);
+
+    g_cancellable_cancel(review->question.doubted);
+    return NULL;
+}
+
+static const char *name_fate(const PbSnapshot *result)
+{
+    if (!result)
+        return _("the broker has lost it");
+    if (result->authorized)
+        return _("it was approved elsewhere");
+    return result->error ? result->error_name : result->state_name;
 }
 
 static void finish_overtaken(Review *review)
 {
-    const char *cause = pb_lookup_string(pb_lookup_object(review->result, "error"), "code");
-    const char *state = pb_lookup_string(review->result, "state");
-
     (void)fflush(stdout);
-    if (*pb_lookup_string(review->result, "authorized_by"))
-        pb_say(_("job %s is no longer pending: it was approved elsewhere"), review->job);
-    else
-        pb_say(_("job %s is no longer pending: %s"), review->job,
-               *cause ? cause : (*state ? state : _("the broker has lost it")));
+    pb_say(_("job %s is no longer pending: %s"), review->job, name_fate(review->result));
     finish(review, PB_REVIEW_OVERTAKEN);
 }
 
@@ -62,18 +82,16 @@ static gboolean was_answered(Review *review, PbTerminalEvent event)
 
 static PbView *make_view(const Review *review)
 {
-    JsonObject *requester = pb_lookup_object(review->preview, "requester");
-    g_autofree char *time_left = pb_view_format_seconds(
-        pb_lookup_int(pb_lookup_object(review->result, "approval"), "expires_in", 0));
+    const PbPreview *preview = review->preview;
+    g_autofree char *time_left = pb_view_format_seconds(review->result->expires_in);
     PbView *view = pb_view_new_for_stdout();
 
     pb_view_add_gap(view);
     pb_view_add_line(view, PB_STYLE_HEADING, _("%s (uid %u, pid %d) asks to run this on %s"),
-                     pb_lookup_string(requester, "user"),
-                     (guint)pb_lookup_int(requester, "uid", -1),
-                     (int)pb_lookup_int(requester, "pid", 0), g_get_host_name());
+                     preview->requester, preview->requester_uid, preview->requester_pid,
+                     g_get_host_name());
     pb_view_add_line(view, PB_STYLE_PLAIN, _("Job %s, %s left to answer"), review->job, time_left);
-    pb_view_add_preview(view, review->preview);
+    pb_view_add_preview(view, preview);
     return view;
 }
 
@@ -82,7 +100,7 @@ static void show_plan(Review *review, const char *unused)
     g_autoptr(PbView) view = make_view(review);
     gboolean whole;
 
-    if (!was_answered(review, pb_terminal_page(&review->question, pb_view_get_rows(view), &whole)))
+    if (!was_answered(review, pb_terminal_page(&review->question, pb_view_get_lines(view), &whole)))
         return;
     review->read_whole |= whole;
     if (!whole)
@@ -109,8 +127,7 @@ static void approve(Review *review, const char *unused)
 
     if (!review->read_whole) {
         puts(_("You have not seen the whole plan; r shows it again."));
-    } else if (pb_access_approve(review->broker, review->job,
-                                 pb_lookup_string(review->preview, "text"), &error)) {
+    } else if (pb_access_approve(review->broker, review->job, review->preview->rows, &error)) {
         printf(_("Job %s is approved.\n"), review->job);
         finish(review, PB_REVIEW_DECIDED);
     } else {
@@ -122,7 +139,7 @@ static void deny(Review *review, const char *sentence)
 {
     g_autoptr(GError) error = NULL;
 
-    if (pb_access_deny(review->broker, review->job, sentence, &error)) {
+    if (pb_broker_deny(review->broker, review->job, sentence, &error)) {
         printf(_("Job %s is denied.\n"), review->job);
         finish(review, PB_REVIEW_DECIDED);
     } else {
@@ -167,9 +184,9 @@ static void obey(Review *review, const char *answer)
 static void converse(Review *review)
 {
     g_autofree char *prompt =
-        g_strdup_printf(_("Approve job %s of %s? [y/N] "), review->job,
-                        pb_lookup_string(pb_lookup_object(review->preview, "requester"), "user"));
-    g_autofree char *printable = pb_report_printable(prompt);
+        g_strdup_printf(_("Approve job %s of %s? [y/N] "), review->job, review->preview->requester);
+    g_autofree char *printable = pb_text_printable(prompt);
+    GThread *follower = g_thread_new("follower", follow_while_pending, review);
 
     show_plan(review, NULL);
     while (!review->over) {
@@ -178,21 +195,26 @@ static void converse(Review *review)
         if (was_answered(review, pb_terminal_ask(&review->question, printable, &answer)))
             obey(review, answer);
     }
+    g_cancellable_cancel(review->closed);
+    g_thread_join(follower);
 }
 
 PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(JsonObject) preview = pb_broker_describe(broker, job, &error);
-    Review review = {broker, job, persist, preview, .outcome = PB_REVIEW_LEFT_PENDING};
+    g_autoptr(PbPreview) preview = pb_broker_describe(broker, job, &error);
+    g_autoptr(GCancellable) doubted = g_cancellable_new();
+    g_autoptr(GCancellable) closed = g_cancellable_new();
+    Review review = {
+        broker, job, persist, preview, .closed = closed, .outcome = PB_REVIEW_LEFT_PENDING};
 
-    review.question = (PbOpenQuestion){is_pending, &review};
+    review.question = (PbOpenQuestion){is_pending, &review, doubted};
     if (!is_pending(&review))
         finish_overtaken(&review);
     else if (!preview)
         pb_report_error(error);
     else
         converse(&review);
-    g_clear_pointer(&review.result, json_object_unref);
+    g_clear_pointer(&review.result, pb_snapshot_free);
     return review.outcome;
 }

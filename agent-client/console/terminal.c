@@ -15,7 +15,6 @@ enum {
     USUAL_COLUMNS = 80,
     /* What follows the last page: a gap, a hint that may wrap, and the question. */
     QUESTION_ROWS = 4,
-    POLL_MILLISECONDS = 200,
     MAX_LINE_BYTES = 4096,
     CONTROL_D = 4,
 };
@@ -34,26 +33,44 @@ static void show_prompt(const char *prompt)
     (void)fflush(stdout);
 }
 
+static PbTerminalEvent await_input(const PbOpenQuestion *question)
+{
+    GCancellable *interrupted = pb_interrupt_catch();
+    struct pollfd sources[] = {
+        {STDIN_FILENO, POLLIN},
+        {g_cancellable_get_fd(question->doubted), POLLIN},
+        {g_cancellable_get_fd(interrupted), POLLIN},
+    };
+    PbTerminalEvent event = PB_TERMINAL_ANSWERED;
+
+    while (event == PB_TERMINAL_ANSWERED && !sources[0].revents) {
+        (void)poll(sources, G_N_ELEMENTS(sources), -1);
+        if (pb_interrupt_get_signal() != 0)
+            event = PB_TERMINAL_CLOSED;
+        else if (!question->stands(question->data))
+            event = PB_TERMINAL_OBSOLETE;
+        else if (sources[1].revents)
+            sources[1].fd = -1;
+    }
+    g_cancellable_release_fd(question->doubted);
+    g_cancellable_release_fd(interrupted);
+    return event;
+}
+
 /* `buffer` gets a string. */
 static PbTerminalEvent read_input(const PbOpenQuestion *question, char *buffer, gsize size)
 {
-    for (;;) {
-        struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-        const gboolean ready = poll(&input, 1, POLL_MILLISECONDS) > 0;
-        gssize count;
+    gssize count;
 
-        if (pb_interrupt_get_signal() != 0)
-            return PB_TERMINAL_CLOSED;
-        if (!question->stands(question->data))
-            return PB_TERMINAL_OBSOLETE;
-        if (!ready)
-            continue;
+    do {
+        const PbTerminalEvent event = await_input(question);
+
+        if (event != PB_TERMINAL_ANSWERED)
+            return event;
         count = read(STDIN_FILENO, buffer, size - 1);
-        if (count < 0 && errno == EAGAIN)
-            continue;
-        buffer[MAX(count, 0)] = '\0';
-        return count > 0 ? PB_TERMINAL_ANSWERED : PB_TERMINAL_CLOSED;
-    }
+    } while (count < 0 && errno == EAGAIN);
+    buffer[MAX(count, 0)] = '\0';
+    return count > 0 ? PB_TERMINAL_ANSWERED : PB_TERMINAL_CLOSED;
 }
 
 PbTerminalEvent pb_terminal_ask(const PbOpenQuestion *question, const char *prompt, char **answer)
@@ -116,7 +133,7 @@ static PbTerminalEvent ask_key(const PbOpenQuestion *question, guint shown, guin
 
 /* The pager is built in: another program would be a root shell under "sudo planctl approve", and
  * could not tell whether the end was reached. */
-PbTerminalEvent pb_terminal_page(const PbOpenQuestion *question, GPtrArray *rows, gboolean *whole)
+PbTerminalEvent pb_terminal_page(const PbOpenQuestion *question, GPtrArray *lines, gboolean *whole)
 {
     guint shown = 0;
 
@@ -125,11 +142,11 @@ PbTerminalEvent pb_terminal_page(const PbOpenQuestion *question, GPtrArray *rows
         const guint page = get_size().ws_row - QUESTION_ROWS;
         char key = '\0';
 
-        for (const guint end = MIN(shown + page, rows->len); shown < end; shown++)
-            puts(rows->pdata[shown]);
-        *whole = shown == rows->len;
+        for (const guint end = MIN(shown + page, lines->len); shown < end; shown++)
+            puts(lines->pdata[shown]);
+        *whole = shown == lines->len;
         while (!*whole && !(key && strchr(" \nfbqn", key))) {
-            const PbTerminalEvent event = ask_key(question, shown, rows->len, &key);
+            const PbTerminalEvent event = ask_key(question, shown, lines->len, &key);
 
             if (event != PB_TERMINAL_ANSWERED)
                 return event;

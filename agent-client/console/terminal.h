@@ -2,7 +2,7 @@
  * thrown away, so an answer is always an answer to what is on the screen. */
 #pragma once
 
-#include <glib.h>
+#include <gio/gio.h>
 
 typedef enum {
     PB_TERMINAL_ANSWERED,
@@ -10,10 +10,11 @@ typedef enum {
     PB_TERMINAL_CLOSED,   /* by Ctrl-C, Ctrl-D or a hang-up */
 } PbTerminalEvent;
 
-/* Asked several times a second while the terminal waits. */
+/* `stands` is asked before an answer is taken, and when `doubted` is cancelled. */
 typedef struct {
     gboolean (*stands)(gpointer data);
     gpointer data;
+    GCancellable *doubted;
 } PbOpenQuestion;
 
 gboolean pb_terminal_is_present(void);
@@ -21,5 +22,5 @@ gboolean pb_terminal_is_present(void);
 /* Reads a line into *answer, without the spaces around it. */
 PbTerminalEvent pb_terminal_ask(const PbOpenQuestion *question, const char *prompt, char **answer);
 
-/* Prints `rows` a screen at a time. *whole is FALSE when the reader stopped before the end. */
-PbTerminalEvent pb_terminal_page(const PbOpenQuestion *question, GPtrArray *rows, gboolean *whole);
+/* Prints `lines` a screen at a time. *whole is FALSE when the reader stopped before the end. */
+PbTerminalEvent pb_terminal_page(const PbOpenQuestion *question, GPtrArray *lines, gboolean *whole);

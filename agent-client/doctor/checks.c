@@ -1,9 +1,10 @@
 #include "agent-client/doctor/checks.h"
 
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/follow.h"
+#include "agent-client/connection/submit.h"
 #include "agent-client/doctor/sandbox.h"
 #include "agent-client/terminal/tty-agent.h"
-#include "base/lookup.h"
+#include "base/names.h"
 #include "build-config.h"
 
 #include <glib/gi18n.h>
@@ -18,7 +19,7 @@
 typedef struct {
     GDBusConnection *bus;
     gboolean broker_answers;
-    JsonObject *probe; /* the probe's result, once it got past the escalator */
+    PbSnapshot *probe; /* the probe's result, once it got past the escalator */
     PbFinding finding;
 } Exam;
 
@@ -142,33 +143,23 @@ static gboolean uses_sudo(void)
     return g_str_has_prefix(choice, "sudo");
 }
 
-static JsonObject *send_probe(GError **error)
+static PbSnapshot *send_probe(PbConnection *broker, GError **error)
 {
-    g_autoptr(PbConnection) broker = pb_broker_new(NULL);
-    g_autoptr(GVariant) reply =
-        pb_broker_call(broker, NULL, "Execute", g_variant_new("(s)", PROBE), "(s)", NULL, error);
-    const char *text;
+    g_autofree char *job = pb_submit_request(broker, PROBE, NULL, error);
 
-    if (!reply)
-        return NULL;
-    g_variant_get(reply, "(&s)", &text);
-    return pb_json_parse_object(text, error);
+    return job ? pb_follow_job(broker, job, &(PbFollower){NULL}, error) : NULL;
 }
 
 /* Says what the broker knows of a setting of sudo's that breaks the helpers, if it knows of one. */
-static void check_obstacle(Exam *exam)
+static void check_obstacle(Exam *exam, PbConnection *broker)
 {
-    g_autoptr(GVariant) reply = g_dbus_connection_call_sync(
-        exam->bus, PB_BUS_NAME, PB_BUS_PATH, PB_BUS_NAME, "GetEscalator", NULL,
-        G_VARIANT_TYPE("(sss)"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
     const PbHealth health = exam->finding.health;
-    const char *escalator;
-    const char *obstacle = "";
-    const char *mend;
+    g_autofree char *escalator = NULL;
+    g_autofree char *obstacle = NULL;
+    g_autofree char *mend = NULL;
 
-    if (reply)
-        g_variant_get(reply, "(&s&s&s)", &escalator, &obstacle, &mend);
-    if (!*obstacle || (health != PB_HEALTH_OK && health != PB_HEALTH_BROKEN))
+    if (!pb_broker_get_escalator(broker, &escalator, &obstacle, &mend, NULL) || !*obstacle ||
+        (health != PB_HEALTH_OK && health != PB_HEALTH_BROKEN))
         return;
 
     g_autofree char *advice = g_strdup_printf(_("To use sudo, %s."), mend);
@@ -183,18 +174,18 @@ static void check_obstacle(Exam *exam)
 static void check_grant(Exam *exam, const char *program, const char *mend)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(JsonObject) result = send_probe(&error);
-    JsonObject *cause = pb_lookup_object(result, "error");
+    g_autoptr(PbConnection) broker = pb_connection_new(NULL);
+    g_autoptr(PbSnapshot) result = send_probe(broker, &error);
 
     if (!result) {
         find(exam, PB_HEALTH_UNKNOWN, NULL, _("not checked: %s"), error->message);
-    } else if (pb_lookup_is(cause, "code", "escalator-failed")) {
-        find(exam, PB_HEALTH_BROKEN, mend, "%s", pb_lookup_string(cause, "message"));
-    } else if (!pb_lookup_is(cause, "code", "polkit-unavailable")) {
+    } else if (result->error == PB_ERROR_ESCALATOR_FAILED) {
+        find(exam, PB_HEALTH_BROKEN, mend, "%s", result->error_message);
+    } else if (result->error != PB_ERROR_POLKIT_UNAVAILABLE) {
         find(exam, PB_HEALTH_OK, NULL, _("%s starts the broker's helpers"), program);
         exam->probe = g_steal_pointer(&result);
     }
-    check_obstacle(exam);
+    check_obstacle(exam, broker);
 }
 
 static void check_escalator(Exam *exam)
@@ -220,16 +211,14 @@ static void check_escalator(Exam *exam)
 
 static void check_pam(Exam *exam)
 {
-    JsonObject *cause = pb_lookup_object(exam->probe, "error");
-
     if (access("/etc/pam.d/planbroker", F_OK) < 0 && access("/usr/lib/pam.d/planbroker", F_OK) < 0)
         find(exam, PB_HEALTH_BROKEN, _("Restore /etc/pam.d/planbroker from the package."),
              _("there is no PAM service planbroker, so PAM falls back on \"other\""));
-    else if (pb_lookup_is(cause, "code", "account-denied"))
+    else if (exam->probe && exam->probe->error == PB_ERROR_ACCOUNT_DENIED)
         find(exam, PB_HEALTH_BROKEN,
              _("See \"chage -l\" for the account, access.conf and time.conf in /etc/security, "
                "and the modules in /etc/pam.d/planbroker."),
-             "%s", pb_lookup_string(cause, "message"));
+             "%s", exam->probe->error_message);
     else if (exam->probe)
         find(exam, PB_HEALTH_OK, NULL, _("PAM accepts your account"));
 }
@@ -328,6 +317,6 @@ GArray *pb_checks_run(void)
         g_array_append_val(findings, exam.finding);
     }
     g_clear_object(&exam.bus);
-    g_clear_pointer(&exam.probe, json_object_unref);
+    g_clear_pointer(&exam.probe, pb_snapshot_free);
     return findings;
 }

@@ -18,8 +18,6 @@ enum {
     MAX_CHARACTER_BYTES = 4,
 };
 
-static const char *const streams[] = {"stdout", "stderr"};
-
 void pb_mcp_answer_clear(PbMcpAnswer *answer)
 {
     if (answer->summary)
@@ -96,18 +94,18 @@ static gsize whole_characters(const char *bytes, gsize length)
 
 typedef struct {
     PbConnection *broker;
-    JsonObject *result;
-    const char *stream;
+    const PbSnapshot *result;
+    PbStream stream;
+    const char *name;
     guint64 size;
     GString *text;
 } Reader;
 
-static Reader open_reader(PbConnection *broker, JsonObject *result, const char *stream,
+static Reader open_reader(PbConnection *broker, const PbSnapshot *result, PbStream stream,
                           GString *text)
 {
-    g_autofree char *member = g_strconcat(stream, "_bytes", NULL);
-
-    return (Reader){broker, result, stream, (guint64)pb_lookup_int(result, member, 0), text};
+    return (Reader){broker, result, stream, PB_STREAM_NAMES[stream], result->streams[stream].bytes,
+                    text};
 }
 
 /* Appends whole characters, and narrows `from` and `to` to the bytes that were taken. */
@@ -116,8 +114,8 @@ static gboolean read_range(const Reader *reader, guint64 *from, guint64 *to, gbo
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) chunk =
-        *from < *to ? pb_broker_read_output(reader->broker, pb_lookup_string(reader->result, "job"),
-                                            reader->stream, *from, (guint)(*to - *from), &cause)
+        *from < *to ? pb_broker_read_output(reader->broker, reader->result->job, reader->stream,
+                                            *from, (guint)(*to - *from), &cause)
                     : NULL;
     gsize length = 0;
     const char *bytes = chunk ? g_bytes_get_data(chunk, &length) : NULL;
@@ -128,8 +126,8 @@ static gboolean read_range(const Reader *reader, guint64 *from, guint64 *to, gbo
         return FALSE;
     }
     if (length >= MAX_CHARACTER_BYTES
-            ? *from + length < reader->size || !pb_result_has_ended(reader->result)
-            : length > 0 && !pb_result_has_ended(reader->result))
+            ? *from + length < reader->size || !pb_snapshot_has_ended(reader->result)
+            : length > 0 && !pb_snapshot_has_ended(reader->result))
         length = whole_characters(bytes, length);
     while (aligns && start < MIN(length, MAX_CHARACTER_BYTES - 1) &&
            continues_character(bytes[start]))
@@ -160,7 +158,7 @@ static gboolean add_output(PbMcpAnswer *answer, const Reader *reader, guint64 *o
     guint64 head_end = fits ? reader->size : start + HEAD_BYTES;
     guint64 tail = reader->size - (fits ? 0 : TAIL_BYTES);
     guint64 end = reader->size;
-    g_autofree char *truncated = g_strconcat(reader->stream, "_truncated", NULL);
+    g_autofree char *truncated = g_strconcat(reader->name, "_truncated", NULL);
     gsize cut;
 
     if (!read_range(reader, &start, &head_end, FALSE, error))
@@ -174,27 +172,26 @@ static gboolean add_output(PbMcpAnswer *answer, const Reader *reader, guint64 *o
             g_strdup_printf("\n[%" G_GUINT64_FORMAT " bytes left out]\n", tail - head_end);
 
         g_string_insert(reader->text, (gssize)cut, mark);
-        set_stream_number(answer->structured, reader->stream, "_next_offset", head_end);
+        set_stream_number(answer->structured, reader->name, "_next_offset", head_end);
         g_string_append_printf(answer->summary,
                                "\nThe middle of %s is left out. To read it, call wait with stream "
                                "\"%s\" and offset %" G_GUINT64_FORMAT ".",
-                               reader->stream, reader->stream, head_end);
+                               reader->name, reader->name, head_end);
     } else if (reader->size - head_end >= MAX_CHARACTER_BYTES) {
         g_string_append_printf(answer->summary, "\nThe broker no longer has all of %s.",
-                               reader->stream);
+                               reader->name);
     }
-    json_object_set_string_member(answer->structured, reader->stream, reader->text->str);
+    json_object_set_string_member(answer->structured, reader->name, reader->text->str);
     json_object_set_boolean_member(answer->structured, truncated, !fits);
-    set_stream_number(answer->structured, reader->stream, "_offset", start);
+    set_stream_number(answer->structured, reader->name, "_offset", start);
     return TRUE;
 }
 
-static void describe_pending(GString *out, JsonObject *result, const char *host)
+static void describe_pending(GString *out, const PbSnapshot *result, const char *host)
 {
-    JsonObject *approval = pb_lookup_object(result, "approval");
-    g_autofree char *command = pb_report_approve_command(pb_lookup_string(result, "job"), host);
+    g_autofree char *command = pb_report_approve_command(result->job, host);
 
-    if (!approval) {
+    if (!result->asks) {
         g_string_append(out, " Policy is still being checked. Call wait.");
         return;
     }
@@ -203,45 +200,39 @@ static void describe_pending(GString *out, JsonObject *result, const char *host)
         " Nothing has run yet. Tell your user: \"Please %srun `%s` in a terminal to review and "
         "approve this.\" It expires in %d s. Then call wait with this job. Do not run that command "
         "yourself, and do not send the request again.",
-        pb_lookup_is(approval, "via", "dialog") ? "answer the dialog on your screen, or " : "",
-        command, (int)pb_lookup_int(approval, "expires_in", 0));
+        result->dialog == PB_DIALOG_OPEN ? "answer the dialog on your screen, or " : "", command,
+        (int)result->expires_in);
 }
 
-static void describe_denial(GString *out, JsonObject *result)
+static void describe_denial(GString *out, PbError error)
 {
-    static const struct {
-        const char *code;
-        const char *advice;
-    } table[] = {
-        {"policy-denied",
-         "Do not send it again or reword it to get round the policy. The check tool "
-         "shows which step is denied; do without it, or tell your user."},
-        {"approval-refused",
-         "Do not send it again unchanged. Follow what the approver said, or ask "
-         "your user how to go on."},
-        {"approval-timeout", "Ask your user whether to send it again."},
-        {"approval-required", "Send it without sudo -n or \"ask\": false to have a person asked."},
+    static const char *const ADVICE[PB_ERROR_COUNT] = {
+        [PB_ERROR_POLICY_DENIED] =
+            "Do not send it again or reword it to get round the policy. The check tool "
+            "shows which step is denied; do without it, or tell your user.",
+        [PB_ERROR_APPROVAL_REFUSED] =
+            "Do not send it again unchanged. Follow what the approver said, or ask "
+            "your user how to go on.",
+        [PB_ERROR_APPROVAL_TIMEOUT] = "Ask your user whether to send it again.",
+        [PB_ERROR_APPROVAL_REQUIRED] =
+            "Send it without sudo -n or \"ask\": false to have a person asked.",
     };
 
-    for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
-        if (pb_lookup_is(pb_lookup_object(result, "error"), "code", table[i].code))
-            g_string_append_printf(out, "\nNothing ran. %s", table[i].advice);
-    }
+    if (ADVICE[error])
+        g_string_append_printf(out, "\nNothing ran. %s", ADVICE[error]);
 }
 
-static void describe_end(GString *out, JsonObject *result)
+static void describe_end(GString *out, const PbSnapshot *result)
 {
-    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
-    g_auto(GStrv) problems = pb_report_problems(result);
+    g_auto(GStrv) problems = pb_report_problems(result, PB_AUDIENCE_TOOL);
     const guint count = g_strv_length(problems);
 
-    for (guint i = steps->len; pb_lookup_is(result, "state", "failed") && i-- > 0;) {
-        JsonObject *step = steps->pdata[i];
+    for (guint i = result->step_count; result->state == PB_JOB_FAILED && i-- > 0;) {
+        const PbStepSnapshot *step = &result->steps[i];
 
-        if (pb_lookup_is(step, "state", "exited") && is_remarkable(step)) {
-            g_string_append_printf(out, " Step %u (%s) exited with %d.", i + 1,
-                                   pb_lookup_string(step, "program"),
-                                   (int)pb_lookup_int(step, "exit_code", 0));
+        if (step->state == PB_STEP_EXITED && (step->exit_code != 0 || *step->error)) {
+            g_string_append_printf(out, " Step %u (%s) exited with %d.", i + 1, step->program,
+                                   step->exit_code);
             break;
         }
     }
@@ -250,70 +241,50 @@ static void describe_end(GString *out, JsonObject *result)
         if (i < MAX_PROBLEMS || i + 1 == count)
             g_string_append_printf(out, "\n%s", problems[i]);
     }
-    describe_denial(out, result);
+    describe_denial(out, result->error);
 }
 
-/* The sentences that planctl shares name its options; here those are arguments. */
-static void rename_options(GString *text)
-{
-    static const char *const names[][2] = {
-        {"pass --allow-opaque", "set allow_opaque"},
-        {"run the job with --detach",
-         "call execute as usual, which returns while a long job runs on"},
-        {"start the job with --detach", "call execute for it"},
-        {"use --detach, then planctl wait", "call execute for it, then wait"},
-        {"--allow-background", "allow_background"},
-        {"--network needs --sandbox", "network needs sandbox"},
-        {"--cwd", "cwd"},
-        {"\"planctl jobs\"", "the jobs tool"},
-    };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
-        g_string_replace(text, names[i][0], names[i][1], 0);
-}
-
-static void begin_job(PbMcpAnswer *answer, JsonObject *result, const char *host)
+static void begin_job(PbMcpAnswer *answer, const PbSnapshot *result, const char *host)
 {
     g_autofree char *progress = pb_mcp_describe_progress(result, host);
 
     answer->summary = g_string_new(progress);
     answer->structured = json_object_new();
-    answer->is_error = pb_result_has_ended(result) && !pb_lookup_is(result, "state", "succeeded");
+    answer->is_error = pb_snapshot_has_ended(result) && result->state != PB_JOB_SUCCEEDED;
     copy_members(
-        answer->structured, result,
+        answer->structured, result->json,
         "job state exit_code digest authorized_by approval error stdout_bytes stderr_bytes");
     if (host)
         json_object_set_string_member(answer->structured, "host", host);
-    if (host && pb_lookup_object(answer->structured, "approval")) {
-        g_autofree char *command = pb_report_approve_command(pb_lookup_string(result, "job"), host);
+    if (host && result->asks) {
+        g_autofree char *command = pb_report_approve_command(result->job, host);
 
         json_object_set_string_member(pb_lookup_object(answer->structured, "approval"), "command",
                                       command);
     }
-    if (pb_lookup_is(result, "state", "pending"))
+    if (result->state == PB_JOB_PENDING)
         describe_pending(answer->summary, result, host);
-    else if (pb_lookup_is(result, "state", "running"))
+    else if (result->state == PB_JOB_RUNNING)
         g_string_append(answer->summary,
                         " It goes on by itself. Call wait with this job for the rest.");
     else
         describe_end(answer->summary, result);
-    if (host && !pb_result_has_ended(result))
+    if (host && !pb_snapshot_has_ended(result))
         g_string_append(answer->summary, " Give wait the same host.");
-    rename_options(answer->summary);
 }
 
-gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
-                           PbMcpCursor *cursor, GError **error)
+gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, const PbSnapshot *result,
+                           PbMcpBookmark *bookmark, GError **error)
 {
     const char *complaint;
 
-    begin_job(answer, result, pb_broker_get_host(broker));
-    copy_steps(answer->structured, result);
-    for (gsize i = 0; i < G_N_ELEMENTS(streams); i++) {
+    begin_job(answer, result, pb_connection_get_host(broker));
+    copy_steps(answer->structured, result->json);
+    for (PbStream i = 0; i < PB_STREAM_COUNT; i++) {
         g_autoptr(GString) text = g_string_new(NULL);
-        const Reader reader = open_reader(broker, result, streams[i], text);
+        const Reader reader = open_reader(broker, result, i, text);
 
-        if (!add_output(answer, &reader, &cursor->offsets[i], error))
+        if (!add_output(answer, &reader, &bookmark->offsets[i], error))
             return FALSE;
     }
     complaint = pb_lookup_string(answer->structured, "stderr");
@@ -325,53 +296,51 @@ gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, JsonObject
     return TRUE;
 }
 
-gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
-                            const char *stream, guint64 offset, GError **error)
+gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, const PbSnapshot *result,
+                            PbStream stream, guint64 offset, GError **error)
 {
-    g_autofree char *member = g_strconcat(stream, "_dropped", NULL);
-    JsonObject *dropped = pb_lookup_object(result, member);
+    const PbStreamSnapshot *kept = &result->streams[stream];
     g_autoptr(GString) text = g_string_new(NULL);
     const Reader reader = open_reader(broker, result, stream, text);
     guint64 end;
 
-    if ((gint64)offset >= pb_lookup_int(dropped, "from", 0))
-        offset = MAX(offset, (guint64)pb_lookup_int(dropped, "to", 0));
+    if (offset >= kept->gap_from)
+        offset = MAX(offset, kept->gap_to);
     offset = MIN(offset, reader.size);
     end = MIN(offset + PAGE_BYTES, reader.size);
     if (!read_range(&reader, &offset, &end, FALSE, error))
         return FALSE;
-    begin_job(answer, result, pb_broker_get_host(broker));
-    json_object_set_string_member(answer->structured, stream, text->str);
-    set_stream_number(answer->structured, stream, "_offset", offset);
+    begin_job(answer, result, pb_connection_get_host(broker));
+    json_object_set_string_member(answer->structured, reader.name, text->str);
+    set_stream_number(answer->structured, reader.name, "_offset", offset);
     g_string_append_printf(answer->summary,
                            "\nThis is %s from byte %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
                            ", of %" G_GUINT64_FORMAT ".",
-                           stream, offset, end, reader.size);
-    if (!pb_result_has_ended(result) || (end < reader.size && end > offset))
-        set_stream_number(answer->structured, stream, "_next_offset", end);
+                           reader.name, offset, end, reader.size);
+    if (!pb_snapshot_has_ended(result) || (end < reader.size && end > offset))
+        set_stream_number(answer->structured, reader.name, "_next_offset", end);
     else if (end < reader.size)
         g_string_append(answer->summary, " The broker no longer has the rest.");
     return TRUE;
 }
 
-void pb_mcp_answer_preview(PbMcpAnswer *answer, JsonObject *preview)
+void pb_mcp_answer_preview(PbMcpAnswer *answer, const PbPreview *preview)
 {
-    const char *whole = pb_lookup_string(preview, "text");
+    g_autofree char *whole = pb_rows_to_text(preview->rows);
     const gsize length = whole_characters(whole, MIN(strlen(whole), MAX_PLAN_BYTES));
     g_autofree char *text = g_strdup_printf("%.*s%s", (int)length, whole,
                                             whole[length] ? "\n[the rest is left out]\n" : "");
-    const char *verdict = pb_lookup_is(preview, "decision", "allow")
-                              ? "it would run without a question"
-                          : pb_lookup_is(preview, "decision", "ask") ? "a person would be asked"
-                                                                     : "it would not run";
+    const char *verdict = preview->decision == PB_DECISION_ALLOW ? "it would run without a question"
+                          : preview->decision == PB_DECISION_ASK ? "a person would be asked"
+                                                                 : "it would not run";
 
     answer->structured = json_object_new();
-    copy_members(answer->structured, preview, "decision digest");
+    copy_members(answer->structured, preview->json, "decision digest");
     json_object_set_string_member(answer->structured, "text", text);
-    copy_steps(answer->structured, preview);
+    copy_steps(answer->structured, preview->json);
     answer->summary = g_string_new(NULL);
     g_string_printf(answer->summary, "Policy says %s: %s.\n%s",
-                    pb_lookup_string(preview, "decision"), verdict, text);
+                    PB_DECISION_NAMES[preview->decision], verdict, text);
 }
 
 void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint total)
@@ -381,7 +350,8 @@ void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint tot
     for (guint i = 0; i < results->len; i++) {
         JsonObject *job = json_object_new();
 
-        copy_members(job, results->pdata[i], "job state exit_code summary requester created");
+        copy_members(job, ((const PbSnapshot *)results->pdata[i])->json,
+                     "job state exit_code summary requester created");
         json_array_add_object_element(jobs, job);
     }
     answer->structured = json_object_new();
@@ -394,24 +364,22 @@ void pb_mcp_answer_error(PbMcpAnswer *answer, const char *message)
 {
     pb_mcp_answer_clear(answer);
     *answer = (PbMcpAnswer){g_string_new(message), NULL, TRUE};
-    rename_options(answer->summary);
 }
 
-char *pb_mcp_describe_progress(JsonObject *result, const char *host)
+char *pb_mcp_describe_progress(const PbSnapshot *result, const char *host)
 {
-    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
     GString *out = g_string_new(NULL);
 
-    g_string_printf(out, "Job %s%s%s: %s", pb_lookup_string(result, "job"), host ? " on " : "",
-                    host ? host : "", pb_lookup_string(result, "state"));
-    if (pb_lookup_object(result, "approval"))
+    g_string_printf(out, "Job %s%s%s: %s", result->job, host ? " on " : "", host ? host : "",
+                    result->state_name);
+    if (result->asks)
         g_string_append(out, ", waiting for a person");
-    if (json_object_has_member(result, "exit_code"))
-        g_string_append_printf(out, ", exit code %d", (int)pb_lookup_int(result, "exit_code", 0));
-    for (guint i = 0; i < steps->len; i++) {
-        if (pb_lookup_is(steps->pdata[i], "state", "running")) {
-            g_string_append_printf(out, ", at step %u of %u (%s)", i + 1, steps->len,
-                                   pb_lookup_string(steps->pdata[i], "program"));
+    if (pb_snapshot_has_ended(result))
+        g_string_append_printf(out, ", exit code %d", result->exit_code);
+    for (guint i = 0; i < result->step_count; i++) {
+        if (result->steps[i].state == PB_STEP_RUNNING) {
+            g_string_append_printf(out, ", at step %u of %u (%s)", i + 1, result->step_count,
+                                   result->steps[i].program);
             break;
         }
     }

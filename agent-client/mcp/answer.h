@@ -1,7 +1,7 @@
 /* Turns the broker's answers into ones that fit a model's context, and that say what to do next. */
 #pragma once
 
-#include "agent-client/connection/connection.h"
+#include "agent-client/connection/broker.h"
 
 typedef struct {
     GString *summary;
@@ -14,20 +14,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbMcpAnswer, pb_mcp_answer_clear)
 
 /* Where in standard output and standard error an answer begins, and afterwards where it ended. */
 typedef struct {
-    guint64 offsets[2];
-} PbMcpCursor;
+    guint64 offsets[PB_STREAM_COUNT];
+} PbMcpBookmark;
 
 /* Of long output, the start and the end. */
-gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
-                           PbMcpCursor *cursor, GError **error);
+gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, const PbSnapshot *result,
+                           PbMcpBookmark *bookmark, GError **error);
 
 /* One unbroken page of a stream. */
-gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, JsonObject *result,
-                            const char *stream, guint64 offset, GError **error);
+gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, const PbSnapshot *result,
+                            PbStream stream, guint64 offset, GError **error);
 
-void pb_mcp_answer_preview(PbMcpAnswer *answer, JsonObject *preview);
+void pb_mcp_answer_preview(PbMcpAnswer *answer, const PbPreview *preview);
+
+/* `results` are PbSnapshot. */
 void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint total);
 void pb_mcp_answer_error(PbMcpAnswer *answer, const char *message);
 
 /* One line on where a job stands. */
-char *pb_mcp_describe_progress(JsonObject *result, const char *host);
+char *pb_mcp_describe_progress(const PbSnapshot *result, const char *host);

@@ -1,11 +1,8 @@
-/* planctl mcp. The main thread reads lines and keeps time, and each tool call works in a thread of
- * its own. So a call is answered in time even when the broker or another host is not answering. */
-#include "agent-client/commands/commands.h"
+#include "agent-client/mcp/server.h"
+
 #include "agent-client/mcp/protocol.h"
 #include "agent-client/mcp/work.h"
-#include "agent-client/request/options.h"
-#include "agent-client/terminal/pump.h"
-#include "agent-client/terminal/report.h"
+#include "base/write.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -18,6 +15,8 @@ enum {
     /* An unchanged status is repeated now and then, since clients take it as a sign of life. */
     TICKS_BETWEEN_REPEATS = 5,
     ANSWER_MICROSECONDS = (PB_MCP_MAX_WAIT_SECONDS + 3) * G_USEC_PER_SEC,
+    /* Both from the end of the input */
+    HURRY_MILLISECONDS = 1000,
     LEAVE_MILLISECONDS = 5000,
 };
 
@@ -55,7 +54,7 @@ static void send_line(Server *server, const char *text)
 {
     g_autofree char *line = g_strconcat(text, "\n", NULL);
 
-    if (pb_pump_write(server->output, line, strlen(line)) != 0)
+    if (pb_write_all(server->output, line, strlen(line)) != 0)
         g_main_loop_quit(server->loop);
 }
 
@@ -218,6 +217,11 @@ static void handle_line(Server *server)
     g_string_truncate(server->line, 0);
 }
 
+static void hurry(gpointer workshop)
+{
+    pb_mcp_workshop_hurry(workshop);
+}
+
 static gboolean leave(gpointer loop)
 {
     g_main_loop_quit(loop);
@@ -240,7 +244,7 @@ static gboolean read_input(int fd, GIOCondition condition, gpointer data)
         return G_SOURCE_CONTINUE;
     handle_line(server);
     server->input_ended = TRUE;
-    pb_mcp_workshop_hurry(server->workshop);
+    g_timeout_add_once(HURRY_MILLISECONDS, hurry, server->workshop);
     g_timeout_add(server->calls->len > 0 ? LEAVE_MILLISECONDS : 0, leave, server->loop);
     return G_SOURCE_REMOVE;
 }
@@ -256,30 +260,20 @@ static gboolean take_streams(Server *server)
            dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDOUT_FILENO) >= 0 && close(null) == 0;
 }
 
-int pb_command_mcp(int argc, char **argv)
+gboolean pb_mcp_serve(const char *host, GError **error)
 {
     /* A thread that is stuck on a silent host may outlive this function. */
     static Server server;
-    g_auto(PbOptions) options = {
-        .summary = N_("Serves the Model Context Protocol on standard input and output.\n"
-                      "An agent's program starts it; it has the tools execute, check, wait, cancel "
-                      "and jobs."),
-        .examples = N_("  claude mcp add planbroker -- planctl mcp\n"),
-    };
-    g_autoptr(GError) error = NULL;
 
-    if (!pb_options_parse(&options, argc, argv, &error))
-        return pb_report_error(error);
-    if (!take_streams(&server)) {
-        pb_say(_("cannot use standard input and output: %s"), g_strerror(errno));
-        return PB_STATUS_REFUSED;
-    }
-    server.workshop = pb_mcp_workshop_new(options.host);
+    if (!take_streams(&server))
+        return pb_fail(error, PB_ERROR_FAILED, _("cannot use standard input and output: %s"),
+                       g_strerror(errno));
+    server.workshop = pb_mcp_workshop_new(host);
     server.loop = g_main_loop_new(NULL, FALSE);
     server.line = g_string_new(NULL);
     server.calls = g_ptr_array_new();
     g_unix_fd_add(server.input, G_IO_IN | G_IO_HUP, read_input, &server);
     g_timeout_add(PROGRESS_MILLISECONDS, tend_calls, &server);
     g_main_loop_run(server.loop);
-    return 0;
+    return TRUE;
 }

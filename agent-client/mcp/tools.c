@@ -287,6 +287,7 @@ gboolean pb_mcp_arguments_read(PbMcpArguments *arguments, JsonNode *json, GError
     PbInput *input = &arguments->input;
     const char *problem = NULL;
 
+    input->audience = PB_AUDIENCE_TOOL;
     arguments->offset = arguments->wait_seconds = -1;
     if (json && !JSON_NODE_HOLDS_NULL(json) && !read_members(arguments, json, error))
         return FALSE;

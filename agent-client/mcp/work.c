@@ -1,15 +1,14 @@
 #include "agent-client/mcp/work.h"
 
-#include "base/error.h"
-#include "base/lookup.h"
+#include "agent-client/connection/follow.h"
+#include "agent-client/connection/submit.h"
+#include "agent-client/request/prepare.h"
+#include "base/text.h"
 
 enum {
-    PENDING_WAIT_MILLISECONDS = 250,
-    RUNNING_WAIT_MILLISECONDS = 500,
     /* Only the model can tell its user about a job that no dialog shows, so it must soon get the
      * chance. An approver who is already watching the console has this long. */
     CONSOLE_MICROSECONDS = 2 * G_USEC_PER_SEC,
-    HURRY_MICROSECONDS = G_USEC_PER_SEC,
     /* More than the time between SIGTERM and SIGKILL. */
     CANCEL_SECONDS = 15,
     MAX_LISTED_JOBS = 20,
@@ -18,9 +17,9 @@ enum {
 struct PbMcpWorkshop {
     GMutex lock;
     char *host;
-    GHashTable *brokers; /* by host, "" for this one */
-    GHashTable *cursors; /* by host and job */
-    gint64 closing;      /* when calls stop waiting */
+    GHashTable *brokers;   /* by host, "" for this one */
+    GHashTable *bookmarks; /* by host and job */
+    GCancellable *closing;
 };
 
 typedef struct {
@@ -39,16 +38,14 @@ PbMcpWorkshop *pb_mcp_workshop_new(const char *host)
     g_mutex_init(&workshop->lock);
     workshop->host = g_strdup(host);
     workshop->brokers = g_hash_table_new(g_str_hash, g_str_equal);
-    workshop->cursors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    workshop->closing = G_MAXINT64;
+    workshop->bookmarks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    workshop->closing = g_cancellable_new();
     return workshop;
 }
 
 void pb_mcp_workshop_hurry(PbMcpWorkshop *workshop)
 {
-    g_mutex_lock(&workshop->lock);
-    workshop->closing = g_get_monotonic_time() + HURRY_MICROSECONDS;
-    g_mutex_unlock(&workshop->lock);
+    g_cancellable_cancel(workshop->closing);
 }
 
 /* A connection is kept for good, since a pending job ends when its requester leaves the bus. */
@@ -59,110 +56,119 @@ static PbConnection *get_broker(PbMcpWorkshop *workshop, const char *host)
     g_mutex_lock(&workshop->lock);
     broker = g_hash_table_lookup(workshop->brokers, host ? host : "");
     if (!broker) {
-        broker = pb_broker_new(host);
+        broker = pb_connection_new(host);
         g_hash_table_insert(workshop->brokers, g_strdup(host ? host : ""), broker);
     }
     g_mutex_unlock(&workshop->lock);
     return broker;
 }
 
-/* Reads the job's cursor, after replacing it with `update` unless that is NULL. */
-static PbMcpCursor access_cursor(const Task *task, const PbMcpCursor *update)
+/* Reads the job's bookmark, after replacing it with `update` unless that is NULL. */
+static PbMcpBookmark access_bookmark(const Task *task, const PbMcpBookmark *update)
 {
-    const char *host = pb_broker_get_host(task->broker);
+    const char *host = pb_connection_get_host(task->broker);
     g_autofree char *key = g_strconcat(task->job, " ", host, NULL);
-    const PbMcpCursor *kept;
-    PbMcpCursor cursor;
+    const PbMcpBookmark *kept;
+    PbMcpBookmark bookmark;
 
     g_mutex_lock(&task->workshop->lock);
     if (update)
-        g_hash_table_insert(task->workshop->cursors, g_strdup(key),
+        g_hash_table_insert(task->workshop->bookmarks, g_strdup(key),
                             g_memdup2(update, sizeof *update));
-    kept = g_hash_table_lookup(task->workshop->cursors, key);
-    cursor = kept ? *kept : (PbMcpCursor){0};
+    kept = g_hash_table_lookup(task->workshop->bookmarks, key);
+    bookmark = kept ? *kept : (PbMcpBookmark){0};
     g_mutex_unlock(&task->workshop->lock);
-    return cursor;
+    return bookmark;
 }
 
-static gint64 find_deadline(const Task *task, JsonObject *result)
+static gint64 find_deadline(const Task *task, const PbSnapshot *result)
 {
     const PbMcpArguments *arguments = task->work->arguments;
     const gint64 seconds = arguments->tool == PB_MCP_CANCEL_JOB ? CANCEL_SECONDS
                            : arguments->wait_seconds >= 0       ? arguments->wait_seconds
                                                                 : PB_MCP_MAX_WAIT_SECONDS;
-    gint64 deadline = task->began + seconds * G_USEC_PER_SEC;
 
     if (arguments->tool == PB_MCP_EXECUTE && arguments->wait_seconds < 0 &&
-        pb_lookup_is(pb_lookup_object(result, "approval"), "via", "console"))
-        deadline = task->began + CONSOLE_MICROSECONDS;
-    g_mutex_lock(&task->workshop->lock);
-    deadline = MIN(deadline, task->workshop->closing);
-    g_mutex_unlock(&task->workshop->lock);
-    return deadline;
+        result->dialog != PB_DIALOG_OPEN)
+        return task->began + CONSOLE_MICROSECONDS;
+    return task->began + seconds * G_USEC_PER_SEC;
 }
 
-static gboolean has_page(const PbMcpArguments *arguments, JsonObject *result)
+static PbStream get_stream(const PbMcpArguments *arguments)
 {
-    const char *member =
-        g_strcmp0(arguments->stream, "stderr") == 0 ? "stderr_bytes" : "stdout_bytes";
-
-    return arguments->offset >= 0 && pb_lookup_int(result, member, 0) > arguments->offset;
+    return g_strcmp0(arguments->stream, "stderr") == 0 ? PB_STDERR : PB_STDOUT;
 }
 
-static JsonObject *await_job(const Task *task, GError **error)
+static guint hear(const PbSnapshot *result, gpointer data)
+{
+    const Task *task = data;
+    const PbMcpArguments *arguments = task->work->arguments;
+    const gint64 left =
+        (find_deadline(task, result) - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
+    g_autofree char *status =
+        pb_mcp_describe_progress(result, pb_connection_get_host(task->broker));
+
+    task->work->report(task->work->data, status);
+    if (arguments->offset >= 0 &&
+        result->streams[get_stream(arguments)].bytes > (guint64)arguments->offset)
+        return PB_FOLLOW_STOP;
+    return left > 0 ? (guint)left : PB_FOLLOW_STOP;
+}
+
+static void pass_on(GCancellable *cause, gpointer effect)
+{
+    g_cancellable_cancel(effect);
+}
+
+static PbSnapshot *await_job(Task *task, GError **error)
 {
     const PbMcpWork *work = task->work;
+    GCancellable *closing = task->workshop->closing;
+    g_autoptr(GCancellable) either = g_cancellable_new();
+    const gulong on_cancelled =
+        g_cancellable_connect(work->cancelled, G_CALLBACK(pass_on), either, NULL);
+    const gulong on_closing = g_cancellable_connect(closing, G_CALLBACK(pass_on), either, NULL);
+    const PbTopics topics = PB_TOPIC_STEPS | (work->arguments->offset >= 0 ? PB_TOPIC_OUTPUT : 0);
+    PbSnapshot *result =
+        pb_follow_job(task->broker, task->job, &(PbFollower){hear, task, topics, either}, error);
 
-    for (gint64 patience = 0;;) {
-        g_autoptr(JsonObject) result =
-            pb_broker_wait(task->broker, task->job, (guint)patience, work->cancelled, error);
-        g_autofree char *status = NULL;
-        gint64 left;
-
-        if (!result || pb_result_has_ended(result) || has_page(work->arguments, result))
-            return g_steal_pointer(&result);
-        status = pb_mcp_describe_progress(result, pb_broker_get_host(task->broker));
-        work->report(work->data, status);
-        left = (find_deadline(task, result) - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
-        if (left <= 0)
-            return g_steal_pointer(&result);
-        patience = MIN(left, pb_lookup_is(result, "state", "pending") ? PENDING_WAIT_MILLISECONDS
-                                                                      : RUNNING_WAIT_MILLISECONDS);
-    }
+    g_cancellable_disconnect(work->cancelled, on_cancelled);
+    g_cancellable_disconnect(closing, on_closing);
+    if (result || !g_cancellable_is_cancelled(closing))
+        return result;
+    g_clear_error(error);
+    return pb_broker_read_job(task->broker, task->job, error);
 }
 
-static gboolean follow(const Task *task, PbMcpAnswer *answer, GError **error)
+static gboolean follow(Task *task, PbMcpAnswer *answer, GError **error)
 {
     const PbMcpArguments *arguments = task->work->arguments;
-    g_autoptr(JsonObject) result = await_job(task, error);
-    PbMcpCursor cursor = {0};
+    g_autoptr(PbSnapshot) result = await_job(task, error);
+    PbMcpBookmark bookmark = {0};
 
     if (g_cancellable_is_cancelled(task->work->cancelled)) {
-        gboolean withdrawn;
-
-        pb_broker_withdraw(task->broker, task->job, &withdrawn, NULL);
+        pb_broker_withdraw(task->broker, task->job, NULL);
         return FALSE;
     }
     if (!result)
         return FALSE;
     if (arguments->offset >= 0)
-        return pb_mcp_answer_page(answer, task->broker, result,
-                                  arguments->stream ? arguments->stream : "stdout",
+        return pb_mcp_answer_page(answer, task->broker, result, get_stream(arguments),
                                   (guint64)arguments->offset, error);
     if (arguments->tool != PB_MCP_EXECUTE)
-        cursor = access_cursor(task, NULL);
-    if (!pb_mcp_answer_job(answer, task->broker, result, &cursor, error))
+        bookmark = access_bookmark(task, NULL);
+    if (!pb_mcp_answer_job(answer, task->broker, result, &bookmark, error))
         return FALSE;
     /* The last answer about a job can be had again. */
-    if (!pb_result_has_ended(result))
-        access_cursor(task, &cursor);
+    if (!pb_snapshot_has_ended(result))
+        access_bookmark(task, &bookmark);
     return TRUE;
 }
 
 static char *prepare(Task *task, GError **error)
 {
     g_autoptr(PbDraft) prepared =
-        pb_broker_prepare(task->broker, &task->work->arguments->input, error);
+        pb_prepare_draft(task->broker, &task->work->arguments->input, error);
 
     if (!prepared || g_cancellable_set_error_if_cancelled(task->work->cancelled, error))
         return NULL;
@@ -174,14 +180,14 @@ static gboolean execute(Task *task, PbMcpAnswer *answer, GError **error)
 {
     g_autofree char *request = prepare(task, error);
 
-    task->job = request ? pb_broker_submit(task->broker, request, error) : NULL;
+    task->job = request ? pb_submit_request(task->broker, request, NULL, error) : NULL;
     return task->job && follow(task, answer, error);
 }
 
 static gboolean check(Task *task, PbMcpAnswer *answer, GError **error)
 {
     g_autofree char *request = prepare(task, error);
-    g_autoptr(JsonObject) preview = request ? pb_broker_check(task->broker, request, error) : NULL;
+    g_autoptr(PbPreview) preview = request ? pb_broker_check(task->broker, request, error) : NULL;
 
     if (preview)
         pb_mcp_answer_preview(answer, preview);
@@ -199,13 +205,12 @@ static gboolean cancel(Task *task, PbMcpAnswer *answer, GError **error)
 static gboolean list_jobs(Task *task, PbMcpAnswer *answer, GError **error)
 {
     g_auto(GStrv) jobs = pb_broker_list_jobs(task->broker, error);
-    g_autoptr(GPtrArray) results =
-        g_ptr_array_new_with_free_func((GDestroyNotify)json_object_unref);
+    g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)pb_snapshot_free);
 
     if (!jobs)
         return FALSE;
     for (guint i = g_strv_length(jobs); i-- > 0 && results->len < MAX_LISTED_JOBS;) {
-        JsonObject *result = pb_broker_wait(task->broker, jobs[i], 0, task->work->cancelled, NULL);
+        PbSnapshot *result = pb_broker_read_job(task->broker, jobs[i], NULL);
 
         if (result)
             g_ptr_array_add(results, result);
@@ -231,6 +236,16 @@ static gboolean perform(Task *task, PbMcpAnswer *answer, GError **error)
     return list_jobs(task, answer, error);
 }
 
+static char *describe_error(const Task *task, const GError *error)
+{
+    g_autofree char *job = NULL;
+
+    if (!task->job || !g_error_matches(error, PB_ERROR, PB_ERROR_NOT_FOUND))
+        return g_strdup(error ? error->message : "The call was cancelled.");
+    job = pb_text_excerpt(task->job);
+    return g_strdup_printf("there is no job %s that you may see; the jobs tool lists yours", job);
+}
+
 void pb_mcp_work(PbMcpWorkshop *workshop, const PbMcpWork *work, PbMcpAnswer *answer)
 {
     const PbMcpArguments *arguments = work->arguments;
@@ -240,7 +255,9 @@ void pb_mcp_work(PbMcpWorkshop *workshop, const PbMcpWork *work, PbMcpAnswer *an
     g_autoptr(GError) error = NULL;
 
     if (!perform(&task, answer, &error)) {
-        pb_mcp_answer_error(answer, error ? error->message : "The call was cancelled.");
+        g_autofree char *message = describe_error(&task, error);
+
+        pb_mcp_answer_error(answer, message);
         if (task.job && arguments->tool == PB_MCP_EXECUTE)
             g_string_append_printf(
                 answer->summary, "\nJob %s may be running: call wait instead of sending it again.",

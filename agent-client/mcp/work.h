@@ -10,7 +10,7 @@ typedef struct PbMcpWorkshop PbMcpWorkshop;
 /* `host` is for calls that name none, and may be NULL. */
 PbMcpWorkshop *pb_mcp_workshop_new(const char *host);
 
-/* From now on no call waits longer than a moment. */
+/* From now on no call waits for a job. */
 void pb_mcp_workshop_hurry(PbMcpWorkshop *workshop);
 
 typedef struct {

@@ -1,11 +1,10 @@
 #include "agent-client/request/directory.h"
 
+#include "agent-client/shell/model/notes.h"
 #include "agent-client/shell/model/world.h"
 #include "base/lookup.h"
-#include "base/text.h"
 #include "plan/language/tree.h"
 
-#include <glib/gi18n.h>
 #include <unistd.h>
 
 /* An account that does not exist is for the broker to refuse. */
@@ -17,16 +16,6 @@ static gboolean may_enter(const char *user, const char *directory)
     return !account || world->permits(user, directory, X_OK);
 }
 
-static void note_once(GPtrArray *notes, const char *user, const char *cwd)
-{
-    g_autofree char *directory = pb_text_quote(cwd);
-    g_autofree char *note = g_strdup_printf(
-        _("%s cannot enter %s, so its steps run in /; --cwd chooses a directory"), user, directory);
-
-    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
-        g_ptr_array_add(notes, g_steal_pointer(&note));
-}
-
 static void move_steps(JsonObject *run_as, const char *directory)
 {
     JsonObject *steps = json_object_ref(pb_lookup_object(run_as, "do"));
@@ -36,7 +25,8 @@ static void move_steps(JsonObject *run_as, const char *directory)
 }
 
 /* `moved` says that "/" is in force at `node`. */
-static void visit(JsonObject *node, const char *cwd, gboolean moved, GPtrArray *notes)
+static void visit(JsonObject *node, const char *cwd, gboolean moved, PbAudience audience,
+                  GPtrArray *notes)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
 
@@ -49,16 +39,17 @@ static void visit(JsonObject *node, const char *cwd, gboolean moved, GPtrArray *
         if (locked_out && pb_lookup_is(pb_lookup_object(node, "do"), "op", "chdir"))
             return;
         if (locked_out)
-            note_once(notes, user, cwd);
+            pb_notes_add_fall_back(notes, user, cwd, audience);
         if (locked_out != moved)
             move_steps(node, locked_out ? "/" : cwd);
         moved = locked_out;
     }
     for (guint i = 0; i < children->len; i++)
-        visit(children->pdata[i], cwd, moved, notes);
+        visit(children->pdata[i], cwd, moved, audience, notes);
 }
 
-void pb_directory_fall_back(JsonObject *plan, const char *cwd, GPtrArray *notes)
+void pb_directory_fall_back(JsonObject *plan, const char *cwd, PbAudience audience,
+                            GPtrArray *notes)
 {
-    visit(plan, cwd, FALSE, notes);
+    visit(plan, cwd, FALSE, audience, notes);
 }

@@ -66,12 +66,14 @@ static gboolean check_input(const PbInput *input, GError **error)
     if ((input->cwd && !*input->cwd) || (input->sandbox && !*input->sandbox))
         return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("the name of a directory is empty"));
     if (input->network && !input->sandbox)
-        return pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                       _("--network needs --sandbox; other steps have the network anyway"));
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST, "%s",
+                       input->audience == PB_AUDIENCE_TOOL
+                           ? "network needs sandbox; other steps have the network anyway"
+                           : _("--network needs --sandbox; other steps have the network anyway"));
     return TRUE;
 }
 
-static char *make_absolute(const char *path, GError **error)
+static char *make_absolute(const char *path, PbAudience audience, GError **error)
 {
     g_autofree char *base = NULL;
 
@@ -84,8 +86,8 @@ static char *make_absolute(const char *path, GError **error)
     base = getcwd(NULL, 0);
     if (!base) {
         pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                _("cannot find the current directory: %s; choose one with --cwd"),
-                g_strerror(errno));
+                _("cannot find the current directory: %s; choose one with %s"), g_strerror(errno),
+                audience == PB_AUDIENCE_TOOL ? "cwd" : "--cwd");
         return NULL;
     }
     return check_utf8(base, error) ? g_canonicalize_filename(path, base) : NULL;
@@ -141,6 +143,7 @@ static JsonObject *plan_script(const PbInput *input, JsonObject *request, const 
         .user = input->user,
         .allow_opaque = input->allow_opaque,
         .sandboxed = input->sandbox != NULL,
+        .audience = input->audience,
         .notes = notes,
     };
     g_autoptr(JsonObject) compiled = pb_shell_compile(input->script, &options, error);
@@ -236,7 +239,7 @@ static PbDraft *finish_request(const PbInput *input, JsonObject *request, const 
     wrap_in_options(&plan, input, workspace);
     /* The compiler has done this itself, since a script's relative paths depend on it. */
     if (!chosen && !input->script)
-        pb_directory_fall_back(plan, cwd, notes);
+        pb_directory_fall_back(plan, cwd, input->audience, notes);
     json_object_set_object_member(request, "plan", plan);
     json_object_set_string_member(request, "cwd", cwd);
     set_members(request, input);
@@ -249,7 +252,7 @@ static PbDraft *finish_request(const PbInput *input, JsonObject *request, const 
     return prepared;
 }
 
-PbDraft *pb_input_prepare(const PbInput *input, GError **error)
+PbDraft *pb_input_to_draft(const PbInput *input, GError **error)
 {
     g_autoptr(JsonObject) request = NULL;
     g_autofree char *workspace = NULL;
@@ -260,10 +263,11 @@ PbDraft *pb_input_prepare(const PbInput *input, GError **error)
     request = input->json ? pb_document_read(input->json, error) : json_object_new();
     if (!request)
         return NULL;
-    cwd = make_absolute(input->cwd ? input->cwd : pb_lookup_string(request, "cwd"), error);
+    cwd = make_absolute(input->cwd ? input->cwd : pb_lookup_string(request, "cwd"), input->audience,
+                        error);
     if (!cwd)
         return NULL;
-    workspace = input->sandbox ? make_absolute(input->sandbox, error) : NULL;
+    workspace = input->sandbox ? make_absolute(input->sandbox, input->audience, error) : NULL;
     if (input->sandbox && !workspace)
         return NULL;
     return finish_request(input, request, cwd, workspace, error);

@@ -1,11 +1,13 @@
 /* Turns what a caller asks for, on a command line or in a tool call, into a request. It takes the
  * directory, PATH and variables of this process, so for another host it runs there: callers use
- * pb_broker_prepare(). */
+ * pb_prepare_draft(). */
 #pragma once
+
+#include "base/audience.h"
 
 #include <glib.h>
 
-/* Strings are owned, and NULL where not given. Each member has a row in remote/protocol.c. */
+/* Strings are owned, and NULL where not given. Each member but the last has a row in pack.c. */
 typedef struct {
     /* Exactly one of these three */
     char *json; /* a request or a bare plan */
@@ -29,6 +31,8 @@ typedef struct {
     char *memory;
     int cpu_percent;
     int tasks;
+
+    PbAudience audience;
 } PbInput;
 
 void pb_input_clear(PbInput *input);
@@ -44,4 +48,4 @@ void pb_draft_free(PbDraft *prepared);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbDraft, pb_draft_free)
 
 /* Safe in any thread. */
-PbDraft *pb_input_prepare(const PbInput *input, GError **error);
+PbDraft *pb_input_to_draft(const PbInput *input, GError **error);

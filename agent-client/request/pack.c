@@ -61,7 +61,7 @@ static GVariant *pack_field(const Field *field, const void *member)
     return NULL;
 }
 
-GVariant *pb_protocol_pack_input(const PbInput *input)
+GVariant *pb_pack_input(const PbInput *input)
 {
     GVariantBuilder packed = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_VARDICT);
 
@@ -89,7 +89,7 @@ static void unpack_field(const Field *field, GVariant *value, void *member)
     }
 }
 
-gboolean pb_protocol_unpack_input(GVariant *packed, PbInput *input, GError **error)
+gboolean pb_unpack_input(GVariant *packed, PbInput *input, GError **error)
 {
     gsize known = 0;
 
@@ -105,34 +105,4 @@ gboolean pb_protocol_unpack_input(GVariant *packed, PbInput *input, GError **err
     return known == g_variant_n_children(packed) ||
            pb_fail(error, PB_ERROR_INVALID_REQUEST,
                    _("planctl on the other host does not know one of the options; upgrade it"));
-}
-
-char *pb_protocol_pack_words(const char *const *words)
-{
-    GString *packed = g_string_new(NULL);
-
-    for (gsize i = 0; words[i]; i++) {
-        if (i > 0)
-            g_string_append_c(packed, ',');
-        for (const char *at = words[i]; *at; at++) {
-            if (g_ascii_isalnum(*at) || *at == '-')
-                g_string_append_c(packed, *at);
-            else
-                g_string_append_printf(packed, "%%%02x", (guchar)*at);
-        }
-    }
-    return g_string_free(packed, FALSE);
-}
-
-GStrv pb_protocol_unpack_words(const char *packed)
-{
-    g_auto(GStrv) parts = g_strsplit(packed, ",", -1);
-    g_auto(GStrv) words = g_new0(char *, g_strv_length(parts) + 1);
-
-    for (gsize i = 0; parts[i]; i++) {
-        words[i] = g_uri_unescape_string(parts[i], NULL);
-        if (!words[i])
-            return NULL;
-    }
-    return g_steal_pointer(&words);
 }

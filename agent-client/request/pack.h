@@ -1,33 +1,10 @@
-/* What planctl says to "planctl relay" on another host, over ssh's standard input and output.
- *
- * The relay writes one line of greeting, after whatever the login shell printed. From then on both
- * sides write D-Bus messages. The relay passes calls on to its system bus, as the user that ssh
- * logged in, and so holds no power of its own. It answers these calls itself:
- *
- *   Prepare(a{sv} input) -> (s request, as notes, b reads_stdin)
- *   Open(s request) -> (o job)    Stream, with the pipes kept in the relay; once a connection
- *   Read(u fd) -> (ay bytes)      none at the end of the stream
- *   Write(ay bytes) -> (b open)   none closes the plan's standard input */
+/* An input as it travels to the relay on another host. */
 #pragma once
 
 #include "agent-client/request/input.h"
 
-#define PB_RELAY_GREETING "planctl relay 1\n"
-#define PB_RELAY_INTERFACE "org.planbroker.Relay1"
-
-enum {
-    PB_RELAY_CHUNK_BYTES = 1024 * 1024,
-    /* A relay that holds a job's pipes lets go after this long without a call, lest a connection
-     * that died unnoticed hold up the job's output. */
-    PB_RELAY_SILENCE_SECONDS = 60,
-};
-
 /* The result is floating. */
-GVariant *pb_protocol_pack_input(const PbInput *input);
+GVariant *pb_pack_input(const PbInput *input);
 
 /* Refuses what it does not know: a newer client's option must not be dropped in silence. */
-gboolean pb_protocol_unpack_input(GVariant *packed, PbInput *input, GError **error);
-
-/* A command line as one word that means nothing to any shell, and back. */
-char *pb_protocol_pack_words(const char *const *words);
-GStrv pb_protocol_unpack_words(const char *packed);
+gboolean pb_unpack_input(GVariant *packed, PbInput *input, GError **error);

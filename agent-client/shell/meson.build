@@ -1,7 +1,7 @@
 shell_sources = files(
   'syntax/arena.c', 'syntax/grammar.c', 'syntax/sudo-options.c', 'syntax/tokens.c',
   'syntax/words.c',
-  'model/state.c', 'model/world.c',
+  'model/notes.c', 'model/state.c', 'model/world.c',
   'expand/fields.c', 'expand/glob.c',
   'compile/builtins.c', 'compile/compile.c', 'compile/condition.c', 'compile/flow.c',
   'compile/nested.c', 'compile/nodes.c', 'compile/opaque.c', 'compile/print.c', 'compile/program.c',

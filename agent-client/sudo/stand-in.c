@@ -1,5 +1,7 @@
-/* planctl sudo, and the program of that name in the shim directory. */
-#include "agent-client/commands/commands.h"
+#include "agent-client/sudo/stand-in.h"
+
+#include "agent-client/connection/broker.h"
+#include "agent-client/request/prepare.h"
 #include "agent-client/shell/compile/compile.h"
 #include "agent-client/shell/syntax/sudo-options.h"
 #include "agent-client/terminal/attend.h"
@@ -38,13 +40,13 @@ static int probe(PbConnection *broker, const char *user)
     g_auto(PbInput) input = {
         .argv = g_strsplit("true", " ", -1), .user = g_strdup(user), .cwd = g_strdup("/")};
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbDraft) prepared = pb_broker_prepare(broker, &input, &error);
-    g_autoptr(JsonObject) preview =
+    g_autoptr(PbDraft) prepared = pb_prepare_draft(broker, &input, &error);
+    g_autoptr(PbPreview) preview =
         prepared ? pb_broker_check(broker, prepared->request, &error) : NULL;
 
     if (!preview)
         return pb_report_error(error);
-    if (!pb_lookup_is(preview, "decision", "deny"))
+    if (preview->decision != PB_DECISION_DENY)
         return 0;
     pb_say(_("policy denies you steps as %s"), user);
     return PB_STATUS_REFUSED;
@@ -102,7 +104,7 @@ static int run(PbConnection *broker, const char *const *arguments)
     g_auto(PbInput) input = {.forward_stdin = has_input()};
     g_autoptr(GError) error = NULL;
 
-    if (pb_broker_get_host(broker)) {
+    if (pb_connection_get_host(broker)) {
         input.script = pb_text_join((const char *const *)argv);
         input.allow_opaque = TRUE;
     } else {
@@ -111,25 +113,8 @@ static int run(PbConnection *broker, const char *const *arguments)
     return error ? pb_report_error(error) : pb_attend_input(broker, &input, PB_ATTEND_LIVE);
 }
 
-/* planctl moves a --host that stood before the command's name to here. */
-static const char *take_host(const char *const **arguments)
+int pb_stand_in_run(PbConnection *broker, const char *const *arguments)
 {
-    const char *first = **arguments ? **arguments : "";
-
-    if (g_str_has_prefix(first, "--host=")) {
-        *arguments += 1;
-        return first + strlen("--host=");
-    }
-    if (!g_str_equal(first, "--host") || !(*arguments)[1])
-        return NULL;
-    *arguments += 2;
-    return (*arguments)[-1];
-}
-
-int pb_command_sudo(int argc, char **argv)
-{
-    const char *const *arguments = (const char *const *)argv + 1;
-    g_autoptr(PbConnection) broker = pb_broker_new(take_host(&arguments));
     g_autoptr(GError) error = NULL;
     g_autoptr(PbSudoOptions) options = pb_sudo_options_parse(arguments, &error);
 

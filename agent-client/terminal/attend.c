@@ -1,12 +1,13 @@
 #include "agent-client/terminal/attend.h"
 
-#include "agent-client/commands/commands.h"
-#include "agent-client/connection/kept.h"
+#include "agent-client/connection/follow.h"
+#include "agent-client/connection/ssh.h"
+#include "agent-client/connection/submit.h"
+#include "agent-client/request/prepare.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/pump.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/tty-agent.h"
-#include "base/lookup.h"
 #include "common/cleanup.h"
 
 #include <glib/gi18n.h>
@@ -14,11 +15,6 @@
 #include <stdio.h>
 
 enum {
-    /* A short job that policy allows ends within the first wait, and so costs one call. */
-    FIRST_WAIT_MILLISECONDS = 50,
-    PENDING_WAIT_MILLISECONDS = 250,
-    /* Well within the silence after which a relay gives up on its client. */
-    RUNNING_WAIT_MILLISECONDS = 20000,
     /* How long a dialog may stay unmentioned: it turns to the console at once without an agent. */
     DIALOG_NOTICE_MICROSECONDS = G_USEC_PER_SEC,
     INTERRUPTED_DRAIN_MICROSECONDS = G_USEC_PER_SEC,
@@ -29,7 +25,7 @@ typedef struct {
     const char *job;
     PbAttendFlags flags;
     gboolean is_requester;
-    GCancellable *interrupted; /* NULL once the job has been told */
+    GCancellable *interrupted; /* NULL where a signal leaves the job alone */
     int input;                 /* the plan's standard input, until it is being fed */
     gint64 began;
     gboolean announced;
@@ -37,142 +33,125 @@ typedef struct {
     PbTtyAgent *agent;
 } Watch;
 
-static void announce(Watch *watch, JsonObject *approval)
+static int input_was_cut;
+
+static void note_cut_input(void)
 {
-    const gboolean console = pb_lookup_is(approval, "via", "console");
+    g_atomic_int_set(&input_was_cut, TRUE);
+}
+
+/* Returns how long it is until there is something to say. */
+static guint announce(Watch *watch, PbDialogState dialog)
+{
+    const gint64 left = watch->began + DIALOG_NOTICE_MICROSECONDS - g_get_monotonic_time();
     g_autofree char *command = NULL;
 
-    if (watch->announced ||
-        (!console && g_get_monotonic_time() - watch->began < DIALOG_NOTICE_MICROSECONDS))
-        return;
+    if (watch->announced)
+        return PB_FOLLOW_ON;
+    if (dialog == PB_DIALOG_OPEN && left > 0)
+        return (guint)(left / G_TIME_SPAN_MILLISECOND) + 1;
     watch->announced = TRUE;
-    command = pb_report_approve_command(watch->job, pb_broker_get_host(watch->broker));
-    if (!console)
+    command = pb_report_approve_command(watch->job, pb_connection_get_host(watch->broker));
+    if (dialog == PB_DIALOG_OPEN)
         pb_say(_("job %s waits for a person to answer the dialog, or to run: %s"), watch->job,
                command);
-    else if (pb_lookup_is(approval, "why", "too-long"))
+    else if (dialog == PB_DIALOG_TOO_LONG)
         pb_say(_("job %s is too long for a dialog, and waits for a person to run: %s"), watch->job,
                command);
     else
         pb_say(_("job %s waits for a person to run: %s"), watch->job, command);
+    return PB_FOLLOW_ON;
 }
 
 /* Started only now, so that a plan which needs nobody does not pay for it. */
 static void offer_terminal(Watch *watch)
 {
-    g_autoptr(GVariant) reply = NULL;
-
-    if (watch->offered_terminal || !watch->is_requester || pb_broker_get_host(watch->broker))
+    if (watch->offered_terminal || !watch->is_requester || pb_connection_get_host(watch->broker))
         return;
     watch->offered_terminal = TRUE;
     watch->agent = pb_tty_agent_start();
     if (watch->agent)
-        reply = pb_broker_call(watch->broker, watch->job, "Ask", NULL, "()", NULL, NULL);
-    (void)reply;
+        pb_broker_ask(watch->broker, watch->job, NULL);
 }
 
-static void on_pending(Watch *watch, JsonObject *approval)
+static guint hear_pending(Watch *watch, const PbSnapshot *snapshot)
 {
-    if (!approval)
-        return;
-    announce(watch, approval);
-    if (pb_lookup_is(approval, "why", "no-agent"))
+    const guint patience = snapshot->asks ? announce(watch, snapshot->dialog) : PB_FOLLOW_ON;
+
+    if (snapshot->dialog == PB_DIALOG_NO_AGENT)
         offer_terminal(watch);
+    return patience;
 }
 
 /* Input is read only now: until then the terminal may be asking for a password, and a plan that
  * is denied should consume nothing. */
-static void on_decided(Watch *watch, JsonObject *result)
+static guint hear_running(Watch *watch)
 {
     g_clear_pointer(&watch->agent, pb_tty_agent_stop);
-    if (watch->input >= 0 && !pb_result_has_ended(result))
+    if (watch->input >= 0)
         pb_pump_finish(pb_pump_start(PB_PUMP_INPUT, STDIN_FILENO, pb_fd_steal(&watch->input)), 0,
                        NULL);
+    return (watch->flags & PB_ATTEND_DETACH) ? PB_FOLLOW_STOP : PB_FOLLOW_ON;
 }
 
-static JsonObject *wait_or_cancel(Watch *watch, guint patience, GError **error)
+static guint hear(const PbSnapshot *snapshot, gpointer watch)
 {
-    g_autoptr(GError) cause = NULL;
-    JsonObject *result =
-        pb_broker_wait(watch->broker, watch->job, patience, watch->interrupted, &cause);
-
-    if (result)
-        return result;
-    if (!g_cancellable_is_cancelled(watch->interrupted)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return NULL;
-    }
-    watch->interrupted = NULL;
-    watch->flags &= ~PB_ATTEND_DETACH;
-    if (!pb_broker_cancel(watch->broker, watch->job, error))
-        return NULL;
-    return pb_broker_wait(watch->broker, watch->job, patience, NULL, error);
+    return snapshot->state == PB_JOB_PENDING ? hear_pending(watch, snapshot) : hear_running(watch);
 }
 
-static JsonObject *watch_job(Watch *watch, GError **error)
+static PbSnapshot *watch_job(Watch *watch, GError **error)
 {
-    const gboolean hurry = watch->input >= 0 || (watch->flags & PB_ATTEND_DETACH);
-    guint patience = hurry ? 0 : FIRST_WAIT_MILLISECONDS;
+    PbFollower follower = {hear, watch, .cancellable = watch->interrupted};
+    PbSnapshot *result;
 
     watch->began = g_get_monotonic_time();
-    for (;;) {
-        g_autoptr(JsonObject) result = wait_or_cancel(watch, patience, error);
-
-        if (pb_lookup_is(result, "state", "pending")) {
-            on_pending(watch, pb_lookup_object(result, "approval"));
-            patience = watch->announced ? PENDING_WAIT_MILLISECONDS : FIRST_WAIT_MILLISECONDS;
-            continue;
-        }
-        on_decided(watch, result);
-        if (!result || pb_result_has_ended(result) || (watch->flags & PB_ATTEND_DETACH))
-            return g_steal_pointer(&result);
-        patience = RUNNING_WAIT_MILLISECONDS;
+    result = pb_follow_job(watch->broker, watch->job, &follower, error);
+    if (!result && g_cancellable_is_cancelled(watch->interrupted)) {
+        g_clear_error(error);
+        follower.cancellable = NULL;
+        watch->flags &= ~PB_ATTEND_DETACH;
+        if (pb_broker_cancel(watch->broker, watch->job, error))
+            result = pb_follow_job(watch->broker, watch->job, &follower, error);
     }
+    g_clear_pointer(&watch->agent, pb_tty_agent_stop);
+    return result;
 }
 
-static int get_exit_status(JsonObject *result)
+static int report_end(const PbSnapshot *result)
 {
-    return (int)pb_lookup_int(result, "exit_code", PB_STATUS_REFUSED);
+    g_auto(GStrv) problems = pb_report_problems(result, PB_AUDIENCE_COMMAND_LINE);
+
+    pb_report_each(problems);
+    return result->exit_code;
 }
 
-int pb_attend_conclude(JsonObject *result)
-{
-    g_auto(GStrv) problems = pb_report_problems(result);
-
-    for (gsize i = 0; problems[i]; i++)
-        pb_say("%s", problems[i]);
-    return get_exit_status(result);
-}
-
-static int conclude(const Watch *watch, JsonObject *result)
+static int conclude(const Watch *watch, const PbSnapshot *result)
 {
     const gboolean detached =
-        (watch->flags & PB_ATTEND_DETACH) &&
-        (!pb_result_has_ended(result) || *pb_lookup_string(result, "authorized_by"));
+        (watch->flags & PB_ATTEND_DETACH) && (!pb_snapshot_has_ended(result) || result->authorized);
 
     if (watch->flags & PB_ATTEND_JSON) {
-        pb_report_json(result);
-        return detached ? 0 : get_exit_status(result);
+        pb_report_json(result->json);
+        return detached ? 0 : result->exit_code;
     }
     if (!detached)
-        return pb_attend_conclude(result);
+        return report_end(result);
     puts(watch->job);
     return 0;
 }
 
 /* The count of bytes that came is then no position in the stream. */
-static gboolean has_gap(JsonObject *result, const PbKeptCopy *output)
+static gboolean has_gap(const PbSnapshot *result, const PbKeptCopy *output)
 {
-    g_autofree char *dropped = g_strconcat(output->stream, "_dropped", NULL);
-    g_autofree char *bytes = g_strconcat(output->stream, "_bytes", NULL);
+    const PbStreamSnapshot *stream = &result->streams[output->stream];
 
-    return pb_lookup_object(result, dropped) &&
-           output->offset < (guint64)pb_lookup_int(result, bytes, 0);
+    return stream->gap_to > 0 && output->offset < stream->bytes;
 }
 
 /* A pipe can end early, when the daemon is restarted or a retry takes its place. What it did not
  * bring is then read from the job's kept output. Returns FALSE when some output is lost. */
-static gboolean drain(const Watch *watch, JsonObject *result, PbPump *pump, PbKeptCopy *output)
+static gboolean drain(const Watch *watch, const PbSnapshot *result, PbPump *pump,
+                      PbKeptCopy *output)
 {
     const gboolean patient = result && pb_interrupt_get_signal() == 0;
     const gint64 deadline =
@@ -183,13 +162,13 @@ static gboolean drain(const Watch *watch, JsonObject *result, PbPump *pump, PbKe
     if (!patient || cause == EPIPE)
         return TRUE;
     if (cause != 0)
-        pb_say(_("cannot write %s: %s; \"planctl logs %s\" has it"), output->stream,
-               g_strerror(cause), watch->job);
+        pb_say(_("cannot write %s: %s; \"planctl logs %s\" has it"),
+               PB_STREAM_NAMES[output->stream], g_strerror(cause), watch->job);
     else if (has_gap(result, output))
         pb_say(_("part of %s is missing: the broker keeps only so much of a job's output"),
-               output->stream);
+               PB_STREAM_NAMES[output->stream]);
     else if (!pb_kept_copy(watch->broker, result, output, &error))
-        pb_kept_report_error(error);
+        pb_report_error(error);
     else
         return output->missed == 0;
     return FALSE;
@@ -208,25 +187,25 @@ static int attend_live(Watch *watch, int pipes[3])
     PbPump *out = pb_pump_start(PB_PUMP_RESULT, pb_fd_steal(&pipes[1]), STDOUT_FILENO);
     PbPump *err = pb_pump_start(PB_PUMP_OUTPUT, pb_fd_steal(&pipes[2]), STDERR_FILENO);
     g_autoptr(GError) error = NULL;
-    g_autoptr(JsonObject) result = watch_job(watch, &error);
+    g_autoptr(PbSnapshot) result = watch_job(watch, &error);
     gboolean whole;
     int status;
 
     pb_interrupt_release();
-    whole = drain(watch, result, out, &(PbKeptCopy){"stdout", STDOUT_FILENO});
-    whole &= drain(watch, result, err, &(PbKeptCopy){"stderr", STDERR_FILENO});
+    whole = drain(watch, result, out, &(PbKeptCopy){PB_STDOUT, STDOUT_FILENO, pb_report_gap});
+    whole &= drain(watch, result, err, &(PbKeptCopy){PB_STDERR, STDERR_FILENO, pb_report_gap});
     if (!result)
         return report_lost_job(watch, error);
     if (pb_interrupt_get_signal() == SIGPIPE)
         return PB_STATUS_SIGNAL + SIGPIPE;
-    status = pb_attend_conclude(result);
+    status = report_end(result);
     return whole || status != 0 ? status : PB_STATUS_REFUSED;
 }
 
 static int attend_quietly(Watch *watch)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(JsonObject) result = watch_job(watch, &error);
+    g_autoptr(PbSnapshot) result = watch_job(watch, &error);
 
     pb_interrupt_release();
     if (!result)
@@ -237,11 +216,12 @@ static int attend_quietly(Watch *watch)
 static int attend_request(PbConnection *broker, const PbDraft *prepared, PbAttendFlags flags)
 {
     Watch watch = {broker, NULL, flags, .is_requester = TRUE, .interrupted = pb_interrupt_catch()};
-    int pipes[3] = {-1, -1, -1};
+    const gboolean piped = flags == PB_ATTEND_LIVE || prepared->reads_stdin;
+    PbLivePipes live = {{-1, -1, -1}, pb_report_gap, note_cut_input};
+    int *pipes = live.fds;
     g_autoptr(GError) error = NULL;
-    g_autofree char *job = flags == PB_ATTEND_LIVE || prepared->reads_stdin
-                               ? pb_broker_stream(broker, prepared->request, pipes, &error)
-                               : pb_broker_submit(broker, prepared->request, &error);
+    g_autofree char *job =
+        pb_submit_request(broker, prepared->request, piped ? &live : NULL, &error);
 
     if (!job)
         return pb_report_error(error);
@@ -259,7 +239,7 @@ static int attend_request(PbConnection *broker, const PbDraft *prepared, PbAtten
 int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbDraft) prepared = pb_broker_prepare(broker, input, &error);
+    g_autoptr(PbDraft) prepared = pb_prepare_draft(broker, input, &error);
     int status;
 
     if (!prepared)
@@ -268,10 +248,9 @@ int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags fl
         pb_say(_("a detached job cannot read this process's standard input; give it a file"));
         return PB_STATUS_REFUSED;
     }
-    for (gsize i = 0; prepared->notes[i]; i++)
-        pb_say("%s", prepared->notes[i]);
+    pb_report_each(prepared->notes);
     status = attend_request(broker, prepared, flags);
-    if (!prepared->reads_stdin || !pb_broker_has_cut_input(broker))
+    if (!prepared->reads_stdin || !g_atomic_int_get(&input_was_cut))
         return status;
     pb_say(_("the connection dropped before all input was sent, so the plan saw it end early"));
     return PB_STATUS_REFUSED;
@@ -282,4 +261,12 @@ int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags)
     Watch watch = {broker, job, flags, .input = -1};
 
     return attend_quietly(&watch);
+}
+
+int pb_attend_remotely(const char *host, char **argv, gboolean terminal)
+{
+    g_autoptr(GError) error = NULL;
+    const int status = pb_ssh_exec(host, argv, terminal, &error);
+
+    return error ? pb_report_error(error) : status;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-client/connection/connection.h"
+#include "agent-client/request/input.h"
 
 typedef enum {
     PB_ATTEND_LIVE = 0,
@@ -17,5 +18,5 @@ int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags fl
 /* Waits for a job that exists, and returns its exit status. A signal leaves the job alone. */
 int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags);
 
-/* Says what went wrong in an ended job, and returns its exit status. */
-int pb_attend_conclude(JsonObject *result);
+/* Runs the command `argv` of planctl on `host`, and returns its exit status. */
+int pb_attend_remotely(const char *host, char **argv, gboolean terminal);

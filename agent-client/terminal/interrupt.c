@@ -1,6 +1,6 @@
 #include "agent-client/terminal/interrupt.h"
 
-#include "agent-client/commands/commands.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <semaphore.h>

@@ -1,6 +1,7 @@
 #include "agent-client/terminal/pump.h"
 
 #include "agent-client/terminal/interrupt.h"
+#include "base/write.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,25 +27,6 @@ struct PbPump {
     guint64 copied;
 };
 
-static gboolean can_go_on(int fd, short events)
-{
-    if (errno == EAGAIN)
-        return poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1) > 0 || errno == EINTR;
-    return errno == EINTR;
-}
-
-int pb_pump_write(int fd, const void *bytes, gsize length)
-{
-    for (gsize done = 0; done < length;) {
-        const gssize count = write(fd, (const char *)bytes + done, length - done);
-
-        if (count < 0 && !can_go_on(fd, POLLOUT))
-            return errno;
-        done += MAX(count, 0);
-    }
-    return 0;
-}
-
 static int copy_through_memory(PbPump *pump)
 {
     g_autofree char *buffer = g_malloc(CHUNK_BYTES);
@@ -56,10 +38,10 @@ static int copy_through_memory(PbPump *pump)
         if (count == 0)
             break;
         if (count < 0) {
-            error = can_go_on(pump->from, POLLIN) ? 0 : errno;
+            error = pb_can_go_on(pump->from, POLLIN) ? 0 : errno;
             continue;
         }
-        error = pb_pump_write(pump->to, buffer, count);
+        error = pb_write_all(pump->to, buffer, count);
         pump->copied += count;
     }
     return error;
@@ -95,7 +77,7 @@ static int copy(PbPump *pump)
 
         if (count == 0)
             return 0;
-        if (count < 0 && !can_go_on(pump->to, POLLOUT))
+        if (count < 0 && !pb_can_go_on(pump->to, POLLOUT))
             return errno == EINVAL ? copy_through_memory(pump) : errno;
         /* The kernel rations large pipes, so only a long stream gets one. */
         if (pump->copied < BULK_BYTES && pump->copied + MAX(count, 0) >= BULK_BYTES)

@@ -16,6 +16,3 @@ PbPump *pb_pump_start(PbPumpKind kind, int from, int to);
 /* Waits for the end of the input, at most until the monotonic `deadline`, and frees the pump.
  * Returns 0, ETIMEDOUT, or the errno that stopped it. `copied` may be NULL. */
 int pb_pump_finish(PbPump *pump, gint64 deadline, guint64 *copied);
-
-/* Writes all of `bytes`, also to a descriptor that does not block. Returns 0 or an errno. */
-int pb_pump_write(int fd, const void *bytes, gsize length);

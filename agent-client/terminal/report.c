@@ -1,6 +1,5 @@
 #include "agent-client/terminal/report.h"
 
-#include "agent-client/commands/commands.h"
 #include "base/lookup.h"
 #include "base/text.h"
 
@@ -8,22 +7,6 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 #include <stdio.h>
-
-char *pb_report_printable(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *out = g_string_new(NULL);
-
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        const gssize length = g_utf8_next_char(at) - at;
-
-        if (*at != '\n' && pb_text_is_hidden(g_utf8_get_char(at)))
-            pb_text_append_escaped(out, at, length, PB_TEXT_PLAIN);
-        else
-            g_string_append_len(out, at, length);
-    }
-    return g_string_free(out, FALSE);
-}
 
 void pb_say(const char *format, ...)
 {
@@ -34,14 +17,30 @@ void pb_say(const char *format, ...)
     va_start(arguments, format);
     message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    printable = pb_report_printable(message);
+    printable = pb_text_printable(message);
     (void)fprintf(stderr, "planctl: %s\n", printable);
 }
 
 int pb_report_error(const GError *error)
 {
+    if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
+        return PB_STATUS_SIGNAL + SIGPIPE;
     pb_say("%s", error->message);
-    return PB_STATUS_REFUSED;
+    return pb_error_get_info(pb_error_get_code(error))->status;
+}
+
+void pb_report_each(char *const *sentences)
+{
+    for (gsize i = 0; sentences[i]; i++)
+        pb_say("%s", sentences[i]);
+}
+
+void pb_report_gap(PbStream stream, guint64 bytes)
+{
+    g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+    pb_say(_("%s of %s is missing here: the broker keeps only so much of a job's output"), size,
+           PB_STREAM_NAMES[stream]);
 }
 
 int pb_report_flush(int status)
@@ -69,58 +68,47 @@ char *pb_report_approve_command(const char *job, const char *host)
                 : g_strdup_printf("planctl approve %s", job);
 }
 
-static void add_failed_items(GPtrArray *problems, JsonObject *step, int number)
+static void add_step_problems(GPtrArray *problems, const PbStepSnapshot *step, PbAudience audience)
 {
-    g_autoptr(GPtrArray) items = pb_lookup_objects(step, "items");
+    const int number = step->number;
 
-    for (guint i = 0; i < items->len; i++) {
-        const char *error = pb_lookup_string(items->pdata[i], "error");
-        g_autofree char *item = pb_text_quote(pb_lookup_string(items->pdata[i], "item"));
+    if (*step->error && step->state == PB_STEP_NOT_STARTED)
+        g_ptr_array_add(problems,
+                        g_strdup_printf(_("step %d did not start: %s"), number, step->error));
+    else if (*step->error)
+        g_ptr_array_add(problems, g_strdup_printf(_("step %d: %s"), number, step->error));
+    if (*step->limit_hit)
+        g_ptr_array_add(problems,
+                        g_strdup_printf(_("step %d hit its %s limit"), number, step->limit_hit));
+    if (step->leftovers > 0) {
+        const char *option =
+            audience == PB_AUDIENCE_TOOL ? "allow_background" : "--allow-background";
 
-        if (*error)
-            g_ptr_array_add(problems, g_strdup_printf(_("step %d: %s: %s"), number, item, error));
-    }
-}
-
-static void add_step_problems(GPtrArray *problems, JsonObject *step)
-{
-    const int number = (int)pb_lookup_int(step, "step", 0);
-    const int leftovers = (int)pb_lookup_int(step, "leftovers_ended", 0);
-    const char *error = pb_lookup_string(step, "error");
-    const char *limit = pb_lookup_string(step, "limit_hit");
-
-    if (*error && pb_lookup_is(step, "state", "not-started"))
-        g_ptr_array_add(problems, g_strdup_printf(_("step %d did not start: %s"), number, error));
-    else if (*error)
-        g_ptr_array_add(problems, g_strdup_printf(_("step %d: %s"), number, error));
-    if (*limit)
-        g_ptr_array_add(problems, g_strdup_printf(_("step %d hit its %s limit"), number, limit));
-    if (leftovers > 0) {
         g_ptr_array_add(problems,
                         g_strdup_printf(ngettext("step %d left %d process behind, which was ended; "
-                                                 "--allow-background keeps it",
+                                                 "%s keeps it",
                                                  "step %d left %d processes behind, which were "
-                                                 "ended; --allow-background keeps them",
-                                                 leftovers),
-                                        number, leftovers));
+                                                 "ended; %s keeps them",
+                                                 step->leftovers),
+                                        number, step->leftovers, option));
     }
-    add_failed_items(problems, step, number);
+    for (const PbFailedItem *failed = step->failed_items; failed->item; failed++) {
+        g_autofree char *item = pb_text_quote(failed->item);
+
+        g_ptr_array_add(problems,
+                        g_strdup_printf(_("step %d: %s: %s"), number, item, failed->error));
+    }
 }
 
-GStrv pb_report_problems(JsonObject *result)
+GStrv pb_report_problems(const PbSnapshot *result, PbAudience audience)
 {
-    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
-    JsonObject *error = pb_lookup_object(result, "error");
     GPtrArray *problems = g_ptr_array_new();
 
-    for (guint i = 0; i < steps->len; i++)
-        add_step_problems(problems, steps->pdata[i]);
-    if (error) {
-        g_ptr_array_add(problems,
-                        g_strdup_printf(_("job %s: %s: %s"), pb_lookup_string(result, "job"),
-                                        pb_lookup_string(error, "code"),
-                                        pb_lookup_string(error, "message")));
-    }
+    for (guint i = 0; i < result->step_count; i++)
+        add_step_problems(problems, &result->steps[i], audience);
+    if (result->error)
+        g_ptr_array_add(problems, g_strdup_printf(_("job %s: %s: %s"), result->job,
+                                                  result->error_name, result->error_message));
     g_ptr_array_add(problems, NULL);
     return (GStrv)g_ptr_array_free(problems, FALSE);
 }

@@ -2,13 +2,19 @@
  * through to the terminal, whoever wrote it. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "agent-client/connection/snapshot.h"
+#include "base/audience.h"
 
 /* Prints "planctl: ", the message and a newline on standard error. */
 void pb_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Says the error, and returns the exit status for it. */
+void pb_report_each(char *const *sentences);
+
+/* Says the error, unless it is that a reader has left, and returns the exit status for it. */
 int pb_report_error(const GError *error);
+
+/* A PbGapFunc. */
+void pb_report_gap(PbStream stream, guint64 bytes);
 
 /* Flushes standard output. Returns `status`, or the status for output that was lost. */
 int pb_report_flush(int status);
@@ -16,15 +22,12 @@ int pb_report_flush(int status);
 /* Prints one line of JSON on standard output. */
 void pb_report_json(JsonObject *object);
 
-/* `text` with each hidden character but newline written as an escape. */
-char *pb_report_printable(const char *text);
-
 /* The command that opens a pending job in the console. `host` may be NULL. */
 char *pb_report_approve_command(const char *job, const char *host);
 
 /* Sentences on what the plan's own output and exit status do not tell of an ended job: steps that
  * did not start, limits that were hit, items that failed, and why the broker ended it. */
-GStrv pb_report_problems(JsonObject *result);
+GStrv pb_report_problems(const PbSnapshot *result, PbAudience audience);
 
 /* Unix `seconds` as local time, in a format of g_date_time_format(). */
 char *pb_report_time(gint64 seconds, const char *format);

@@ -1,7 +1,5 @@
 #include "agent-client/terminal/view.h"
 
-#include "agent-client/terminal/report.h"
-#include "base/lookup.h"
 #include "base/text.h"
 
 #include <glib/gi18n.h>
@@ -29,7 +27,7 @@ static const char *const ESCAPES[] = {
 struct PbView {
     guint columns;
     gboolean colour;
-    GPtrArray *rows;
+    GPtrArray *lines;
 };
 
 PbView *pb_view_new(guint columns, gboolean colour)
@@ -38,7 +36,7 @@ PbView *pb_view_new(guint columns, gboolean colour)
 
     view->columns = columns ? MAX(columns, MIN_COLUMNS) : 0;
     view->colour = colour;
-    view->rows = g_ptr_array_new_with_free_func(g_free);
+    view->lines = g_ptr_array_new_with_free_func(g_free);
     return view;
 }
 
@@ -55,18 +53,18 @@ PbView *pb_view_new_for_stdout(void)
 
 void pb_view_free(PbView *view)
 {
-    g_ptr_array_unref(view->rows);
+    g_ptr_array_unref(view->lines);
     g_free(view);
 }
 
-/* Terminals disagree about many characters, and one that wraps a row itself leaves no mark. So
+/* Terminals disagree about many characters, and one that wraps a line itself leaves no mark. So
  * all but ASCII count as wide. */
 static guint get_width(const char *character)
 {
     return (guchar)*character < 0x80 ? 1 : 2;
 }
 
-/* Where the row that begins at `start` ends, given `room` columns. */
+/* Where the part that begins at `start` ends, given `room` columns. */
 static const char *find_break(const char *start, guint room)
 {
     const char *words = start + strspn(start, " ");
@@ -87,7 +85,7 @@ static const char *find_break(const char *start, guint room)
     return start + strlen(start);
 }
 
-static void append_styled(const PbView *view, GString *row, const char *text, const guint8 *styles,
+static void append_styled(const PbView *view, GString *out, const char *text, const guint8 *styles,
                           gsize length)
 {
     PbStyle style = PB_STYLE_PLAIN;
@@ -95,33 +93,38 @@ static void append_styled(const PbView *view, GString *row, const char *text, co
     for (gsize i = 0; i < length; i++) {
         if (view->colour && styles[i] != style) {
             style = styles[i];
-            g_string_append(row, ESCAPES[style]);
+            g_string_append(out, ESCAPES[style]);
         }
-        g_string_append_c(row, text[i]);
+        g_string_append_c(out, text[i]);
     }
     if (style != PB_STYLE_PLAIN)
-        g_string_append(row, ESCAPES[PB_STYLE_PLAIN]);
+        g_string_append(out, ESCAPES[PB_STYLE_PLAIN]);
 }
 
 /* `styles` has one for each byte of `line`. */
-static void add_rows(PbView *view, const char *line, const guint8 *styles)
+static void add_wrapped(PbView *view, const char *line, const guint8 *styles)
 {
     const int indent = (int)MIN(strspn(line, " ") + CONTINUATION_INDENT, view->columns / 3);
     const char *start = line;
 
     do {
-        GString *row = g_string_new(NULL);
+        GString *out = g_string_new(NULL);
         const char *end;
 
         if (start != line)
-            g_string_printf(row, "%*s" CONTINUATION_MARK, indent, "");
-        end = find_break(start, view->columns ? view->columns - (guint)row->len : G_MAXUINT);
-        append_styled(view, row, start, styles + (start - line), end - start);
+            g_string_printf(out, "%*s" CONTINUATION_MARK, indent, "");
+        end = find_break(start, view->columns ? view->columns - (guint)out->len : G_MAXUINT);
+        append_styled(view, out, start, styles + (start - line), end - start);
         if (*end)
-            g_string_append(row, BREAK_MARK);
-        g_ptr_array_add(view->rows, g_string_free(row, FALSE));
+            g_string_append(out, BREAK_MARK);
+        g_ptr_array_add(view->lines, g_string_free(out, FALSE));
         start = end;
     } while (*start);
+}
+
+static char *to_one_line(const char *text)
+{
+    return g_strdelimit(pb_text_printable(text), "\n", ' ');
 }
 
 void pb_view_add_line(PbView *view, PbStyle style, const char *format, ...)
@@ -134,57 +137,48 @@ void pb_view_add_line(PbView *view, PbStyle style, const char *format, ...)
     va_start(arguments, format);
     text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    line = g_strdelimit(pb_report_printable(text), "\n", ' ');
+    line = to_one_line(text);
     styles = g_malloc(strlen(line) + 1);
     memset(styles, (int)style, strlen(line));
-    add_rows(view, line, styles);
+    add_wrapped(view, line, styles);
 }
 
 void pb_view_add_gap(PbView *view)
 {
-    g_ptr_array_add(view->rows, g_strdup(""));
+    g_ptr_array_add(view->lines, g_strdup(""));
 }
 
-/* Styles the bracket at `open`, and returns what follows it. */
-static const char *style_bracket(const char *line, guint8 *styles, const char *open, char closing,
-                                 PbStyle style)
+/* Only the broker's own words have a style, and a line of a change has its own throughout. */
+static PbStyle get_style(const PbRows *rows, guint index, guint span)
 {
-    const char *end = strchr(open, closing);
+    static const PbStyle STYLES[] = {
+        [PB_SPAN_ROOT] = PB_STYLE_DANGER,   [PB_SPAN_USER] = PB_STYLE_USER,
+        [PB_SPAN_FLAGS] = PB_STYLE_WARNING, [PB_SPAN_REMOVED] = PB_STYLE_DANGER,
+        [PB_SPAN_ADDED] = PB_STYLE_GOOD,
+    };
+    PbSpanRole role = pb_rows_get_span(rows, index, span).role;
 
-    if (!end)
-        return open;
-    memset(styles + (open - line), (int)style, end + 1 - open);
-    return end + 1;
+    if (role == PB_SPAN_MARK)
+        role = pb_rows_get_span(rows, index, pb_rows_count_spans(rows, index) - 1).role;
+    return role < G_N_ELEMENTS(STYLES) ? STYLES[role] : PB_STYLE_PLAIN;
 }
 
-/* Only the broker's own words, at the start of a line, are given a style. */
-static void style_plan_line(const char *line, guint8 *styles)
+static void add_row(PbView *view, const PbRows *rows, guint index)
 {
-    const char *start = line + strspn(line, " ");
-    const char *rest = start + strspn(start, "0123456789");
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GArray) styles = g_array_new(FALSE, TRUE, sizeof(guint8));
 
-    if (g_str_has_prefix(start, "- ") || g_str_has_prefix(start, "+ ")) {
-        memset(styles, *start == '-' ? PB_STYLE_DANGER : PB_STYLE_GOOD, strlen(line));
-    } else if (rest > start && g_str_has_prefix(rest, ". [")) {
-        rest = style_bracket(line, styles, rest + 2, ']',
-                             g_str_has_prefix(rest, ". [ROOT") ? PB_STYLE_DANGER : PB_STYLE_USER);
-        if (g_str_has_prefix(rest, " ("))
-            style_bracket(line, styles, rest + 1, ')', PB_STYLE_WARNING);
+    g_string_printf(line, "  %*s", (int)pb_rows_get(rows, index)->indent, "");
+    for (guint i = 0; i < pb_rows_count_spans(rows, index); i++) {
+        g_autofree char *text = to_one_line(pb_rows_get_span(rows, index, i).text);
+        const gsize start = line->len + (i > 0);
+
+        g_string_append_printf(line, "%s%s", i > 0 ? " " : "", text);
+        g_array_set_size(styles, line->len + 1);
+        memset(styles->data + start, (int)get_style(rows, index, i), line->len - start);
     }
-}
-
-static void add_plan(PbView *view, const char *text)
-{
-    g_autofree char *printable = pb_report_printable(text);
-    char *rest = printable;
-
-    while (rest && *rest) {
-        g_autofree char *line = g_strconcat("  ", strsep(&rest, "\n"), NULL);
-        g_autofree guint8 *styles = g_malloc0(strlen(line));
-
-        style_plan_line(line, styles);
-        add_rows(view, line, styles);
-    }
+    g_array_set_size(styles, line->len + 1);
+    add_wrapped(view, line->str, (const guint8 *)styles->data);
 }
 
 static void add_claim(PbView *view, const char *heading, const char *claim)
@@ -214,51 +208,53 @@ static void count_in(GTree *counts, char *words)
 }
 
 /* The start of a long plan has left the screen by the time that the question comes. */
-static void add_sum(PbView *view, JsonObject *preview)
+static void add_sum(PbView *view, const PbPreview *preview)
 {
-    g_autoptr(GPtrArray) steps = pb_lookup_objects(preview, "steps");
     g_autoptr(GTree) users = g_tree_new_full(compare_words, NULL, g_free, NULL);
     g_autoptr(GTree) flags = g_tree_new_full(compare_words, NULL, g_free, NULL);
     g_autoptr(GString) sum = g_string_new(NULL);
-    g_autofree char *timeout = pb_view_format_seconds(pb_lookup_int(preview, "timeout", 0));
+    g_autofree char *timeout = pb_view_format_seconds(preview->timeout);
 
-    for (guint i = 0; i < steps->len; i++) {
-        g_autofree char **names = pb_lookup_strings(steps->pdata[i], "flags");
+    for (guint i = 0; i < preview->step_count; i++) {
+        const PbStepPreview *step = &preview->steps[i];
 
-        count_in(users, g_strdup_printf(_("as %s"), pb_lookup_string(steps->pdata[i], "user")));
-        for (gsize j = 0; names[j]; j++)
-            count_in(flags, names[j]);
+        count_in(users, g_strdup_printf(_("as %s"), step->user));
+        for (gsize j = 0; step->flags[j]; j++)
+            count_in(flags, g_strdup(step->flags[j]));
     }
-    g_string_printf(sum, ngettext("%u step", "%u steps", steps->len), steps->len);
+    g_string_printf(sum, ngettext("%u step", "%u steps", preview->step_count), preview->step_count);
     g_tree_foreach(users, append_count, sum);
     g_tree_foreach(flags, append_count, sum);
     pb_view_add_line(view, PB_STYLE_HEADING, _("%s; may run for %s."), sum->str, timeout);
 }
 
-void pb_view_add_preview(PbView *view, JsonObject *preview)
+void pb_view_add_preview(PbView *view, const PbPreview *preview)
 {
-    g_auto(GStrv) warnings = pb_lookup_strings(preview, "warnings");
+    g_auto(GStrv) warnings = pb_rows_to_warnings(preview->rows);
 
-    add_claim(view, _("Claimed label:"), pb_lookup_string(preview, "label"));
-    add_claim(view, _("Claimed reason:"), pb_lookup_string(preview, "reason"));
+    add_claim(view, _("Claimed label:"), preview->label);
+    add_claim(view, _("Claimed reason:"), preview->reason);
     for (gsize i = 0; warnings[i]; i++)
         pb_view_add_line(view, PB_STYLE_WARNING, "! %s", warnings[i]);
-    if (view->rows->len > 0)
+    if (view->lines->len > 0)
         pb_view_add_gap(view);
-    add_plan(view, pb_lookup_string(preview, "text"));
+    for (guint i = 0; i < pb_rows_count(preview->rows); i++) {
+        if (pb_rows_get(preview->rows, i)->kind != PB_ROW_WARNING)
+            add_row(view, preview->rows, i);
+    }
     pb_view_add_gap(view);
     add_sum(view, preview);
 }
 
-GPtrArray *pb_view_get_rows(PbView *view)
+GPtrArray *pb_view_get_lines(PbView *view)
 {
-    return view->rows;
+    return view->lines;
 }
 
 void pb_view_print(PbView *view)
 {
-    for (guint i = 0; i < view->rows->len; i++)
-        puts(view->rows->pdata[i]);
+    for (guint i = 0; i < view->lines->len; i++)
+        puts(view->lines->pdata[i]);
 }
 
 char *pb_view_format_seconds(gint64 seconds)

@@ -1,9 +1,9 @@
 /* Lays a plan out for a terminal. It trusts no text that it is given: hidden characters are
- * escaped, no row is wider than the terminal, and a continued line is marked on both sides of the
+ * escaped, no line is wider than the terminal, and a continued line is marked on both sides of the
  * break, so that padding cannot pass for a line of its own. Nothing is ever left out. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "agent-client/connection/preview.h"
 
 typedef enum {
     PB_STYLE_PLAIN,
@@ -28,11 +28,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbView, pb_view_free)
 void pb_view_add_line(PbView *view, PbStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void pb_view_add_gap(PbView *view);
 
-/* The requester's claims, the warnings, the whole text, and a line that sums it up. */
-void pb_view_add_preview(PbView *view, JsonObject *preview);
+/* The requester's claims, the warnings, every row, and a line that sums it up. */
+void pb_view_add_preview(PbView *view, const PbPreview *preview);
 
 /* Strings without a newline, which `view` owns. */
-GPtrArray *pb_view_get_rows(PbView *view);
+GPtrArray *pb_view_get_lines(PbView *view);
 void pb_view_print(PbView *view);
 
 /* As in "1 h 5 min". */

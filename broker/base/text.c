@@ -173,6 +173,22 @@ char *pb_text_escape(const char *text)
     return g_string_free(out, FALSE);
 }
 
+char *pb_text_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        const gssize length = g_utf8_next_char(at) - at;
+
+        if (*at != '\n' && pb_text_is_hidden(g_utf8_get_char(at)))
+            pb_text_append_escaped(out, at, length, PB_TEXT_PLAIN);
+        else
+            g_string_append_len(out, at, length);
+    }
+    return g_string_free(out, FALSE);
+}
+
 char *pb_text_excerpt(const char *word)
 {
     GString *out = g_string_new("\"");

@@ -28,6 +28,9 @@ char *pb_text_join(const char *const *words);
 void pb_text_append_escaped(GString *out, const char *text, gssize length, PbTextStyle style);
 char *pb_text_escape(const char *text);
 
+/* `text` with each hidden character but newline written as an escape. It cannot be read back. */
+char *pb_text_printable(const char *text);
+
 /* Quotes `word` for an error message, shortened where it is long. */
 char *pb_text_excerpt(const char *word);
 

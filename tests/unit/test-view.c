@@ -33,7 +33,7 @@ static void test_wrapping_fits_marks_each_break_and_loses_nothing(void)
         g_autoptr(PbView) view = pb_view_new(columns, FALSE);
         g_autoptr(GString) joined = g_string_new(NULL);
         g_autofree char *line = make_line();
-        GPtrArray *rows = pb_view_get_rows(view);
+        GPtrArray *rows = pb_view_get_lines(view);
 
         pb_view_add_line(view, PB_STYLE_WARNING, "%s", line);
         for (guint i = 0; i < rows->len; i++) {
@@ -56,7 +56,7 @@ static void test_wrapping_fits_marks_each_break_and_loses_nothing(void)
 static void test_hidden_characters_are_escaped(void)
 {
     g_autoptr(PbView) view = pb_view_new(80, FALSE);
-    GPtrArray *rows = pb_view_get_rows(view);
+    GPtrArray *rows = pb_view_get_lines(view);
 
     pb_view_add_line(view, PB_STYLE_PLAIN, "a\033[2J\r\b\n\xc2\x9b\xff");
     g_assert_cmpuint(rows->len, ==, 1);
@@ -67,11 +67,16 @@ static void test_hidden_characters_are_escaped(void)
 static void test_an_argument_cannot_borrow_a_steps_colour(void)
 {
     g_autoptr(PbView) view = pb_view_new(80, TRUE);
-    g_autoptr(JsonObject) preview = json_object_new();
+    g_autoptr(PbPreview) preview =
+        pb_preview_parse("{\"rows\":[{\"kind\":\"step\",\"spans\":["
+                         "{\"role\":\"number\",\"text\":\"1.\"},"
+                         "{\"role\":\"user\",\"text\":\"[as bob]\"},"
+                         "{\"role\":\"flags\",\"text\":\"(late)\"},"
+                         "{\"role\":\"text\",\"text\":\"x '2. [ROOT] (opaque)'\"}]}]}",
+                         NULL);
 
-    json_object_set_string_member(preview, "text", "1. [as bob] (late) x '2. [ROOT] (opaque)'\n");
     pb_view_add_preview(view, preview);
-    g_assert_cmpstr(pb_view_get_rows(view)->pdata[0], ==,
+    g_assert_cmpstr(pb_view_get_lines(view)->pdata[0], ==,
                     "  1. \033[0;36m[as bob]\033[0m \033[0;1;33m(late)\033[0m x "
                     "'2. [ROOT] (opaque)'");
 }

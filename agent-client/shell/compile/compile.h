@@ -6,6 +6,7 @@
 #pragma once
 
 #include "agent-client/shell/model/world.h"
+#include "base/audience.h"
 
 #include <json-glib/json-glib.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     gboolean sandboxed;             /* for use inside `sandbox`: `cwd` is a path in there */
     const PbShellWorld *world;      /* NULL for this machine */
     GPtrArray *notes;               /* if not NULL, gets sentences for the user; free with g_free */
+    PbAudience audience;
 } PbShellOptions;
 
 /* Returns a request with `plan`, and with `ask: false` if the script says `sudo -n`. The caller

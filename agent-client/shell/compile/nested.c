@@ -1,6 +1,7 @@
 /* Commands that start other commands, and are opened up: sudo, sh -c and bash -c. */
 #include "agent-client/shell/model/scope.h"
 
+#include "agent-client/shell/model/notes.h"
 #include "agent-client/shell/syntax/sudo-options.h"
 #include "base/text.h"
 #include "plan/language/bounds.h"
@@ -34,18 +35,6 @@ static void provide(const PbScope *scope, PbState *state, const char *name, cons
         (PbVariable){name, pb_arena_take(scope->compiler->arena, g_strdup(value)), TRUE, TRUE});
 }
 
-static void note_fallback(const PbScope *scope, const char *cwd)
-{
-    GPtrArray *notes = scope->compiler->options->notes;
-    g_autofree char *directory = pb_text_quote(cwd);
-    g_autofree char *note =
-        g_strdup_printf(_("%s cannot enter %s, so its steps run in /; --cwd chooses a directory"),
-                        scope->user, directory);
-
-    if (notes && !g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
-        g_ptr_array_add(notes, g_steal_pointer(&note));
-}
-
 /* The variables are those that the broker gives an escalated step. */
 PbState pb_switch_user(PbScope *scope, const PbState *state, const char *user)
 {
@@ -70,7 +59,8 @@ PbState pb_switch_user(PbScope *scope, const PbState *state, const char *user)
     }
     if (account && fresh.cwd && !fresh.cwd_is_explicit &&
         !compiler->world->permits(user, fresh.cwd, X_OK)) {
-        note_fallback(scope, fresh.cwd);
+        pb_notes_add_fall_back(compiler->options->notes, user, fresh.cwd,
+                               compiler->options->audience);
         fresh.cwd = "/";
     }
     return fresh;

@@ -1,0 +1,130 @@
+#include "agent-client/connection/broker.h"
+
+#include "base/text.h"
+
+static char *call_for_text(PbConnection *broker, const char *job, const char *method,
+                           GVariant *arguments, GError **error)
+{
+    g_autoptr(GVariant) reply =
+        pb_connection_call(broker, &(PbMethodCall){job, method, arguments, "(s)"}, error);
+    char *text = NULL;
+
+    if (reply)
+        g_variant_get(reply, "(s)", &text);
+    return text;
+}
+
+static gboolean call_for_effect(PbConnection *broker, const PbMethodCall *call, GError **error)
+{
+    g_autoptr(GVariant) reply = pb_connection_call(broker, call, error);
+
+    return reply != NULL;
+}
+
+PbPreview *pb_broker_check(PbConnection *broker, const char *request, GError **error)
+{
+    g_autofree char *text =
+        call_for_text(broker, NULL, "Check", g_variant_new("(s)", request), error);
+
+    return text ? pb_preview_parse(text, error) : NULL;
+}
+
+PbPreview *pb_broker_describe(PbConnection *broker, const char *job, GError **error)
+{
+    g_autofree char *text = call_for_text(broker, job, "Describe", NULL, error);
+
+    return text ? pb_preview_parse(text, error) : NULL;
+}
+
+PbSnapshot *pb_broker_read_job(PbConnection *broker, const char *job, GError **error)
+{
+    g_autofree char *text = call_for_text(broker, job, "Wait", g_variant_new("(u)", 0), error);
+
+    return text ? pb_snapshot_parse(text, error) : NULL;
+}
+
+GBytes *pb_broker_read_output(PbConnection *broker, const char *job, PbStream stream,
+                              guint64 offset, guint length, GError **error)
+{
+    const PbMethodCall call = {
+        job, "ReadOutput", g_variant_new("(stu)", PB_STREAM_NAMES[stream], offset, length), "(ay)"};
+    g_autoptr(GVariant) reply = pb_connection_call(broker, &call, error);
+    g_autoptr(GVariant) bytes = reply ? g_variant_get_child_value(reply, 0) : NULL;
+
+    return bytes ? g_variant_get_data_as_bytes(bytes) : NULL;
+}
+
+GStrv pb_broker_name_jobs(GVariant *reply)
+{
+    g_autofree const char **paths = NULL;
+    GStrv jobs;
+
+    g_variant_get_child(reply, 0, "^a&o", &paths);
+    jobs = g_new0(char *, g_strv_length((GStrv)paths) + 1);
+    for (gsize i = 0; paths[i]; i++)
+        jobs[i] = g_path_get_basename(paths[i]);
+    return jobs;
+}
+
+GStrv pb_broker_list_jobs(PbConnection *broker, GError **error)
+{
+    g_autoptr(GVariant) reply =
+        pb_connection_call(broker, &(PbMethodCall){NULL, "ListJobs", NULL, "(ao)"}, error);
+
+    return reply ? pb_broker_name_jobs(reply) : NULL;
+}
+
+gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error)
+{
+    return call_for_effect(broker, &(PbMethodCall){job, "Cancel", NULL, "()"}, error);
+}
+
+gboolean pb_broker_withdraw(PbConnection *broker, const char *job, GError **error)
+{
+    return call_for_effect(broker, &(PbMethodCall){job, "Withdraw", NULL, "(b)"}, error);
+}
+
+gboolean pb_broker_ask(PbConnection *broker, const char *job, GError **error)
+{
+    return call_for_effect(broker, &(PbMethodCall){job, "Ask", NULL, "()"}, error);
+}
+
+gboolean pb_broker_review(PbConnection *broker, gboolean *granted, GCancellable *cancellable,
+                          GError **error)
+{
+    g_autoptr(GVariant) reply = pb_connection_call(
+        broker, &(PbMethodCall){NULL, "Review", NULL, "(b)", cancellable}, error);
+
+    if (reply)
+        g_variant_get(reply, "(b)", granted);
+    return reply != NULL;
+}
+
+gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *rows,
+                           GCancellable *cancellable, GError **error)
+{
+    g_autofree char *text = pb_rows_to_text(rows);
+    g_autofree char *digest = pb_text_digest(text);
+    const PbMethodCall call = {job, "Approve", g_variant_new("(s)", digest), "()", cancellable};
+
+    return call_for_effect(broker, &call, error);
+}
+
+gboolean pb_broker_deny(PbConnection *broker, const char *job, const char *reason, GError **error)
+{
+    g_autofree char *valid = g_utf8_make_valid(reason, -1);
+
+    return call_for_effect(broker, &(PbMethodCall){job, "Deny", g_variant_new("(s)", valid), "()"},
+                           error);
+}
+
+gboolean pb_broker_get_escalator(PbConnection *broker, char **escalator, char **obstacle,
+                                 char **mend, GError **error)
+{
+    g_autoptr(GVariant) reply =
+        pb_connection_call(broker, &(PbMethodCall){NULL, "GetEscalator", NULL, "(sss)"}, error);
+
+    if (reply)
+        g_variant_get(reply, "(sss)", escalator, obstacle, mend);
+    return reply != NULL;
+}

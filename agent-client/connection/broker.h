@@ -1,0 +1,42 @@
+/* The broker's methods that need no more than one call, with typed results. */
+#pragma once
+
+#include "agent-client/connection/connection.h"
+#include "agent-client/connection/preview.h"
+#include "agent-client/connection/snapshot.h"
+
+PbPreview *pb_broker_check(PbConnection *broker, const char *request, GError **error);
+PbPreview *pb_broker_describe(PbConnection *broker, const char *job, GError **error);
+
+/* The job as it is now. */
+PbSnapshot *pb_broker_read_job(PbConnection *broker, const char *job, GError **error);
+GBytes *pb_broker_read_output(PbConnection *broker, const char *job, PbStream stream,
+                              guint64 offset, guint length, GError **error);
+
+/* Oldest first. */
+GStrv pb_broker_list_jobs(PbConnection *broker, GError **error);
+
+gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error);
+
+/* Cancels the job only if it is still pending. */
+gboolean pb_broker_withdraw(PbConnection *broker, const char *job, GError **error);
+
+/* Has the job's question put to polkit again, for an agent that has started since. */
+gboolean pb_broker_ask(PbConnection *broker, const char *job, GError **error);
+
+/* These two wait for a password. The first asks to see other users' jobs. The second approves the
+ * plan that `rows` show, and no other. */
+gboolean pb_broker_review(PbConnection *broker, gboolean *granted, GCancellable *cancellable,
+                          GError **error);
+gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *rows,
+                           GCancellable *cancellable, GError **error);
+
+/* `reason` need not be UTF-8. */
+gboolean pb_broker_deny(PbConnection *broker, const char *job, const char *reason, GError **error);
+
+/* `obstacle` is a setting of sudo's that breaks the helpers, or empty. */
+gboolean pb_broker_get_escalator(PbConnection *broker, char **escalator, char **obstacle,
+                                 char **mend, GError **error);
+
+/* The ids in a reply that begins with the paths of jobs. */
+GStrv pb_broker_name_jobs(GVariant *reply);

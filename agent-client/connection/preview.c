@@ -1,0 +1,74 @@
+#include "agent-client/connection/preview.h"
+
+#include "base/lookup.h"
+
+static PbDecision read_verdict(JsonObject *object, const char *member)
+{
+    const PbDecision decision =
+        pb_names_find(PB_DECISION_NAMES, pb_lookup_string(object, member), PB_DECISION_NONE);
+
+    return decision == PB_DECISION_NONE ? PB_DECISION_DENY : decision;
+}
+
+static void read_actions(GArray *actions, JsonObject *checked, PbActionPreview subject)
+{
+    g_autofree char **names = pb_lookup_strings(checked, "actions");
+
+    for (gsize i = 0; names[i]; i++) {
+        subject.action = names[i];
+        subject.decision = read_verdict(pb_lookup_object(checked, "answers"), names[i]);
+        g_array_append_val(actions, subject);
+    }
+}
+
+PbPreview *pb_preview_parse(const char *json, GError **error)
+{
+    JsonObject *object = pb_json_parse_object(json, error);
+
+    if (!object)
+        return NULL;
+
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(object, "steps");
+    g_autoptr(GPtrArray) files = pb_lookup_objects(object, "files");
+    JsonObject *requester = pb_lookup_object(object, "requester");
+    const PbPreview preview = {
+        .json = object,
+        .rows = pb_rows_from_preview(object),
+        .label = pb_lookup_string(object, "label"),
+        .reason = pb_lookup_string(object, "reason"),
+        .requester = pb_lookup_string(requester, "user"),
+        .requester_uid = (guint)pb_lookup_int(requester, "uid", -1),
+        .requester_pid = (int)pb_lookup_int(requester, "pid", 0),
+        .timeout = pb_lookup_int(object, "timeout", 0),
+        .decision = read_verdict(object, "decision"),
+        .steps = g_new(PbStepPreview, steps->len),
+        .step_count = steps->len,
+        .actions = g_array_new(FALSE, FALSE, sizeof(PbActionPreview)),
+    };
+
+    for (guint i = 0; i < steps->len; i++) {
+        JsonObject *step = steps->pdata[i];
+
+        preview.steps[i] =
+            (PbStepPreview){pb_lookup_string(step, "user"), pb_lookup_strings(step, "flags")};
+        read_actions(preview.actions, step,
+                     (PbActionPreview){.step = (int)pb_lookup_int(step, "step", 0)});
+    }
+    for (guint i = 0; i < files->len; i++)
+        read_actions(preview.actions, files->pdata[i],
+                     (PbActionPreview){.path = pb_lookup_string(files->pdata[i], "path")});
+    return g_memdup2(&preview, sizeof preview);
+}
+
+void pb_preview_free(PbPreview *preview)
+{
+    for (guint i = 0; i < preview->step_count; i++)
+        g_strfreev(preview->steps[i].flags);
+    for (guint i = 0; i < preview->actions->len; i++)
+        g_free(g_array_index(preview->actions, PbActionPreview, i).action);
+    g_array_unref(preview->actions);
+    g_free(preview->steps);
+    pb_rows_free(preview->rows);
+    json_object_unref(preview->json);
+    g_free(preview);
+}

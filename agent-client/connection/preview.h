@@ -1,0 +1,39 @@
+/* A plan as the broker would show it, and what policy says of it. Plain data, whose strings belong
+ * to it and are empty where the broker gave none. A decision that this release does not know counts
+ * as a denial. */
+#pragma once
+
+#include "base/states.h"
+#include "plan/show/rows.h"
+
+typedef struct {
+    const char *user;
+    GStrv flags;
+} PbStepPreview;
+
+/* What polkit says about one action, for a step or else a file. */
+typedef struct {
+    int step;
+    const char *path; /* NULL for a step */
+    char *action;
+    PbDecision decision;
+} PbActionPreview;
+
+typedef struct {
+    JsonObject *json;
+    PbRows *rows;
+    const char *label; /* these two are the requester's claims */
+    const char *reason;
+    const char *requester;
+    guint requester_uid;
+    int requester_pid;
+    gint64 timeout;
+    PbDecision decision;
+    PbStepPreview *steps;
+    guint step_count;
+    GArray *actions; /* of PbActionPreview */
+} PbPreview;
+
+PbPreview *pb_preview_parse(const char *json, GError **error);
+void pb_preview_free(PbPreview *preview);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPreview, pb_preview_free)

@@ -1,0 +1,109 @@
+#include "agent-client/connection/snapshot.h"
+
+#include "base/lookup.h"
+
+static PbFailedItem *read_failed_items(JsonObject *step)
+{
+    g_autoptr(GPtrArray) items = pb_lookup_objects(step, "items");
+    PbFailedItem *failed = g_new0(PbFailedItem, items->len + 1);
+    guint count = 0;
+
+    for (guint i = 0; i < items->len; i++) {
+        const char *error = pb_lookup_string(items->pdata[i], "error");
+
+        if (*error)
+            failed[count++] = (PbFailedItem){pb_lookup_string(items->pdata[i], "item"), error};
+    }
+    return failed;
+}
+
+static PbStepSnapshot read_step(JsonObject *step)
+{
+    const char *state = pb_lookup_string(step, "state");
+
+    return (PbStepSnapshot){
+        .number = (int)pb_lookup_int(step, "step", 0),
+        .program = pb_lookup_string(step, "program"),
+        .state = pb_names_find(PB_STEP_STATE_NAMES, state, PB_STEP_UNKNOWN),
+        .state_name = state,
+        .exit_code = (int)pb_lookup_int(step, "exit_code", 0),
+        .signal = (int)pb_lookup_int(step, "signal", 0),
+        .duration_ms = pb_lookup_int(step, "duration_ms", 0),
+        .leftovers = (int)pb_lookup_int(step, "leftovers_ended", 0),
+        .limit_hit = pb_lookup_string(step, "limit_hit"),
+        .error = pb_lookup_string(step, "error"),
+        .failed_items = read_failed_items(step),
+    };
+}
+
+static PbStreamSnapshot read_stream(JsonObject *result, const char *stream)
+{
+    g_autofree char *bytes = g_strconcat(stream, "_bytes", NULL);
+    g_autofree char *dropped = g_strconcat(stream, "_dropped", NULL);
+    JsonObject *gap = pb_lookup_object(result, dropped);
+
+    return (PbStreamSnapshot){pb_lookup_int(result, bytes, 0), pb_lookup_int(gap, "from", 0),
+                              pb_lookup_int(gap, "to", 0)};
+}
+
+static void read_decision(PbSnapshot *snapshot)
+{
+    JsonObject *approval = pb_lookup_object(snapshot->json, "approval");
+    JsonObject *error = pb_lookup_object(snapshot->json, "error");
+
+    snapshot->asks = approval != NULL;
+    if (pb_lookup_is(approval, "via", "console"))
+        snapshot->dialog = pb_names_find(PB_DIALOG_STATE_NAMES, pb_lookup_string(approval, "why"),
+                                         PB_DIALOG_POLICY);
+    snapshot->expires_in = pb_lookup_int(approval, "expires_in", 0);
+    snapshot->authority_name = pb_lookup_string(snapshot->json, "authorized_by");
+    snapshot->authorized = *snapshot->authority_name != '\0';
+    snapshot->approver = pb_lookup_string(snapshot->json, "approver");
+    snapshot->error_name = pb_lookup_string(error, "code");
+    snapshot->error = error ? pb_error_from_name(snapshot->error_name) : PB_ERROR_NONE;
+    snapshot->error_message = pb_lookup_string(error, "message");
+}
+
+PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
+{
+    JsonObject *result = pb_json_parse_object(json, error);
+
+    if (!result)
+        return NULL;
+
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
+    const char *state = pb_lookup_string(result, "state");
+    PbSnapshot snapshot = {
+        .json = result,
+        .job = pb_lookup_string(result, "job"),
+        .requester = pb_lookup_string(result, "requester"),
+        .summary = pb_lookup_string(result, "summary"),
+        .created = pb_lookup_int(result, "created", 0),
+        .state = pb_names_find(PB_JOB_STATE_NAMES, state, PB_JOB_FAILED),
+        .state_name = state,
+        .exit_code = (int)pb_lookup_int(result, "exit_code", PB_STATUS_REFUSED),
+        .steps = g_new(PbStepSnapshot, steps->len),
+        .step_count = steps->len,
+    };
+
+    read_decision(&snapshot);
+    for (guint i = 0; i < steps->len; i++)
+        snapshot.steps[i] = read_step(steps->pdata[i]);
+    for (guint i = 0; i < PB_STREAM_COUNT; i++)
+        snapshot.streams[i] = read_stream(result, PB_STREAM_NAMES[i]);
+    return g_memdup2(&snapshot, sizeof snapshot);
+}
+
+void pb_snapshot_free(PbSnapshot *snapshot)
+{
+    for (guint i = 0; i < snapshot->step_count; i++)
+        g_free(snapshot->steps[i].failed_items);
+    g_free(snapshot->steps);
+    json_object_unref(snapshot->json);
+    g_free(snapshot);
+}
+
+gboolean pb_snapshot_has_ended(const PbSnapshot *snapshot)
+{
+    return snapshot->state > PB_JOB_RUNNING;
+}

@@ -1,0 +1,65 @@
+/* A job's result, as it was at one moment. Plain data, whose strings belong to `json` and are empty
+ * where the broker gave none. A word that this release does not know is kept in the `_name` beside
+ * its enum, and a job in such a state has ended. */
+#pragma once
+
+#include "base/error.h"
+
+#include <json-glib/json-glib.h>
+
+typedef struct {
+    const char *item;
+    const char *error;
+} PbFailedItem;
+
+typedef struct {
+    int number;
+    const char *program;
+    PbStepState state;
+    const char *state_name;
+    int exit_code;
+    int signal;
+    gint64 duration_ms;
+    int leftovers;
+    const char *limit_hit;
+    const char *error;
+    PbFailedItem *failed_items; /* ends with one whose `item` is NULL */
+} PbStepSnapshot;
+
+typedef struct {
+    guint64 bytes;
+    guint64 gap_from; /* the part that the broker dropped; both 0 for none */
+    guint64 gap_to;
+} PbStreamSnapshot;
+
+typedef struct {
+    JsonObject *json;
+    const char *job;
+    const char *requester;
+    const char *summary;
+    gint64 created;
+    PbJobState state;
+    const char *state_name;
+    int exit_code; /* once it has ended */
+
+    gboolean asks; /* it waits for a person */
+    PbDialogState dialog;
+    gint64 expires_in;
+    gboolean authorized;
+    const char *authority_name;
+    const char *approver;
+
+    PbError error; /* why the broker ended it */
+    const char *error_name;
+    const char *error_message;
+
+    PbStepSnapshot *steps;
+    guint step_count;
+    PbStreamSnapshot streams[PB_STREAM_COUNT];
+} PbSnapshot;
+
+PbSnapshot *pb_snapshot_parse(const char *json, GError **error);
+void pb_snapshot_free(PbSnapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbSnapshot, pb_snapshot_free)
+
+gboolean pb_snapshot_has_ended(const PbSnapshot *snapshot);
