@@ -1,8 +1,9 @@
-/* test and [. The words are read as bash reads them. Where GNU's and the Rust test agree with that,
- * the step is the command itself. Otherwise each question about a file becomes a step that they
- * cannot misread, and the other questions are answered here. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/condition.h"
 
+#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/compile/program.h"
+#include "agent-client/shell/compile/utilities.h"
+#include "agent-client/shell/model/state.h"
 #include "build-config.h"
 
 #include <string.h>

@@ -1,6 +1,11 @@
-/* Lists, && and ||, pipes, groups, traps: the order of steps, and where the shell would end. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/flow.h"
 
+#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/compile/opaque.h"
+#include "agent-client/shell/compile/redirect.h"
+#include "agent-client/shell/compile/simple.h"
+#include "agent-client/shell/expand/fields.h"
+#include "agent-client/shell/model/state.h"
 #include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
@@ -11,30 +16,10 @@ typedef struct {
     guint first; /* the first item of the list that it covers */
 } Item;
 
-PbPiece pb_piece_of(JsonObject *node, PbState state)
-{
-    return (PbPiece){node, state, node ? state : (PbState){0}};
-}
+static const PbDescent DESCENT = {pb_compile_call, pb_compile_shell};
 
-static gboolean exits_on_error(const PbScope *scope, const PbCommand *command, const PbState *state)
-{
-    return !scope->errexit_ignored &&
-           pb_state_has_option(scope, state, command->start, PB_OPTION_ERREXIT);
-}
-
-/* In PB_MODE_FLOW, `succeeded` becomes the state in which the shell goes on. */
-PbPiece pb_piece_settle(PbScope *scope, const PbCommand *command, PbPiece piece, PbMode mode)
-{
-    if (mode == PB_MODE_STATUS || !piece.failed.reached)
-        return piece;
-    piece.stops = piece.stops || exits_on_error(scope, command, &piece.failed);
-    if (piece.stops)
-        scope->at_exit = pb_state_merge(scope, scope->at_exit, piece.failed);
-    else
-        piece.succeeded = pb_state_merge(scope, piece.succeeded, piece.failed);
-    piece.failed = (PbState){0};
-    return piece;
-}
+static PbPiece compile_command(PbScope *scope, const PbCommand *command, PbState state,
+                               PbMode mode);
 
 static gboolean is_call_of(const PbScope *scope, const PbCommand *command, const char *name)
 {
@@ -50,7 +35,7 @@ static PbPiece compile_tested(PbScope *scope, const PbCommand *command, PbState 
     PbPiece piece;
 
     scope->tested = scope->errexit_ignored = TRUE;
-    piece = pb_compile_command(scope, command, state, PB_MODE_STATUS);
+    piece = compile_command(scope, command, state, PB_MODE_STATUS);
     scope->tested = tested;
     scope->errexit_ignored = ignored;
     return piece;
@@ -76,7 +61,7 @@ static PbPiece compile_last_link(PbScope *scope, PbPiece left, const PbCommand *
         left.stops = TRUE;
         return pb_piece_settle(scope, last, left, mode);
     }
-    right = pb_compile_command(scope, last, state, mode);
+    right = compile_command(scope, last, state, mode);
     if (mode == PB_MODE_STATUS || last->after_or)
         return link_pieces(scope, left, right, last->after_or);
     /* A failure on the left of && never ends the shell, but one on the right may. */
@@ -119,13 +104,13 @@ static PbPiece compile_pipeline(PbScope *scope, const PbCommand *pipeline, PbSta
     JsonObject *node = pb_emit(scope, "pipe");
     JsonArray *stages = json_array_new();
 
-    if (!pb_state_has_option(scope, &state, pipeline->start, PB_OPTION_PIPEFAIL))
+    if (!pb_state_has_option(scope, &state, pipeline->start, PB_SET_PIPEFAIL))
         json_object_set_boolean_member(node, "pipefail", FALSE);
     json_object_set_array_member(node, "stages", stages);
     for (guint i = 0; i < pipeline->children->len && !scope->compiler->error; i++) {
         const PbCommand *command = pipeline->children->pdata[i];
         PbScope child = fork_scope(scope);
-        PbPiece stage = pb_compile_command(&child, command, state, PB_MODE_STATUS);
+        PbPiece stage = compile_command(&child, command, state, PB_MODE_STATUS);
 
         json_array_add_object_element(stages, json_object_ref(pb_emit_step(scope, stage.node)));
     }
@@ -149,13 +134,13 @@ static PbPiece compile_group(PbScope *scope, const PbCommand *group, PbState sta
     PbPiece piece;
 
     pb_redirects_note_writes(scope, redirects);
-    piece = pb_compile_command(scope, group->children->pdata[0], state, mode);
+    piece = compile_command(scope, group->children->pdata[0], state, mode);
     if (pb_redirects_may_fail(redirects)) {
-        const gboolean exits = mode == PB_MODE_FLOW && exits_on_error(scope, group, &state);
+        const gboolean exits =
+            mode == PB_MODE_FLOW && pb_piece_exits_on_error(scope, group, &state);
 
         if (piece.stops && !exits)
-            pb_compiler_refuse(scope, group->start, _("a redirected { } that may end the script"),
-                               _("start with set -e, or write ( )"));
+            pb_compiler_refuse(scope, group->start, PB_REFUSAL_REDIRECTED_GROUP, NULL);
         if (exits && !piece.stops)
             piece.node = pb_emit_join(scope, "each", piece.node, NULL);
         piece.failed = pb_state_merge(scope, piece.failed, state);
@@ -205,8 +190,7 @@ static const char *read_trap(const PbScope *scope, const PbCommand *trap, const 
         (g_ascii_strcasecmp(argv[1], "EXIT") != 0 && !g_str_equal(argv[1], "0")) ||
         *argv[0] == '-' || g_ascii_isdigit(*argv[0]) || trap->redirects->len > 0 ||
         trap->assignments->len > 0) {
-        pb_compiler_refuse(scope, trap->start, _("this trap"),
-                           _("write trap '…' EXIT, which also runs on a cancel or a timeout"));
+        pb_compiler_refuse(scope, trap->start, PB_REFUSAL_ODD_TRAP, NULL);
         return "";
     }
     return argv[0];
@@ -222,7 +206,7 @@ static JsonObject *compile_cleanup(const PbScope *scope, const PbCommand *trap, 
         return NULL;
     if (pb_handover_get_effects(&inner, inner.script->body) & PB_EFFECT_READS_STATUS)
         inner.allow_opaque = FALSE;
-    piece = pb_compile_command(&inner, inner.script->body, scope->at_exit, PB_MODE_FLOW);
+    piece = compile_command(&inner, inner.script->body, scope->at_exit, PB_MODE_FLOW);
     return piece.stops ? piece.node : pb_emit_join(scope, "each", piece.node, NULL);
 }
 
@@ -275,7 +259,7 @@ static PbPiece compile_items(PbScope *scope, const GPtrArray *commands, guint fi
             item.piece = compile_trap(scope, commands, i, state);
             i = commands->len - 1;
         } else {
-            item.piece = pb_compile_command(scope, command, state, ends ? mode : PB_MODE_FLOW);
+            item.piece = compile_command(scope, command, state, ends ? mode : PB_MODE_FLOW);
             i = ends ? commands->len - 1 : i;
         }
         if (whole_shell && pb_handover_is_wanted(scope))
@@ -295,8 +279,8 @@ static PbPiece dispatch(PbScope *scope, const PbCommand *command, PbState state,
 {
     switch (command->kind) {
     case PB_COMMAND_SIMPLE:
-        return pb_piece_settle(scope, command, pb_compile_simple(scope, command, state, mode),
-                               mode);
+        return pb_piece_settle(scope, command,
+                               pb_compile_simple(scope, command, state, mode, &DESCENT), mode);
     case PB_COMMAND_PIPELINE:
         return pb_piece_settle(scope, command, compile_pipeline(scope, command, state), mode);
     case PB_COMMAND_SUBSHELL:
@@ -310,12 +294,11 @@ static PbPiece dispatch(PbScope *scope, const PbCommand *command, PbState state,
     case PB_COMMAND_UNSUPPORTED:
         break;
     }
-    pb_compiler_refuse(scope, command->construct_offset, command->construct->name,
-                       command->construct->advice);
+    pb_compiler_refuse(scope, command->refusal_offset, command->refusal, NULL);
     return pb_piece_of(NULL, state);
 }
 
-PbPiece pb_compile_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
+static PbPiece compile_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
 {
     PbPiece piece = pb_piece_of(NULL, state);
 
@@ -328,4 +311,12 @@ PbPiece pb_compile_command(PbScope *scope, const PbCommand *command, PbState sta
     }
     scope->compiler->depth--;
     return piece;
+}
+
+JsonObject *pb_compile_argv(PbScope *scope, const char *const *argv, PbState state)
+{
+    const PbCommand command = {0};
+    const PbInvocation call = {&command, argv, state, state, PB_MODE_STATUS, &DESCENT, TRUE};
+
+    return pb_compile_call(scope, &call).node;
 }

@@ -1,70 +1,15 @@
-/* Commands that start other commands, and are opened up: sudo, sh -c and bash -c. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/nested.h"
 
-#include "agent-client/shell/model/notes.h"
+#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/compile/opaque.h"
+#include "agent-client/shell/model/identity.h"
+#include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/sudo-options.h"
-#include "base/text.h"
+#include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/bounds.h"
-#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
-#include <unistd.h>
-
-static gboolean is_program(const char *name, const char *base)
-{
-    static const char *const directories[] = {"", "/bin/", "/usr/bin/"};
-
-    for (gsize i = 0; i < G_N_ELEMENTS(directories); i++) {
-        if (g_str_has_prefix(name, directories[i]) &&
-            g_str_equal(name + strlen(directories[i]), base))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-gboolean pb_shell_is_sudo(const char *name)
-{
-    return is_program(name, "sudo");
-}
-
-static void provide(const PbScope *scope, PbState *state, const char *name, const char *value)
-{
-    pb_state_put(
-        scope, state,
-        (PbVariable){name, pb_arena_take(scope->compiler->arena, g_strdup(value)), TRUE, TRUE});
-}
-
-/* The variables are those that the broker gives an escalated step. */
-PbState pb_switch_user(PbScope *scope, const PbState *state, const char *user)
-{
-    const PbCompiler *compiler = scope->compiler;
-    g_autoptr(PbShellAccount) caller = compiler->world->find_account(NULL);
-    g_autoptr(PbShellAccount) account = compiler->world->find_account(user);
-    PbState fresh = {TRUE, state->cwd, state->cwd_is_explicit};
-
-    scope->user = user;
-    provide(scope, &fresh, "PATH", PB_DEFAULT_PATH);
-    provide(scope, &fresh, "LANG", "C.UTF-8");
-    provide(scope, &fresh, "USER", user);
-    provide(scope, &fresh, "LOGNAME", user);
-    if (account) {
-        provide(scope, &fresh, "HOME", account->home);
-        provide(scope, &fresh, "SHELL", account->shell);
-    }
-    if (caller) {
-        provide(scope, &fresh, "SUDO_USER", caller->name);
-        provide(scope, &fresh, "SUDO_UID", pb_arena_printf(compiler->arena, "%u", caller->uid));
-        provide(scope, &fresh, "SUDO_GID", pb_arena_printf(compiler->arena, "%u", caller->gid));
-    }
-    if (account && fresh.cwd && !fresh.cwd_is_explicit &&
-        !compiler->world->permits(user, fresh.cwd, X_OK)) {
-        pb_notes_add_fall_back(compiler->options->notes, user, fresh.cwd,
-                               compiler->options->audience);
-        fresh.cwd = "/";
-    }
-    return fresh;
-}
 
 /* As it is shipped, sudo lets the locale and the terminal's type through, and nothing else. */
 static gboolean survives_sudo(const char *name)
@@ -114,10 +59,11 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
     const gsize offset = call->command->start;
     PbScope scope = *outer;
     PbState before = call->state;
-    PbInvocation inner = {call->command, options->command, .skips_builtins = TRUE};
+    PbInvocation inner = {call->command, options->command, .skips_builtins = TRUE,
+                          .descent = call->descent};
 
     before.cwd_is_explicit |= options->login || options->directory;
-    inner.state = pb_switch_user(&scope, &before, options->user);
+    inner.state = pb_identity_switch(&scope, &before, options->user);
     pass_variables(outer, call, options, &inner.state);
     if (options->login)
         inner.state.cwd = pb_state_get(&scope, &inner.state, offset, "HOME");
@@ -130,7 +76,7 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
         inner.skips_builtins = FALSE;
     inner.environment = inner.state;
     return pb_emit_run_as(outer, options->user,
-                          pb_emit_step(&scope, pb_compile_call(&scope, &inner).node));
+                          pb_emit_step(&scope, call->descent->call(&scope, &inner).node));
 }
 
 gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piece)
@@ -174,7 +120,7 @@ static const char *const *read_shell_options(const char *const *words, gboolean 
         if (g_str_equal(*words, "--"))
             return has_script && words[1] ? words + 1 : NULL;
         has_script |= strchr(*words, 'c') != NULL;
-        words = pb_shell_read_option(words, "cl", posix, state);
+        words = pb_state_read_option(words, "cl", posix, state);
     }
     return has_script && words && *words ? words : NULL;
 }
@@ -211,20 +157,23 @@ static gboolean has_special_variable(const PbScope *scope, const PbState *state)
 gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiece *piece)
 {
     PbCompiler *compiler = scope->compiler;
-    PbScope inner = {compiler, .user = scope->user, .posix = !is_program(call->argv[0], "bash")};
+    PbScope inner = {compiler, .user = scope->user,
+                     .posix = !pb_shell_names_program(call->argv[0], "bash")};
     PbState state = {TRUE, call->state.cwd, call->state.cwd_is_explicit};
     const char *const *script;
 
-    if (inner.posix && !is_program(call->argv[0], "sh") && !is_program(call->argv[0], "dash"))
+    if (inner.posix && !pb_shell_names_program(call->argv[0], "sh") &&
+        !pb_shell_names_program(call->argv[0], "dash"))
         return FALSE;
     script = read_shell_options(call->argv + 1, inner.posix, &state);
     if (!script || has_special_variable(scope, &call->environment))
         return FALSE;
     /* A part on its own would lose the arguments, and dash is not what `system` calls sh. */
-    inner.allow_opaque = scope->allow_opaque && !script[1] && !is_program(call->argv[0], "dash");
+    inner.allow_opaque =
+        scope->allow_opaque && !script[1] && !pb_shell_names_program(call->argv[0], "dash");
     inherit(scope, call, script + 1, &state);
     if (pb_compiler_open(&inner, scope, call->command->start, *script))
-        *piece = pb_piece_of(pb_compile_shell(&inner, inner.script->body, state), call->state);
+        *piece = pb_piece_of(call->descent->shell(&inner, inner.script->body, state), call->state);
     /* The words of an argv are final, so there the shell is left as the caller named it. */
     if (compiler->error && (!*scope->script->text || pb_handover_is_wanted(scope))) {
         compiler->error = NULL;

@@ -1,5 +1,4 @@
-/* Makes plan nodes. Where a node may be NULL, that stands for success without a step. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/nodes.h"
 
 #include "base/lookup.h"
 #include "plan/language/tree.h"

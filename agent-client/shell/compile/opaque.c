@@ -1,8 +1,7 @@
-/* Hands what does not compile to a real shell, as a `system` step. That shell is a new process, so
- * the step takes along whatever shares a variable, a status or a job with the refused command, and
- * starts by restoring the variables and options that it needs. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/opaque.h"
 
+#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/state.h"
 #include "base/text.h"
 #include "plan/language/bounds.h"
 #include "plan/language/environment.h"
@@ -163,7 +162,7 @@ static PbPiece emit_system(PbScope *scope, Span span, const PbCommand *only, PbS
 {
     const gsize offset = span.start;
     const gboolean errexit =
-        !scope->errexit_ignored && pb_state_has_option(scope, &state, offset, PB_OPTION_ERREXIT);
+        !scope->errexit_ignored && pb_state_has_option(scope, &state, offset, PB_SET_ERREXIT);
     const char *text = cut_out(scope, span, "");
     GString *script = pb_arena_string(scope->compiler->arena);
     JsonObject *system = pb_emit(scope, "system");
@@ -176,9 +175,9 @@ static PbPiece emit_system(PbScope *scope, Span span, const PbCommand *only, PbS
             _("this part needs a real shell and calls sudo, but a step has one identity: "
               "write sudo bash -c '…' if all of it may run as root"));
     g_string_append(script, errexit ? "set -e; " : "");
-    if (pb_state_has_option(scope, &state, offset, PB_OPTION_NOUNSET))
+    if (pb_state_has_option(scope, &state, offset, PB_SET_NOUNSET))
         g_string_append(script, "set -u; ");
-    if (pb_state_has_option(scope, &state, offset, PB_OPTION_PIPEFAIL))
+    if (pb_state_has_option(scope, &state, offset, PB_SET_PIPEFAIL))
         g_string_append(script, "set -o pipefail; ");
     g_string_append(script, text);
     /* The step must fail only where set -e ends the shell, and `a && b` can fail without that. */

@@ -1,8 +1,7 @@
-/* echo and printf. GNU's programs, the Rust ones and the shell agree only on plain uses, and those
- * become the program of the same name. For the others the output is worked out here, and a printf
- * that all of them read alike prints it. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/print.h"
 
+#include "agent-client/shell/compile/utilities.h"
+#include "agent-client/shell/model/state.h"
 #include "base/text.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
-/* One program as a step, with its directory and the variables that the script has exported. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/program.h"
 
+#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/state.h"
 #include "plan/language/bounds.h"
 #include "plan/language/environment.h"
 
@@ -155,8 +156,7 @@ JsonObject *pb_compile_program(const PbScope *scope, const PbInvocation *call)
                          pb_compiler_excerpt(scope, call->argv[0]));
     if (words->len > 0 || lookup.found_at_start) {
         if (strchr(lookup.program, '=') || *lookup.program == '-')
-            pb_compiler_refuse(scope, offset, _("a variable for a program of this name"),
-                               _("give the program a name without = or a leading -"));
+            pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_PROGRAM_NAME, NULL);
         g_ptr_array_insert(words, 0, (gpointer) "env");
     }
     g_ptr_array_add(words, (gpointer)lookup.program);

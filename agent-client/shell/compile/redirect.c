@@ -1,6 +1,8 @@
-/* Redirections. bash applies them from left to right, so the first becomes the outermost node. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/redirect.h"
 
+#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/expand/fields.h"
+#include "agent-client/shell/model/state.h"
 #include "base/lookup.h"
 #include "plan/language/bounds.h"
 
@@ -50,8 +52,7 @@ static JsonObject *emit_input(const PbScope *scope, const char *member, const ch
 
 static JsonObject *refuse_descriptor(const PbScope *scope, const PbRedirect *redirect)
 {
-    pb_compiler_refuse(scope, redirect->offset, _("this use of file descriptors"),
-                       _("a step has only input, output and error, so use <, >, 2>, 2>&1 or >&2"));
+    pb_compiler_refuse(scope, redirect->offset, PB_REFUSAL_DESCRIPTORS, NULL);
     return NULL;
 }
 
@@ -86,8 +87,7 @@ static const char *expand_target(const PbScope *scope, const PbState *state,
         pb_compiler_fail(scope, redirect->offset,
                          _("a redirection needs exactly one name: put it in double quotes"));
     else if (scope->posix && !g_str_equal(text, fields->pdata[0]))
-        pb_compiler_refuse(scope, redirect->offset, _("this redirection of sh"),
-                           _("quote the name"));
+        pb_compiler_refuse(scope, redirect->offset, PB_REFUSAL_REDIRECTION_IN_SH, NULL);
     return scope->compiler->error ? "/" : fields->pdata[0];
 }
 
@@ -136,8 +136,7 @@ static JsonObject *compile_text(const PbScope *scope, const PbState *state,
     if (redirect->kind == PB_REDIRECT_STRING)
         text = pb_arena_printf(scope->compiler->arena, "%s\n", text);
     if (redirect->word->assigns && strchr(scope->script->text + redirect->offset, '~'))
-        pb_compiler_refuse(scope, redirect->offset, _("an unquoted NAME=… as a here-string"),
-                           _("put it in double quotes"));
+        pb_compiler_refuse(scope, redirect->offset, PB_REFUSAL_ASSIGNMENT_AS_STRING, NULL);
     if (!g_utf8_validate(text, -1, NULL))
         pb_compiler_fail(scope, redirect->offset, _("this text is not UTF-8: read it from a file"));
     return emit_input(scope, "text", text);

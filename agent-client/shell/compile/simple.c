@@ -1,7 +1,13 @@
-/* A simple command: expands it in bash's order, and hands it to whoever knows its name. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/simple.h"
 
-#include <glib/gi18n.h>
+#include "agent-client/shell/compile/builtins.h"
+#include "agent-client/shell/compile/nested.h"
+#include "agent-client/shell/compile/program.h"
+#include "agent-client/shell/compile/redirect.h"
+#include "agent-client/shell/expand/fields.h"
+#include "agent-client/shell/model/state.h"
+#include "agent-client/shell/syntax/vocabulary.h"
+
 #include <string.h>
 
 static void assign(const PbScope *scope, PbState *state, const PbCommand *command, gboolean export)
@@ -40,32 +46,32 @@ PbPiece pb_compile_call(PbScope *scope, const PbInvocation *call)
 {
     PbPiece piece = pb_piece_of(NULL, call->state);
 
-    if (scope->compiler->error ||
-        (!call->skips_builtins && pb_compile_builtin(scope, call, &piece)) ||
-        pb_compile_sudo(scope, call, &piece) || pb_compile_inner_shell(scope, call, &piece))
+    if (scope->compiler->error)
+        return piece;
+    if (!call->skips_builtins && pb_shell_is_builtin(call->argv[0]))
+        return pb_compile_builtin(scope, call);
+    if (pb_compile_sudo(scope, call, &piece) || pb_compile_inner_shell(scope, call, &piece))
         return piece;
     return pb_piece_of(pb_compile_program(scope, call), call->state);
 }
 
-PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
+PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState state, PbMode mode,
+                          const PbDescent *descent)
 {
     const GPtrArray *fields = expand_words(scope, &state, command);
-    PbInvocation call = {command, (const char *const *)fields->pdata, state, state, mode};
+    PbInvocation call = {command, (const char *const *)fields->pdata, state, state, mode, descent};
     const GPtrArray *redirects;
     PbPiece piece;
 
     assign(scope, &call.environment, command, fields->len > 0);
     if (command->assignments->len > 0 && command->redirects->len > 0 && fields->len == 0)
-        pb_compiler_refuse(scope, command->start, _("an assignment with a redirection"),
-                           _("make them two commands"));
+        pb_compiler_refuse(scope, command->start, PB_REFUSAL_REDIRECTED_ASSIGNMENT, NULL);
     redirects = pb_redirects_compile(scope, &state, command);
     pb_redirects_note_writes(scope, redirects);
     piece = fields->len > 0 ? pb_compile_call(scope, &call) : pb_piece_of(NULL, call.environment);
     if (pb_redirects_may_fail(redirects)) {
         if (piece.stops || !piece.succeeded.reached || (scope->posix && !piece.node))
-            pb_compiler_refuse(scope, command->start,
-                               _("this builtin with a redirection to a file"),
-                               _("leave the redirection out"));
+            pb_compiler_refuse(scope, command->start, PB_REFUSAL_REDIRECTED_BUILTIN, NULL);
         piece.failed = pb_state_merge(scope, piece.failed, state);
     }
     piece.node = pb_redirects_apply(scope, redirects, piece.node);

@@ -1,6 +1,8 @@
-/* Builtins that become the program of the same name, wherever that does the same. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/compile/utilities.h"
 
+#include "agent-client/shell/compile/program.h"
+#include "agent-client/shell/model/state.h"
+#include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/bounds.h"
 
 #include <string.h>

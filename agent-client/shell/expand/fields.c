@@ -1,7 +1,8 @@
-/* Expands words: ~, variables, splitting at blanks, and globs. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/expand/fields.h"
 
-#include <glib/gi18n.h>
+#include "agent-client/shell/expand/glob.h"
+#include "agent-client/shell/model/state.h"
+
 #include <string.h>
 
 #define BLANKS " \t\n"
@@ -25,26 +26,22 @@ static const char *expand_home(const PbScope *scope, const PbState *state, const
     if (account)
         home = pb_arena_take(compiler->arena, g_strdup(account->home));
     if (!home)
-        pb_compiler_refuse(scope, part->offset, _("~ for an unknown home directory"),
-                           _("write the directory, or quote the ~"));
+        pb_compiler_refuse(scope, part->offset, PB_REFUSAL_UNKNOWN_HOME, NULL);
     return home;
 }
 
 static const char *expand_variable(const PbScope *scope, const PbState *state,
                                    const PbWordPart *part)
 {
-    PbArena *arena = scope->compiler->arena;
     const char *name = part->text->str;
+    g_autofree char *shown = g_strndup(name, PB_SHOWN_NAME_BYTES);
     const char *value = pb_state_get(scope, state, part->offset, name);
 
     if (part->fallback && (!value || (!*value && part->fallback_if_empty)))
         return part->fallback;
     if (!value)
-        pb_compiler_refuse(
-            scope, part->offset, pb_arena_printf(arena, _("the unset variable $%.40s"), name),
-            pb_arena_printf(
-                arena, _("set it%s, write ${%.40s:-} if it may be empty, or \\$ for a $"),
-                scope->user ? _(" inside, as sudo drops the caller's variables") : "", name));
+        pb_compiler_refuse(scope, part->offset,
+                           scope->user ? PB_REFUSAL_UNSET_UNDER_SUDO : PB_REFUSAL_UNSET, shown);
     return value;
 }
 
@@ -63,7 +60,7 @@ static const char *expand_part(const PbScope *scope, const PbState *state, const
         value = expand_home(scope, state, part);
         break;
     case PB_WORD_UNSUPPORTED:
-        pb_compiler_refuse(scope, part->offset, part->construct->name, part->construct->advice);
+        pb_compiler_refuse(scope, part->offset, part->refusal, NULL);
         break;
     }
     return value && pb_compiler_charge(scope, part->offset, 2 * strlen(value)) ? value : "";
@@ -91,8 +88,7 @@ void pb_expand_check_braces(const PbScope *scope, const PbWord *word)
             open |= *at == '{';
             divided |= open && (*at == ',' || (at[0] == '.' && at[1] == '.'));
             if (divided && *at == '}')
-                pb_compiler_refuse(scope, word->offset, _("brace expansion {…,…}"),
-                                   _("write each word out, or quote the braces"));
+                pb_compiler_refuse(scope, word->offset, PB_REFUSAL_BRACES, NULL);
         }
     }
 }
@@ -134,11 +130,9 @@ void pb_expand_word(const PbScope *scope, const PbState *state, const PbWord *wo
         const char *value = expand_part(scope, state, part);
 
         if (part->kind == PB_WORD_HOME && word->assigns && scope->posix)
-            pb_compiler_refuse(scope, part->offset, _("~ inside an argument of sh"),
-                               _("write $HOME"));
+            pb_compiler_refuse(scope, part->offset, PB_REFUSAL_TILDE_IN_SH, NULL);
         if (splits && strchr(value, '\\') && (strpbrk(value, "*?[") || word->parts->len > 1))
-            pb_compiler_refuse(scope, part->offset, _("an unquoted variable with a backslash"),
-                               _("put it in double quotes"));
+            pb_compiler_refuse(scope, part->offset, PB_REFUSAL_BACKSLASH_IN_VARIABLE, NULL);
         field.exists |= part->quoted;
         for (const char *at = value; *at; at++) {
             if (splits && strchr(BLANKS, *at))

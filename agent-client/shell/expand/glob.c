@@ -1,9 +1,8 @@
-/* Matches a glob now, so that the approver sees the names. That is only right while the step would
- * find the same names, so any other glob is refused. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/expand/glob.h"
+
+#include "agent-client/shell/model/state.h"
 
 #include <fnmatch.h>
-#include <glib/gi18n.h>
 #include <locale.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,7 +15,7 @@ typedef struct {
     const PbScope *scope;
     gsize offset;
     const char *cwd;
-    const char *name; /* as an error calls the glob */
+    const char *name; /* the glob, as an error shows it */
     GPtrArray *matches;
 } Search;
 
@@ -46,9 +45,7 @@ static const char *unescape(PbArena *arena, const char *pattern)
 
 static void refuse_unreadable(const Search *search)
 {
-    pb_compiler_refuse(search->scope, search->offset, search->name,
-                       _("a directory in it is closed to you or to the step's user, so write the "
-                         "names out, or use find"));
+    pb_compiler_refuse(search->scope, search->offset, PB_REFUSAL_GLOB_UNREADABLE, search->name);
 }
 
 static GStrv list(const Search *search, const char *directory)
@@ -103,8 +100,7 @@ static void descend(const Search *search, const char *found, const char *rest)
         return;
     }
     if (search->scope->posix && (*component == '.' || strstr(component, "[^")))
-        pb_compiler_refuse(search->scope, search->offset, search->name,
-                           _("sh and bash match it differently, so write bash -c"));
+        pb_compiler_refuse(search->scope, search->offset, PB_REFUSAL_GLOB_IN_SH, search->name);
     names = list(search, path);
     for (gsize i = 0; names && names[i] && pb_compiler_charge(search->scope, search->offset, 64);
          i++) {
@@ -158,27 +154,21 @@ static void search_in_locale(const Search *search, const PbState *state, const c
     freelocale(locale);
 }
 
-/* Returns FALSE if nothing matches: the word then stays as it is. */
 gboolean pb_glob_expand(const PbScope *scope, const PbState *state, gsize offset,
                         const char *pattern, GPtrArray *fields)
 {
     PbCompiler *compiler = scope->compiler;
     const char *shown = pb_compiler_excerpt(scope, unescape(compiler->arena, pattern));
-    const Search search = {
-        scope, offset, *pattern == '/' ? "" : pb_state_get_cwd(scope, state, offset),
-        pb_arena_printf(compiler->arena, _("the glob %s"), shown), pb_arena_array(compiler->arena)};
+    const Search search = {scope, offset,
+                           *pattern == '/' ? "" : pb_state_get_cwd(scope, state, offset), shown,
+                           pb_arena_array(compiler->arena)};
 
     if (compiler->options->sandboxed)
-        pb_compiler_refuse(
-            scope, offset, search.name,
-            _("a sandbox has its own files, so quote it, write the names out, or use find"));
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_GLOB_IN_SANDBOX, search.name);
     else if (compiler->files_may_differ)
-        pb_compiler_refuse(
-            scope, offset, search.name,
-            _("an earlier step could change what it matches, so send it as a request "
-              "of its own, use find, or quote it if it is not a glob"));
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_GLOB_AFTER_CHANGE, search.name);
     else if (strlen(pattern) > MAX_PATTERN_BYTES || strstr(pattern, "//"))
-        pb_compiler_refuse(scope, offset, search.name, _("quote it, or write the names out"));
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
     if (!compiler->error)
         search_in_locale(&search, state, pattern);
     g_ptr_array_extend(fields, search.matches, NULL, NULL);

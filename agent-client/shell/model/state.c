@@ -1,5 +1,4 @@
-/* The shell's directory, variables and options at one place in a script. */
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/model/state.h"
 
 #include "plan/language/bounds.h"
 
@@ -9,10 +8,6 @@
 enum {
     MAX_ASSIGNMENTS = 8192,
 };
-
-static const char depends[] =
-    N_("it depends on whether an earlier command succeeds, so set it before "
-       "that command, or join the commands with &&");
 
 const PbVariable *pb_state_find(const PbState *state, const char *name)
 {
@@ -93,9 +88,7 @@ void pb_state_assign(const PbScope *scope, PbState *state, gsize offset, const c
     const PbVariable *old = pb_state_find(state, name);
 
     if (pb_state_is_special(name))
-        pb_compiler_refuse(scope, offset,
-                           pb_arena_printf(scope->compiler->arena, _("setting %s"), name),
-                           _("the shell gives it a meaning, so choose another name"));
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_SETTING_SPECIAL, name);
     /* Nobody knows whether an unsure variable is exported. */
     pb_state_put(scope, state,
                  (PbVariable){name, value, export || (old && old->exported),
@@ -169,35 +162,30 @@ GPtrArray *pb_state_list(const PbScope *scope, const PbState *state)
 const char *pb_state_get(const PbScope *scope, const PbState *state, gsize offset, const char *name)
 {
     const PbVariable *variable = pb_state_find(state, name);
-    PbArena *arena = scope->compiler->arena;
+    g_autofree char *shown = g_strndup(name, PB_SHOWN_NAME_BYTES);
 
     pb_compiler_charge(scope, offset, height(state->variables));
     if (g_str_equal(name, "PWD"))
         return pb_state_get_cwd(scope, state, offset);
     if (pb_state_is_special(name) || (!variable && g_str_equal(name, "0")))
-        pb_compiler_refuse(scope, offset, pb_arena_printf(arena, _("the shell's own $%.40s"), name),
-                           _("write the value"));
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_SPECIAL_VARIABLE, shown);
     if (variable && variable->unsure)
-        pb_compiler_refuse(scope, offset,
-                           pb_arena_printf(arena, _("the value of $%.40s here"), name), depends);
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_VARIABLE, shown);
     return variable ? variable->value : NULL;
 }
 
 const char *pb_state_get_cwd(const PbScope *scope, const PbState *state, gsize offset)
 {
     if (!state->cwd)
-        pb_compiler_refuse(
-            scope, offset, _("the current directory here"),
-            _("it depends on whether an earlier command succeeds, so join cd to what "
-              "follows with &&, put both in ( ), or start with set -e"));
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_DIRECTORY, NULL);
     return state->cwd ? state->cwd : "/";
 }
 
 gboolean pb_state_has_option(const PbScope *scope, const PbState *state, gsize offset,
-                             PbShellOption option)
+                             PbSetOption option)
 {
     if (state->unsure_options & option)
-        pb_compiler_refuse(scope, offset, _("the effect of `set` here"), depends);
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_OPTION, NULL);
     return (state->options & option) != 0;
 }
 
@@ -231,7 +219,38 @@ const char *pb_state_locate(const PbScope *scope, const PbState *state, gsize of
     if (real)
         whole = pb_arena_printf(compiler->arena, "%s/%s", real, whole + ascent);
     else if (ascent > strlen(cwd) + 1 + strspn(path, "./"))
-        pb_compiler_refuse(scope, offset, _("\"..\" after a directory that cannot be seen yet"),
-                           _("write the path without it"));
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_HIDDEN_PARENT, NULL);
     return pb_arena_take(compiler->arena, g_canonicalize_filename(whole + strspn(whole, "/"), "/"));
+}
+
+const char *const *pb_state_read_option(const char *const *words, const char *others,
+                                        gboolean posix, PbState *state)
+{
+    static const struct {
+        char letter;
+        const char *name;
+        PbSetOption option;
+    } options[] = {
+        {'e', "errexit", PB_SET_ERREXIT},
+        {'u', "nounset", PB_SET_NOUNSET},
+        {'\0', "pipefail", PB_SET_PIPEFAIL},
+    };
+    const char *word = *words++;
+
+    if ((*word != '-' && *word != '+') || !word[1])
+        return NULL;
+    for (const char *letter = word + 1; *letter; letter++) {
+        const char *name = *letter == 'o' && *words ? *words++ : "";
+        unsigned option = 0;
+
+        for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
+            if (options[i].letter == *letter || g_str_equal(options[i].name, name))
+                option = options[i].option;
+        }
+        if (option ? posix && option == PB_SET_PIPEFAIL : !strchr(others, *letter))
+            return NULL;
+        state->options = *word == '-' ? state->options | option : state->options & ~option;
+        state->unsure_options &= ~option;
+    }
+    return words;
 }

@@ -1,6 +1,9 @@
-/* The grammar: lists, pipelines, and simple and compound commands. */
-#include "agent-client/shell/syntax/parser.h"
+#include "agent-client/shell/syntax/grammar.h"
 
+#include "agent-client/shell/syntax/parser.h"
+#include "agent-client/shell/syntax/tokens.h"
+#include "agent-client/shell/syntax/vocabulary.h"
+#include "agent-client/shell/syntax/words.h"
 #include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
@@ -9,12 +12,6 @@
 enum {
     MAX_COMMANDS = 2 * PB_MAX_NODES,
 };
-
-static const PbConstruct background = {
-    N_("a background command (&)"),
-    N_("drop the & and run the job with --detach, or write a plan with allow-background")};
-static const PbConstruct function = {N_("a function"), N_("write its commands where it is called")};
-static const PbConstruct arithmetic = {N_("arithmetic ((…))"), N_("use test")};
 
 static PbCommand *parse_command(PbShellParser *parser);
 static PbCommand *parse_list(PbShellParser *parser);
@@ -25,7 +22,7 @@ static PbCommand *new_command(PbShellParser *parser, PbCommandKind kind)
 
     pb_parser_skip_blanks(parser);
     command->kind = kind;
-    command->start = command->construct_offset = pb_parser_offset(parser);
+    command->start = command->refusal_offset = pb_parser_offset(parser);
     command->children = pb_arena_array(parser->arena);
     command->assignments = pb_arena_array(parser->arena);
     command->words = pb_arena_array(parser->arena);
@@ -46,10 +43,10 @@ static PbCommand *end_command(PbShellParser *parser, PbCommand *command)
     return command;
 }
 
-static void mark_unsupported(PbCommand *command, const PbConstruct *construct)
+static void mark_unsupported(PbCommand *command, PbRefusal refusal)
 {
     command->kind = PB_COMMAND_UNSUPPORTED;
-    command->construct = construct;
+    command->refusal = refusal;
 }
 
 static void note_assignment(PbShellParser *parser, const char *name, gsize offset)
@@ -64,9 +61,6 @@ static void note_assignment(PbShellParser *parser, const char *name, gsize offse
 /* Words that bash reads as something else than a word: {fd}>file, NAME+=x and NAME[i]=x. */
 static void check_word(PbShellParser *parser, PbCommand *command, const PbWord *word)
 {
-    static const PbConstruct descriptor = {N_("this redirection"), N_("put a space before it")};
-    static const PbConstruct assignment = {N_("this form of assignment"),
-                                           N_("write NAME=\"$NAME…\"")};
     const char *bare = pb_word_get_literal(parser->arena, word, TRUE);
     const PbWordPart *first = word->parts->len ? word->parts->pdata[0] : NULL;
     const char *text =
@@ -75,10 +69,10 @@ static void check_word(PbShellParser *parser, PbCommand *command, const PbWord *
 
     if (bare && (*parser->at == '<' || *parser->at == '>') &&
         (*bare == '{' || bare[strspn(bare, G_CSET_DIGITS)] == '\0'))
-        mark_unsupported(command, &descriptor);
+        mark_unsupported(command, PB_REFUSAL_GLUED_REDIRECTION);
     else if (command->words->len == 0 && after != text &&
              (g_str_has_prefix(after, "+=") || *after == '['))
-        mark_unsupported(command, &assignment);
+        mark_unsupported(command, PB_REFUSAL_ODD_ASSIGNMENT);
     else
         return;
     parser->effects |= PB_EFFECT_CHANGES_SHELL;
@@ -108,7 +102,7 @@ static void parse_function_body(PbShellParser *parser, PbCommand *command)
         pb_parser_expect(parser, ")");
     pb_parser_skip_lines(parser);
     parse_command(parser);
-    mark_unsupported(command, &function);
+    mark_unsupported(command, PB_REFUSAL_FUNCTION);
     parser->effects |= PB_EFFECT_CHANGES_SHELL;
 }
 
@@ -235,29 +229,27 @@ static void parse_coprocess(PbShellParser *parser, PbCommand *command)
 
 static gboolean parse_compound(PbShellParser *parser, PbCommand *command)
 {
-    static const char repeat[] = N_("write each command out");
-    static const char branch[] = N_("use test with && and ||");
     static const struct {
         const char *keyword;
         void (*parse)(PbShellParser *parser, PbCommand *command);
-        PbConstruct construct;
+        PbRefusal refusal;
     } compounds[] = {
         {"{", parse_group},
-        {"if", parse_if, {N_("an if statement"), branch}},
-        {"case", parse_case, {N_("a case statement"), branch}},
-        {"[[", parse_conditional, {"[[ … ]]", N_("use test or [ … ]")}},
-        {"for", parse_for, {N_("a for loop"), repeat}},
-        {"select", parse_for, {N_("a select loop"), repeat}},
-        {"while", parse_while, {N_("a while loop"), repeat}},
-        {"until", parse_while, {N_("an until loop"), repeat}},
-        {"function", parse_function},
-        {"coproc", parse_coprocess, {"coproc", N_("use a pipe")}},
+        {"if", parse_if, PB_REFUSAL_IF},
+        {"case", parse_case, PB_REFUSAL_CASE},
+        {"[[", parse_conditional, PB_REFUSAL_DOUBLE_BRACKETS},
+        {"for", parse_for, PB_REFUSAL_FOR},
+        {"select", parse_for, PB_REFUSAL_SELECT},
+        {"while", parse_while, PB_REFUSAL_WHILE},
+        {"until", parse_while, PB_REFUSAL_UNTIL},
+        {"function", parse_function, PB_REFUSAL_FUNCTION},
+        {"coproc", parse_coprocess, PB_REFUSAL_COPROC},
     };
 
     if (pb_parser_at_operator(parser, "((")) {
         pb_parser_skip_brackets(parser, '(', ')');
         parser->token_end = pb_parser_offset(parser);
-        mark_unsupported(command, &arithmetic);
+        mark_unsupported(command, PB_REFUSAL_ARITHMETIC_COMMAND);
         return TRUE;
     }
     if (pb_parser_take_operator(parser, "(")) {
@@ -268,7 +260,7 @@ static gboolean parse_compound(PbShellParser *parser, PbCommand *command)
     }
     for (gsize i = 0; i < G_N_ELEMENTS(compounds); i++) {
         if (pb_parser_take_keyword(parser, compounds[i].keyword)) {
-            mark_unsupported(command, &compounds[i].construct);
+            mark_unsupported(command, compounds[i].refusal);
             compounds[i].parse(parser, command);
             return TRUE;
         }
@@ -331,12 +323,10 @@ static void pipe_stderr(PbShellParser *parser, PbCommand *stage)
 
 static PbCommand *parse_pipeline(PbShellParser *parser)
 {
-    static const PbConstruct negation = {N_("negation with !"), N_("swap && and ||")};
-    static const PbConstruct timing = {"time", N_("read each step's duration in the result")};
     PbCommand *pipeline = new_command(parser, PB_COMMAND_PIPELINE);
 
     while (pb_parser_at_keyword(parser, "!") || pb_parser_at_keyword(parser, "time")) {
-        mark_unsupported(pipeline, *parser->at == '!' ? &negation : &timing);
+        mark_unsupported(pipeline, *parser->at == '!' ? PB_REFUSAL_NEGATION : PB_REFUSAL_TIME);
         pb_parser_read_word(parser);
     }
     for (;;) {
@@ -369,8 +359,8 @@ static PbCommand *parse_and_or(PbShellParser *parser)
         after_or = pb_parser_take_operator(parser, "||");
     } while (after_or || pb_parser_take_operator(parser, "&&"));
     if (pb_parser_take_operator(parser, "&")) {
-        mark_unsupported(chain, &background);
-        chain->construct_offset = parser->token_end - 1;
+        mark_unsupported(chain, PB_REFUSAL_BACKGROUND);
+        chain->refusal_offset = parser->token_end - 1;
         parser->effects |= PB_EFFECT_STARTS_JOB;
     }
     return unwrap(end_command(parser, chain));
@@ -385,14 +375,14 @@ static PbCommand *parse_list(PbShellParser *parser)
 
         item->stands_alone = TRUE;
         g_ptr_array_add(list->children, item);
-        if (item->construct != &background && !at_list_end(parser) &&
+        if (item->refusal != PB_REFUSAL_BACKGROUND && !at_list_end(parser) &&
             !pb_parser_take_operator(parser, ";") && *parser->at != '\n')
             pb_parser_fail_expecting(parser, _("; or a new line"));
     }
     return end_command(parser, list);
 }
 
-void pb_parser_skip_substitution(PbShellParser *parser)
+static void skip_substitution(PbShellParser *parser)
 {
     const unsigned outer = parser->effects;
     const guint waiting = parser->next_document;
@@ -408,8 +398,11 @@ void pb_parser_skip_substitution(PbShellParser *parser)
 PbScript *pb_script_parse(PbArena *arena, const char *text)
 {
     PbScript *script = pb_arena_alloc(arena, sizeof *script);
-    PbShellParser parser = {
-        .arena = arena, .script = script, .at = text, .end = text + strlen(text)};
+    PbShellParser parser = {.arena = arena,
+                            .script = script,
+                            .at = text,
+                            .end = text + strlen(text),
+                            .skip_substitution = skip_substitution};
     PbCommand *body;
 
     script->text = text;

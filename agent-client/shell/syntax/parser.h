@@ -1,10 +1,11 @@
-/* What the parts of the parser share: tokens.c, words.c and the grammar in parse.c. After the
+/* The place in the script that is being read, with its blanks, operators and keywords. After the
  * first error the input seems to have ended, so every loop stops by itself. */
 #pragma once
 
 #include "agent-client/shell/syntax/script.h"
 
-typedef struct {
+typedef struct PbShellParser PbShellParser;
+struct PbShellParser {
     PbArena *arena;
     PbScript *script;
     const char *at;
@@ -15,7 +16,10 @@ typedef struct {
     guint depth;
     guint commands;
     guint parts;
-} PbShellParser;
+    /* A word can hold commands. This is the grammar's: it reads those of $(…) or <(…), and the
+     * closing parenthesis. */
+    void (*skip_substitution)(PbShellParser *parser);
+};
 
 gsize pb_parser_offset(const PbShellParser *parser);
 void pb_parser_fail(PbShellParser *parser, gsize offset, const char *message);
@@ -27,23 +31,8 @@ void pb_parser_descend(PbShellParser *parser);
 /* at_ only looks, take_ consumes what it finds, and expect fails without it. */
 void pb_parser_fail_expecting(PbShellParser *parser, const char *expected);
 void pb_parser_skip_blanks(PbShellParser *parser);
-void pb_parser_skip_lines(PbShellParser *parser);
 gboolean pb_parser_at_operator(PbShellParser *parser, const char *token);
 gboolean pb_parser_take_operator(PbShellParser *parser, const char *token);
 gboolean pb_parser_at_keyword(PbShellParser *parser, const char *keyword);
 gboolean pb_parser_take_keyword(PbShellParser *parser, const char *keyword);
 void pb_parser_expect(PbShellParser *parser, const char *token);
-PbWord *pb_parser_expect_word(PbShellParser *parser);
-gboolean pb_parser_read_redirect(PbShellParser *parser, PbCommand *command);
-
-/* Reads the commands of $(…) or <(…), and the closing parenthesis. */
-void pb_parser_skip_substitution(PbShellParser *parser);
-
-/* Skips from an opening bracket to its partner. */
-void pb_parser_skip_brackets(PbShellParser *parser, char open, char close);
-
-gboolean pb_parser_at_word(const PbShellParser *parser);
-PbWord *pb_parser_read_word(PbShellParser *parser);
-
-/* Reads the bodies of the here-documents that the line just ended has announced. */
-void pb_parser_read_documents(PbShellParser *parser);

@@ -3,12 +3,7 @@
 #pragma once
 
 #include "agent-client/shell/syntax/arena.h"
-
-/* Something that has no plan, and what to write instead. */
-typedef struct {
-    const char *name;
-    const char *advice;
-} PbConstruct;
+#include "agent-client/shell/syntax/refusals.h"
 
 typedef enum {
     PB_WORD_TEXT,
@@ -24,7 +19,7 @@ typedef struct {
     gboolean quoted;
     const char *fallback;       /* of ${NAME-fallback} */
     gboolean fallback_if_empty; /* ${NAME:-fallback} */
-    const PbConstruct *construct;
+    PbRefusal refusal;
 } PbWordPart;
 
 typedef struct {
@@ -88,8 +83,8 @@ typedef struct {
     gboolean pipes_stderr; /* followed by |&, which is also the last of `redirects` */
     gboolean stands_alone; /* a whole item of a list */
     unsigned effects;
-    const PbConstruct *construct;
-    gsize construct_offset;
+    PbRefusal refusal;
+    gsize refusal_offset;
 } PbCommand;
 
 typedef struct {
@@ -108,14 +103,8 @@ typedef struct {
     gsize bashism_offset;
 } PbScript;
 
-PbScript *pb_script_parse(PbArena *arena, const char *text);
-
 /* The word's text if it needs no expansion, or NULL. With `bare`, also NULL if any is quoted. */
 const char *pb_word_get_literal(PbArena *arena, const PbWord *word, gboolean bare);
 
 /* The length of the variable name that `text` starts with. */
 gsize pb_shell_name_length(const char *text);
-
-/* The PbEffects of the command `name`, whose first argument is `option`. Either may be NULL for a
- * word that is only known once expanded. */
-unsigned pb_shell_get_effects(const char *name, const char *option);

@@ -1,5 +1,4 @@
-/* Reads words and here-documents: quoting, and where each expansion starts and ends. */
-#include "agent-client/shell/syntax/parser.h"
+#include "agent-client/shell/syntax/words.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -10,29 +9,6 @@
 enum {
     MAX_PARTS = 65536,
 };
-
-static const PbConstruct substitution = {
-    N_("command substitution $(…)"),
-    N_("run that command first and write its output here, or use a pipe")};
-static const PbConstruct backquotes = {
-    N_("command substitution `…`"),
-    N_("run that command first and write its output here, or use a pipe")};
-static const PbConstruct process_substitution = {N_("process substitution <(…)"),
-                                                 N_("use a pipe or a temporary file")};
-static const PbConstruct arithmetic = {N_("arithmetic $((…))"), N_("write the number")};
-static const PbConstruct last_status = {
-    N_("the exit status $?"), N_("use && or ||, or read each step's exit code in the result")};
-static const PbConstruct last_job = {N_("the process id $!"),
-                                     N_("start the job with --detach and use the job's id")};
-static const PbConstruct special_parameter = {N_("a special parameter such as $$ or $@"),
-                                              N_("write the value")};
-static const PbConstruct parameter_operator = {
-    N_("this form of ${…}"), N_("write the value; ${NAME} and ${NAME:-word} do compile")};
-static const PbConstruct odd_dollar = {N_("this use of $"), N_("write \\$ for a dollar sign")};
-static const PbConstruct odd_escape = {N_("this escape in $'…'"), N_("write the character itself")};
-static const PbConstruct odd_tilde = {N_("this use of ~"),
-                                      N_("write the directory, or quote the ~")};
-static const PbConstruct array = {N_("an array"), N_("write the words where they are used")};
 
 static PbWord *new_word(PbShellParser *parser)
 {
@@ -77,9 +53,9 @@ static void take_character(PbShellParser *parser, PbWord *word, gboolean quoted)
         g_string_append_c(text, *parser->at++);
 }
 
-static void add_unsupported(PbShellParser *parser, PbWord *word, const PbConstruct *construct)
+static void add_unsupported(PbShellParser *parser, PbWord *word, PbRefusal refusal)
 {
-    add_part(parser, word, PB_WORD_UNSUPPORTED, FALSE)->construct = construct;
+    add_part(parser, word, PB_WORD_UNSUPPORTED, FALSE)->refusal = refusal;
 }
 
 static void close_quote(PbShellParser *parser, gsize opening)
@@ -131,7 +107,7 @@ static void read_c_escape(PbShellParser *parser, PbWord *word)
         value = read_digits(parser, 8, 3);
     }
     if (value == 0 || value > G_MAXUINT8)
-        add_unsupported(parser, word, &odd_escape);
+        add_unsupported(parser, word, PB_REFUSAL_ODD_ESCAPE);
     else
         g_string_append_c(open_text(parser, word, TRUE), (char)value);
 }
@@ -175,7 +151,7 @@ static void read_backquoted(PbShellParser *parser, PbWord *word)
 {
     const gsize opening = pb_parser_offset(parser);
 
-    add_unsupported(parser, word, &backquotes);
+    add_unsupported(parser, word, PB_REFUSAL_BACKQUOTES);
     advance(parser, 1);
     while (*parser->at && *parser->at != '`')
         advance(parser, *parser->at == '\\' ? 2 : 1);
@@ -232,7 +208,7 @@ static void read_braced(PbShellParser *parser, PbWord *word, gboolean quoted)
     PbWordPart *part;
 
     if (length == 0 || *close != '}') {
-        add_unsupported(parser, word, &parameter_operator);
+        add_unsupported(parser, word, PB_REFUSAL_PARAMETER_OPERATOR);
         advance(parser, 1);
         pb_parser_skip_brackets(parser, '{', '}');
         return;
@@ -248,14 +224,14 @@ static void read_special_parameter(PbShellParser *parser, PbWord *word)
 {
     if (parser->at[1] == '?') {
         parser->effects |= PB_EFFECT_READS_STATUS;
-        add_unsupported(parser, word, &last_status);
+        add_unsupported(parser, word, PB_REFUSAL_LAST_STATUS);
     } else if (parser->at[1] == '!') {
         parser->effects |= PB_EFFECT_READS_JOBS;
-        add_unsupported(parser, word, &last_job);
+        add_unsupported(parser, word, PB_REFUSAL_LAST_JOB);
     } else {
         /* $$ must be one number for the whole script. */
         parser->effects |= parser->at[1] == '$' ? PB_EFFECT_CHANGES_SHELL : 0;
-        add_unsupported(parser, word, &special_parameter);
+        add_unsupported(parser, word, PB_REFUSAL_SPECIAL_PARAMETER);
     }
     advance(parser, 2);
 }
@@ -276,13 +252,13 @@ static void read_dollar(PbShellParser *parser, PbWord *word, gboolean quoted)
     const gsize length = parameter_length(next);
 
     if (g_str_has_prefix(next, "((") || *next == '[') {
-        add_unsupported(parser, word, &arithmetic);
+        add_unsupported(parser, word, PB_REFUSAL_ARITHMETIC_EXPANSION);
         advance(parser, 1);
         pb_parser_skip_brackets(parser, *next, *next == '[' ? ']' : ')');
     } else if (*next == '(') {
-        add_unsupported(parser, word, &substitution);
+        add_unsupported(parser, word, PB_REFUSAL_SUBSTITUTION);
         advance(parser, 2);
-        pb_parser_skip_substitution(parser);
+        parser->skip_substitution(parser);
     } else if (*next == '{') {
         read_braced(parser, word, quoted);
     } else if (*next == '\'' && !quoted) {
@@ -293,7 +269,7 @@ static void read_dollar(PbShellParser *parser, PbWord *word, gboolean quoted)
         add_variable(parser, word, quoted, next, length);
         advance(parser, 1 + length);
     } else if (length > 0 || g_str_has_prefix(next, "\\\n") || (*next == '"' && !quoted)) {
-        add_unsupported(parser, word, &odd_dollar);
+        add_unsupported(parser, word, PB_REFUSAL_ODD_DOLLAR);
         advance(parser, 1);
     } else {
         take_character(parser, word, quoted);
@@ -357,7 +333,7 @@ static void read_tilde(PbShellParser *parser, PbWord *word)
 
     if ((after && !strchr(WORD_ENDS "/", after) && !(after == ':' && word->assigns)) ||
         (length > 0 && pb_shell_name_length(name) == 0)) {
-        add_unsupported(parser, word, &odd_tilde);
+        add_unsupported(parser, word, PB_REFUSAL_ODD_TILDE);
         advance(parser, 1);
         return;
     }
@@ -401,16 +377,16 @@ PbWord *pb_parser_read_word(PbShellParser *parser)
         if (assigns)
             word->assigns = pb_arena_take(parser->arena, g_strdup(name->str));
         if (at_process_substitution(parser)) {
-            add_unsupported(parser, word, &process_substitution);
+            add_unsupported(parser, word, PB_REFUSAL_PROCESS_SUBSTITUTION);
             advance(parser, 2);
-            pb_parser_skip_substitution(parser);
+            parser->skip_substitution(parser);
         } else if (first == '~' && tilde_expands) {
             read_tilde(parser, word);
         } else {
             read_piece(parser, word);
         }
         if (first == '=' && *parser->at == '(') {
-            add_unsupported(parser, word, &array);
+            add_unsupported(parser, word, PB_REFUSAL_ARRAY);
             pb_parser_skip_brackets(parser, '(', ')');
         }
         seen_equals |= first == '=';
@@ -453,7 +429,7 @@ static void read_document(PbShellParser *parser, PbRedirect *document)
         }
         advance(parser, strspn(parser->at, indent));
         if (*indent && g_str_has_prefix(parser->at, "\\\n"))
-            add_unsupported(parser, document->word, &odd_escape);
+            add_unsupported(parser, document->word, PB_REFUSAL_ODD_ESCAPE);
         while (*parser->at && parser->at < next) {
             if (expands)
                 read_quoted_piece(parser, document->word, "$`\\");

@@ -1,0 +1,14 @@
+/* Redirections. bash applies them from left to right, so the first becomes the outermost node. */
+#pragma once
+
+#include "agent-client/shell/model/scope.h"
+
+#include <json-glib/json-glib.h>
+
+/* Gives nodes that still lack their "do". */
+GPtrArray *pb_redirects_compile(const PbScope *scope, const PbState *state,
+                                const PbCommand *command);
+gboolean pb_redirects_may_fail(const GPtrArray *redirects);
+void pb_redirects_note_writes(const PbScope *scope, const GPtrArray *redirects);
+JsonObject *pb_redirects_discard_output(const PbScope *scope, JsonObject *node);
+JsonObject *pb_redirects_apply(const PbScope *scope, const GPtrArray *redirects, JsonObject *node);

@@ -1,0 +1,111 @@
+#include "agent-client/shell/syntax/vocabulary.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    unsigned effects;
+    PbRefusal refusal;
+} Builtin;
+
+static const Builtin builtins[] = {
+    {":", 0, PB_REFUSAL_USE_OF_COLON},
+    {"true", 0, PB_REFUSAL_BUILTIN_OTHER},
+    {"false", 0, PB_REFUSAL_BUILTIN_OTHER},
+    {"echo", 0, PB_REFUSAL_USE_OF_PRINT},
+    {"printf", 0, PB_REFUSAL_USE_OF_PRINT},
+    {"test", 0, PB_REFUSAL_USE_OF_TEST},
+    {"[", 0, PB_REFUSAL_USE_OF_TEST},
+    {"kill", PB_EFFECT_READS_JOBS, PB_REFUSAL_USE_OF_KILL},
+    {"pwd", 0, PB_REFUSAL_USE_OF_PWD},
+    {"cd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_CD},
+    {"export", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_EXPORT},
+    {"set", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_SET},
+    {"exit", PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS, PB_REFUSAL_USE_OF_EXIT},
+    {"command", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_COMMAND},
+    {"trap", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_TRAP},
+    {"source", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_SOURCE},
+    {".", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_SOURCE},
+    {"eval", PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS, PB_REFUSAL_BUILTIN_EVAL},
+    {"exec", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_EXEC},
+    {"read", 0, PB_REFUSAL_BUILTIN_READ},
+    {"type", 0, PB_REFUSAL_BUILTIN_TYPE},
+    {"unset", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_UNSET},
+    {"umask", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_UMASK},
+    {"ulimit", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_ULIMIT},
+    {"pushd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_PUSHD},
+    {"popd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_PUSHD},
+    {"declare", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
+    {"typeset", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
+    {"readonly", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
+    {"local", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
+    {"let", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
+    {"wait", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
+    {"jobs", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
+    {"disown", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
+    {"bg", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
+    {"fg", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
+    {"break", 0, PB_REFUSAL_BUILTIN_OTHER},
+    {"continue", 0, PB_REFUSAL_BUILTIN_OTHER},
+};
+
+static const Builtin *find_builtin(const char *name)
+{
+    static const Builtin other = {"", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_OTHER};
+    static const char *const others[] = {
+        "alias",     "bind",   "builtin", "caller", "compgen", "complete", "compopt", "dirs",
+        "enable",    "fc",     "getopts", "hash",   "help",    "history",  "logout",  "mapfile",
+        "readarray", "return", "shift",   "shopt",  "suspend", "times",    "unalias", NULL};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(builtins); i++) {
+        if (g_str_equal(builtins[i].name, name))
+            return &builtins[i];
+    }
+    return g_strv_contains(others, name) ? &other : NULL;
+}
+
+gboolean pb_shell_is_builtin(const char *name)
+{
+    return find_builtin(name) != NULL;
+}
+
+PbRefusal pb_shell_get_refusal(const char *builtin)
+{
+    const Builtin *found = find_builtin(builtin);
+
+    return found ? found->refusal : PB_REFUSAL_BUILTIN_OTHER;
+}
+
+gboolean pb_shell_names_program(const char *name, const char *base)
+{
+    static const char *const directories[] = {"", "/bin/", "/usr/bin/"};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(directories); i++) {
+        if (g_str_has_prefix(name, directories[i]) &&
+            g_str_equal(name + strlen(directories[i]), base))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean pb_shell_is_sudo(const char *name)
+{
+    return pb_shell_names_program(name, "sudo");
+}
+
+unsigned pb_shell_get_effects(const char *name, const char *option)
+{
+    static const char *const wrappers[] = {"command", "env", "exec", "nice", "nohup", NULL};
+    const Builtin *builtin = name ? find_builtin(name) : NULL;
+    const gboolean dash_v = g_strcmp0(option, "-v") == 0;
+
+    if (!name || (dash_v && g_str_equal(name, "printf")))
+        return PB_EFFECT_CHANGES_SHELL;
+    if (pb_shell_is_sudo(name) ||
+        (option && pb_shell_is_sudo(option) && g_strv_contains(wrappers, name)))
+        return PB_EFFECT_CALLS_SUDO | (builtin ? builtin->effects : 0);
+    if (!builtin || (dash_v && g_str_equal(name, "command")))
+        return 0;
+    /* With a number, exit does not read the status. */
+    return option && g_str_equal(name, "exit") ? PB_EFFECT_CHANGES_SHELL : builtin->effects;
+}
