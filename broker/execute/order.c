@@ -271,4 +271,4 @@ static void stop(PbTask *task)
         stop_children(task);
 }
 
-const PbOrder PB_ORDER = {begin, child_finished, stop};
+const PbOrdering PB_ORDERING = {begin, child_finished, stop};

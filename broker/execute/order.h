@@ -4,4 +4,4 @@
 
 #include "execute/task.h"
 
-extern const PbOrder PB_ORDER;
+extern const PbOrdering PB_ORDERING;

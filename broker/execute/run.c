@@ -33,7 +33,7 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
         .workspaces = pb_workspaces_new(),
         .lingering = g_ptr_array_new_with_free_func((GDestroyNotify)pb_channel_free),
     };
-    run->order = &PB_ORDER;
+    run->order = &PB_ORDERING;
     run->setup = *setup;
     run->observer = observer;
     run->data = data;

@@ -12,10 +12,10 @@ typedef struct {
     void (*begin)(PbTask *task);
     void (*child_finished)(PbTask *task, const PbTask *child);
     void (*stop)(PbTask *task);
-} PbOrder;
+} PbOrdering;
 
 struct PbRun {
-    const PbOrder *order;
+    const PbOrdering *order;
     PbSite site;
     PbRunSetup setup;
     const PbRunObserver *observer;

@@ -1,9 +1,8 @@
-/* The actions that change a workspace. Each acts on a name in an open folder, with a call that
- * neither follows a link nor overwrites. */
+#include "helpers/files/change.h"
+
 #include "common/cleanup.h"
 #include "helpers/files/item.h"
 #include "helpers/files/tree.h"
-#include "helpers/files/workspace.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
-/* The list action: one JSON object, in ASCII, with an entry a line. */
+#include "helpers/files/list.h"
+
 #include "helpers/files/census.h"
 #include "helpers/files/item.h"
 #include "helpers/files/tree.h"
-#include "helpers/files/workspace.h"
 
 #include <err.h>
 #include <stdio.h>

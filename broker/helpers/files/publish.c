@@ -27,7 +27,7 @@ const char *pb_fd_path(int fd, char buffer[PB_FD_PATH_SIZE])
 }
 
 /* From here on the draft has a name to clean up, so a polite signal waits for the exit. */
-static int choose_name(PbDraft *draft)
+static int choose_name(PbNewFile *draft)
 {
     uint64_t number;
     sigset_t all;
@@ -39,16 +39,16 @@ static int choose_name(PbDraft *draft)
     return 0;
 }
 
-int pb_draft_open(PbDraft *draft, int directory)
+int pb_new_file_open(PbNewFile *draft, int directory)
 {
-    *draft = (PbDraft){.directory = directory};
+    *draft = (PbNewFile){.directory = directory};
     draft->fd = openat(directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
     if (draft->fd < 0 && errno == EOPNOTSUPP && choose_name(draft) == 0)
         draft->fd = openat(directory, draft->name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
     return draft->fd < 0 ? -1 : 0;
 }
 
-int pb_draft_append(PbDraft *draft, const char *bytes, size_t length)
+int pb_new_file_append(PbNewFile *draft, const char *bytes, size_t length)
 {
     while (length > 0) {
         const ssize_t written = write(draft->fd, bytes, length);
@@ -85,7 +85,7 @@ static int copy_attribute(const char *from, int to, const char *attribute)
     return fsetxattr(to, attribute, wanted, (size_t)length, 0);
 }
 
-int pb_draft_inherit(PbDraft *draft, int original, const struct stat *st)
+int pb_new_file_inherit(PbNewFile *draft, int original, const struct stat *st)
 {
     static char names[XATTR_LIST_MAX];
     char path[PB_FD_PATH_SIZE];
@@ -106,12 +106,12 @@ int pb_draft_inherit(PbDraft *draft, int original, const struct stat *st)
     return 0;
 }
 
-int pb_draft_finish(PbDraft *draft, mode_t mode)
+int pb_new_file_finish(PbNewFile *draft, mode_t mode)
 {
     return fchmod(draft->fd, mode) < 0 ? -1 : fsync(draft->fd);
 }
 
-static int link_as(const PbDraft *draft, const char *name)
+static int link_as(const PbNewFile *draft, const char *name)
 {
     char path[PB_FD_PATH_SIZE];
 
@@ -119,7 +119,7 @@ static int link_as(const PbDraft *draft, const char *name)
 }
 
 /* The file is in place whether or not this works: a directory may be writable but not readable. */
-static int sync_directory(const PbDraft *draft)
+static int sync_directory(const PbNewFile *draft)
 {
     pb_autofd int fd = openat(draft->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
@@ -128,7 +128,7 @@ static int sync_directory(const PbDraft *draft)
     return 0;
 }
 
-static int rename_to(PbDraft *draft, const char *name, unsigned flags)
+static int rename_to(PbNewFile *draft, const char *name, unsigned flags)
 {
     if (renameat2(draft->directory, draft->name, draft->directory, name, flags) < 0)
         return -1;
@@ -136,7 +136,7 @@ static int rename_to(PbDraft *draft, const char *name, unsigned flags)
     return sync_directory(draft);
 }
 
-int pb_draft_publish_new(PbDraft *draft, const char *name)
+int pb_new_file_publish_new(PbNewFile *draft, const char *name)
 {
     /* FAT has no hard links, and NFS no RENAME_NOREPLACE. */
     if (draft->name[0] != '\0' && rename_to(draft, name, RENAME_NOREPLACE) == 0)
@@ -144,14 +144,14 @@ int pb_draft_publish_new(PbDraft *draft, const char *name)
     return link_as(draft, name) < 0 ? -1 : sync_directory(draft);
 }
 
-int pb_draft_publish_over(PbDraft *draft, const char *name)
+int pb_new_file_publish_over(PbNewFile *draft, const char *name)
 {
     if (draft->name[0] == '\0' && (choose_name(draft) < 0 || link_as(draft, draft->name) < 0))
         return -1;
     return rename_to(draft, name, 0);
 }
 
-void pb_draft_close(PbDraft *draft)
+void pb_new_file_close(PbNewFile *draft)
 {
     if (draft->fd >= 0 && draft->name[0] != '\0')
         (void)unlinkat(draft->directory, draft->name, 0);

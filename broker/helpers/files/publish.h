@@ -11,7 +11,7 @@ typedef struct {
     int directory;
     char name[64]; /* hidden and temporary; empty while the file has none */
     int fd;
-} PbDraft;
+} PbNewFile;
 
 enum {
     PB_FD_PATH_SIZE = 32,
@@ -21,20 +21,20 @@ enum {
 const char *pb_fd_path(int fd, char buffer[PB_FD_PATH_SIZE]);
 
 /* Starts an empty file in `directory` that only its owner can open. */
-int pb_draft_open(PbDraft *draft, int directory);
-int pb_draft_append(PbDraft *draft, const char *bytes, size_t length);
+int pb_new_file_open(PbNewFile *draft, int directory);
+int pb_new_file_append(PbNewFile *draft, const char *bytes, size_t length);
 
 /* Takes over the owner, access list, security label and user attributes of `original`. */
-int pb_draft_inherit(PbDraft *draft, int original, const struct stat *st);
+int pb_new_file_inherit(PbNewFile *draft, int original, const struct stat *st);
 
 /* Sets the mode and puts the content on the disk. */
-int pb_draft_finish(PbDraft *draft, mode_t mode);
+int pb_new_file_finish(PbNewFile *draft, mode_t mode);
 
 /* Fails with EEXIST if anything has that name, however late it came. */
-int pb_draft_publish_new(PbDraft *draft, const char *name);
-int pb_draft_publish_over(PbDraft *draft, const char *name);
+int pb_new_file_publish_new(PbNewFile *draft, const char *name);
+int pb_new_file_publish_over(PbNewFile *draft, const char *name);
 
 /* Removes a draft that was not published. */
-void pb_draft_close(PbDraft *draft);
+void pb_new_file_close(PbNewFile *draft);
 
-#define pb_autodraft __attribute__((cleanup(pb_draft_close)))
+#define pb_autofile __attribute__((cleanup(pb_new_file_close)))

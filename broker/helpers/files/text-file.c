@@ -185,24 +185,24 @@ static mode_t new_mode(const Target *target)
 
 static bool store(const Target *target, const Piece *pieces, size_t count, bool replace)
 {
-    pb_autodraft PbDraft draft;
+    pb_autofile PbNewFile draft;
 
-    if (pb_draft_open(&draft, target->directory) < 0)
+    if (pb_new_file_open(&draft, target->directory) < 0)
         return fail(target);
     for (size_t i = 0; i < count; i++) {
-        if (pb_draft_append(&draft, pieces[i].bytes, pieces[i].length) < 0)
+        if (pb_new_file_append(&draft, pieces[i].bytes, pieces[i].length) < 0)
             return fail(target);
     }
-    if (target->original >= 0 && pb_draft_inherit(&draft, target->original, &target->st) < 0)
+    if (target->original >= 0 && pb_new_file_inherit(&draft, target->original, &target->st) < 0)
         return errno == EPERM ? refuse(target, "its owner, group or label cannot be kept; run the "
                                                "step as its owner or as root")
                               : fail(target);
     /* Last, because a write and a change of owner both clear the set-ID bits. */
-    if (pb_draft_finish(&draft, new_mode(target)) < 0)
+    if (pb_new_file_finish(&draft, new_mode(target)) < 0)
         return fail(target);
     if (target->reader >= 0 && !is_still_as_read(target))
         return refuse_changed(target);
-    if ((replace ? pb_draft_publish_over : pb_draft_publish_new)(&draft, target->name) == 0)
+    if ((replace ? pb_new_file_publish_over : pb_new_file_publish_new)(&draft, target->name) == 0)
         return true;
     return errno == EEXIST ? refuse(target, "it exists; set \"if_exists\" to \"replace\" to "
                                             "overwrite it")

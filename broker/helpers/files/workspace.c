@@ -1,17 +1,17 @@
 #include "helpers/files/workspace.h"
 
 #include "common/cleanup.h"
+#include "helpers/files/change.h"
 #include "helpers/files/item.h"
+#include "helpers/files/list.h"
+#include "helpers/files/zip.h"
 
-#include <ctype.h>
 #include <err.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
-    REPORT_FD = 3,
     WORKSPACE_FD = 4,
 };
 
@@ -29,47 +29,6 @@ static const struct {
     {"move", pb_workspace_move, .takes_to = true},
 };
 
-void pb_batch_warn(const char *what, const char *path, int fault)
-{
-    char shown[PATH_MAX];
-
-    (void)snprintf(shown, sizeof shown, "%s", path);
-    for (char *c = shown; *c; c++) {
-        if (!isprint((unsigned char)*c))
-            *c = '?';
-    }
-    warnx("%s %s: %s", what, shown, pb_fault_text(fault));
-}
-
-void pb_batch_run(PbBatch *batch, int (*act)(const PbBatch *batch, const char *item, void *data),
-                  void *data)
-{
-    for (char **item = batch->items; *item; item++) {
-        const int fault = act(batch, *item, data);
-
-        if (fault != 0) {
-            pb_batch_warn("failed on", *item, fault);
-            batch->failed = true;
-        }
-        if (batch->reports && dprintf(REPORT_FD, "%s\n", pb_fault_word(fault)) < 0)
-            err(EXIT_FAILURE, "cannot report on an item");
-    }
-}
-
-bool pb_batch_covers(const PbBatch *batch, const char *item)
-{
-    bool earlier = true;
-
-    for (char **other = batch->items; *other; other++) {
-        if (*other == item)
-            earlier = false;
-        else if (**other && pb_item_is_within(item, *other) &&
-                 (earlier || strcmp(item, *other) != 0))
-            return true;
-    }
-    return false;
-}
-
 int pb_workspace_act(char **arguments)
 {
     static char root[] = PB_ITEM_ROOT;
@@ -78,7 +37,8 @@ int pb_workspace_act(char **arguments)
     PbBatch batch = {WORKSPACE_FD, arguments[1], has_items ? arguments + 2 : only_root, has_items};
     struct stat st;
 
-    if (fcntl(REPORT_FD, F_GETFD) < 0 || fstat(WORKSPACE_FD, &st) < 0 || !S_ISDIR(st.st_mode))
+    if (fcntl(PB_BATCH_REPORT_FD, F_GETFD) < 0 || fstat(WORKSPACE_FD, &st) < 0 ||
+        !S_ISDIR(st.st_mode))
         errx(EXIT_FAILURE, "descriptor 3 must be the report, and descriptor 4 the workspace");
     for (size_t i = 0; i < PB_COUNT(actions); i++) {
         if (strcmp(arguments[0], actions[i].name) != 0)

@@ -1,11 +1,10 @@
-/* The zip action. The archive holds folders and regular files, under names that unpack safely.
- * What may lead out of the workspace is left out, with a line on standard error. */
+#include "helpers/files/zip.h"
+
 #include "common/cleanup.h"
 #include "helpers/files/census.h"
 #include "helpers/files/item.h"
 #include "helpers/files/publish.h"
 #include "helpers/files/tree.h"
-#include "helpers/files/workspace.h"
 
 #include <archive.h>
 #include <archive_entry.h>
