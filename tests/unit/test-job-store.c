@@ -148,7 +148,7 @@ static void damaged_and_orphaned_files_are_removed(Fixture *fixture, gconstpoint
     pbt_scratch_write(fixture->scratch, "jobs/abcdefgh.open", "{\"format\":1,", -1);
     pbt_scratch_write(fixture->scratch, "jobs/abcdefgh.preview", "{}", -1);
     pbt_scratch_write(fixture->scratch, "jobs/notes", "", -1);
-    g_test_expect_message(NULL, G_LOG_LEVEL_WARNING, "removing *abcdefgh.open*");
+    g_test_expect_message(G_LOG_DOMAIN, G_LOG_LEVEL_WARNING, "removing *abcdefgh.open*");
     restart(fixture);
     g_test_assert_expected_messages();
     g_assert_false(pbt_scratch_has(fixture->scratch, "jobs/abcdefgh.open"));

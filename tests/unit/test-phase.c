@@ -21,6 +21,12 @@ typedef struct {
     gboolean ended;
 } History;
 
+/* A bit for each that the search came to, and so checked. */
+typedef struct {
+    guint phases;
+    guint moves;
+} Coverage;
+
 /* Safety: what each move needs to have come before it. */
 static void assert_allowed(const History *seen, PbEvent event, PbMove move)
 {
@@ -57,11 +63,8 @@ static gboolean matters(const History *seen, PbEvent event)
                         : event != PB_EVENT_APPROVED);
 }
 
-/* Returns how many orders it went through. */
-static guint explore(PbPhase before, History seen, guint events_left)
+static void explore(PbPhase before, History seen, guint events_left, Coverage *coverage)
 {
-    guint orders = 0;
-
     for (gsize i = 0; events_left > 0 && i < G_N_ELEMENTS(EVENTS); i++) {
         const PbEvent event = EVENTS[i];
         PbPhase phase = before;
@@ -79,17 +82,19 @@ static guint explore(PbPhase before, History seen, guint events_left)
         /* The daemon reads these two from the phase. */
         g_assert_true((phase == PB_PHASE_RUNNING) == (next.ran && !next.stopped && !next.ended));
         g_assert_true((phase >= PB_PHASE_RUNNING) == (next.ran || next.refused));
-        orders += 1 + explore(phase, next, events_left - 1);
+        coverage->phases |= 1U << phase;
+        coverage->moves |= 1U << move;
+        explore(phase, next, events_left - 1, coverage);
     }
-    return orders;
 }
 
 static void test_a_job_runs_only_on_a_decision_and_at_most_once(void)
 {
-    const guint orders = explore(PB_PHASE_CHECKING, (History){FALSE}, LONGEST);
+    Coverage coverage = {1U << PB_PHASE_CHECKING};
 
-    g_test_message("%u orders of up to %d events", orders, LONGEST);
-    g_assert_cmpuint(orders, ==, 2015538);
+    explore(PB_PHASE_CHECKING, (History){FALSE}, LONGEST, &coverage);
+    g_assert_cmphex(coverage.phases, ==, (2U << PB_PHASE_ENDED) - 1);
+    g_assert_cmphex(coverage.moves, ==, (2U << PB_MOVE_END) - 1);
 }
 
 int main(int argc, char **argv)

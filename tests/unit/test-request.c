@@ -1,5 +1,6 @@
 /* What the one constructor accepts and refuses, op by op. */
 #include "plan/language/environment.h"
+#include "plan/language/parse.h"
 #include "tests/unit/plans.h"
 
 #include <string.h>
@@ -82,7 +83,8 @@ static void assert_type_is_checked(gsize op, const char *member)
 
 static void test_each_op_takes_exactly_its_members(void)
 {
-    g_assert_cmpuint(G_N_ELEMENTS(OPS), ==, PB_OP_SANDBOX + 1);
+    g_assert_nonnull(pb_op_get_name(G_N_ELEMENTS(OPS) - 1));
+    g_assert_null(pb_op_get_name(G_N_ELEMENTS(OPS)));
     for (gsize op = 0; op < G_N_ELEMENTS(OPS); op++) {
         g_autofree char *whole = spell(op, NULL, NULL);
         g_autofree char *more = spell(op, NULL, "'privileged':true");

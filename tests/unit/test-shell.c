@@ -1,4 +1,5 @@
 /* What the shell compiler makes of a script, and what it refuses. */
+#include "agent-client/shell/syntax/refusals.h"
 #include "base/lookup.h"
 #include "base/text.h"
 #include "plan/language/request.h"
@@ -304,6 +305,20 @@ static void test_a_script_cannot_exhaust_the_compiler(void)
     }
 }
 
+static void test_every_refusal_has_a_row(void)
+{
+    for (PbRefusal refusal = PB_REFUSAL_NONE + 1; refusal < PB_REFUSAL_COUNT; refusal++) {
+        g_autofree char *message = pb_refusal_describe(refusal, "X", PB_AUDIENCE_COMMAND_LINE);
+        g_autofree char *for_tool = pb_refusal_describe(refusal, "X", PB_AUDIENCE_TOOL);
+
+        g_assert_true(g_pattern_match_simple("?* cannot be compiled: ?*", message));
+        g_assert_null(strstr(message, "(null)"));
+        g_assert_null(strstr(message, "{0}"));
+        g_assert_null(strstr(for_tool, " --"));
+        g_assert_null(strstr(for_tool, "planctl"));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -320,5 +335,6 @@ int main(int argc, char **argv)
                     test_a_sandbox_has_its_own_files_and_variables);
     g_test_add_func("/shell/a-script-cannot-exhaust-the-compiler",
                     test_a_script_cannot_exhaust_the_compiler);
+    g_test_add_func("/shell/every-refusal-has-a-row", test_every_refusal_has_a_row);
     return g_test_run();
 }
