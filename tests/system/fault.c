@@ -29,3 +29,16 @@ void pbt_signal_unit(const char *unit, const char *signal_name)
 {
     pbt_shell("root", "systemctl kill --kill-who=main --signal=%s %s", signal_name, unit);
 }
+
+PbtProcess *pbt_tamper_with_daemon(const char *injection)
+{
+    pbt_shell("root", "systemctl start planbroker");
+
+    g_autofree char *attach = g_strdup_printf("--attach=%d", pbt_daemon_pid());
+    PbtProcess *strace =
+        pbt_start("root", NULL,
+                  PBT_ARGV("strace", "--follow-forks", "--output=/dev/null", attach, injection));
+
+    pbt_expect(strace, "attached");
+    return strace;
+}

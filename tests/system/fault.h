@@ -21,3 +21,6 @@ void pbt_assert_broker_works(void);
 
 /* Sends the signal, named as for kill(1), to the unit's main process. */
 void pbt_signal_unit(const char *unit, const char *signal_name);
+
+/* Holds the daemon and its children under strace with that option, until the result is freed. */
+PbtProcess *pbt_tamper_with_daemon(const char *injection);

@@ -318,7 +318,8 @@ PbtProcess *pbt_run(const char *user, const char *input, const char *const *argv
 char *pbt_shell_output(const char *user, const char *format, ...)
 {
     PBT_FORMATTED(line, g_strdup_vprintf, format);
-    g_autoptr(PbtProcess) shell = pbt_run(user, NULL, PBT_ARGV("bash", "-ec", line));
+    g_autoptr(PbtProcess) shell =
+        pbt_run(user, NULL, PBT_ARGV("bash", "-o", "pipefail", "-ec", line));
 
     pbt_assert_status(shell, 0);
     return g_strndup(shell->out, shell->out_length - g_str_has_suffix(shell->out, "\n"));

@@ -104,7 +104,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbtProcess, pbt_process_free)
 /* pbt_start() and pbt_finish(). */
 PbtProcess *pbt_run(const char *user, const char *input, const char *const *argv);
 #define pbt_planctl(user, ...) pbt_run(user, NULL, PBT_ARGV("planctl", __VA_ARGS__))
-/* Runs a bash command line, which must succeed; for set-up. */
+/* Runs a bash command line, in which every command and stage of a pipe must succeed. */
 void pbt_shell(const char *user, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The same, and returns its standard output without the last newline. */
 char *pbt_shell_output(const char *user, const char *format, ...) G_GNUC_PRINTF(2, 3);

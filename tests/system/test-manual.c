@@ -1,6 +1,8 @@
 /* The manual pages, the D-Bus reference and the list of files to translate agree with the code. */
+#include "base/error.h"
 #include "harness.h"
 #include "page.h"
+#include "plan/language/parse.h"
 
 #include <string.h>
 
@@ -83,16 +85,34 @@ static char *read_page(const char *name)
 static void test_every_op_and_error_code_has_an_entry(void)
 {
     g_autofree char *page = read_page("planbroker-plan");
-    g_autofree char *ops = read_table(PBT_SOURCE "/broker/plan/language/parse.c", "OPS");
-    g_autofree char *daemon = pbt_shell_output("alice", "cat " PBT_SOURCE "/broker/*/*.c");
+    g_autoptr(GStrvBuilder) ops = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) codes = g_strv_builder_new();
 
-    assert_all_appear(page, "^ {7}", find_all(ops, "\\{\"([a-z-]+)\"", 1), " ");
-    assert_all_appear(page, "^ {7}",
-                      find_all(daemon,
-                               "(?:PB_JOB_[A-Z_]+,\\s*|\\(PbFault\\)\\{|conclude_fault\\(\\w+, )"
-                               "\"([a-z-]+)\"",
-                               1),
-                      "( |$)");
+    for (guint op = 0; pb_op_get_name(op); op++)
+        g_strv_builder_add(ops, pb_op_get_name(op));
+    for (PbError code = PB_ERROR_NONE + 1; code < PB_ERROR_COUNT; code++) {
+        if (pb_error_get_info(code)->name)
+            g_strv_builder_add(codes, pb_error_get_info(code)->name);
+    }
+    assert_all_appear(page, "^ {7}", g_strv_builder_end(ops), " ");
+    /* A row of the table goes on with the status, and is no entry. */
+    assert_all_appear(page, "^ {7}", g_strv_builder_end(codes), "( +[^ 0-9]|$)");
+}
+
+static void test_the_table_of_errors_is_printed_in_full(void)
+{
+    static const char *const RETRIES[] = {
+        [PB_RETRY_NO] = "no", [PB_RETRY_LATER] = "later", [PB_RETRY_AT_ONCE] = "at once"};
+    g_autoptr(GString) rows = g_string_new(NULL);
+
+    for (PbError code = PB_ERROR_NONE + 1; code < PB_ERROR_COUNT; code++) {
+        const PbErrorInfo *row = pb_error_get_info(code);
+
+        g_assert_nonnull(row->bus_name);
+        g_string_append_printf(rows, "%s %d %s %s\n", row->name ? row->name : "-", row->status,
+                               row->bus_name, RETRIES[row->retry]);
+    }
+    assert_table_is_printed("ERRORS", rows->str);
 }
 
 static void test_every_setting_is_shown_with_its_default(void)
@@ -153,6 +173,8 @@ int main(int argc, char **argv)
             test_the_opaque_table_is_printed_in_full);
     pbt_add("/manual/every-op-and-error-code-has-an-entry",
             test_every_op_and_error_code_has_an_entry);
+    pbt_add("/manual/the-table-of-errors-is-printed-in-full",
+            test_the_table_of_errors_is_printed_in_full);
     pbt_add("/manual/every-setting-is-shown-with-its-default",
             test_every_setting_is_shown_with_its_default);
     pbt_add("/manual/every-option-of-the-daemon-has-an-entry",

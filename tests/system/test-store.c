@@ -1,5 +1,5 @@
 /* Finished jobs, and the retry key. */
-#include "harness.h"
+#include "fault.h"
 
 #define COUNT AS_ROOT(SH("echo ran >>/srv/test/runs; echo output"))
 #define ONCE "{'id':'once','plan':" COUNT "}"
@@ -174,6 +174,24 @@ static void test_finished_jobs_expire(void)
     PBT_WAIT_UNTIL(!is_known(alice, result));
 }
 
+/* strace makes the daemon's call fail, as a disk would. */
+static void test_a_job_with_an_id_starts_only_once_the_disk_has_its_record(void)
+{
+    static const char *const FAULTS[] = {"--inject=fdatasync:error=EIO",
+                                         "--inject=fsync:error=EIO"};
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(FAULTS); i++) {
+        g_autoptr(PbtProcess) strace = pbt_tamper_with_daemon(FAULTS[i]);
+
+        pbt_assert_outcome("alice", ONCE, "{'state':'failed','error':{'code':'store-failed'}}");
+        g_assert_false(pbt_exists("/srv/test/runs"));
+        pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
+    }
+    pbt_assert_outcome("alice", ONCE, "{'state':'succeeded'}");
+    pbt_assert_file("/srv/test/runs", "ran\n");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -187,6 +205,8 @@ int main(int argc, char **argv)
             test_an_interrupted_job_does_not_run_again);
     pbt_add("/store/only-the-broker-reads-the-store", test_only_the_broker_reads_the_store);
     pbt_add("/store/nothing-runs-when-the-store-is-full", test_nothing_runs_when_the_store_is_full);
+    pbt_add("/store/a-job-with-an-id-starts-only-once-the-disk-has-its-record",
+            test_a_job_with_an_id_starts_only_once_the_disk_has_its_record);
     pbt_add("/store/a-damaged-record-spoils-no-other", test_a_damaged_record_spoils_no_other);
     pbt_add("/store/old-jobs-make-room-but-keep-their-id",
             test_old_jobs_make_room_but_keep_their_id);

@@ -111,13 +111,7 @@ static void test_a_step_that_did_not_start_takes_no_later_output(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
     pbt_allow_all();
-    pbt_shell("root", "systemctl start planbroker");
-    g_autofree char *attach = g_strdup_printf("--attach=%d", pbt_daemon_pid());
-    g_autoptr(PbtProcess) strace =
-        pbt_start("root", NULL,
-                  PBT_ARGV("strace", "--follow-forks", "--output=/dev/null", attach,
-                           "--inject=exit_group:delay_enter=1s"));
-    pbt_expect(strace, "attached");
+    g_autoptr(PbtProcess) strace = pbt_tamper_with_daemon("--inject=exit_group:delay_enter=1s");
 
     g_autofree char *job = pbt_submit(
         alice, ALT(RUN("'/no/such/program'") "," RUN("'head','-c','1000000','/dev/zero'")));
