@@ -99,6 +99,18 @@ static void test_every_op_and_error_code_has_an_entry(void)
     assert_all_appear(page, "^ {7}", g_strv_builder_end(codes), "( +[^ 0-9]|$)");
 }
 
+static void test_every_op_is_in_the_schema(void)
+{
+    g_autofree char *schema = pbt_read("/usr/share/planbroker/request.schema.json");
+
+    g_assert_nonnull(pb_op_get_name(0));
+    for (guint op = 0; pb_op_get_name(op); op++) {
+        g_autofree char *quoted = g_strdup_printf("\"%s\"", pb_op_get_name(op));
+
+        pbt_assert_contains(schema, quoted);
+    }
+}
+
 static void test_the_table_of_errors_is_printed_in_full(void)
 {
     static const char *const RETRIES[] = {
@@ -173,6 +185,7 @@ int main(int argc, char **argv)
             test_the_opaque_table_is_printed_in_full);
     pbt_add("/manual/every-op-and-error-code-has-an-entry",
             test_every_op_and_error_code_has_an_entry);
+    pbt_add("/manual/every-op-is-in-the-schema", test_every_op_is_in_the_schema);
     pbt_add("/manual/the-table-of-errors-is-printed-in-full",
             test_the_table_of_errors_is_printed_in_full);
     pbt_add("/manual/every-setting-is-shown-with-its-default",
