@@ -1,10 +1,5 @@
 #include "client.h"
 
-void open_gate(void)
-{
-    pbt_write("root", PBT_SCRATCH "/gate", 0644, "");
-}
-
 char *expect_pending(PbtProcess *planctl)
 {
     g_autoptr(GRegex) notice =

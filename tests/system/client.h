@@ -5,10 +5,9 @@
 
 #define PLANCTL(...) PBT_ARGV("planctl", __VA_ARGS__)
 
-/* A script that prints "before", stays until open_gate(), and prints "after". */
-#define GATE_WAIT "until [ -e " PBT_SCRATCH "/gate ]; do sleep 0.02; done"
+/* A script that prints "before", stays until pbt_open_gate(), and prints "after". */
+#define GATE_WAIT "until [ -e " PBT_SCRATCH "/gate-is-open ]; do sleep 0.02; done"
 #define GATED "echo before; " GATE_WAIT "; echo after"
-void open_gate(void);
 
 /* Waits until a planctl says which command approves its job, and returns the job. */
 char *expect_pending(PbtProcess *planctl);

@@ -166,15 +166,6 @@ static int assert_dialog_fits(PbtClient *client, const char *name, const char *t
     return (dialog->text_height + rows - 1) / rows;
 }
 
-char *cases_repeat(const char *text, guint count)
-{
-    GString *out = g_string_new(NULL);
-
-    while (count--)
-        g_string_append(out, text);
-    return g_string_free(out, FALSE);
-}
-
 static gboolean is_too_long(PbtClient *client, const char *job)
 {
     g_autoptr(JsonObject) result = pbt_result(client, job);
@@ -189,7 +180,7 @@ static char *find_fullest_text(PbtClient *client, const char *name, const char *
     guint count = 0;
 
     for (guint more = 1024; more > 0; more /= 2) {
-        g_autofree char *text = cases_repeat(glyph, count + more);
+        g_autofree char *text = pbt_repeat(glyph, "", count + more);
         g_autofree char *job = submit_text(client, name, text);
 
         count += is_too_long(client, job) ? 0 : more;
@@ -197,7 +188,7 @@ static char *find_fullest_text(PbtClient *client, const char *name, const char *
     }
     g_assert_cmpuint(count, >, 100);
     g_assert_cmpuint(count, <, 2047);
-    return cases_repeat(glyph, count);
+    return pbt_repeat(glyph, "", count);
 }
 
 static void test_the_fullest_dialog_fits_the_screen(void)
@@ -232,7 +223,7 @@ static void test_a_row_full_of_any_character_is_not_wrapped_again(void)
 
         for (guint code = first; code < first + 4 && code <= '~'; code++) {
             g_autofree char *escape = g_strdup_printf("\\u%04x", code);
-            g_autofree char *row = cases_repeat(escape, code == '&' || code == '<' ? 1 : 56);
+            g_autofree char *row = pbt_repeat(escape, "", code == '&' || code == '<' ? 1 : 56);
 
             g_string_append_printf(text, "%s\\n", row);
         }

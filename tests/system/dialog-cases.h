@@ -2,6 +2,7 @@
 #pragma once
 
 #include "desktop.h"
+#include "repeat.h"
 
 #define COUNT AS_ROOT(SH("echo ran >>/srv/test/runs"))
 #define ASKS "alice asks to run "
@@ -16,4 +17,3 @@ Agent cases_get_agent(void);
 void cases_assert_refused(PbtClient *client, const char *job);
 /* Returns the job, once a dialog shows the word. */
 char *cases_open_dialog(PbtClient *client, const char *word);
-char *cases_repeat(const char *text, guint count);

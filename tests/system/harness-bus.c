@@ -128,6 +128,16 @@ char *pbt_submit(PbtClient *client, const char *format, ...)
     return g_path_get_basename(path);
 }
 
+char *pbt_run_to_gate(PbtClient *client, const char *format, ...)
+{
+    PBT_FORMATTED(request, g_strdup_vprintf, format);
+
+    pbt_allow_all();
+    char *job = pbt_submit(client, "%s", request);
+    pbt_wait_at_gate();
+    return job;
+}
+
 JsonObject *pbt_result(PbtClient *client, const char *job)
 {
     return call_for_json(client, job, "Wait", g_variant_new("(u)", 0));

@@ -149,6 +149,14 @@ void pbt_wait_at_gate(void)
     PBT_WAIT_UNTIL(pbt_count_processes(PBT_BIN "/gate") > 0);
 }
 
+void pbt_daemon_kill(void)
+{
+    const GPid daemon = pbt_daemon_pid();
+
+    g_assert_cmpint(daemon, >, 0);
+    g_assert_no_errno(kill(daemon, SIGKILL));
+}
+
 void pbt_open_gate(void)
 {
     pbt_write("root", PBT_SCRATCH "/gate-is-open", 0644, "");

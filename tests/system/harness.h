@@ -52,6 +52,8 @@ void pbt_allow_all(void);
 /* Makes these lines the [Broker] group, and stops the daemon so that the next call reads them. */
 void pbt_configure(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void pbt_daemon_stop(void);
+/* With SIGKILL; it must be running. */
+void pbt_daemon_kill(void);
 /* 0 when the daemon is not running. */
 GPid pbt_daemon_pid(void);
 /* Whether sudoers gives the planbroker account any command. */
@@ -197,3 +199,5 @@ void pbt_assert_outcome_at(const char *place, const char *user, const char *requ
 #define GATE RUN("'" PBT_BIN "/gate'")
 void pbt_wait_at_gate(void);
 void pbt_open_gate(void);
+/* Allows everything, submits the request, and returns its job once that waits at the gate. */
+char *pbt_run_to_gate(PbtClient *client, const char *format, ...) G_GNUC_PRINTF(2, 3);

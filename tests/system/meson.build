@@ -1,4 +1,4 @@
-desktop = ['desktop.c', 'dialog-cases.c', 'widgets.c']
+desktop = ['desktop.c', 'dialog-cases.c', 'repeat.c', 'widgets.c']
 
 # NAME builds test-NAME.c against the harness; tools/test gives each a machine of its own. An entry
 # may add 'sources', 'dependencies' and 'marks'. These marks say what a program needs:

@@ -188,7 +188,7 @@ static void test_a_wrong_digest_and_a_second_approval_are_refused(void)
 
     g_assert_cmpint(pbt_finish(console), ==, 125);
     pbt_assert_contains(console->out, "no longer pending");
-    open_gate();
+    pbt_open_gate();
     g_assert_cmpint(pbt_finish(request.run), ==, 0);
     g_assert_cmpstr(request.run->out, ==, "before\nafter\n");
 }

@@ -76,12 +76,10 @@ static void test_a_step_goes_on_and_its_cleanup_is_named(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(
+    g_autofree char *job = pbt_run_to_gate(
         alice,
         FINALLY(AS_ROOT(SH(PBT_BIN "/gate && seq 300000 && seq 300000 >&2 && touch /srv/test/end")),
                 MARK));
-    pbt_wait_at_gate();
     pbt_signal_unit("planbroker", "KILL");
     PBT_WAIT_UNTIL(pbt_count_records(job, "finished") == 1);
     pbt_open_gate();
@@ -150,10 +148,8 @@ static void test_a_stop_leaves_a_long_step_running(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(
+    g_autofree char *job = pbt_run_to_gate(
         alice, SEQ(AS_ROOT(SH(PBT_BIN "/gate && echo && touch /srv/test/end")) "," MARK));
-    pbt_wait_at_gate();
     pbt_shell("root", "systemctl stop planbroker");
     g_assert_true(unit_is("inactive"));
     g_assert_cmpuint(pbt_count_records(job, "finished"), ==, 1);

@@ -114,7 +114,7 @@ static void test_the_audit_tells_a_person_from_the_cache_and_a_rule(void)
 static void test_a_plan_that_does_not_fit_opens_no_dialog(void)
 {
     g_autoptr(Desktop) desktop = desktop_new(AGENT_MATE);
-    g_autofree char *words = cases_repeat("word ", 400);
+    g_autofree char *words = pbt_repeat("word ", "", 400);
     g_autoptr(PbtProcess) run =
         pbt_start("alice", NULL, PBT_ARGV("planctl", "run", "--root", "--", "echo", words));
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -130,7 +130,7 @@ static void test_steps_that_policy_allows_make_room(void)
 {
     g_autoptr(Desktop) desktop = desktop_new(AGENT_MATE);
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autofree char *own = cases_repeat(RUN("'true'") ",", 30);
+    g_autofree char *own = pbt_repeat(RUN("'true'") ",", "", 30);
 
     pbt_rule("if (id === 'run-as-self') return YES;");
     g_autofree char *job = pbt_submit(

@@ -84,7 +84,7 @@ static void test_the_last_bytes_of_a_quick_step_arrive(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
     pbt_allow_all();
-    pbt_shell("root", "yes 0123456789abcdefghi | head -c 200000 >/srv/test/data");
+    pbt_shell("root", "head -c 200000 <(yes 0123456789abcdefghi) >/srv/test/data");
     g_autofree char *data = pbt_read("/srv/test/data");
 
     /* Four at a time, for the sake of the races as much as for speed. */

@@ -61,9 +61,7 @@ static void test_a_polkitd_that_hangs_holds_up_no_running_job(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *running = pbt_submit(alice, AS_ROOT(SEQ(GATE "," RUN("'true'"))));
-    pbt_wait_at_gate();
+    g_autofree char *running = pbt_run_to_gate(alice, AS_ROOT(SEQ(GATE "," RUN("'true'"))));
     pbt_signal_unit("polkit", "STOP");
     pbt_open_gate();
     g_autoptr(JsonObject) result = pbt_wait(alice, running);
@@ -80,9 +78,7 @@ static void test_a_journald_that_dies_loses_no_record(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(alice, SEQ(GATE "," MARK));
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(alice, SEQ(GATE "," MARK));
     pbt_shell("root", "journalctl --sync");
     pbt_signal_unit("systemd-journald", "STOP");
     pbt_open_gate();
@@ -117,9 +113,7 @@ static void test_a_journald_that_hangs_stops_steps_but_not_the_daemon(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(alice, SEQ(GATE "," MARK));
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(alice, SEQ(GATE "," MARK));
     pbt_shell("root", "kill -STOP $(systemctl show -P MainPID systemd-journald)");
     fill_the_journals_socket();
     pbt_open_gate();
@@ -140,9 +134,7 @@ static void test_a_step_helper_that_dies_takes_its_step_along(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(alice, EACH(AS_USER("postgres", GATE) "," MARK));
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(alice, EACH(AS_USER("postgres", GATE) "," MARK));
     signal_helper(STEP_HELPER, "KILL");
 
     pbt_assert_aftermath(alice, job,
@@ -155,9 +147,7 @@ static void test_a_step_helper_that_hangs_is_given_up(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(alice, AS_ROOT(GATE));
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(alice, AS_ROOT(GATE));
     signal_helper(STEP_HELPER, "STOP");
     pbt_cancel(alice, job);
     pbt_assert_broker_works();
@@ -197,9 +187,7 @@ static void test_an_escalator_that_refuses_midway_ends_the_plan(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(alice, EACH(GATE "," MARK "," RUN("'true'")));
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(alice, EACH(GATE "," MARK "," RUN("'true'")));
     pbt_shell("root", "mv /etc/sudoers.d/planbroker /root/sudoers");
     pbt_rules_file("polkit.addRule(function (action, subject) {\n"
                    "    if (subject.user === 'planbroker') return polkit.Result.NO;\n});");

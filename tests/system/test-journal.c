@@ -53,7 +53,7 @@ static void test_a_job_tells_its_whole_story(void)
                         "'PLANBROKER_REQUESTER_PID':'%d'}",
                         pbt_string(result, "digest"), pbt_client_pid(alice));
         pbt_assert_contains(pbt_string(record, "MESSAGE"), job);
-        pbt_shell("root", "journalctl --dump-catalog %s | grep -q planbroker",
+        pbt_shell("root", "journalctl --dump-catalog %s | grep planbroker",
                   pbt_string(record, "MESSAGE_ID"));
     }
     g_autofree char *argv = field_of(job, "step-started", "PLANBROKER_ARGV");
@@ -157,9 +157,7 @@ static void test_no_step_starts_without_the_journal(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(alice, SEQ(GATE "," MARK));
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(alice, SEQ(GATE "," MARK));
     pbt_shell("root", "systemctl stop systemd-journald{,-dev-log,-audit}.socket systemd-journald");
     pbt_open_gate();
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
@@ -187,11 +185,9 @@ static void test_a_crash_leaves_a_last_record(void)
     pbt_rule("if (action.lookup('user') === 'root') return YES;");
     g_autofree char *pending = pbt_submit(alice, RUN("'true'"));
     g_autofree char *running = pbt_submit(alice, SEQ(AS_ROOT(GATE) "," MARK));
-    const GPid daemon = pbt_daemon_pid();
 
     pbt_wait_at_gate();
-    g_assert_cmpint(daemon, >, 0);
-    g_assert_no_errno(kill(daemon, SIGKILL));
+    pbt_daemon_kill();
     /* No call wakes the daemon: systemd restarts it. */
     PBT_WAIT_UNTIL(pbt_count_records(NULL, "finished") == 2);
     assert_records(running, "finished", "{'PLANBROKER_STATE':'interrupted'}");

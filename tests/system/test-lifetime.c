@@ -83,9 +83,7 @@ static void test_a_running_job_outlives_its_requester(void)
     g_autoptr(PbtClient) watcher = pbt_client_new("alice");
     PbtClient *requester = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(requester, AS_ROOT(SEQ(GATE "," RUN("'echo','done'"))));
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(requester, AS_ROOT(SEQ(GATE "," RUN("'echo','done'"))));
     pbt_client_free(requester);
     pbt_open_gate();
     g_autoptr(JsonObject) result = pbt_wait(watcher, job);
@@ -98,11 +96,9 @@ static void test_the_deadline_holds_without_the_daemon(void)
 
     pbt_allow_all();
     g_autofree char *job = pbt_submit(alice, "{'timeout':3,'plan':" AS_ROOT(GATE) "}");
-    const GPid daemon = pbt_daemon_pid();
 
     pbt_wait_at_gate();
-    g_assert_cmpint(daemon, >, 0);
-    g_assert_no_errno(kill(daemon, SIGKILL));
+    pbt_daemon_kill();
     PBT_WAIT_UNTIL(pbt_count_processes(PBT_BIN "/gate") == 0);
 }
 

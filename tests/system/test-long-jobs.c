@@ -20,7 +20,7 @@ static void test_a_detached_job_can_be_followed_and_awaited(void)
 
     g_assert_cmpstr(so_far->out, ==, "before\n");
     g_assert_false(pbt_poll(wait));
-    open_gate();
+    pbt_open_gate();
     g_assert_cmpint(pbt_finish(wait), ==, 3);
     g_assert_cmpint(pbt_finish(follow), ==, 0);
     g_assert_cmpstr(follow->out, ==, "before\nafter\n");
@@ -54,7 +54,7 @@ static void test_a_killed_client_leaves_the_job_running(void)
     pbt_expect(run, "before\n");
     kill(run->pid, SIGKILL);
     pbt_finish(run);
-    open_gate();
+    pbt_open_gate();
     g_autofree char *job = newest_job("alice");
     g_autoptr(PbtProcess) wait = pbt_planctl("alice", "wait", "--json", job);
     g_autoptr(JsonObject) result = pbt_parse(wait->out);
@@ -107,7 +107,7 @@ static void test_a_background_process_outlives_the_daemon(void)
     g_assert_cmpstr(run->out, ==, "done\n");
     g_assert_cmpstr(run->err, ==, "");
     pbt_daemon_stop();
-    open_gate();
+    pbt_open_gate();
     PBT_WAIT_UNTIL(pbt_exists(PBT_SCRATCH "/alive"));
 }
 
@@ -130,10 +130,10 @@ static void test_a_crash_of_the_daemon_is_reported(void)
     g_autoptr(PbtProcess) run = pbt_start("alice", NULL, PLANCTL("run", "--", "sh", "-c", GATED));
 
     pbt_expect(run, "before\n");
-    kill(pbt_daemon_pid(), SIGKILL);
+    pbt_daemon_kill();
     g_assert_cmpint(pbt_finish(run), ==, 125);
     pbt_assert_contains(run->err, "interrupted");
-    open_gate();
+    pbt_open_gate();
 }
 
 static void test_jobs_and_show_tell_what_happened(void)

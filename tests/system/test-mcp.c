@@ -141,7 +141,7 @@ static void test_failures(void)
         {"'command':'sleep 9 &'", "drop the & and call execute as usual"},
         {"'command':'id','network':true", "network needs sandbox"},
         {"'command':'sudo ls ./--cwd/'", "'./--cwd/': No such file"},
-        {"'command':'./--cwd/'", "./--cwd/ is not a program"},
+        {"'command':'./--cwd/'", "\"./--cwd/\" is not a program"},
         {"'command':'./--cwd/x'", "/--cwd/x"},
         {"'command':'sudo -u postgres id'", "The check tool shows which step"},
         {"'command':'id','argv':['id']", "exactly one of"},
@@ -203,7 +203,7 @@ static void test_long_job(void)
         early, "{'structuredContent':{'job':'%s','state':'running','stdout':'before\\n'}}", job);
     beside = call(agent, "execute", "'plan':'{\\'op\\':\\'run\\',\\'argv\\':[\\'true\\']}'");
     pbt_assert_json(beside, "{'structuredContent':{'state':'succeeded'}}");
-    open_gate();
+    pbt_open_gate();
     late = call(agent, "wait", "'job':'%s'", job);
     pbt_assert_json(late, "{'structuredContent':{'state':'succeeded','stdout':'after\\n'}}");
 }

@@ -133,7 +133,7 @@ static void test_a_dropped_connection_loses_and_repeats_nothing(void)
 
     pbt_expect(run, "before\n");
     drop_connection(run);
-    open_gate();
+    pbt_open_gate();
     g_assert_cmpint(pbt_finish(run), ==, 4);
     g_assert_cmpstr(run->out, ==, "before\nafter\n");
     pbt_assert_file("/home/alice/runs", "ran\n");

@@ -20,7 +20,7 @@ static void test_output_is_live(void)
     g_autoptr(PbtProcess) run = pbt_start("alice", NULL, PLANCTL("run", "--", "sh", "-c", GATED));
 
     pbt_expect(run, "before\n");
-    open_gate();
+    pbt_open_gate();
     g_assert_cmpint(pbt_finish(run), ==, 0);
     g_assert_cmpstr(run->out, ==, "before\nafter\n");
 }

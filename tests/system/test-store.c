@@ -67,9 +67,7 @@ static void test_an_interrupted_job_does_not_run_again(void)
     static const char REQUEST[] = "{'id':'once','plan':" SEQ(COUNT "," GATE) "}";
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_allow_all();
-    g_autofree char *job = pbt_submit(alice, REQUEST);
-    pbt_wait_at_gate();
+    g_autofree char *job = pbt_run_to_gate(alice, REQUEST);
     pbt_shell("root", "systemctl kill --kill-whom=main --signal=KILL planbroker");
     pbt_daemon_stop();
     pbt_open_gate();

@@ -121,24 +121,38 @@ static void test_a_cursor_tells_only_of_the_callers_pending_jobs(void)
     assert_pending(alice, hers, FOREVER, NULL);
 }
 
+static void on_signal(GDBusConnection *bus, const char *sender, const char *path,
+                      const char *interface, const char *name, GVariant *content, gpointer heard)
+{
+    g_assert_cmpstr(path, ==, PBT_BUS_PATH);
+    g_assert_cmpstr(name, ==, "PendingChanged");
+    g_assert_cmpstr(g_variant_get_type_string(content), ==, "()");
+    ++*(int *)heard;
+}
+
+static void expect_signal(int *heard)
+{
+    PBT_WAIT_UNTIL((g_main_context_iteration(NULL, FALSE), *heard > 0));
+    g_assert_cmpint(*heard, ==, 1);
+    *heard = 0;
+}
+
 static void test_the_signal_has_no_content_and_outlasts_the_daemon(void)
 {
-    static const char SIGNAL[] = PBT_BUS_PATH ": " PBT_BUS_NAME ".PendingChanged ()\n";
-    g_autoptr(PbtProcess) listener =
-        pbt_start("bob", NULL, PBT_ARGV("gdbus", "monitor", "--system", "--dest", PBT_BUS_NAME));
+    static int heard;
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
 
+    g_dbus_connection_signal_subscribe(pbt_client_connection(bob), NULL, PBT_BUS_NAME, NULL, NULL,
+                                       NULL, G_DBUS_SIGNAL_FLAGS_NONE, on_signal, &heard, NULL);
+    /* The bus has the subscription once it has passed on a later call. */
+    g_variant_unref(pbt_call(bob, NULL, "ListJobs", NULL, NULL));
     for (int daemon = 0; daemon < 2; daemon++) {
-        pbt_expect(listener, "does not have an owner");
-        g_autoptr(PbtClient) alice = pbt_client_new("alice");
-
-        json_object_unref(pbt_check("alice", RUN("'true'")));
-        pbt_expect(listener, "is owned by");
         g_autofree char *job = submit_pending(alice, AS_ROOT(RUN("'true'")));
 
-        pbt_expect(listener, SIGNAL);
+        expect_signal(&heard);
         pbt_cancel(alice, job);
-        pbt_expect(listener, SIGNAL);
-        pbt_assert_lacks(listener->out, job);
+        expect_signal(&heard);
         pbt_daemon_stop();
     }
 }

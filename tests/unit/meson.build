@@ -6,7 +6,8 @@ shell_world = declare_dependency(
 unit_support = declare_dependency(
   link_with: static_library(
     'unit-support', 'plans.c', 'private-root.c', 'read-back.c', 'scratch.c',
-    '../system/harness-json.c', '../system/random-plan.c', dependencies: plan,
+    '../system/harness-json.c', '../system/random-plan.c', '../system/repeat.c',
+    dependencies: plan,
   ),
   dependencies: [plan, common],
 )

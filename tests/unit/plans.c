@@ -138,12 +138,3 @@ void pbt_assert_printable(const char *text, gboolean lines)
             g_error("U+%04X in %.500s", g_utf8_get_char(at), text);
     }
 }
-
-char *pbt_repeat(const char *piece, const char *separator, gsize count)
-{
-    GString *out = g_string_new(NULL);
-
-    for (gsize i = 0; i < count; i++)
-        g_string_append(g_string_append(out, i > 0 ? separator : ""), piece);
-    return g_string_free(out, FALSE);
-}

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "plan/bound/plan.h"
+#include "tests/system/repeat.h"
 
 #define PBT_RUN "{'op':'run','argv':['true']}"
 
@@ -28,6 +29,3 @@ void pbt_assert_error(const GError *error, PbError code, const char *message);
 
 /* UTF-8 with no hidden character, and with no newline unless `lines`. */
 void pbt_assert_printable(const char *text, gboolean lines);
-
-/* `piece` that many times, with `separator` between. */
-char *pbt_repeat(const char *piece, const char *separator, gsize count);

@@ -69,17 +69,7 @@ static void check_all(const char *pattern, Check check, gpointer data)
     g_assert_cmpuint(count, >, 0);
 }
 
-G_GNUC_PRINTF(1, 2) static void complain(const char *format, ...)
-{
-    g_autofree char *message = NULL;
-    va_list arguments;
-
-    va_start(arguments, format);
-    message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_test_message("%s", message);
-    g_test_fail();
-}
+#define COMPLAIN(...) (g_test_message(__VA_ARGS__), g_test_fail())
 
 /* The build makes these two. */
 #define INCLUDE "^#include \"(?!build-config|dbus/interfaces)(.*)\""
@@ -122,7 +112,7 @@ static void check_direction(const char *path, const char *include, gpointer unus
         allowed |= rung >= 0 && (g_str_equal(from, to) || find_rung(LADDERS[i], to) > rung);
     }
     if (!allowed || !g_hash_table_contains(sources, header))
-        complain("%s must not include %s", path, include);
+        COMPLAIN("%s must not include %s", path, include);
 }
 
 static void test_includes_point_down(void)
@@ -180,7 +170,7 @@ static void test_no_module_depends_on_itself(void)
     while (remove_loose_ends(edges))
         continue;
     for (guint i = 0; i < edges->len; i++)
-        complain("in a circle: %s includes %s", g_array_index(edges, Edge, i).from,
+        COMPLAIN("in a circle: %s includes %s", g_array_index(edges, Edge, i).from,
                  g_array_index(edges, Edge, i).to);
 }
 
@@ -194,7 +184,7 @@ static void check_declaration(const char *path, const char *function, gpointer u
     const char *header = g_hash_table_lookup(sources, own);
 
     if (!g_str_has_prefix(function, "pb_command_") && !(header && strstr(header, call)))
-        complain("%s belongs in %s", function, own);
+        COMPLAIN("%s belongs in %s", function, own);
 }
 
 static void test_a_function_is_declared_in_its_own_header(void)
@@ -207,7 +197,7 @@ static void check_name(const char *path, const char *name, gpointer homes)
     const char *other = g_hash_table_lookup(homes, name);
 
     if (other && other != get_module(path))
-        complain("%s is defined by both %s and %s", name, other, get_module(path));
+        COMPLAIN("%s is defined by both %s and %s", name, other, get_module(path));
     g_hash_table_insert(homes, g_strdup(name), (gpointer)get_module(path));
 }
 

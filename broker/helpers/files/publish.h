@@ -4,6 +4,7 @@
  * leaves a part of it behind. Functions return -1 with errno set on failure. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/stat.h>
 
@@ -16,6 +17,8 @@ typedef struct {
 enum {
     PB_FD_PATH_SIZE = 32,
 };
+
+bool pb_is_same_file(const struct stat *a, const struct stat *b);
 
 /* The name under /proc of an open file: the way to use an O_PATH descriptor or a nameless file. */
 const char *pb_fd_path(int fd, char buffer[PB_FD_PATH_SIZE]);

@@ -134,11 +134,6 @@ static bool check_original(const Target *target)
     return true;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool refuse_changed(const Target *target)
 {
     return refuse(target, "something else changed it meanwhile; try again");
@@ -156,7 +151,7 @@ static bool find_original(Target *target, bool required)
     if (fstat(target->original, &opened) < 0 ||
         fstatat(target->directory, target->name, &target->st, AT_SYMLINK_NOFOLLOW) < 0)
         return fail(target);
-    return is_same_file(&opened, &target->st) ? check_original(target) : refuse_changed(target);
+    return pb_is_same_file(&opened, &target->st) ? check_original(target) : refuse_changed(target);
 }
 
 /* Of two edits at once, one fails rather than undo the other. The lock closes the gap between this
@@ -171,7 +166,7 @@ static bool is_still_as_read(const Target *target)
         usleep(LOCK_PAUSE_MICROSECONDS);
     }
     return fstatat(target->directory, target->name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
-           is_same_file(&now, &target->st) && now.st_size == target->st.st_size &&
+           pb_is_same_file(&now, &target->st) && now.st_size == target->st.st_size &&
            now.st_ctim.tv_sec == target->st.st_ctim.tv_sec &&
            now.st_ctim.tv_nsec == target->st.st_ctim.tv_nsec;
 }

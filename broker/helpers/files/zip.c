@@ -34,11 +34,6 @@ static void check(const Zip *zip, bool ok)
          error > 0 ? strerror(error) : archive_error_string(zip->archive));
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static void add_header(const Zip *zip, const char *path, const struct stat *st)
 {
     struct archive_entry *header = archive_entry_new();
@@ -93,13 +88,13 @@ static int add_file(const Zip *zip, const PbVisited *entry)
     if (fstat(handle, &opened) < 0 ||
         fstatat(entry->parent, entry->name, &named, AT_SYMLINK_NOFOLLOW) < 0)
         return errno;
-    if (!is_same_file(&opened, &named))
+    if (!pb_is_same_file(&opened, &named))
         return ESTALE;
     if (!S_ISREG(opened.st_mode))
         return PB_FAULT_SPECIAL_FILE;
     if (may_be_from_outside(zip, &named))
         return PB_FAULT_LINK;
-    if (zip->repeats || is_same_file(&opened, &zip->output))
+    if (zip->repeats || pb_is_same_file(&opened, &zip->output))
         return 0;
 
     pb_autofd int fd = open(pb_fd_path(handle, path), O_RDONLY | O_CLOEXEC);
