@@ -208,11 +208,11 @@ static void describe_denial(GString *out, PbError error)
 {
     static const char *const ADVICE[PB_ERROR_COUNT] = {
         [PB_ERROR_POLICY_DENIED] =
-            "Do not send it again or reword it to get round the policy. The check tool "
-            "shows which step is denied; do without it, or tell your user.",
+            ("Do not send it again or reword it to get round the policy. The check tool "
+             "shows which step is denied; do without it, or tell your user."),
         [PB_ERROR_APPROVAL_REFUSED] =
-            "Do not send it again unchanged. Follow what the approver said, or ask "
-            "your user how to go on.",
+            ("Do not send it again unchanged. Follow what the approver said, or ask "
+             "your user how to go on."),
         [PB_ERROR_APPROVAL_TIMEOUT] = "Ask your user whether to send it again.",
         [PB_ERROR_APPROVAL_REQUIRED] =
             "Send it without sudo -n or \"ask\": false to have a person asked.",

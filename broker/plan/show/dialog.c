@@ -206,7 +206,7 @@ static void lay_out_start(Dialog *dialog, const gboolean *all)
 char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole)
 {
     const guint steps = pb_plan_count_steps(plan);
-    g_autofree gboolean *all = g_new(gboolean, steps);
+    g_autofree gboolean *all = g_new0(gboolean, steps);
     g_autofree gboolean *selected = g_new0(gboolean, steps);
     Dialog dialog = {.plan = plan,
                      .lines = g_ptr_array_new_null_terminated(MAX_ROWS, g_free, TRUE),
