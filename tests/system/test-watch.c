@@ -186,6 +186,40 @@ static void test_planctl_asks_nothing_while_nothing_happens(void)
     g_assert_cmpuint(count_calls(console), <=, 7);
 }
 
+static PbtProcess *try_to_run(const char *user)
+{
+    return pbt_run(user, NULL, PBT_ARGV("env", DEBUG, "planctl", "run", "--root", "--", "true"));
+}
+
+/* Both are Busy on the bus. */
+static void test_planctl_tells_a_restart_from_a_full_quota(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_configure("MaxPendingPerUser=1");
+    pbt_rule("if (id === 'run-as-self') return YES;");
+    g_autofree char *pending = submit_pending(alice, AS_ROOT(RUN("'true'")));
+    g_autoptr(PbtProcess) over_quota = try_to_run("alice");
+
+    pbt_assert_status(over_quota, 125);
+    pbt_assert_contains(over_quota->err, "Stream failed");
+    pbt_assert_lacks(over_quota->err, "attempt 2");
+
+    pbt_cancel(alice, pending);
+    g_free(pbt_submit(alice, GATE));
+    pbt_wait_at_gate();
+    g_autoptr(PbtProcess) console =
+        pbt_start_on_terminal("root", PBT_ARGV("env", DEBUG, "planctl", "approve"));
+    pbt_expect(console, "Waiting for plans");
+    pbt_shell("root", "systemctl restart --no-block planbroker");
+    pbt_expect(console, "Watch failed");
+    g_autoptr(PbtProcess) too_early = try_to_run("bob");
+
+    pbt_assert_contains(too_early->err, "attempt 2");
+    pbt_open_gate();
+    pbt_expect(console, "The broker was restarted");
+}
+
 static void test_debug_messages_hold_nothing_of_a_plan(void)
 {
     pbt_allow_all();
@@ -227,6 +261,8 @@ int main(int argc, char **argv)
             test_the_signal_has_no_content_and_outlasts_the_daemon);
     pbt_add("/watch/planctl-asks-nothing-while-nothing-happens",
             test_planctl_asks_nothing_while_nothing_happens);
+    pbt_add("/watch/planctl-tells-a-restart-from-a-full-quota",
+            test_planctl_tells_a_restart_from_a_full_quota);
     pbt_add("/watch/debug-messages-hold-nothing-of-a-plan",
             test_debug_messages_hold_nothing_of_a_plan);
     return g_test_run();
