@@ -218,6 +218,8 @@ static void test_planctl_tells_a_restart_from_a_full_quota(void)
     pbt_assert_contains(too_early->err, "attempt 2");
     pbt_open_gate();
     pbt_expect(console, "The broker was restarted");
+    /* A daemon that is killed as it starts would hold up the next test's calls for 25 s. */
+    pbt_expect(console, "Waiting for plans");
 }
 
 static void test_debug_messages_hold_nothing_of_a_plan(void)
