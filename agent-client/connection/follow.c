@@ -90,7 +90,8 @@ PbSnapshot *pb_follow_job(PbConnection *broker, const char *job, const PbFollowe
                           GError **error)
 {
     Following following = {broker, job, follower, g_strdup("")};
-    PbSnapshot *snapshot = await_news(&following, 0, error);
+    /* A call that may wait also waits for a job that has just ended to give up its place. */
+    PbSnapshot *snapshot = await_news(&following, follower->hear ? 0 : PB_FOLLOW_ON, error);
 
     while (snapshot && !pb_snapshot_has_ended(snapshot)) {
         const guint patience =

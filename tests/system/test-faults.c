@@ -130,6 +130,23 @@ static void test_a_journald_that_hangs_stops_steps_but_not_the_daemon(void)
     pbt_assert_broker_works();
 }
 
+static void test_cancel_returns_only_once_the_job_has_given_up_its_place(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_configure("MaxJobsPerUser=1");
+    g_autofree char *job = pbt_submit(alice, MARK);
+    json_object_unref(pbt_wait_for_approval(alice, job, "console"));
+    pbt_shell("root", "kill -STOP $(systemctl show -P MainPID systemd-journald)");
+    fill_the_journals_socket();
+    g_autoptr(PbtProcess) cancel = pbt_planctl("alice", "cancel", job);
+    g_autoptr(PbtProcess) check = pbt_planctl("alice", "check", "--", "true");
+    pbt_shell("root", "pkill -CONT --exact systemd-journal");
+
+    pbt_assert_status(cancel, 0);
+    pbt_assert_status(check, 0);
+}
+
 static void test_a_step_helper_that_dies_takes_its_step_along(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -216,6 +233,8 @@ int main(int argc, char **argv)
             test_a_journald_that_dies_loses_no_record);
     pbt_add("/faults/a-journald-that-hangs-stops-steps-but-not-the-daemon",
             test_a_journald_that_hangs_stops_steps_but_not_the_daemon);
+    pbt_add("/faults/cancel-returns-only-once-the-job-has-given-up-its-place",
+            test_cancel_returns_only_once_the_job_has_given_up_its_place);
     pbt_add_for_each_escalator("/faults/a-step-helper-that-dies-takes-its-step-along",
                                test_a_step_helper_that_dies_takes_its_step_along);
     pbt_add("/faults/a-step-helper-that-hangs-is-given-up",
