@@ -17,6 +17,8 @@ struct PbPlan {
 
 static const char *const FLAG_NAMES[] = {"opaque", "changeable", "late", "background", "sandboxed"};
 
+static const char *NO_PATHS[] = {NULL};
+
 static const PbAccount *bind_account(const PbFacts *facts, const PbNode *node,
                                      const PbContext *context, GError **error)
 {
@@ -82,7 +84,8 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
     *step = (PbStep){.number = index + 1,
                      .work = compiled->work,
                      .node = compiled->node,
-                     .context = &compiled->context};
+                     .context = &compiled->context,
+                     .guarded = NO_PATHS};
     step->account = bind_account(plan->facts, step->node, step->context, error);
     if (!step->account)
         return FALSE;

@@ -26,6 +26,13 @@ typedef struct {
     const char **command;
     /* Otherwise the file, or the workspace's root. */
     const char *path;
+    /* For an escalated command that is not changeable: the absolute paths of the programs that it
+     * wraps and the files that it runs, to be walked again as it starts. They may hold "..", and
+     * need not exist. Empty for every other step, and never NULL. */
+    const char **guarded;
+    /* For a changeable step: the wrapped program or file that makes it so. NULL where that is its
+     * own program, and empty where there were too many to look at. */
+    const char *changeable_path;
 } PbStep;
 
 typedef struct {

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_WARNED_PATH_BYTES = 80, /* a longer one would push the steps out of a dialog */
+};
+
 void pb_phrase_identity(GString *out, const PbAccount *account, PbTextStyle style)
 {
     if (account->is_root && g_str_equal(account->name, "root")) {
@@ -55,6 +59,26 @@ void pb_phrase_flags(GString *out, PbFlags flags)
     g_autofree char *names = pb_flags_join(flags, ", ");
 
     g_string_append_printf(out, "(%s)", names);
+}
+
+void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle style)
+{
+    const char *path = ((const PbStep *)g_ptr_array_index(steps, 0))->changeable_path;
+    g_autoptr(GString) word = g_string_new(NULL);
+
+    for (guint i = 1; i < steps->len; i++) {
+        if (g_strcmp0(path, ((const PbStep *)g_ptr_array_index(steps, i))->changeable_path) != 0)
+            path = "";
+    }
+    if (path && *path)
+        pb_text_append_word(word, path, style);
+    if (!path)
+        g_string_append(out, "program can be swapped by others");
+    else if (word->len == 0 || word->len > MAX_WARNED_PATH_BYTES)
+        g_string_append(out, "may run code that others can change");
+    else
+        g_string_append_printf(out, "runs code from %s, which others can change", word->str);
+    g_string_append(out, " (changeable)");
 }
 
 void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style)

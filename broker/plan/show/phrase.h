@@ -10,6 +10,9 @@ void pb_phrase_identity(GString *out, const PbAccount *account, PbTextStyle styl
 
 void pb_phrase_flags(GString *out, PbFlags flags);
 
+/* What a warning says of `steps` (PbStep), which are all changeable. */
+void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle style);
+
 /* A step's command or file operation. */
 void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style);
 
