@@ -5,7 +5,7 @@ client_sources = files(
   'commands/convert.c', 'commands/deny.c', 'commands/doctor.c', 'commands/jobs.c',
   'commands/logs.c', 'commands/mcp.c', 'commands/relay.c', 'commands/run.c', 'commands/show.c',
   'commands/sudo.c', 'commands/wait.c',
-  'mcp/answer.c', 'mcp/protocol.c', 'mcp/server.c', 'mcp/tools.c', 'mcp/work.c',
+  'mcp/answer.c', 'mcp/protocol.c', 'mcp/screen.c', 'mcp/server.c', 'mcp/tools.c', 'mcp/work.c',
   'console/access.c', 'console/console.c', 'console/review.c', 'console/terminal.c',
   'sudo/stand-in.c',
   'doctor/checks.c', 'doctor/sandbox.c',

@@ -38,6 +38,23 @@ static void add_environment(PolkitDetails *details, const char *const *environme
     take(details, "env", g_string_free(names, FALSE));
 }
 
+static void add_number(PolkitDetails *details, const char *key, guint64 number)
+{
+    if (number)
+        take(details, key, g_strdup_printf("%" G_GUINT64_FORMAT, number));
+}
+
+/* What a step, a file and a workspace all have. */
+static void add_terms(PolkitDetails *details, const PbContext *context, guint umask, guint timeout)
+{
+    take(details, "umask", g_strdup_printf("%04o", umask));
+    add_number(details, "timeout", timeout);
+    add_number(details, "limit.memory", context->limits.memory);
+    add_number(details, "limit.cpu_percent", context->limits.cpu_percent);
+    add_number(details, "limit.tasks", context->limits.tasks);
+    add_number(details, "limit.seconds", context->limits.seconds);
+}
+
 static void add_setting(PolkitDetails *details, const PbContext *context, PbSetting setting)
 {
     switch (setting) {
@@ -50,7 +67,9 @@ static void add_setting(PolkitDetails *details, const PbContext *context, PbSett
     case PB_SETTING_INPUT:
         polkit_details_insert(details, "stdin", PB_INPUT_NAMES[context->input]);
         break;
-    case PB_SETTING_USER: /* these two are in all details, a file's too */
+    case PB_SETTING_USER: /* these four are in all details, a file's too */
+    case PB_SETTING_UMASK:
+    case PB_SETTING_LIMITS:
     case PB_SETTING_SANDBOX:
     case PB_SETTING_BACKGROUND: /* a flag */
     case PB_SETTING_COUNT:
@@ -94,6 +113,7 @@ PolkitDetails *pb_details_for_step(const PbStep *step)
 {
     PolkitDetails *details = details_new(step->account, step->context);
 
+    add_terms(details, step->context, step->umask, step->timeout);
     take(details, "flags", pb_flags_join(step->flags, " "));
     switch (step->work) {
     case PB_WORK_COMMAND:
@@ -118,6 +138,7 @@ PolkitDetails *pb_details_for_file(const PbFile *file)
 {
     PolkitDetails *details = details_new(file->account, file->context);
 
+    add_terms(details, file->context, file->umask, file->timeout);
     take(details, "path", pb_context_to_host_path(file->context, file->path));
     polkit_details_insert(details, "operation", file->mode == PB_FILE_READ ? "read" : "write");
     polkit_details_insert(details, "mode", PB_FILE_MODE_NAMES[file->mode]);
@@ -128,6 +149,7 @@ PolkitDetails *pb_details_for_workspace(const PbStep *step)
 {
     PolkitDetails *details = details_new(step->account, step->context);
 
+    add_terms(details, step->context, step->umask, step->timeout);
     polkit_details_insert(details, "path", step->context->workspace);
     polkit_details_insert(details, "operation", "sandbox");
     polkit_details_insert(details, "mode", "");
@@ -180,6 +202,7 @@ PolkitDetails *pb_details_for_question(const PbPlan *plan, const char *digest, c
     polkit_details_insert(details, "requester", pb_plan_get_requester(plan)->name);
     take(details, "users", g_strjoinv(" ", (char **)users->pdata));
     take(details, "flags", pb_flags_join(flags, " "));
+    add_number(details, "timeout", pb_plan_get_options(plan)->timeout);
     polkit_details_insert(details, "digest", digest);
     add_message(details, pb_plan_get_requester(plan)->uid, message);
     return details;

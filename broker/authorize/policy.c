@@ -61,6 +61,8 @@ static void add_setting_checks(GArray *checks, Check check, PbSetting setting)
     case PB_SETTING_DIRECTORY: /* every rule can test these three */
     case PB_SETTING_ENVIRONMENT:
     case PB_SETTING_INPUT:
+    case PB_SETTING_UMASK: /* these two only take away from what an escalated step has */
+    case PB_SETTING_LIMITS:
     case PB_SETTING_COUNT:
         break;
     }

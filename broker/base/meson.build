@@ -1,5 +1,5 @@
 base_sources = files(
-  'error.c', 'json.c', 'lookup.c', 'scan.c', 'states.c', 'text.c', 'write.c',
+  'caller.c', 'error.c', 'json.c', 'lookup.c', 'scan.c', 'states.c', 'text.c', 'write.c',
 )
 base = declare_dependency(
   link_with: static_library('base', base_sources, include_directories: includes,

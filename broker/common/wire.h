@@ -55,6 +55,7 @@ enum {
     PB_WIRE_HOLD = 1 << 3,          /* wait for PB_WIRE_GO */
     PB_WIRE_ANONYMOUS = 1 << 4,     /* no HOME, USER, LOGNAME or SHELL */
     PB_WIRE_TIMED_OUT = 1 << 5,     /* on PB_WIRE_ENDED: the helper's deadline passed */
+    PB_WIRE_UMASK = 1 << 6,         /* value: the umask; without this flag it is 022 */
 };
 
 typedef enum {

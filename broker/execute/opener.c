@@ -84,7 +84,7 @@ PbOpener *pb_opener_open_file(PbSite *site, const PbFile *file, gint64 deadline,
         workspace ? file->path + strlen(PB_SANDBOX_WORKSPACE "/") : NULL,
         NULL,
     };
-    const PbErrand errand = {file->account, file->escalated, "/", NULL, words};
+    const PbErrand errand = {file->account, file->escalated, "/", NULL, words, file->umask};
 
     return start(site, &errand, file->path, deadline, handler, data);
 }

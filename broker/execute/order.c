@@ -179,7 +179,8 @@ static void limit_cleanup(PbTask *task)
 static void finally_child_finished(PbTask *task, const PbTask *child)
 {
     if (task->cleaning_up) {
-        pb_task_finish(task, task->status ? task->status : child->status);
+        task->leaving |= child->leaving;
+        pb_task_finish(task, task->status && !child->leaving ? task->status : child->status);
         return;
     }
 
@@ -187,7 +188,8 @@ static void finally_child_finished(PbTask *task, const PbTask *child)
     const gint64 from = task->stopped ? g_get_monotonic_time() : place->deadline;
 
     place->deadline = from + CLEANUP_SECONDS * G_TIME_SPAN_SECOND;
-    task->status = child->status;
+    task->status = place->last_status = child->status;
+    task->leaving = child->leaving;
     task->cleaning_up = TRUE;
     if (task->stopped)
         limit_cleanup(task);
@@ -196,13 +198,15 @@ static void finally_child_finished(PbTask *task, const PbTask *child)
 static void continue_list(PbTask *task, const PbTask *child, gboolean go_on)
 {
     if (go_on && !task->stopped && child->index + 1 < task->flow->children->len)
-        pb_task_add_child(task, child->index + 1);
+        pb_task_add_child(task, child->index + 1)->place.last_status = child->status;
     else
         pb_task_finish(task, child->status);
 }
 
 static void begin(PbTask *task)
 {
+    const int status = task->flow->node->status;
+
     switch (task->flow->kind) {
     case PB_FLOW_PIPE:
         begin_pipe(task);
@@ -219,15 +223,30 @@ static void begin(PbTask *task)
     case PB_FLOW_EACH:
     case PB_FLOW_FINALLY:
     case PB_FLOW_ACCEPT:
+    case PB_FLOW_BLOCK:
         pb_task_add_child(task, 0);
+        break;
+    case PB_FLOW_EXIT:
+        task->leaving = TRUE;
+        pb_task_finish(task, status == PB_LAST_STATUS ? task->place.last_status : status);
         break;
     case PB_FLOW_STEP:
         g_assert_not_reached();
     }
 }
 
+static gboolean holds_up_exit(PbFlowKind kind)
+{
+    return kind == PB_FLOW_BLOCK || kind == PB_FLOW_PIPE || kind == PB_FLOW_FINALLY;
+}
+
 static void child_finished(PbTask *task, const PbTask *child)
 {
+    if (child->leaving && !task->out_of_time && !holds_up_exit(task->flow->kind)) {
+        task->leaving = TRUE;
+        pb_task_finish(task, child->status);
+        return;
+    }
     switch (task->flow->kind) {
     case PB_FLOW_SEQ:
         continue_list(task, child, child->status == 0);
@@ -250,12 +269,15 @@ static void child_finished(PbTask *task, const PbTask *child)
                                  : MAX(child->status, 1));
         break;
     case PB_FLOW_LIMITS:
+        task->leaving = child->leaving;
         pb_task_finish(task, task->out_of_time ? PB_STATUS_TIMED_OUT : child->status);
         break;
     case PB_FLOW_REDIRECT:
     case PB_FLOW_INPUT:
+    case PB_FLOW_BLOCK:
         pb_task_finish(task, child->status);
         break;
+    case PB_FLOW_EXIT:
     case PB_FLOW_STEP:
         g_assert_not_reached();
     }

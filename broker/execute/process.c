@@ -198,8 +198,12 @@ static void apply_setting(const PbStep *step, PbSetting setting, PbErrand *erran
     case PB_SETTING_BACKGROUND:
         *flags |= step->flags & PB_FLAG_BACKGROUND ? PB_WIRE_BACKGROUND | PB_WIRE_HOLD : 0;
         break;
+    case PB_SETTING_UMASK:
+        errand->umask = step->umask;
+        break;
     case PB_SETTING_ENVIRONMENT: /* command.c's */
-    case PB_SETTING_INPUT:       /* a descriptor of its place */
+    case PB_SETTING_INPUT:       /* these two come with its place */
+    case PB_SETTING_LIMITS:
     case PB_SETTING_COUNT:
         break;
     }

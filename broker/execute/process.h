@@ -10,6 +10,7 @@ typedef struct {
     int fds[3];
     gint64 deadline; /* in g_get_monotonic_time()'s terms */
     PbGroup *group;  /* or NULL */
+    int last_status; /* of the node that ended just before */
 } PbPlace;
 
 typedef struct PbProcess PbProcess;

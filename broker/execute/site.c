@@ -56,6 +56,8 @@ PbChannel *pb_site_send(PbSite *site, const PbErrand *errand, PbWireMessage mess
     if (!channel)
         return NULL;
     message.header.uid = errand->account->uid;
+    message.header.flags |= PB_WIRE_UMASK;
+    message.header.value = (int32_t)errand->umask;
     if (errand->escalated)
         message.header.flags |= PB_WIRE_GUARD_PATHS;
     message.fds[PB_SLOT_SPEC] = spec;

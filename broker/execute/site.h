@@ -29,6 +29,7 @@ typedef struct {
     const char *directory;
     const char *const *environment;
     const char *const *words;
+    guint umask;
 } PbErrand;
 
 /* Sends `message`, a PB_WIRE_START or PB_WIRE_OPEN, to a helper of its own: for an escalated

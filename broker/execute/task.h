@@ -36,6 +36,7 @@ struct PbTask {
     GPtrArray *children; /* the tasks that run beneath it now */
     gboolean stopped;
     gboolean finishing;
+    gboolean leaving; /* it ends by an exit */
     int status;
 
     /* What it owns until it ends: a file, or a stage's ends of its pipes. */

@@ -195,6 +195,9 @@ void pbt_assert_outcome_at(const char *place, const char *user, const char *requ
 #define TO_FILE(path, node) REDIRECT("stdout", "'to':'file','path':'" path "'", node)
 #define FROM_FILE(path, node) "{'op':'with-stdin-from','path':'" path "','do':" node "}"
 #define FROM_TEXT(text, node) "{'op':'with-stdin-from','text':'" text "','do':" node "}"
+#define UMASK(mask, node) "{'op':'umask','mask':'" mask "','do':" node "}"
+#define LEAVE(status) "{'op':'exit','status':" status "}"
+#define BLOCK(node) "{'op':'block','do':" node "}"
 /* A step that runs until the test calls pbt_open_gate(). pbt_wait_at_gate() waits for its start. */
 #define GATE RUN("'" PBT_BIN "/gate'")
 void pbt_wait_at_gate(void);

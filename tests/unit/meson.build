@@ -24,7 +24,8 @@ daemon_parts = declare_dependency(
 # The same for the part of the MCP server that does no I/O.
 mcp_protocol = declare_dependency(
   link_with: static_library('mcp-protocol', objects: client_library.extract_objects(
-    'mcp/protocol.c', 'mcp/tools.c', 'request/directory.c', 'request/document.c', 'request/input.c',
+    'mcp/protocol.c', 'mcp/screen.c', 'mcp/tools.c',
+    'request/directory.c', 'request/document.c', 'request/input.c',
   )),
   dependencies: shell_compiler,
 )

@@ -127,6 +127,12 @@ static void describe_flow(GString *meaning, const PbPlan *plan, const PbFlow *fl
     case PB_FLOW_LIMITS:
         note_limits(meaning, &node->limits);
         break;
+    case PB_FLOW_EXIT:
+        note(meaning, "exit", "%d", node->status);
+        break;
+    case PB_FLOW_BLOCK:
+        note_word(meaning, "join", "block");
+        break;
     }
     if (flow->file != PB_NO_FILE)
         describe_file(meaning, pb_plan_get_file(plan, (guint)flow->file));
@@ -298,6 +304,8 @@ static void read_file(Reader *reader)
     read_account(reader);
     if (take(reader, " in the sandbox on "))
         note_word(reader->meaning, "sandbox", read_word_before(reader, ':'));
+    if (take(reader, " (umask ") && read_number(reader, 8) <= 0777)
+        expect(reader, ")");
 }
 
 static void read_redirect(Reader *reader)
@@ -375,6 +383,7 @@ static void read_heading(Reader *reader)
         {"in order, whatever fails", "each"},
         {"pipe, failing if a stage fails", "pipefail"},
         {"pipe, with the last stage's status", "pipe"},
+        {"a block, which an exit leaves", "block"},
         {"first", "do"},
         {"and however that ends", "cleanup"},
     };
@@ -411,6 +420,8 @@ static gboolean read_detail(Reader *reader, char mark_before)
         note_word(reader->meaning, "|", "");
     } else if (take(reader, "(nothing in its place)")) {
         note_word(reader->meaning, "+", "");
+    } else if (take(reader, "umask ")) {
+        read_number(reader, 8);
     } else if (take(reader, "env ")) {
         read_until(reader, "variable", "=");
         g_string_append(g_string_append_c(reader->meaning, '='), read_word(reader));
@@ -436,6 +447,10 @@ static void read_line(Reader *reader)
         note(reader->meaning, "depth", "%zu", indent / 2);
         if (g_ascii_isdigit(*reader->at)) {
             read_step(reader);
+        } else if (take(reader, "exit with the last status")) {
+            note(reader->meaning, "exit", "%d", PB_LAST_STATUS);
+        } else if (take(reader, "exit with status ")) {
+            note(reader->meaning, "exit", "%d", (int)read_number(reader, 10));
         } else {
             read_heading(reader);
             expect(reader, ":");
@@ -452,7 +467,9 @@ void pbt_assert_reads_back(const PbPlan *plan, const char *rendering)
     g_autoptr(GString) directory = g_string_new("/");
     Reader reader = {said, rendering, word, directory};
 
-    if (!g_str_has_prefix(rendering, "in order") && take(&reader, "in ")) {
+    if (g_str_has_prefix(rendering, "for at most ") || g_str_has_prefix(rendering, "with umask "))
+        reader.at = strchr(rendering, '\n') + 1;
+    if (!g_str_has_prefix(reader.at, "in order") && take(&reader, "in ")) {
         g_string_assign(directory, read_word_before(&reader, ':'));
         expect(&reader, ":\n");
     }

@@ -71,6 +71,35 @@ static void test_a_step_in_another_directory_says_so(void)
                 "↳ (in /var/lib/app-data)");
 }
 
+static void test_a_timeout_and_a_umask_are_said_once(void)
+{
+    assert_text("{'timeout':2592000,'plan':" AS_ROOT(RUN("'id'")) "}",
+                "alice asks to run 1 step.\n\n"
+                "for at most 30 days:\n"
+                "1. [ROOT] /usr/bin/id");
+    assert_text(
+        UMASK("002", SEQ(RUN("'id'") "," AS_ROOT(RUN("'ls'")) "," UMASK("077", RUN("'df'")))),
+        "alice asks to run 3 steps.\n\n"
+        "with umask 002 (022 as others):\n"
+        "Steps 1–3, until one fails:\n"
+        "1. [as alice] /usr/bin/id\n"
+        "2. [ROOT] /usr/bin/ls\n"
+        "3. [as alice] /usr/bin/df\n"
+        "umask 077");
+}
+
+static void test_an_exit_is_never_left_out(void)
+{
+    gboolean whole;
+    g_autofree char *text =
+        render(EACH(AS_ROOT(RUN("'a'")) "," ALT(PBT_RUN "," LEAVE("3")) "," THIRTY_STEPS
+                                                                        "," AS_ROOT(RUN("'b'"))),
+               &whole);
+
+    g_assert_true(whole);
+    g_assert_nonnull(strstr(text, "\nIf step 2 fails: exit with status 3\n"));
+}
+
 static void test_warnings_come_before_the_claim(void)
 {
     assert_text(
@@ -334,5 +363,8 @@ int main(int argc, char **argv)
     g_test_add_func("/dialog-text/headings-say-where-a-list-ends",
                     test_headings_say_where_a_list_ends);
     g_test_add_func("/dialog-text/padding-is-seen", test_padding_is_seen);
+    g_test_add_func("/dialog-text/a-timeout-and-a-umask-are-said-once",
+                    test_a_timeout_and_a_umask_are_said_once);
+    g_test_add_func("/dialog-text/an-exit-is-never-left-out", test_an_exit_is_never_left_out);
     return g_test_run();
 }

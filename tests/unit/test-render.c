@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "plan/show/render.h"
+#include "tests/system/harness.h"
 #include "tests/system/random-plan.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/read-back.h"
@@ -191,9 +192,26 @@ static void test_random_plans_read_back(void)
 static const char *const PLANS[][6] = {
     {A, "{'pipeline':[['a']]}", "{'op':'run','argv':['/usr/lib/../bin//a']}", LIST("alt", A),
      "{'privileged':true,'cwd':'/srv/..','plan':{'op':'run-as','as':'self','do':" A "}}"},
-    {PBT_RUN, "{'plan':" PBT_RUN ",'reason':'r','label':'l','id':'i','timeout':1,'ask':false}",
+    {PBT_RUN, "{'plan':" PBT_RUN ",'reason':'r','label':'l','id':'i','timeout':3600,'ask':false}",
      "{'op':'run-as','as':'user','name':'alice'," DO "}"},
-    {ROOT(A), "{'privileged':true,'plan':" A "}",
+    {"{'timeout':1,'plan':" A "}"},
+    {"{'timeout':60,'plan':" A "}"},
+    {"{'timeout':2592000,'plan':" A "}"},
+    {"{'timeout':60,'umask':'077','plan':" A "}"},
+    {UMASK("077", A), "{'umask':'0077','plan':" A "}", UMASK("000", UMASK("077", A))},
+    {UMASK("002", A)},
+    {UMASK("027", ROOT(A)), UMASK("007", ROOT(A))},
+    {LIST("each", UMASK("077", A) "," B)},
+    {LIST("each", A "," UMASK("077", B))},
+    {UMASK("077", LIST("each", A "," B))},
+    {TO_FILE("/f", UMASK("077", A))},
+    {UMASK("077", TO_FILE("/f", A))},
+    {LIST("alt", A "," LEAVE("1"))},
+    {LIST("alt", A "," LEAVE("0"))},
+    {LIST("alt", A ",{'op':'exit'}")},
+    {BLOCK(LIST("alt", A "," LEAVE("1"))), PIPE(LIST("alt", A "," LEAVE("1")))},
+    {B, BLOCK(B)},
+    {ROOT(A), UMASK("000", ROOT(A)), "{'privileged':true,'plan':" A "}",
      "{'op':'run-as','as':'user','name':'root','do':" A "}"},
     {"{'op':'run','argv':['a','b c']}"},
     {"{'op':'run','argv':['a','b','c']}"},

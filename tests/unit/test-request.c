@@ -47,6 +47,9 @@ static const struct {
     {"write-file", {"'path':'a'", "'text':''"}, {"'mode':'0600'", "'if_exists':'replace'"}},
     {"edit-file", {"'path':'a'", "'old':'a'", "'new':''"}},
     {"workspace", {"'root':'a'", "'action':'zip'"}, {"'items':['a']"}},
+    {"umask", {"'mask':'077'", DO}},
+    {"exit", {NULL}, {"'status':255"}},
+    {"block", {DO}},
 };
 
 /* The op with all its members, but `replacement` in place of the member `which`. */
@@ -81,6 +84,8 @@ static void assert_type_is_checked(gsize op, const char *member)
     }
 }
 
+#define AFTER_A_STEP "{'op':'seq','steps':[" PBT_RUN ",%s]}"
+
 static void test_each_op_takes_exactly_its_members(void)
 {
     g_assert_nonnull(pb_op_get_name(G_N_ELEMENTS(OPS) - 1));
@@ -89,13 +94,13 @@ static void test_each_op_takes_exactly_its_members(void)
         g_autofree char *whole = spell(op, NULL, NULL);
         g_autofree char *more = spell(op, NULL, "'privileged':true");
 
-        pbt_plan_assert_valid("{'plan':%s}", whole);
+        pbt_plan_assert_valid(AFTER_A_STEP, whole);
         pbt_plan_assert_invalid("/plan/privileged: unknown member*", "{'plan':%s}", more);
         for (const char *const *member = OPS[op].needed; *member; member++) {
             g_autofree char *less = spell(op, *member, NULL);
 
             if (g_str_equal(*member, "'tasks':1"))
-                pbt_plan_assert_valid("{'plan':%s}", less);
+                pbt_plan_assert_valid(AFTER_A_STEP, less);
             else
                 pbt_plan_assert_invalid("/plan: *", "{'plan':%s}", less);
             assert_type_is_checked(op, *member);
@@ -103,7 +108,7 @@ static void test_each_op_takes_exactly_its_members(void)
         for (const char *const *member = OPS[op].optional; *member; member++) {
             g_autofree char *less = spell(op, *member, NULL);
 
-            pbt_plan_assert_valid("{'plan':%s}", less);
+            pbt_plan_assert_valid(AFTER_A_STEP, less);
             assert_type_is_checked(op, *member);
         }
     }

@@ -35,7 +35,7 @@ static void become_identity(const PbOrder *order, int parent)
 {
     const pid_t supervisor = getppid();
 
-    umask(S_IWGRP | S_IWOTH);
+    umask(has_flag(order, PB_WIRE_UMASK) ? (mode_t)order->message.header.value : S_IWGRP | S_IWOTH);
     errno = ESRCH;
     if (order->identity->uid != order->message.header.uid || !pb_identity_assume(order->identity))
         give_up(parent, PB_STAGE_IDENTITY);

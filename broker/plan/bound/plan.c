@@ -75,6 +75,19 @@ static gboolean refuse_missing(const PbStep *step, GError **error)
                          : "check its name, give its full path, or install it in an earlier step");
 }
 
+/* A second name for a uid can have other groups, so it is another identity. */
+static gboolean is_escalated(const PbPlan *plan, const PbAccount *account)
+{
+    const PbAccount *requester = plan->facts->requester;
+
+    return account->uid != requester->uid || !g_str_equal(account->name, requester->name);
+}
+
+static guint bind_umask(const PbContext *context, gboolean escalated)
+{
+    return context->umask | (escalated ? PB_USUAL_UMASK : 0);
+}
+
 static gboolean bind_step(PbPlan *plan, guint index, GError **error)
 {
     const PbCompiledStep *compiled = &g_array_index(plan->compiled->steps, PbCompiledStep, index);
@@ -85,11 +98,14 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
                      .work = compiled->work,
                      .node = compiled->node,
                      .context = &compiled->context,
-                     .guarded = NO_PATHS};
+                     .guarded = NO_PATHS,
+                     .timeout = pb_plan_get_options(plan)->timeout};
     step->account = bind_account(plan->facts, step->node, step->context, error);
     if (!step->account)
         return FALSE;
-    step->escalated = step->account->uid != plan->facts->requester->uid;
+    step->escalated = is_escalated(plan, step->account);
+    step->umask =
+        step->work == PB_WORK_COMMAND ? bind_umask(step->context, step->escalated) : PB_USUAL_UMASK;
     if (step->context->workspace)
         step->flags |= PB_FLAG_SANDBOXED;
     if (step->work != PB_WORK_COMMAND) {
@@ -99,6 +115,8 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
     if (step->context->background)
         step->flags |= PB_FLAG_BACKGROUND;
     bind_command(step, program, compiled->path);
+    if (g_strcmp0(step->command[0], compiled->path) == 0)
+        step->relative = compiled->relative;
     return !program->missing || pb_plan_count_steps(plan) > 1 || refuse_missing(step, error);
 }
 
@@ -113,9 +131,12 @@ static gboolean bind_file(PbPlan *plan, guint index, GError **error)
         .number = index + 1,
         .context = &compiled->context,
         .account = account,
-        .escalated = account->uid != plan->facts->requester->uid,
+        .escalated = is_escalated(plan, account),
         .path = compiled->path,
         .mode = compiled->mode,
+        .relative = compiled->relative,
+        .timeout = pb_plan_get_options(plan)->timeout,
+        .umask = bind_umask(&compiled->context, is_escalated(plan, account)),
     };
     return TRUE;
 }

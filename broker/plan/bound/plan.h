@@ -20,7 +20,7 @@ typedef struct {
     const PbNode *node;
     const PbContext *context;
     const PbAccount *account;
-    gboolean escalated; /* not the requester's own */
+    gboolean escalated; /* not under the requester's own name */
     PbFlags flags;
     /* A command: the argv that starts, whose first word is the program. NULL otherwise. */
     const char **command;
@@ -33,6 +33,10 @@ typedef struct {
     /* For a changeable step: the wrapped program or file that makes it so. NULL where that is its
      * own program, and empty where there were too many to look at. */
     const char *changeable_path;
+    /* The program from its directory, where the plan named it so and no link was resolved. */
+    const char *relative;
+    guint umask;
+    guint timeout; /* the whole plan's */
 } PbStep;
 
 typedef struct {
@@ -42,6 +46,9 @@ typedef struct {
     gboolean escalated;
     const char *path;
     PbFileMode mode;
+    const char *relative; /* from its directory, or NULL */
+    guint umask;
+    guint timeout; /* the whole plan's */
 } PbFile;
 
 typedef struct PbPlan PbPlan;

@@ -33,6 +33,58 @@ static const char *make_absolute(PbCompiled *compiled, const PbContext *context,
     return absolute + (absolute[1] == '/');
 }
 
+static const char *keep_relative(PbCompiled *compiled, const PbContext *context, const char *path)
+{
+    if (!path || path[0] == '/' || context->workspace)
+        return NULL;
+
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    guint ascents = 0;
+
+    for (gsize i = 0; names[i]; i++) {
+        const gboolean up = g_str_equal(names[i], "..");
+
+        if (up && kept->len > ascents) {
+            g_ptr_array_remove_index(kept, kept->len - 1);
+        } else if (names[i][0] && !g_str_equal(names[i], ".")) {
+            g_ptr_array_add(kept, names[i]);
+            ascents += up;
+        }
+    }
+    if (ascents == 0)
+        g_ptr_array_insert(kept, 0, (gpointer) ".");
+    return keep(compiled, g_strjoinv("/", (char **)kept->pdata));
+}
+
+static void enter_directory(PbCompiled *compiled, PbContext *context, const char *path)
+{
+    const PbCompiledDirectory directory = {make_absolute(compiled, context, path),
+                                           keep_relative(compiled, context, path),
+                                           context->entered};
+
+    context->directory = directory.path;
+    if (context->workspace)
+        return;
+    context->entered = (int)compiled->directories->len;
+    g_array_append_val(compiled->directories, directory);
+}
+
+static guint64 tighten(guint64 limit, guint64 other)
+{
+    return limit && other ? MIN(limit, other) : MAX(limit, other);
+}
+
+static PbContext within_limits(PbContext context, const PbLimits *limits)
+{
+    const PbLimits *outer = &context.limits;
+
+    context.limits = (PbLimits){
+        tighten(outer->memory, limits->memory), tighten(outer->cpu_percent, limits->cpu_percent),
+        tighten(outer->tasks, limits->tasks), tighten(outer->seconds, limits->seconds)};
+    return context;
+}
+
 static int compare_key(const char *assignment, const char *key)
 {
     g_autofree char *own = g_strndup(assignment, strcspn(assignment, "="));
@@ -69,8 +121,9 @@ static PbFlow *flow_new(const PbCompiled *compiled, PbFlowKind kind, const PbNod
     flow->kind = kind;
     flow->node = node;
     flow->children = g_ptr_array_new_with_free_func((GDestroyNotify)flow_free);
-    flow->first_step = compiled->steps->len;
+    flow->first_step = flow->end_step = compiled->steps->len;
     flow->file = PB_NO_FILE;
+    flow->has_exit = kind == PB_FLOW_EXIT;
     return flow;
 }
 
@@ -80,7 +133,8 @@ static PbFlow *compile_step(PbCompiled *compiled, PbWork work, const PbNode *nod
     const char *path =
         node->op == PB_OP_RUN && strchr(node->words[0], '/') ? node->words[0] : node->path;
     const PbCompiledStep step = {work, node, context,
-                                 path ? make_absolute(compiled, &context, path) : NULL};
+                                 path ? make_absolute(compiled, &context, path) : NULL,
+                                 keep_relative(compiled, &context, path)};
     PbFlow *flow = flow_new(compiled, PB_FLOW_STEP, node);
 
     g_array_append_val(compiled->steps, step);
@@ -96,13 +150,14 @@ static gboolean is_list(PbFlowKind kind)
 static PbFlow *compile_children(PbCompiled *compiled, PbFlowKind kind, const PbNode *node,
                                 PbContext context)
 {
-    if (node->children->len == 1 && (is_list(kind) || kind == PB_FLOW_PIPE))
+    if (node->children->len == 1 && is_list(kind))
         return compile_node(compiled, g_ptr_array_index(node->children, 0), context);
 
     PbFlow *flow = flow_new(compiled, kind, node);
     for (guint i = 0; i < node->children->len; i++) {
         PbFlow *child = compile_node(compiled, g_ptr_array_index(node->children, i), context);
 
+        flow->has_exit |= child->has_exit;
         if (is_list(kind) && child->kind == kind) {
             g_ptr_array_extend_and_steal(flow->children, child->children);
             g_free(child);
@@ -116,6 +171,18 @@ static PbFlow *compile_children(PbCompiled *compiled, PbFlowKind kind, const PbN
     return flow;
 }
 
+static PbFlow *compile_block(PbCompiled *compiled, const PbNode *node, PbContext context)
+{
+    PbFlow *block = compile_children(compiled, PB_FLOW_BLOCK, node, context);
+
+    if (block->has_exit)
+        return block;
+
+    PbFlow *inner = g_ptr_array_steal_index(block->children, 0);
+    flow_free(block);
+    return inner;
+}
+
 static PbFlow *compile_stream(PbCompiled *compiled, PbFlowKind kind, const PbNode *node,
                               PbContext context)
 {
@@ -124,7 +191,8 @@ static PbFlow *compile_stream(PbCompiled *compiled, PbFlowKind kind, const PbNod
     if (node->path) {
         const PbFileMode writing = node->append ? PB_FILE_APPEND : PB_FILE_TRUNCATE;
         const PbCompiledFile file = {node, context, make_absolute(compiled, &context, node->path),
-                                     kind == PB_FLOW_INPUT ? PB_FILE_READ : writing};
+                                     kind == PB_FLOW_INPUT ? PB_FILE_READ : writing,
+                                     keep_relative(compiled, &context, node->path)};
 
         g_array_append_val(compiled->files, file);
     }
@@ -144,7 +212,7 @@ static PbFlow *compile_setting(PbCompiled *compiled, PbSetting setting, const Pb
         context.user = node->name;
         break;
     case PB_SETTING_DIRECTORY:
-        context.directory = make_absolute(compiled, &context, node->path);
+        enter_directory(compiled, &context, node->path);
         break;
     case PB_SETTING_SANDBOX:
         context.workspace = make_absolute(compiled, &context, node->path);
@@ -157,7 +225,11 @@ static PbFlow *compile_setting(PbCompiled *compiled, PbSetting setting, const Pb
     case PB_SETTING_BACKGROUND:
         context.background = TRUE;
         break;
-    case PB_SETTING_INPUT: /* set by the flows that give input */
+    case PB_SETTING_UMASK:
+        context.umask = (guint)node->mode;
+        break;
+    case PB_SETTING_INPUT: /* these two are set by their flows */
+    case PB_SETTING_LIMITS:
     case PB_SETTING_COUNT:
         break;
     }
@@ -184,7 +256,8 @@ static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext 
     case PB_OP_EACH:
         return compile_children(compiled, PB_FLOW_EACH, node, context);
     case PB_OP_PIPE:
-        return compile_children(compiled, PB_FLOW_PIPE, node, context);
+        return node->children->len == 1 ? compile_block(compiled, node, context)
+                                        : compile_children(compiled, PB_FLOW_PIPE, node, context);
     case PB_OP_FINALLY:
         return compile_children(compiled, PB_FLOW_FINALLY, node, context);
     case PB_OP_WITH_ACCEPTED_EXIT_CODES:
@@ -194,7 +267,14 @@ static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext 
     case PB_OP_WITH_STDIN_FROM:
         return compile_stream(compiled, PB_FLOW_INPUT, node, context);
     case PB_OP_LIMITS:
-        return compile_children(compiled, PB_FLOW_LIMITS, node, context);
+        return compile_children(compiled, PB_FLOW_LIMITS, node,
+                                within_limits(context, &node->limits));
+    case PB_OP_EXIT:
+        return flow_new(compiled, PB_FLOW_EXIT, node);
+    case PB_OP_BLOCK:
+        return compile_block(compiled, node, context);
+    case PB_OP_UMASK:
+        return compile_setting(compiled, PB_SETTING_UMASK, node, context);
     case PB_OP_SETENV:
         return compile_setting(compiled, PB_SETTING_ENVIRONMENT, node, context);
     case PB_OP_CHDIR:
@@ -216,9 +296,13 @@ PbCompiled *pb_compile(const PbNode *root)
 
     compiled->steps = g_array_new(FALSE, FALSE, sizeof(PbCompiledStep));
     compiled->files = g_array_new(FALSE, FALSE, sizeof(PbCompiledFile));
+    compiled->directories = g_array_new(FALSE, FALSE, sizeof(PbCompiledDirectory));
     compiled->memory = g_ptr_array_new_with_free_func(g_free);
-    compiled->flow =
-        compile_node(compiled, root, (PbContext){.directory = "/", .environment = NOTHING});
+    compiled->flow = compile_node(compiled, root,
+                                  (PbContext){.directory = "/",
+                                              .environment = NOTHING,
+                                              .entered = PB_NO_DIRECTORY,
+                                              .umask = PB_USUAL_UMASK});
     return compiled;
 }
 
@@ -227,6 +311,7 @@ void pb_compiled_free(PbCompiled *compiled)
     flow_free(compiled->flow);
     g_array_unref(compiled->steps);
     g_array_unref(compiled->files);
+    g_array_unref(compiled->directories);
     g_ptr_array_unref(compiled->memory);
     g_free(compiled);
 }

@@ -15,8 +15,15 @@ typedef enum {
     PB_SETTING_ENVIRONMENT,
     PB_SETTING_INPUT,
     PB_SETTING_BACKGROUND,
+    PB_SETTING_UMASK,
+    PB_SETTING_LIMITS,
     PB_SETTING_COUNT,
 } PbSetting;
+
+enum {
+    PB_NO_FILE = -1,
+    PB_NO_DIRECTORY = -1,
+};
 
 /* What is in force at a node. Paths are absolute and hold no "." or "..". */
 typedef struct {
@@ -27,7 +34,18 @@ typedef struct {
     gboolean background;
     const char *workspace; /* the host's directory; NULL outside a sandbox */
     gboolean network;
+    int entered;     /* the innermost chdir outside a sandbox: its index, or PB_NO_DIRECTORY */
+    guint umask;     /* as the plan sets it */
+    PbLimits limits; /* the tightest of each kind */
 } PbContext;
+
+/* A chdir node outside a sandbox. Here and below, `relative` is the path from the directory in
+ * force, where the node gives it so: "./a/b", or "../../a" with no ".." further on. */
+typedef struct {
+    const char *path;
+    const char *relative;
+    int outer; /* the chdir around it, or PB_NO_DIRECTORY */
+} PbCompiledDirectory;
 
 /* What a step does. */
 typedef enum {
@@ -43,6 +61,7 @@ typedef struct {
     PbContext context;
     /* A program named with a slash, the file to write or edit, or the workspace's root. */
     const char *path;
+    const char *relative;
 } PbCompiledStep;
 
 typedef enum {
@@ -58,6 +77,7 @@ typedef struct {
     PbContext context;
     const char *path;
     PbFileMode mode;
+    const char *relative;
 } PbCompiledFile;
 
 typedef enum {
@@ -71,28 +91,28 @@ typedef enum {
     PB_FLOW_INPUT,
     PB_FLOW_ACCEPT,
     PB_FLOW_LIMITS,
+    PB_FLOW_EXIT,
+    PB_FLOW_BLOCK,
 } PbFlowKind;
 
-enum {
-    PB_NO_FILE = -1,
-};
-
-/* Lists of one element, and lists nested in their own kind, are dissolved, so that two spellings
- * of a plan give one flow. */
+/* Lists of one element, lists nested in their own kind, and blocks without an exit are dissolved,
+ * so that two spellings of a plan give one flow. */
 typedef struct {
     PbFlowKind kind;
     const PbNode *node;
     GPtrArray *children; /* PbFlow */
     guint first_step;    /* the steps beneath it, counted from 0 */
     guint end_step;
-    int file; /* its index, or PB_NO_FILE */
+    int file;          /* its index, or PB_NO_FILE */
+    gboolean has_exit; /* it is one, or one stands beneath it */
 } PbFlow;
 
 typedef struct {
     PbFlow *flow;
-    GArray *steps;     /* PbCompiledStep */
-    GArray *files;     /* PbCompiledFile */
-    GPtrArray *memory; /* what the contexts point to */
+    GArray *steps;       /* PbCompiledStep */
+    GArray *files;       /* PbCompiledFile */
+    GArray *directories; /* PbCompiledDirectory */
+    GPtrArray *memory;   /* what the contexts point to */
 } PbCompiled;
 
 PbCompiled *pb_compile(const PbNode *root);

@@ -14,6 +14,7 @@ PbNode *pb_node_new(PbOp op, char *pointer)
     node->pointer = pointer;
     node->children = g_ptr_array_new_with_free_func((GDestroyNotify)pb_node_free);
     node->mode = PB_MODE_UNSET;
+    node->status = PB_LAST_STATUS;
     node->pipefail = TRUE;
     return node;
 }

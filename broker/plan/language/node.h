@@ -26,6 +26,9 @@ typedef enum {
     PB_OP_WRITE_FILE,
     PB_OP_EDIT_FILE,
     PB_OP_WORKSPACE,
+    PB_OP_UMASK,
+    PB_OP_EXIT,
+    PB_OP_BLOCK,
 } PbOp;
 
 typedef enum {
@@ -86,6 +89,8 @@ static inline gboolean pb_workspace_action_reads(PbWorkspaceAction action)
 enum {
     PB_EXIT_CODES = 256,
     PB_MODE_UNSET = -1,
+    PB_LAST_STATUS = -1,
+    PB_USUAL_UMASK = 022,
 };
 
 typedef struct {
@@ -103,7 +108,8 @@ typedef struct {
     PbInputSource input;
     PbWorkspaceAction action;
     PbLimits limits;
-    int mode;
+    int mode;   /* write-file. umask: the mask */
+    int status; /* exit; may be PB_LAST_STATUS */
     gboolean pipefail;
     gboolean append;
     gboolean replace;

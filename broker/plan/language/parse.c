@@ -15,6 +15,7 @@ enum {
     MAX_CPU_PERCENT = 1000000,
     MAX_TASKS = 4194304,
     MAX_MODE = 07777,
+    MAX_UMASK = 0777,
 };
 
 G_STATIC_ASSERT(2 * PB_MAX_NODE_DEPTH < PB_MAX_JSON_DEPTH);
@@ -209,26 +210,57 @@ static gboolean read_sandbox(const PbMembers *members, PbNode *node)
            pb_members_get_boolean(members, "network", &node->network);
 }
 
+/* Leaves `bits` alone when the member is absent. */
+static gboolean read_octal(const PbMembers *members, const char *name, guint most,
+                           const char *example, int *bits)
+{
+    const char *digits = NULL;
+    guint64 number = 0;
+
+    if (!pb_members_get_string(members, name, PB_STRING_TEXT, &digits))
+        return FALSE;
+    if (!digits)
+        return TRUE;
+    if (strlen(digits) < 3 || strlen(digits) > 4 ||
+        !g_ascii_string_to_unsigned(digits, 8, 0, most, &number, NULL))
+        return pb_refuse(members->error, members->pointer, name,
+                         "must be three or four octal digits, such as \"%s\"", example);
+    *bits = (int)number;
+    return TRUE;
+}
+
+gboolean pb_parse_umask(const PbMembers *members, const char *name, int *mask)
+{
+    return read_octal(members, name, MAX_UMASK, "077", mask);
+}
+
+static gboolean read_umask(const PbMembers *members, PbNode *node)
+{
+    return pb_parse_umask(members, "mask", &node->mode);
+}
+
+static gboolean read_exit(const PbMembers *members, PbNode *node)
+{
+    guint64 status = 0;
+
+    if (!pb_members_get_number(members, "status", 0, PB_EXIT_CODES - 1, &status))
+        return FALSE;
+    if (pb_members_has(members, "status"))
+        node->status = (int)status;
+    return TRUE;
+}
+
 static gboolean read_write_file(const PbMembers *members, PbNode *node)
 {
     static const char *const IF_EXISTS[] = {"fail", "replace", NULL};
-    const char *mode = NULL;
-    guint64 bits = 0;
     guint if_exists = 0;
 
     if (!pb_members_get_string(members, "path", PB_STRING_PATH, &node->path) ||
         !pb_members_get_string(members, "text", PB_STRING_TEXT, &node->text) ||
-        !pb_members_get_string(members, "mode", PB_STRING_TEXT, &mode) ||
+        !read_octal(members, "mode", MAX_MODE, "0644", &node->mode) ||
         !pb_members_get_choice(members, "if_exists", IF_EXISTS, &if_exists))
         return FALSE;
     node->replace = if_exists == 1;
-    if (!mode)
-        return TRUE;
-    if (strlen(mode) < 3 || strlen(mode) > 4 ||
-        !g_ascii_string_to_unsigned(mode, 8, 0, MAX_MODE, &bits, NULL))
-        return pb_refuse(members->error, members->pointer, "mode",
-                         "must be three or four octal digits, such as \"0644\"");
-    node->mode = (int)bits;
     return TRUE;
 }
 
@@ -336,6 +368,12 @@ static OpRow get_row(PbOp op)
         return (OpRow){"edit-file", "op path old new", "", read_edit_file};
     case PB_OP_WORKSPACE:
         return (OpRow){"workspace", "op root action", "items to", read_workspace};
+    case PB_OP_UMASK:
+        return (OpRow){"umask", "op mask do", "", read_umask};
+    case PB_OP_EXIT:
+        return (OpRow){"exit", "op", "status", read_exit};
+    case PB_OP_BLOCK:
+        return (OpRow){"block", "op do", "", NULL};
     }
     return (OpRow){NULL};
 }

@@ -115,6 +115,20 @@ static gboolean read_environment(PbRequest *request, const PbNodeReader *reader,
     return TRUE;
 }
 
+static gboolean read_umask(PbRequest *request, const PbMembers *members)
+{
+    int mask = PB_MODE_UNSET;
+
+    if (!pb_parse_umask(members, "umask", &mask))
+        return FALSE;
+    if (mask != PB_MODE_UNSET)
+        wrap(request, PB_OP_UMASK, g_strdup("/umask"),
+             (const char *const[]){"op", "umask", "mask",
+                                   json_object_get_string_member(members->object, "umask"), NULL})
+            ->mode = mask;
+    return TRUE;
+}
+
 static gboolean read_shorthands(PbRequest *request, const PbNodeReader *reader,
                                 const PbMembers *members)
 {
@@ -124,7 +138,8 @@ static gboolean read_shorthands(PbRequest *request, const PbNodeReader *reader,
 
     if (!pb_members_get_boolean(members, "privileged", &privileged) ||
         !pb_members_get_string(members, "cwd", PB_STRING_PATH, &cwd) ||
-        (environment && !read_environment(request, reader, environment, members->error)))
+        (environment && !read_environment(request, reader, environment, members->error)) ||
+        !read_umask(request, members))
         return FALSE;
     if (cwd)
         wrap(request, PB_OP_CHDIR, g_strdup("/cwd"),
@@ -149,8 +164,9 @@ static gboolean read_request(PbRequest *request, PbNodeReader *reader, JsonNode 
         request->root = pb_parse_node(reader, json, "", error);
         return request->root != NULL;
     }
-    return pb_members_expect(&members, "",
-                             "plan pipeline privileged cwd env reason label id timeout ask") &&
+    return pb_members_expect(
+               &members, "",
+               "plan pipeline privileged cwd env umask reason label id timeout ask") &&
            read_options(&members, &request->options) && read_plan(request, reader, &members) &&
            read_shorthands(request, reader, &members);
 }

@@ -55,6 +55,9 @@ static gboolean fits_in_sandbox(PbOp op)
     case PB_OP_LIMITS:
     case PB_OP_WRITE_FILE:
     case PB_OP_EDIT_FILE:
+    case PB_OP_UMASK:
+    case PB_OP_EXIT:
+    case PB_OP_BLOCK:
         return TRUE;
     }
     return FALSE;
@@ -165,6 +168,8 @@ gboolean pb_validate(const PbNode *root, const PbCompiled *compiled, GError **er
 
     if (!check_nesting(root, FALSE, error))
         return FALSE;
+    if (compiled->steps->len == 0)
+        return pb_refuse(error, root->pointer, NULL, "the plan has no step; add one");
     for (guint i = 0; i < compiled->files->len; i++) {
         const PbCompiledFile *file = &g_array_index(compiled->files, PbCompiledFile, i);
 

@@ -1,6 +1,7 @@
 #include "plan/show/outline.h"
 
 #include "plan/show/phrase.h"
+#include "plan/show/terms.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     PbTextStyle style;
     PbRows *rows;
     GString *span; /* the one being written */
+    guint umask;   /* goes without saying on a step or file */
 } Outline;
 
 static void add_flow(const Outline *outline, const PbFlow *flow, guint depth);
@@ -75,7 +77,7 @@ static void add_warnings(const Outline *outline)
         const char *meaning;
     } WARNINGS[] = {
         {PB_FLAG_OPAQUE, "can run any code (opaque)"},
-        {PB_FLAG_CHANGEABLE, "program can be swapped by others (changeable)"},
+        {PB_FLAG_CHANGEABLE, NULL},
         {PB_FLAG_LATE, "program not found yet (late)"},
         {PB_FLAG_BACKGROUND, "may leave processes running"},
     };
@@ -83,8 +85,8 @@ static void add_warnings(const Outline *outline)
 
     for (gsize w = 0; w < G_N_ELEMENTS(WARNINGS); w++) {
         g_autoptr(GString) numbers = g_string_new(NULL);
+        g_autoptr(GPtrArray) steps = g_ptr_array_new();
         PbRow row = {PB_ROW_WARNING};
-        guint count = 0;
 
         for (guint i = 0; i < pb_plan_count_steps(outline->plan); i++) {
             const PbStep *step = pb_plan_get_step(outline->plan, i);
@@ -92,15 +94,20 @@ static void add_warnings(const Outline *outline)
             if ((step->flags & WARNINGS[w].flag) &&
                 (!(step->flags & PB_FLAG_SANDBOXED) || WARNINGS[w].flag == PB_FLAG_BACKGROUND) &&
                 (step->escalated || WARNINGS[w].flag != PB_FLAG_LATE) && (!shown || shown[i])) {
-                row.first_step = count > 0 ? row.first_step : i;
+                row.first_step = steps->len > 0 ? row.first_step : i;
                 row.end_step = i + 1;
-                g_string_append_printf(numbers, "%s%u", count++ ? ", " : "", step->number);
+                g_string_append_printf(numbers, "%s%u", steps->len ? ", " : "", step->number);
+                g_ptr_array_add(steps, (gpointer)step);
             }
         }
-        if (count == 0)
+        if (steps->len == 0)
             continue;
-        g_string_printf(outline->span, "%s %s: %s.", count > 1 ? "Steps" : "Step", numbers->str,
-                        WARNINGS[w].meaning);
+        g_string_printf(outline->span, "%s %s: ", steps->len > 1 ? "Steps" : "Step", numbers->str);
+        if (WARNINGS[w].meaning)
+            g_string_append(outline->span, WARNINGS[w].meaning);
+        else
+            pb_phrase_changeable(outline->span, steps, outline->style);
+        g_string_append_c(outline->span, '.');
         end_row(outline, row, PB_SPAN_TEXT);
     }
 }
@@ -180,9 +187,16 @@ static void add_setting(const Outline *outline, PbRow detail, const PbStep *step
             end_row(outline, detail, PB_SPAN_TEXT);
         }
         break;
+    case PB_SETTING_UMASK:
+        if (!step->command || pb_terms_cover_umask(outline->umask, step->umask, step->escalated))
+            break;
+        g_string_printf(outline->span, "umask %03o", step->umask);
+        end_row(outline, detail, PB_SPAN_TEXT);
+        break;
     case PB_SETTING_USER:       /* the step's identity */
     case PB_SETTING_BACKGROUND: /* one of its flags */
-    case PB_SETTING_INPUT:      /* a heading above it */
+    case PB_SETTING_INPUT:      /* these two are headings above it */
+    case PB_SETTING_LIMITS:
     case PB_SETTING_COUNT:
         break;
     }
@@ -230,6 +244,26 @@ static void add_allowed(const Outline *outline, guint first, guint end, guint de
     end_row(outline, (PbRow){PB_ROW_DETAIL, depth, depth * INDENT, first, end}, PB_SPAN_NOTE);
 }
 
+/* In a dialog, where nothing is indented, it names the steps of `list` on which it depends. */
+static void add_exit(const Outline *outline, const PbFlow *list, const PbFlow *flow, guint depth)
+{
+    if (outline->is_brief && list && list->first_step < flow->first_step) {
+        g_autofree char *steps = name_steps("step", list->first_step, flow->first_step);
+        const char *ending = flow->first_step - list->first_step > 1 ? "" : "s";
+
+        if (list->kind == PB_FLOW_SEQ || list->kind == PB_FLOW_ALT)
+            g_string_printf(outline->span, "If %s %s%s: ", steps,
+                            list->kind == PB_FLOW_SEQ ? "succeed" : "fail", ending);
+        else
+            g_string_printf(outline->span, "After %s: ", steps);
+    }
+    if (flow->node->status == PB_LAST_STATUS)
+        g_string_append(outline->span, "exit with the last status");
+    else
+        g_string_append_printf(outline->span, "exit with status %d", flow->node->status);
+    end_row(outline, place_row(PB_ROW_DETAIL, flow, depth), PB_SPAN_TEXT);
+}
+
 /* The children from `first` to before `end`. */
 static void add_children(const Outline *outline, const PbFlow *flow, guint first, guint end,
                          guint depth)
@@ -242,10 +276,13 @@ static void add_children(const Outline *outline, const PbFlow *flow, guint first
 
         if (is_full(outline))
             return;
-        if (shown && !pb_outline_selects(shown, child))
+        if (shown && !child->has_exit && !pb_outline_selects(shown, child))
             continue;
         add_allowed(outline, next_step, child->first_step, depth);
-        add_flow(outline, child, depth);
+        if (child->kind == PB_FLOW_EXIT)
+            add_exit(outline, flow, child, depth);
+        else
+            add_flow(outline, child, depth);
         next_step = child->end_step;
     }
     add_allowed(outline, next_step, pb_flow_child(flow, end - 1)->end_step, depth);
@@ -254,7 +291,7 @@ static void add_children(const Outline *outline, const PbFlow *flow, guint first
 static void add_heading(const Outline *outline, const PbFlow *flow, guint depth, const char *whole,
                         const char *brief)
 {
-    if (outline->is_brief) {
+    if (outline->is_brief && flow->first_step < flow->end_step) {
         g_autofree char *steps = name_steps("Step", flow->first_step, flow->end_step);
 
         g_string_printf(outline->span, "%s, %s:", steps, brief);
@@ -281,15 +318,21 @@ static void add_finally(const Outline *outline, const PbFlow *flow, guint depth)
     if (!outline->is_brief)
         add_heading(outline, pb_flow_child(flow, 0), depth, "first", NULL);
     add_children(outline, flow, 0, 1, depth + 1);
-    add_heading(outline, cleanup, depth, "and however that ends", brief);
+    add_heading(outline, cleanup, depth, "and however that ends",
+                flow->first_step < cleanup->first_step ? brief : "however that ends");
     add_children(outline, flow, 1, 2, depth + 1);
 }
 
 static void add_modifier(const Outline *outline, const PbFlow *flow, guint depth)
 {
+    const PbFile *file =
+        flow->file == PB_NO_FILE ? NULL : pb_plan_get_file(outline->plan, (guint)flow->file);
     g_autoptr(GString) manner = g_string_new(NULL);
 
     pb_phrase_modifier(manner, outline->plan, flow, outline->style);
+    if (file && file->mode != PB_FILE_READ &&
+        !pb_terms_cover_umask(outline->umask, file->umask, file->escalated))
+        g_string_append_printf(manner, " (umask %03o)", file->umask);
     add_heading(outline, flow, depth, manner->str, manner->str);
     add_text(outline, place_row(PB_ROW_INPUT, flow, depth + 1), flow->node->text, PB_SPAN_TEXT);
     add_flow(outline, pb_flow_child(flow, 0), depth + 1);
@@ -322,6 +365,12 @@ static void add_flow(const Outline *outline, const PbFlow *flow, guint depth)
     case PB_FLOW_FINALLY:
         add_finally(outline, flow, depth);
         break;
+    case PB_FLOW_EXIT:
+        add_exit(outline, NULL, flow, depth);
+        break;
+    case PB_FLOW_BLOCK:
+        add_list(outline, flow, depth, "a block, which an exit leaves", "which an exit leaves");
+        break;
     case PB_FLOW_REDIRECT:
     case PB_FLOW_INPUT:
     case PB_FLOW_ACCEPT:
@@ -338,7 +387,10 @@ static PbRows *walk(Outline *outline)
 
     outline->rows = pb_rows_new();
     outline->span = span;
+    outline->umask = pb_terms_find_umask(outline->plan);
     add_warnings(outline);
+    if (pb_terms_phrase(span, outline->plan, outline->umask))
+        end_row(outline, place_row(PB_ROW_HEADING, flow, 0), PB_SPAN_TEXT);
     if (!outline->is_brief && !g_str_equal(outline->brief.directory, "/")) {
         g_string_append(span, "in ");
         pb_text_append_word(span, outline->brief.directory, outline->style);

@@ -1,0 +1,14 @@
+/* What holds for a whole plan, and so is said once above its steps: a timeout and a umask that are
+ * not the usual ones. */
+#pragma once
+
+#include "plan/bound/plan.h"
+
+/* The umask of the first command. */
+guint pb_terms_find_umask(const PbPlan *plan);
+
+/* Whether saying `shared` tells the `umask` of a step or file. */
+gboolean pb_terms_cover_umask(guint shared, guint umask, gboolean escalated);
+
+/* Appends the heading, or returns FALSE where there is nothing to say. */
+gboolean pb_terms_phrase(GString *out, const PbPlan *plan, guint umask);
