@@ -86,6 +86,42 @@ static void test_gains_no_privilege(void)
            "0000000000000000\n0000000000000000\n1\nsandbox\nno sudo\nno namespace\nno set-id\n");
 }
 
+static void test_directories_keep_their_set_group_id_bit(void)
+{
+    pbt_workspace("chmod 2775 .");
+    prints("set -e; umask 002; mkdir d e f; chmod go-w d; chmod -R o= /workspace/e;"
+           "cp -a d copy; tar c d | tar xp -C e; git init -q --shared repo; (cd f; chmod g-w .);"
+           "python3 -c 'import os; os.mkdir(\"g\"); os.fchmod(os.open(\"g\", 0), 0o2700)';"
+           "stat -c %a d e copy e/d repo/.git f g",
+           "2755\n2770\n2755\n2755\n2775\n2755\n2700\n");
+}
+
+static void test_no_file_becomes_set_group_id(void)
+{
+    pbt_workspace("chmod 2775 .; cp /usr/bin/id .; ln -s id link; mkdir d");
+    pbt_write("alice", WS "/try", 0755,
+              "#!/usr/bin/python3\n"
+              "import errno, os\n"
+              "fd, here = os.open('id', os.O_RDONLY), os.open('.', os.O_RDONLY)\n"
+              "for file, base in [('id', None), ('link', None), (fd, None), ('id', here),\n"
+              "                   (f'/proc/self/fd/{fd}', None), ('/proc/1/cwd/tmp', None),\n"
+              "                   ('missing', None)]:\n"
+              "    try: os.chmod(file, 0o2755, dir_fd=base); print('done', end=' ')\n"
+              "    except OSError as e: print(errno.errorcode[e.errno], end=' ')\n");
+    prints("./try; chmod 6755 id || echo no", "EPERM EPERM EPERM EPERM EPERM EPERM ENOENT no\n");
+    pbt_assert_prints("stat -c %a " WS "/id", "755");
+}
+
+/* Linux allows a process one filter with a listener, and some containers have installed theirs. */
+static void test_starts_beneath_another_listener(void)
+{
+    pbt_workspace("cp /usr/bin/id .");
+    pbt_shell("alice",
+              PBT_BIN "/with-listener " PB_PKGLIBEXECDIR "/sandbox-helper /usr/bin/bwrap "
+                      "no-network /workspace sh -c 'chmod 700 id && ! chmod g+s id' 3>&2 4<" WS);
+    pbt_assert_prints("stat -c %a " WS "/id", "700");
+}
+
 static void test_dangerous_calls_are_removed(void)
 {
     pbt_workspace("cp " PBT_BIN "/try-calls .");
@@ -362,6 +398,10 @@ int main(int argc, char **argv)
     pbt_add("/sandbox/sees-no-host-process", test_sees_no_host_process);
     pbt_add("/sandbox/gets-no-descriptor-of-the-broker", test_gets_no_descriptor_of_the_broker);
     pbt_add("/sandbox/gains-no-privilege", test_gains_no_privilege);
+    pbt_add("/sandbox/directories-keep-their-set-group-id-bit",
+            test_directories_keep_their_set_group_id_bit);
+    pbt_add("/sandbox/no-file-becomes-set-group-id", test_no_file_becomes_set_group_id);
+    pbt_add("/sandbox/starts-beneath-another-listener", test_starts_beneath_another_listener);
     pbt_add("/sandbox/dangerous-calls-are-removed", test_dangerous_calls_are_removed);
     pbt_add("/sandbox/has-network-only-when-asked-and-never-host-sockets",
             test_has_network_only_when_asked_and_never_host_sockets);

@@ -69,10 +69,11 @@ static const struct {
     int call;
     unsigned mode;
     int flags; /* where the mode counts only if these ask for a new file */
+    bool takes_directories;
 } mode_setters[] = {
-    {SCMP_SYS(chmod), 1, NO_ARGUMENT},
-    {SCMP_SYS(fchmod), 1, NO_ARGUMENT},
-    {SCMP_SYS(fchmodat), 2, NO_ARGUMENT},
+    {SCMP_SYS(chmod), 1, NO_ARGUMENT, true},
+    {SCMP_SYS(fchmod), 1, NO_ARGUMENT, true},
+    {SCMP_SYS(fchmodat), 2, NO_ARGUMENT, true},
     {SCMP_SYS(creat), 1, NO_ARGUMENT},
     {SCMP_SYS(mknod), 1, NO_ARGUMENT},
     {SCMP_SYS(mknodat), 2, NO_ARGUMENT},
@@ -82,6 +83,7 @@ static const struct {
 
 typedef struct {
     scmp_filter_ctx context;
+    bool listens;
     int result; /* the first failure, as a negative errno value */
 } Filter;
 
@@ -104,13 +106,21 @@ static void add_if_both(Filter *filter, int error, int call, struct scmp_arg_cmp
     add(filter, error, call, 2, (struct scmp_arg_cmp[]){first, second});
 }
 
-static void forbid_mode_bit(Filter *filter, mode_t bit)
+/* `bits` are what the mode has of the two set-ID bits. */
+static void forbid_mode(Filter *filter, mode_t bits)
 {
     for (size_t i = 0; i < PB_COUNT(mode_setters); i++) {
         const int call = mode_setters[i].call;
         const int flags = mode_setters[i].flags;
-        const struct scmp_arg_cmp has_bit = HAS_BITS(mode_setters[i].mode, bit);
+        const struct scmp_arg_cmp has_bit =
+            SCMP_CMP(mode_setters[i].mode, SCMP_CMP_MASKED_EQ, S_ISUID | S_ISGID, bits);
 
+        if (bits == S_ISGID && mode_setters[i].takes_directories && filter->listens) {
+            if (filter->result == 0)
+                filter->result =
+                    seccomp_rule_add(filter->context, SCMP_ACT_NOTIFY, call, 1, has_bit);
+            continue;
+        }
         if (flags == NO_ARGUMENT) {
             add_if(filter, EPERM, call, has_bit);
             continue;
@@ -168,16 +178,18 @@ static void add_rules(Filter *filter, bool network)
     add_if(filter, EPERM, SCMP_SYS(clone), HAS_BITS(CLONE_FLAGS_ARGUMENT, CLONE_NEWUSER));
     add_if(filter, EPERM, SCMP_SYS(ioctl), INT_IS(1, TIOCSTI));
     add_if(filter, EPERM, SCMP_SYS(ioctl), INT_IS(1, TIOCLINUX));
-    forbid_mode_bit(filter, S_ISUID);
-    forbid_mode_bit(filter, S_ISGID);
+    forbid_mode(filter, S_ISUID);
+    forbid_mode(filter, S_ISGID);
+    forbid_mode(filter, S_ISUID | S_ISGID);
     forbid_rare_sockets(filter);
     if (network)
         hide_abstract_sockets(filter);
 }
 
-int pb_filter_load(bool network)
+/* `listener` is NULL for a filter without one. */
+static int load(bool network, int *listener)
 {
-    Filter filter = {seccomp_init(SCMP_ACT_ALLOW)};
+    Filter filter = {seccomp_init(SCMP_ACT_ALLOW), listener != NULL};
 
     if (!filter.context) {
         errno = ENOMEM;
@@ -189,7 +201,15 @@ int pb_filter_load(bool network)
     add_rules(&filter, network);
     if (filter.result == 0)
         filter.result = seccomp_load(filter.context);
+    if (filter.result == 0 && listener)
+        *listener = seccomp_notify_fd(filter.context);
     seccomp_release(filter.context);
     errno = -filter.result;
     return filter.result == 0 ? 0 : -1;
+}
+
+int pb_filter_load(bool network, int *listener)
+{
+    *listener = -1;
+    return load(network, listener) == 0 ? 0 : load(network, NULL);
 }

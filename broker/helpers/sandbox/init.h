@@ -2,7 +2,9 @@
  *
  * bubblewrap's own process 1 cannot tell a program that did not start from one that exited with
  * 1, nor a signal from an exit code above 128. This one says which it was, over a pipe that the
- * program cannot reach. It stays until the last process of the sandbox has gone. */
+ * program cannot reach. It stays until the last process of the sandbox has gone.
+ *
+ * It alone is outside the seccomp filter, and the others can neither trace nor read it. */
 #pragma once
 
 #include <stdbool.h>
