@@ -119,6 +119,48 @@ static void test_edit_keeps_bytes_that_are_not_text(void)
     pbt_shell("root", "printf '\\0\\377new\\0' | cmp - " CONF);
 }
 
+static void test_edit_names_line_ends_and_encodings(void)
+{
+    static const char *const cases[][3] = {
+        {"a\\r\\nb\\r\\n", AS_ROOT(EDIT(CONF, "a\\nb", "c")), "the file has CRLF (\\r\\n)"},
+        {"z\\r\\na\\r\\n", AS_ROOT(EDIT(CONF, "a\\n", "c")), "the file has CRLF (\\r\\n)"},
+        {"a\\rb\\r", AS_ROOT(EDIT(CONF, "a\\nb", "c")), "the file has CR (\\r)"},
+        {"a\\nb\\n", AS_ROOT(EDIT(CONF, "a\\r\\nb", "c")), "the file has LF (\\n)"},
+        {"a\\r\\nb\\n", AS_ROOT(EDIT(CONF, "a\\nb\\n", "c")), "a mix of"},
+        {"a\\r\\nb\\r\\n", AS_ROOT(EDIT(CONF, "a\\nc", "c")), "read the file again"},
+        {"\\377\\376a\\0b\\0", AS_ROOT(EDIT(CONF, "ab", "c")), "UTF-16"},
+        {"caf\\351\\n", AS_ROOT(EDIT(CONF, "café", "c")), "not UTF-8"},
+    };
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        pbt_shell("root", "printf '%s' >" CONF, cases[i][0]);
+        fails(cases[i][1], cases[i][2]);
+        pbt_shell("root", "printf '%s' | cmp - " CONF, cases[i][0]);
+    }
+    pbt_write("root", CONF, 0644, "a\r\nb\r\n");
+    succeeds(AS_ROOT(EDIT(CONF, "a\\r\\nb", "c\\r\\nd")));
+    pbt_assert_file(CONF, "c\r\nd\r\n");
+}
+
+static void test_names_a_mount_point(void)
+{
+    pbt_allow_all();
+    pbt_write("root", CONF, 0644, "beneath");
+    pbt_write("root", SECRET, 0644, "old");
+    pbt_shell("root", "mount --bind " SECRET " " CONF);
+    fails(AS_ROOT(EDIT(CONF, "old", "new")), "it is a mount point");
+    fails(AS_ROOT(REPLACE(CONF, "new", "")), "use a redirect");
+    pbt_assert_file(CONF, "old");
+    succeeds(AS_ROOT(TO_FILE(CONF, RUN("'printf','new'"))));
+    pbt_assert_file(SECRET, "new");
+
+    pbt_shell("root", "mount -o remount,bind,ro " CONF);
+    fails(AS_ROOT(EDIT(CONF, "new", "newer")), "mounted read-only");
+    pbt_shell("root", "umount " CONF);
+    pbt_assert_tree(PBT_SCRATCH, "app.conf secret");
+}
+
 static void test_follows_a_link_that_only_root_could_make(void)
 {
     pbt_allow_all();
@@ -267,6 +309,9 @@ int main(int argc, char **argv)
             test_edit_needs_exactly_one_occurrence);
     pbt_add("/write-file/edit-keeps-bytes-that-are-not-text",
             test_edit_keeps_bytes_that_are_not_text);
+    pbt_add("/write-file/edit-names-line-ends-and-encodings",
+            test_edit_names_line_ends_and_encodings);
+    pbt_add("/write-file/names-a-mount-point", test_names_a_mount_point);
     pbt_add("/write-file/follows-a-link-that-only-root-could-make",
             test_follows_a_link_that_only_root_could_make);
     pbt_add("/write-file/root-refuses-what-could-be-planted",

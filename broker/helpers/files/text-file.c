@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/walk.h"
+#include "helpers/files/mismatch.h"
 #include "helpers/files/publish.h"
 
 #include <err.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 enum {
@@ -118,10 +120,29 @@ static bool is_squatter(const Target *target)
             target->st.st_uid != geteuid() && target->st.st_uid != directory.st_uid);
 }
 
+/* Writing in place instead would let a reader, or a full disk, find half of the text. */
+static bool check_not_mounted(const Target *target)
+{
+    struct statx file;
+    struct statvfs mount;
+
+    if (statx(target->original, "", AT_EMPTY_PATH, 0, &file) < 0 ||
+        fstatvfs(target->original, &mount) < 0)
+        return fail(target);
+    if (!(file.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+        return true;
+    return refuse(target, mount.f_flag & ST_RDONLY
+                              ? "it is a mount point, and mounted read-only"
+                              : "it is a mount point, as a bind-mounted file is, and cannot be "
+                                "replaced; use a redirect to write all of it in place");
+}
+
 static bool check_original(const Target *target)
 {
     if (!S_ISREG(target->st.st_mode))
         return refuse(target, "it is not a regular file");
+    if (!check_not_mounted(target))
+        return false;
     if (!target->walk.changeable)
         return true;
     if (target->st.st_nlink != 1)
@@ -253,7 +274,7 @@ static bool substitute(Target *target, Piece old, Piece new)
     const char *end = content + length;
     const char *found = memmem(content, length, old.bytes, old.length);
     if (!found)
-        return refuse(target, "the old text does not occur in it; read the file again");
+        return refuse(target, pb_mismatch_explain(content, length, old.bytes));
     /* From the next byte: "aa" occurs twice in "aaa". */
     if (memmem(found + 1, (size_t)(end - found - 1), old.bytes, old.length))
         return refuse(target, "the old text occurs more than once; include more of what is "
