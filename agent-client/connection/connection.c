@@ -62,13 +62,15 @@ static GDBusConnection *connect_to_bus(GError **error)
     g_autofree char *address = g_dbus_address_get_for_bus_sync(G_BUS_TYPE_SYSTEM, NULL, &cause);
     GDBusConnection *connection = NULL;
 
-    if (address) {
-        connection = g_dbus_connection_new_for_address_sync(
-            address,
-            G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
-                G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
-            NULL, NULL, &cause);
-    }
+    /* In a user namespace the uid that GDBus would claim is not the one that the bus sees, so it
+     * claims none. GLib 2.74 takes that flag only as a property. */
+    if (address)
+        connection =
+            g_initable_new(G_TYPE_DBUS_CONNECTION, NULL, &cause, "address", address, "flags",
+                           G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT |
+                               G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION |
+                               G_DBUS_CONNECTION_FLAGS_CROSS_NAMESPACE,
+                           NULL);
     if (!connection)
         pb_fail(error, PB_ERROR_UNREACHABLE,
                 _("cannot reach the system bus: %s; run \"planctl doctor\""), cause->message);

@@ -4,6 +4,7 @@
 #include "agent-client/connection/submit.h"
 #include "agent-client/doctor/sandbox.h"
 #include "agent-client/terminal/tty-agent.h"
+#include "base/caller.h"
 #include "base/names.h"
 #include "build-config.h"
 
@@ -131,16 +132,18 @@ static void check_broker(Exam *exam)
          _("planbrokerd does not start: %s"), error->message);
 }
 
+/* Not with GKeyFile, which refuses line ends and a byte order mark that the broker takes. */
 static gboolean uses_sudo(void)
 {
-    g_autoptr(GKeyFile) settings = g_key_file_new();
-    g_autofree char *choice = NULL;
+    g_autoptr(GRegex) setting = g_regex_new(
+        "(?:^|[\r\n])[ \t]*Escalator[ \t]*=[ \t]*(?i:(sudo)|pkexec)", G_REGEX_RAW, 0, NULL);
+    g_autofree char *text = NULL;
+    g_autoptr(GMatchInfo) match = NULL;
 
-    if (g_key_file_load_from_file(settings, PB_CONFIG_FILE, G_KEY_FILE_NONE, NULL))
-        choice = g_key_file_get_value(settings, "Broker", "Escalator", NULL);
-    if (!choice || g_str_has_prefix(choice, "auto"))
-        return is_program("/usr/bin/sudo");
-    return g_str_has_prefix(choice, "sudo");
+    if (g_file_get_contents(PB_CONFIG_FILE, &text, NULL, NULL) &&
+        g_regex_match(setting, text, 0, &match))
+        return g_match_info_get_match_count(match) > 1;
+    return is_program("/usr/bin/sudo");
 }
 
 static PbSnapshot *send_probe(PbConnection *broker, GError **error)
@@ -241,8 +244,20 @@ static gboolean is_agent_running(void)
     return FALSE;
 }
 
+/* From there, neither other processes nor the broker's sandboxes can be judged. */
+static gboolean is_out_of_sight(Exam *exam)
+{
+    if (pb_caller_get_uid() == getuid())
+        return FALSE;
+    find(exam, PB_HEALTH_UNKNOWN, NULL,
+         _("not checked, because planctl runs in a user namespace; run it outside"));
+    return TRUE;
+}
+
 static void check_agent(Exam *exam)
 {
+    if (is_out_of_sight(exam))
+        return;
     if (!is_program(PB_TTY_AGENT))
         find(exam, PB_HEALTH_LIMITED,
              _("Reinstall polkitd. Until then, approve with \"sudo planctl approve\"."),
@@ -284,8 +299,11 @@ static void check_cgroups(Exam *exam)
 static void check_bubblewrap(Exam *exam)
 {
     const char *mend = NULL;
-    g_autofree char *fault = pb_sandbox_find_fault(&mend);
+    g_autofree char *fault = NULL;
 
+    if (is_out_of_sight(exam))
+        return;
+    fault = pb_sandbox_find_fault(&mend);
     if (fault)
         find(exam, PB_HEALTH_LIMITED, mend, "%s", fault);
     else

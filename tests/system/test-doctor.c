@@ -1,6 +1,8 @@
 /* planctl doctor, with each thing that it checks broken in turn. */
 #include "client.h"
 
+#include "build-config.h"
+
 static JsonObject *examine_as(const char *user, const char *prefix, int status)
 {
     g_autofree char *line = g_strconcat(prefix, " planctl doctor --json", NULL);
@@ -95,6 +97,23 @@ static void test_no_escalator(void)
 
     assert_finding(absent, "escalator", "broken", "Install sudo or pkexec");
     assert_finding(powerless, "escalator", "broken", "Reinstall");
+}
+
+static void test_it_reads_the_configuration_as_the_broker_does(void)
+{
+    static const char *const cases[][2] = {
+        {"\ufeff[Broker]\r\nEscalator=pkexec\r\n", "pkexec starts"},
+        {"#Escalator=sudo\r[Broker]\r Escalator = pkexec\r", "pkexec starts"},
+        {"[Broker]\nEscalator=SUDO\n", "sudo starts"},
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        pbt_daemon_stop();
+        pbt_write("root", PB_CONFIG_FILE, 0644, cases[i][0]);
+        g_autoptr(JsonObject) findings = examine("", 0);
+
+        pbt_assert_contains(pbt_string(findings, "escalator.message"), cases[i][1]);
+    }
 }
 
 static void test_no_grant_for_sudo(void)
@@ -199,6 +218,8 @@ int main(int argc, char **argv)
     pbt_add("/doctor/no-actions", test_no_actions);
     pbt_add("/doctor/a-bad-configuration", test_a_bad_configuration);
     pbt_add("/doctor/no-escalator", test_no_escalator);
+    pbt_add("/doctor/it-reads-the-configuration-as-the-broker-does",
+            test_it_reads_the_configuration_as_the_broker_does);
     pbt_add("/doctor/no-grant-for-sudo", test_no_grant_for_sudo);
     pbt_add("/doctor/no-grant-for-pkexec", test_no_grant_for_pkexec);
     pbt_add("/doctor/faults-of-pam", test_faults_of_pam);
