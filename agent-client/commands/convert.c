@@ -23,11 +23,8 @@ static char *convert_script(const char *host, const char *text, gsize length, gb
         .allow_opaque = allow_opaque};
     g_autoptr(PbDraft) prepared = NULL;
 
-    if (strlen(text) != length) {
-        pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                _("the script holds a NUL byte; save it as UTF-8"));
+    if (!pb_scan_text(text, length, error))
         return NULL;
-    }
     prepared = pb_prepare_draft(broker, &input, error);
     if (!prepared)
         return NULL;

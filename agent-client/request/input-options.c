@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/scan.h"
 #include "base/text.h"
-#include "build-config.h"
 #include "common/cleanup.h"
 #include "plan/language/bounds.h"
 
@@ -35,7 +34,7 @@ static gboolean parse_number(const char *option, const char *value, gpointer dat
     return TRUE;
 }
 
-static GOptionGroup *new_group(PbInput *input, gboolean *root)
+static GOptionEntry *new_entries(PbInput *input, gboolean *root)
 {
     const GOptionEntry entries[] = {
         {"command", 'c', 0, PB_OPTION_TEXT, &input->script, N_("Compile shell syntax to a plan"),
@@ -69,11 +68,8 @@ static GOptionGroup *new_group(PbInput *input, gboolean *root)
          N_("NUMBER")},
         {NULL},
     };
-    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, input, NULL);
 
-    g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
-    g_option_group_add_entries(group, entries);
-    return group;
+    return g_memdup2(entries, sizeof entries);
 }
 
 /* Stops a byte past the largest request, so that an endless file is a quick error. */
@@ -119,6 +115,10 @@ static gboolean read_file(PbInput *input, const char *path, GError **error)
     if (!input->json)
         return pb_fail(error, cause->code, "%s%s", cause->message,
                        length ? "" : _("; a command goes after \"--\""));
+    if (g_str_has_prefix(input->json, "#!"))
+        return pb_fail(
+            error, PB_ERROR_INVALID_REQUEST,
+            _("this is a script, not JSON; give its text to -c, or its path after \"--\""));
     /* From here on it is a C string, which a NUL would cut short. */
     scanned = pb_scan_json(input->json, length, error);
     return scanned != NULL;
@@ -149,13 +149,14 @@ gboolean pb_input_options_parse(PbOptions *options, PbInput *input, int argc, ch
                                 GError **error)
 {
     gboolean root = FALSE;
-    int dashes = 1;
+    g_autofree GOptionEntry *entries = new_entries(input, &root);
+    int dashes;
 
-    while (dashes < argc && !g_str_equal(argv[dashes], "--"))
-        dashes++;
     options->operands = N_("FILE | - | -c SCRIPT | -- COMMAND [ARGUMENT...]");
-    options->group = new_group(input, &root);
+    options->shared = entries;
+    options->data = input;
     options->max_operands = G_MAXINT;
+    dashes = pb_options_find_end(options, argc, argv);
     if (!pb_options_parse(options, dashes, argv, error))
         return FALSE;
     if (root && input->user)

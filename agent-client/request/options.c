@@ -22,14 +22,42 @@ static GOptionContext *new_context(PbOptions *options)
 
     g_option_context_set_summary(context, _(options->summary));
     g_option_context_set_description(context, examples);
-    if (options->group)
-        g_option_context_set_main_group(context, g_steal_pointer(&options->group));
+    g_option_context_set_main_group(context,
+                                    g_option_group_new(NULL, NULL, NULL, options->data, NULL));
+    if (options->shared)
+        g_option_context_add_main_entries(context, options->shared, GETTEXT_PACKAGE);
     if (options->entries)
         g_option_context_add_main_entries(context, options->entries, GETTEXT_PACKAGE);
     if (options->has_json)
         g_option_context_add_main_entries(context, json, GETTEXT_PACKAGE);
     g_option_context_add_main_entries(context, host, GETTEXT_PACKAGE);
     return context;
+}
+
+/* GOption takes the next word as the value of "--name", and of a letter in a group such as "-ab".
+ */
+static gboolean takes_value(const GOptionEntry *entries, const char *word)
+{
+    for (const GOptionEntry *entry = entries; entry && entry->long_name && *word == '-'; entry++) {
+        if (entry->arg != G_OPTION_ARG_NONE &&
+            (word[1] == '-' ? g_str_equal(word + 2, entry->long_name)
+                            : entry->short_name && strchr(word, entry->short_name)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+int pb_options_find_end(const PbOptions *options, int argc, char **argv)
+{
+    int at = 1;
+
+    while (at < argc && !g_str_equal(argv[at], "--")) {
+        const char *word = argv[at++];
+
+        at += takes_value(options->entries, word) || takes_value(options->shared, word) ||
+              g_str_equal(word, "--host");
+    }
+    return MIN(at, argc);
 }
 
 static char *check_operands(const PbOptions *options)

@@ -13,7 +13,8 @@ typedef struct {
     const char *summary;
     const char *examples;
     const GOptionEntry *entries; /* the command's own, or NULL */
-    GOptionGroup *group;         /* more options, or NULL; it is taken over */
+    const GOptionEntry *shared;  /* more options, or NULL */
+    gpointer data;               /* for their callbacks */
     int min_operands;
     int max_operands;
     gboolean has_json;
@@ -25,6 +26,9 @@ typedef struct {
 
 /* Prints the help and exits when asked for it. `argv` is left as it is. */
 gboolean pb_options_parse(PbOptions *options, int argc, char **argv, GError **error);
+
+/* The index of the "--" that ends the options, or `argc`. An option's value is never that one. */
+int pb_options_find_end(const PbOptions *options, int argc, char **argv);
 
 void pb_options_clear(PbOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbOptions, pb_options_clear)

@@ -296,20 +296,31 @@ static gboolean scan_element(Scanner *scanner)
     return (!names || scan_member(scanner, names)) && scan_value(scanner);
 }
 
-static gboolean scan_encoding(Scanner *scanner)
+static gboolean scan_bytes(Scanner *scanner)
 {
     const gsize length = (gsize)(scanner->end - scanner->at);
-    const char *bad;
+    const char *nul = length > 0 ? memchr(scanner->at, '\0', length) : NULL;
 
     if (length >= 2 &&
         (memcmp(scanner->at, "\xFF\xFE", 2) == 0 || memcmp(scanner->at, "\xFE\xFF", 2) == 0 ||
          (scanner->at[0] == '\0') != (scanner->at[1] == '\0')))
         return refuse(scanner, "the text is UTF-16; save it as UTF-8");
-    if (g_utf8_validate_len(scanner->at, length, &bad))
+    if (!nul)
+        return TRUE;
+    scanner->at = nul;
+    return refuse(scanner, "a NUL byte; remove it");
+}
+
+static gboolean scan_encoding(Scanner *scanner)
+{
+    const char *bad;
+
+    if (!scan_bytes(scanner))
+        return FALSE;
+    if (g_utf8_validate_len(scanner->at, (gsize)(scanner->end - scanner->at), &bad))
         return TRUE;
     scanner->at = bad;
-    return refuse(scanner, *bad ? "this byte is not UTF-8; save the text as UTF-8"
-                                : "a NUL byte; remove it");
+    return refuse(scanner, "this byte is not UTF-8; save the text as UTF-8");
 }
 
 static gboolean scan_document(Scanner *scanner)
@@ -358,4 +369,9 @@ JsonNode *pb_scan_json(const char *text, gsize length, GError **error)
 JsonNode *pb_scan_stored_json(const char *text, gsize length)
 {
     return scan_and_parse(text, length, length, NULL);
+}
+
+gboolean pb_scan_text(const char *text, gsize length, GError **error)
+{
+    return scan_bytes(&(Scanner){text, text, text + length, .error = error});
 }

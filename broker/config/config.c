@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "base/error.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "common/cleanup.h"
 #include "common/walk.h"
@@ -141,6 +142,14 @@ static gboolean read_setting(GKeyFile *file, const char *name, PbConfig *config,
                    shown);
 }
 
+/* The excerpt spells out what an editor would not show. */
+static gboolean refuse_line(const char *line, const char *wanted, GError **error)
+{
+    g_autofree char *shown = pb_text_excerpt(line);
+
+    return pb_fail(error, PB_ERROR_FAILED, "%s; found %s", wanted, shown);
+}
+
 /* GKeyFile does not say which line a key came from, so it gets one line at a time. */
 static gboolean read_line(const char *line, PbConfig *config, guint *seen, GError **error)
 {
@@ -153,7 +162,7 @@ static gboolean read_line(const char *line, PbConfig *config, guint *seen, GErro
     if (g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS, NULL))
         names = g_key_file_get_keys(file, GROUP, NULL, NULL);
     if (!names || !names[0])
-        return pb_fail(error, PB_ERROR_FAILED, "expected Key=value, or the group [" GROUP "]");
+        return refuse_line(line, "expected Key=value, or the group [" GROUP "]", error);
     return read_setting(file, names[0], config, seen, error);
 }
 
@@ -182,9 +191,8 @@ PbConfig *pb_config_parse(const char *text, GError **error)
         if (g_str_equal(line, "[" GROUP "]"))
             in_group = TRUE;
         else if (line[0] != '\0' && line[0] != '#' &&
-                 !(in_group
-                       ? read_line(line, config, &seen, error)
-                       : pb_fail(error, PB_ERROR_FAILED, "settings belong under [" GROUP "]"))) {
+                 !(in_group ? read_line(line, config, &seen, error)
+                            : refuse_line(line, "settings belong under [" GROUP "]", error))) {
             g_prefix_error(error, "line %u: ", i + 1);
             return NULL;
         }
@@ -197,6 +205,7 @@ PbConfig *pb_config_load(const char *path, GError **error)
     PbWalk walk = {.identity = 0, .links = PB_LINKS_ALL};
     pb_autofd int file = pb_walk_path(&walk, path);
     g_autofree char *text = NULL;
+    g_autoptr(GError) cause = NULL;
     PbConfig *config = NULL;
     gsize length = 0;
 
@@ -208,8 +217,8 @@ PbConfig *pb_config_load(const char *path, GError **error)
                 "and mode");
     else if (!g_file_get_contents(path, &text, &length, NULL))
         pb_fail(error, PB_ERROR_FAILED, "cannot be read; make it a file of mode 0644");
-    else if (strlen(text) != length)
-        pb_fail(error, PB_ERROR_FAILED, "holds NUL bytes, as UTF-16 does; save it as UTF-8");
+    else if (!pb_scan_text(text, length, &cause))
+        pb_fail(error, PB_ERROR_FAILED, "%s", cause->message);
     else
         config = pb_config_parse(text, error);
     g_prefix_error(error, "%s: ", path);

@@ -1,4 +1,5 @@
-/* The help, the manual page and the completions agree with each other and with planctl. */
+/* The help, the manual page and the completions agree with each other and with planctl, which reads
+ * command lines and files as people write them. */
 #include "client.h"
 
 static GStrv list_commands(void)
@@ -34,6 +35,50 @@ static void test_each_command_has_examples_and_is_in_the_manual(void)
             pbt_assert_contains(zsh, options[j]);
             pbt_assert_contains(fish, declared);
         }
+    }
+}
+
+static void test_two_dashes_can_be_a_value(void)
+{
+    static const char *const cases[][2] = {
+        {"--reason -- -- true", "/usr/bin/true"},
+        {"--label -- --id -- --reason -- -- echo --reason -- a", "/usr/bin/echo --reason -- a"},
+        {"--reason --label -- true", "/usr/bin/true"},
+        {"--reason=-- --root -- true", "/usr/bin/true"},
+        {"--reason -- plan", "/usr/bin/id"},
+        {"--cwd -- -- true", "/home/alice/--"},
+        {"-u -- -- true", "must be an account's name"},
+        {"--timeout -- -- true", "not \"--\""},
+        {"--host -- -- true", "is not a host"},
+    };
+
+    pbt_shell("alice", "mkdir ./--; echo '{\"op\":\"run\",\"argv\":[\"id\"]}' >plan");
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *said =
+            pbt_shell_output("alice", "planctl check %s 2>&1 || :", cases[i][0]);
+
+        pbt_assert_contains(said, cases[i][1]);
+    }
+}
+
+static void test_a_file_is_read_or_its_fault_named(void)
+{
+    static const char *const cases[][2] = {
+        {"{ printf '\\357\\273\\277'; sed 's/$/\\r/' plan; } | planctl check -", "/usr/bin/id"},
+        {"iconv -t UTF-16 plan | planctl check -", "the text is UTF-16"},
+        {"{ cat plan; printf '\\032'; } | planctl check -", "line 2, column 1: expected nothing"},
+        {"planctl check script", "this is a script"},
+        {"{ printf '\\357\\273\\277'; cat script; } | planctl convert --from sh -", "id\"]"},
+        {"iconv -t UTF-16 script | planctl convert --from sh -", "the text is UTF-16"},
+        {"{ cat script; printf '\\0'; } | planctl convert --from sh -", "line 3, column 1: a NUL"},
+    };
+
+    pbt_write("alice", "/home/alice/plan", 0644, "{\"op\":\"run\",\"argv\":[\"id\"]}\n");
+    pbt_write("alice", "/home/alice/script", 0644, "#!/bin/sh\nid\n");
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *said = pbt_shell_output("alice", "%s 2>&1 || :", cases[i][0]);
+
+        pbt_assert_contains(said, cases[i][1]);
     }
 }
 
@@ -82,6 +127,8 @@ int main(int argc, char **argv)
     pbt_init(&argc, &argv);
     pbt_add("/help/each-command-has-examples-and-is-in-the-manual",
             test_each_command_has_examples_and_is_in_the_manual);
+    pbt_add("/help/two-dashes-can-be-a-value", test_two_dashes_can_be_a_value);
+    pbt_add("/help/a-file-is-read-or-its-fault-named", test_a_file_is_read_or_its_fault_named);
     pbt_add("/help/bash-completes", test_bash_completes);
     pbt_add("/help/zsh-completes", test_zsh_completes);
     pbt_add("/help/fish-completes", test_fish_completes);

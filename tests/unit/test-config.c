@@ -127,8 +127,10 @@ static void test_a_bad_value_is_named_with_its_line(void)
 
 static void test_a_line_that_is_not_understood_is_an_error(void)
 {
-    assert_refused("MaxJobs=1", "line 1: settings belong under [Broker]");
-    assert_refused("[broker]\nMaxJobs=1", "line 1: settings belong under [Broker]");
+    assert_refused("MaxJobs=1", "line 1: settings belong under [Broker]; found \"MaxJobs=1\"");
+    assert_refused("[broker]\nMaxJobs=1", "line 1: settings belong under [Broker]*");
+    assert_refused("[Broker]\r\nMaxJobs=1\r\n\032", "line 3: *; found \"\\x1a\"");
+    assert_refused("# ours\n\ufeff[Broker]", "line 2: *; found \"\\ufeff[Broker]\"");
     assert_refused("[Broker]\n[Other]", "line 2: expected Key=value*");
     assert_refused("[Broker]\nMaxJobs 1", "line 2: expected Key=value*");
     assert_refused("[Broker]\nmaxjobs=1", "line 2: unknown key \"maxjobs\"*");
@@ -158,7 +160,9 @@ static void load_files(void)
 {
     pbt_scratch_write("/", "etc/a.conf", "[Broker]\nMaxJobs=3\n", -1);
     pbt_scratch_write("/", "etc/wide.conf", "#\0\n\0[\0", 6);
+    pbt_scratch_write("/", "etc/padded.conf", "[Broker]\n\0\0", 11);
     assert_loads("/etc/a.conf", 3);
+    assert_load_fails("/etc/padded.conf", "*: line 2, column 1: a NUL byte; remove it");
     assert_loads("/etc/absent.conf", 512);
     assert_load_fails("/etc/wide.conf", "/etc/wide.conf: *UTF-16*");
     assert_load_fails("/etc", "/etc: cannot be read*");
