@@ -1,5 +1,6 @@
 #include "agent-client/mcp/answer.h"
 
+#include "agent-client/mcp/screen.h"
 #include "agent-client/terminal/report.h"
 #include "base/error.h"
 #include "base/lookup.h"
@@ -11,6 +12,9 @@ enum {
     HEAD_BYTES = 3 * 1024,
     TAIL_BYTES = 6 * 1024,
     PAGE_BYTES = 16 * 1024,
+    /* Of output that redraws itself: how much is read for a head or a tail, and how exactly */
+    MAX_RENDERED_BYTES = 1024 * 1024,
+    WIDENING_BYTES = 256,
     MAX_STEPS_BYTES = 8 * 1024,
     MAX_PLAN_BYTES = 12 * 1024,
     MAX_CAUSE_BYTES = 400,
@@ -150,40 +154,129 @@ static void set_stream_number(JsonObject *to, const char *stream, const char *su
     json_object_set_int_member(to, name, (gint64)number);
 }
 
+/* A part of a stream, as a terminal would show it. */
+typedef struct {
+    guint64 from, to;
+    gsize room; /* for `text` */
+    gboolean is_tail;
+    gboolean rendered; /* `text` is not the bytes themselves */
+    char *text;
+} Part;
+
+static void clear_part(Part *part)
+{
+    g_free(part->text);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Part, clear_part)
+
+static gboolean read_part(const Reader *reader, Part *part, GError **error)
+{
+    g_string_truncate(reader->text, 0);
+    if (!read_range(reader, &part->from, &part->to, part->is_tail, error))
+        return FALSE;
+    if (pb_screen_is_needed(reader->text->str))
+        part->text = pb_screen_render(reader->text->str, part->room);
+    part->rendered = part->text != NULL;
+    if (!part->rendered)
+        part->text = g_strdup(reader->text->str);
+    return TRUE;
+}
+
+/* Makes the part one of `length` bytes, if the broker has them all and they render to fit. */
+static gboolean try_length(const Reader *reader, Part *part, guint64 length, gsize room)
+{
+    const guint64 from = part->is_tail ? part->to - length : part->from;
+    g_auto(Part) wider = {from, from + length, room, part->is_tail};
+
+    if (!read_part(reader, &wider, NULL) || !wider.rendered ||
+        from + length - wider.to >= MAX_CHARACTER_BYTES)
+        return FALSE;
+    clear_part(part);
+    *part = wider;
+    wider.text = NULL;
+    return TRUE;
+}
+
+/* Frames that were drawn over take no room, which leaves some for what came before or after. */
+static void widen(const Reader *reader, Part *part, guint64 gap)
+{
+    guint64 fits = part->to - part->from;
+    guint64 too_long = MIN(fits + gap, MAX_RENDERED_BYTES);
+
+    while (part->rendered && too_long - fits > WIDENING_BYTES) {
+        const guint64 length = (fits + too_long) / 2;
+
+        *(try_length(reader, part, length, part->room) ? &fits : &too_long) = length;
+    }
+}
+
+/* Leaves `tail` without text if `head` holds all from its start on. */
+static gboolean read_parts(const Reader *reader, Part *head, Part *tail, GError **error)
+{
+    const guint64 length = reader->size - head->from;
+    const gboolean fits = length <= HEAD_BYTES + TAIL_BYTES;
+
+    head->room = fits ? HEAD_BYTES + TAIL_BYTES : HEAD_BYTES;
+    head->to = head->from + MIN(length, head->room);
+    if (fits)
+        return read_part(reader, head, error);
+    *tail = (Part){reader->size - TAIL_BYTES, reader->size, TAIL_BYTES, TRUE};
+    if (!read_part(reader, head, error) || !read_part(reader, tail, error))
+        return FALSE;
+    if ((head->rendered || tail->rendered) && length <= MAX_RENDERED_BYTES &&
+        try_length(reader, head, length, HEAD_BYTES + TAIL_BYTES)) {
+        g_clear_pointer(&tail->text, g_free);
+        return TRUE;
+    }
+    widen(reader, tail, tail->from - head->to);
+    widen(reader, head, tail->from - head->to);
+    return TRUE;
+}
+
+static void set_stream_flag(JsonObject *to, const char *stream, const char *suffix, gboolean flag)
+{
+    g_autofree char *name = g_strconcat(stream, suffix, NULL);
+
+    json_object_set_boolean_member(to, name, flag);
+}
+
+static void point_to_page(GString *out, const char *stream, guint64 offset)
+{
+    g_string_append_printf(out, " call wait with stream \"%s\" and offset %" G_GUINT64_FORMAT ".",
+                           stream, offset);
+}
+
 static gboolean add_output(PbMcpAnswer *answer, const Reader *reader, guint64 *offset,
                            GError **error)
 {
-    guint64 start = MIN(*offset, reader->size);
-    const gboolean fits = reader->size - start <= HEAD_BYTES + TAIL_BYTES;
-    guint64 head_end = fits ? reader->size : start + HEAD_BYTES;
-    guint64 tail = reader->size - (fits ? 0 : TAIL_BYTES);
-    guint64 end = reader->size;
-    g_autofree char *truncated = g_strconcat(reader->name, "_truncated", NULL);
-    gsize cut;
+    g_auto(Part) head = {MIN(*offset, reader->size)};
+    g_auto(Part) tail = {0};
 
-    if (!read_range(reader, &start, &head_end, FALSE, error))
+    if (!read_parts(reader, &head, &tail, error))
         return FALSE;
-    cut = reader->text->len;
-    if (!fits && !read_range(reader, &tail, &end, TRUE, error))
-        return FALSE;
-    *offset = fits ? head_end : end;
-    if (!fits) {
-        g_autofree char *mark =
-            g_strdup_printf("\n[%" G_GUINT64_FORMAT " bytes left out]\n", tail - head_end);
-
-        g_string_insert(reader->text, (gssize)cut, mark);
-        set_stream_number(answer->structured, reader->name, "_next_offset", head_end);
-        g_string_append_printf(answer->summary,
-                               "\nThe middle of %s is left out. To read it, call wait with stream "
-                               "\"%s\" and offset %" G_GUINT64_FORMAT ".",
-                               reader->name, reader->name, head_end);
-    } else if (reader->size - head_end >= MAX_CHARACTER_BYTES) {
+    *offset = tail.text ? tail.to : head.to;
+    g_string_assign(reader->text, head.text);
+    if (tail.text) {
+        g_string_append_printf(reader->text, "\n[%" G_GUINT64_FORMAT " bytes left out]\n%s",
+                               tail.from - head.to, tail.text);
+        set_stream_number(answer->structured, reader->name, "_next_offset", head.to);
+        g_string_append_printf(answer->summary, "\nThe middle of %s is left out. To read it,",
+                               reader->name);
+        point_to_page(answer->summary, reader->name, head.to);
+    } else if (reader->size - head.to >= MAX_CHARACTER_BYTES) {
         g_string_append_printf(answer->summary, "\nThe broker no longer has all of %s.",
                                reader->name);
     }
+    if (head.rendered || tail.rendered) {
+        set_stream_flag(answer->structured, reader->name, "_rendered", TRUE);
+        g_string_append_printf(answer->summary,
+                               "\n%s is given as a terminal would show it. For its exact bytes,",
+                               reader->name);
+        point_to_page(answer->summary, reader->name, head.from);
+    }
     json_object_set_string_member(answer->structured, reader->name, reader->text->str);
-    json_object_set_boolean_member(answer->structured, truncated, !fits);
-    set_stream_number(answer->structured, reader->name, "_offset", start);
+    set_stream_flag(answer->structured, reader->name, "_truncated", tail.text != NULL);
+    set_stream_number(answer->structured, reader->name, "_offset", head.from);
     return TRUE;
 }
 

@@ -17,11 +17,11 @@ typedef struct {
     guint64 offsets[PB_STREAM_COUNT];
 } PbMcpBookmark;
 
-/* Of long output, the start and the end. */
+/* Output as a terminal would show it, and of long output the start and the end. */
 gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, const PbSnapshot *result,
                            PbMcpBookmark *bookmark, GError **error);
 
-/* One unbroken page of a stream. */
+/* One unbroken page of a stream, as it was written. */
 gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, const PbSnapshot *result,
                             PbStream stream, guint64 offset, GError **error);
 

@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define META "io.modelcontextprotocol/"
+/* From this revision on, an error has no id where JSON-RPC's has null. */
+#define FIRST_WITHOUT_NULL_ID "2025-11-25"
 
 enum {
     PARSE_ERROR = -32700,
@@ -45,7 +47,8 @@ static GString *begin_reply(const PbMcpMessage *request, const char *member)
     GString *out = g_string_new("{");
 
     pb_json_add_string(out, "jsonrpc", "2.0");
-    pb_json_add_raw(out, "id", request->id ? request->id : "null");
+    if (request->id)
+        pb_json_add_raw(out, "id", request->id);
     pb_json_begin_object(out, member);
     return out;
 }
@@ -89,6 +92,15 @@ static GString *begin_error(const PbMcpMessage *request, int code, const char *m
 static void fail(PbMcpMessage *request, int code, const char *message)
 {
     request->reply = end_reply(begin_error(request, code, message));
+}
+
+/* For a message whose id may not have been readable. */
+static void fail_unread(const PbMcpSession *session, PbMcpMessage *request, int code,
+                        const char *message)
+{
+    if (!request->id && session->revision && strcmp(session->revision, FIRST_WITHOUT_NULL_ID) < 0)
+        request->id = g_strdup("null");
+    fail(request, code, message);
 }
 
 static void add_text_block(GString *out, const char *text)
@@ -143,26 +155,26 @@ static void add_cache_hint(GString *out, const PbMcpMessage *request)
     }
 }
 
-static void note_client(PbMcpSession *session, JsonObject *info)
+static char *read_client(JsonObject *info)
 {
     const char *name = pb_lookup_string(info, "name");
 
-    if (!*name)
-        return;
-    g_free(session->client);
-    session->client =
-        g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_CLIENT_CHARACTERS));
+    return *name ? g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_CLIENT_CHARACTERS))
+                 : NULL;
 }
 
 static void initialize(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
 {
-    const char *wanted = pb_lookup_string(params, "protocolVersion");
     GString *out = begin_result(request);
 
-    note_client(session, pb_lookup_object(params, "clientInfo"));
-    pb_json_add_string(out, "protocolVersion",
-                       g_strv_contains(handshake_revisions, wanted) ? wanted
-                                                                    : *handshake_revisions);
+    g_free(session->client);
+    session->client = read_client(pb_lookup_object(params, "clientInfo"));
+    session->revision = *handshake_revisions;
+    for (gsize i = 0; handshake_revisions[i]; i++) {
+        if (pb_lookup_is(params, "protocolVersion", handshake_revisions[i]))
+            session->revision = handshake_revisions[i];
+    }
+    pb_json_add_string(out, "protocolVersion", session->revision);
     add_server_info(out, "serverInfo");
     add_offer(out);
     request->reply = end_reply(out);
@@ -180,10 +192,8 @@ static void add_revisions(GString *out, const char *name)
 
 static void discover(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
 {
-    GString *out;
+    GString *out = begin_result(request);
 
-    request->stateless = TRUE;
-    out = begin_result(request);
     add_revisions(out, "supportedVersions");
     add_offer(out);
     add_cache_hint(out, request);
@@ -216,6 +226,7 @@ static char *read_token(JsonObject *object, const char *name)
 static void call_tool(PbMcpSession *session, PbMcpMessage *request, JsonObject *params)
 {
     const char *name = pb_lookup_string(params, "name");
+    JsonObject *meta = pb_lookup_object(params, "_meta");
     g_autoptr(GError) error = NULL;
 
     if (!pb_mcp_find_tool(name, &request->arguments.tool)) {
@@ -229,27 +240,57 @@ static void call_tool(PbMcpSession *session, PbMcpMessage *request, JsonObject *
         request->reply = pb_mcp_write_result(request, error->message, NULL, TRUE);
     } else {
         request->kind = PB_MCP_CALL;
-        request->progress_token = read_token(pb_lookup_object(params, "_meta"), "progressToken");
+        request->progress_token = read_token(meta, "progressToken");
         if (!request->arguments.input.json)
-            request->arguments.input.label = g_strdup(session->client);
+            request->arguments.input.label =
+                request->stateless ? read_client(pb_lookup_object(meta, META "clientInfo"))
+                                   : g_strdup(session->client);
     }
 }
 
-static gboolean read_revision(PbMcpMessage *request, JsonObject *meta)
+static void refuse_revision(PbMcpMessage *request, const char *wanted)
 {
-    const char *wanted = pb_lookup_string(meta, META "protocolVersion");
-    GString *out;
+    GString *out = begin_error(request, UNSUPPORTED_REVISION, "Unsupported protocol version");
 
-    request->stateless = g_strv_contains(stateless_revisions, wanted);
-    if (request->stateless || !*wanted || g_strv_contains(handshake_revisions, wanted))
-        return TRUE;
-    out = begin_error(request, UNSUPPORTED_REVISION, "Unsupported protocol version");
     pb_json_begin_object(out, "data");
     add_revisions(out, "supported");
     pb_json_add_string(out, "requested", wanted);
     pb_json_end_object(out);
     request->reply = end_reply(out);
-    return FALSE;
+}
+
+static gboolean has_member(JsonObject *object, const char *name)
+{
+    return object && json_object_has_member(object, name);
+}
+
+/* A request that names no revision is of the kind that the client began with. */
+static gboolean is_stateless(const PbMcpSession *session, JsonObject *object, JsonObject *meta)
+{
+    if (pb_lookup_is(object, "method", "server/discover"))
+        return TRUE;
+    if (g_strv_contains(handshake_revisions, pb_lookup_string(meta, META "protocolVersion")))
+        return FALSE;
+    if (has_member(meta, META "protocolVersion") || has_member(meta, META "clientCapabilities"))
+        return TRUE;
+    return session->stateless && !session->revision &&
+           !pb_lookup_is(object, "method", "initialize");
+}
+
+static gboolean check_meta(PbMcpMessage *request, JsonObject *meta)
+{
+    const char *wanted = pb_lookup_string(meta, META "protocolVersion");
+
+    if (!*wanted)
+        fail(request, INVALID_PARAMS, "_meta needs the string " META "protocolVersion");
+    else if (!g_strv_contains(stateless_revisions, wanted) &&
+             !g_strv_contains(handshake_revisions, wanted))
+        refuse_revision(request, wanted);
+    else if (!pb_lookup_object(meta, META "clientCapabilities"))
+        fail(request, INVALID_PARAMS, "_meta needs the object " META "clientCapabilities");
+    else if (has_member(meta, META "clientInfo") && !pb_lookup_object(meta, META "clientInfo"))
+        fail(request, INVALID_PARAMS, "In _meta, " META "clientInfo must be an object");
+    return !request->reply;
 }
 
 static void answer(PbMcpSession *session, PbMcpMessage *request, JsonObject *object)
@@ -257,25 +298,29 @@ static void answer(PbMcpSession *session, PbMcpMessage *request, JsonObject *obj
     static const struct {
         const char *name;
         void (*handle)(PbMcpSession *session, PbMcpMessage *request, JsonObject *params);
+        gboolean needs_handshake;
     } methods[] = {
-        {"initialize", initialize}, {"server/discover", discover}, {"ping", ping},
-        {"tools/list", list_tools}, {"tools/call", call_tool},
+        {"initialize", initialize, TRUE}, {"ping", ping, TRUE},      {"server/discover", discover},
+        {"tools/list", list_tools},       {"tools/call", call_tool},
     };
     JsonObject *params = pb_lookup_object(object, "params");
     JsonObject *meta = pb_lookup_object(params, "_meta");
 
     if (!request->id || !pb_lookup_is(object, "jsonrpc", "2.0") ||
         !*pb_lookup_string(object, "method")) {
-        fail(request, INVALID_REQUEST,
-             "A request is an object with \"jsonrpc\": \"2.0\", a \"method\", and an \"id\" that "
-             "is a string or a whole number");
+        fail_unread(
+            session, request, INVALID_REQUEST,
+            "A request is an object with \"jsonrpc\": \"2.0\", a \"method\", and an \"id\" that "
+            "is a string or a whole number");
         return;
     }
-    if (!read_revision(request, meta))
+    request->stateless = is_stateless(session, object, meta);
+    if (request->stateless && !check_meta(request, meta))
         return;
-    note_client(session, pb_lookup_object(meta, META "clientInfo"));
+    session->stateless |= request->stateless;
     for (gsize i = 0; i < G_N_ELEMENTS(methods); i++) {
-        if (pb_lookup_is(object, "method", methods[i].name)) {
+        if (pb_lookup_is(object, "method", methods[i].name) &&
+            !(request->stateless && methods[i].needs_handshake)) {
             methods[i].handle(session, request, params);
             return;
         }
@@ -357,8 +402,8 @@ GPtrArray *pb_mcp_read(PbMcpSession *session, const char *line, gsize length, gb
         return messages;
     node = length <= PB_MCP_MAX_LINE_BYTES ? pb_scan_json(line, length, &error) : NULL;
     if (!node) {
-        fail(add_message(messages, salvage_id(line, line + length)), PARSE_ERROR,
-             error ? error->message : "The message is too long; a request may have 1 MiB");
+        fail_unread(session, add_message(messages, salvage_id(line, line + length)), PARSE_ERROR,
+                    error ? error->message : "The message is too long; a request may have 1 MiB");
         return messages;
     }
     batch = JSON_NODE_HOLDS_ARRAY(node) ? json_node_get_array(node) : NULL;

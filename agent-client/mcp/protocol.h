@@ -12,7 +12,9 @@ enum {
 };
 
 typedef struct {
-    char *client; /* its own name for itself, or NULL */
+    char *client;         /* its own name for itself in `initialize`, or NULL */
+    const char *revision; /* what `initialize` agreed on, or NULL */
+    gboolean stateless;   /* a request of a revision without `initialize` was served */
 } PbMcpSession;
 
 void pb_mcp_session_clear(PbMcpSession *session);

@@ -7,9 +7,15 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <glib/gi18n.h>
+#include <malloc.h>
+#include <pthread.h>
 
 enum {
     MAX_CALLS = 64,
+    /* Of all calls under way. A small one, such as cancel, is served all the same. */
+    MAX_HELD_BYTES = PB_MCP_MAX_LINE_BYTES,
+    SMALL_CALL_BYTES = 16 * 1024,
+    STACK_BYTES = 1024 * 1024,
     READ_BYTES = 64 * 1024,
     PROGRESS_MILLISECONDS = 1000,
     /* An unchanged status is repeated now and then, since clients take it as a sign of life. */
@@ -26,6 +32,7 @@ typedef struct {
     GMainLoop *loop;
     GString *line;
     GPtrArray *calls;
+    gsize held_bytes; /* the sum of the calls' `bytes` */
     int input, output;
     gboolean input_ended;
 } Server;
@@ -43,6 +50,7 @@ typedef struct {
     Replies *replies; /* NULL once the client has its answer, or wants none */
     GCancellable *cancelled;
     gint64 began;
+    gsize bytes; /* its share of the line that it came in */
     guint ticks;
     char *reported;
     GMutex lock;
@@ -89,6 +97,7 @@ static gboolean finish_call(gpointer data)
     conclude(call, pb_mcp_write_result(call->message, call->answer.summary->str,
                                        call->answer.structured, call->answer.is_error));
     g_ptr_array_remove(server->calls, call);
+    server->held_bytes -= call->bytes;
     pb_mcp_answer_clear(&call->answer);
     pb_mcp_message_free(call->message);
     g_object_unref(call->cancelled);
@@ -121,10 +130,11 @@ static gpointer work_on_call(gpointer data)
     return NULL;
 }
 
-static void start_call(Server *server, PbMcpMessage *message, Replies *replies)
+static void start_call(Server *server, PbMcpMessage *message, gsize bytes, Replies *replies)
 {
     Call *call = g_new(Call, 1);
-    const char *busy = "Too many calls are under way. Try again when one has returned.";
+    const char *busy = "Too many calls, or too large ones, are under way, so this one did "
+                       "nothing. Try again when one has returned.";
     GThread *thread = NULL;
 
     *call = (Call){server,
@@ -132,10 +142,13 @@ static void start_call(Server *server, PbMcpMessage *message, Replies *replies)
                    g_rc_box_acquire(replies),
                    g_cancellable_new(),
                    g_get_monotonic_time(),
+                   bytes,
                    .status = g_strdup("Asking the broker.")};
     g_mutex_init(&call->lock);
     g_ptr_array_add(server->calls, call);
-    if (server->calls->len <= MAX_CALLS)
+    server->held_bytes += bytes;
+    if (server->calls->len <= MAX_CALLS &&
+        (bytes <= SMALL_CALL_BYTES || server->held_bytes <= MAX_HELD_BYTES))
         thread = g_thread_try_new("call", work_on_call, call, NULL);
     if (thread) {
         g_thread_unref(thread);
@@ -197,6 +210,7 @@ static void handle_line(Server *server)
     Replies *replies = g_rc_box_new0(Replies);
     g_autoptr(GPtrArray) messages =
         pb_mcp_read(&server->session, server->line->str, server->line->len, &replies->is_batch);
+    const gsize share = server->line->len / MAX(messages->len, 1);
 
     replies->server = server;
     replies->texts = g_ptr_array_new_null_terminated(1, g_free, TRUE);
@@ -204,7 +218,7 @@ static void handle_line(Server *server)
         PbMcpMessage *message = messages->pdata[i];
 
         if (message->kind == PB_MCP_CALL) {
-            start_call(server, g_ptr_array_steal_index(messages, i), replies);
+            start_call(server, g_ptr_array_steal_index(messages, i), share, replies);
             continue;
         }
         if (message->kind == PB_MCP_CANCEL)
@@ -260,6 +274,19 @@ static gboolean take_streams(Server *server)
            dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDOUT_FILENO) >= 0 && close(null) == 0;
 }
 
+/* By default glibc reserves 8 MiB of stack for each thread and 64 MiB of heap for most, and what
+ * one thread has freed is of no use to the next. */
+static void make_threads_small(void)
+{
+    pthread_attr_t attributes;
+
+    mallopt(M_ARENA_MAX, 1);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
 gboolean pb_mcp_serve(const char *host, GError **error)
 {
     /* A thread that is stuck on a silent host may outlive this function. */
@@ -268,6 +295,7 @@ gboolean pb_mcp_serve(const char *host, GError **error)
     if (!take_streams(&server))
         return pb_fail(error, PB_ERROR_FAILED, _("cannot use standard input and output: %s"),
                        g_strerror(errno));
+    make_threads_small();
     server.workshop = pb_mcp_workshop_new(host);
     server.loop = g_main_loop_new(NULL, FALSE);
     server.line = g_string_new(NULL);

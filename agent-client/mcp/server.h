@@ -1,5 +1,6 @@
 /* The MCP server. The main thread reads lines and keeps time, and each tool call works in a thread
  * of its own. So a call is answered in time even when the broker or another host is not answering.
+ * Calls are bounded in number and in size, and one beyond that is refused before it does anything.
  */
 #pragma once
 

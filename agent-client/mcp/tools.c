@@ -63,7 +63,8 @@ static const Parameter parameters[] = {
      G_MAXINT},
     {"job", FOR(WAIT) | FOR(CANCEL_JOB), TYPE_STRING, FIELD(job), "The job's id, from execute."},
     {"offset", FOR(WAIT), TYPE_OFFSET, FIELD(offset),
-     "Read one page of output from this byte, such as a part that was left out.", 0, G_MAXINT64},
+     "Read one page of exact output from this byte, such as a part that was left out.", 0,
+     G_MAXINT64},
     {"stream", FOR(WAIT), TYPE_STRING, FIELD(stream), "For offset: stdout (default) or stderr."},
     {"wait_seconds", FOR(EXECUTE) | FOR(WAIT), TYPE_INT, FIELD(wait_seconds),
      "Return after this long at most; the job goes on. Default 45.", 0, PB_MCP_MAX_WAIT_SECONDS},
@@ -239,8 +240,18 @@ static gboolean read_value(const Parameter *parameter, JsonNode *node, gpointer 
     return TRUE;
 }
 
-/* Some clients send null or "" for what the model left out, and some send any value as a string
- * that holds its JSON. */
+static gboolean is_empty(JsonNode *node)
+{
+    if (JSON_NODE_HOLDS_ARRAY(node))
+        return json_array_get_length(json_node_get_array(node)) == 0;
+    if (JSON_NODE_HOLDS_OBJECT(node))
+        return json_object_get_size(json_node_get_object(node)) == 0;
+    return JSON_NODE_HOLDS_NULL(node) ||
+           (json_node_get_value_type(node) == G_TYPE_STRING && !*json_node_get_string(node));
+}
+
+/* Some clients send an empty value for what the model left out, and some send any value as a
+ * string that holds its JSON. */
 static gboolean read_parameter(const Parameter *parameter, JsonNode *node,
                                PbMcpArguments *arguments, GError **error)
 {
@@ -248,7 +259,7 @@ static gboolean read_parameter(const Parameter *parameter, JsonNode *node,
         json_node_get_value_type(node) == G_TYPE_STRING ? json_node_get_string(node) : NULL;
     g_autoptr(JsonNode) decoded = NULL;
 
-    if (JSON_NODE_HOLDS_NULL(node) || (text && !*text && parameter->field != FIELD(input.sandbox)))
+    if (is_empty(node))
         return TRUE;
     if (text && parameter->type != TYPE_STRING && parameter->type != TYPE_SIZE)
         decoded = pb_scan_json(text, strlen(text), parameter->type == TYPE_OBJECT ? error : NULL);
@@ -256,6 +267,8 @@ static gboolean read_parameter(const Parameter *parameter, JsonNode *node,
         g_prefix_error(error, "/%s: ", parameter->name);
         return FALSE;
     }
+    if (decoded && is_empty(decoded))
+        return TRUE;
     return read_value(parameter, decoded ? decoded : node, (char *)arguments + parameter->field,
                       error);
 }
@@ -289,7 +302,7 @@ gboolean pb_mcp_arguments_read(PbMcpArguments *arguments, JsonNode *json, GError
 
     input->audience = PB_AUDIENCE_TOOL;
     arguments->offset = arguments->wait_seconds = -1;
-    if (json && !JSON_NODE_HOLDS_NULL(json) && !read_members(arguments, json, error))
+    if (json && !is_empty(json) && !read_members(arguments, json, error))
         return FALSE;
     if ((FOR_PLANS & (1U << arguments->tool)) && !input->script + !input->argv + !input->json != 2)
         problem = "give exactly one of \"command\", \"argv\" and \"plan\"";

@@ -12,12 +12,19 @@ enum {
     /* More than the time between SIGTERM and SIGKILL. */
     CANCEL_SECONDS = 15,
     MAX_LISTED_JOBS = 20,
+    TURN_MICROSECONDS = 3 * G_USEC_PER_SEC,
 };
+
+typedef struct {
+    PbConnection *broker;
+    gint64 turn_ends; /* under the workshop's lock */
+} Host;
 
 struct PbMcpWorkshop {
     GMutex lock;
+    GCond turn_ended;
     char *host;
-    GHashTable *brokers;   /* by host, "" for this one */
+    GHashTable *hosts;     /* by name, "" for this one */
     GHashTable *bookmarks; /* by host and job */
     GCancellable *closing;
 };
@@ -25,7 +32,8 @@ struct PbMcpWorkshop {
 typedef struct {
     PbMcpWorkshop *workshop;
     const PbMcpWork *work;
-    PbConnection *broker;
+    Host *host;
+    PbConnection *broker; /* the host's */
     gint64 began;
     GStrv notes;
     char *job;
@@ -36,8 +44,9 @@ PbMcpWorkshop *pb_mcp_workshop_new(const char *host)
     PbMcpWorkshop *workshop = g_new0(PbMcpWorkshop, 1);
 
     g_mutex_init(&workshop->lock);
+    g_cond_init(&workshop->turn_ended);
     workshop->host = g_strdup(host);
-    workshop->brokers = g_hash_table_new(g_str_hash, g_str_equal);
+    workshop->hosts = g_hash_table_new(g_str_hash, g_str_equal);
     workshop->bookmarks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     workshop->closing = g_cancellable_new();
     return workshop;
@@ -49,18 +58,43 @@ void pb_mcp_workshop_hurry(PbMcpWorkshop *workshop)
 }
 
 /* A connection is kept for good, since a pending job ends when its requester leaves the bus. */
-static PbConnection *get_broker(PbMcpWorkshop *workshop, const char *host)
+static Host *get_host(PbMcpWorkshop *workshop, const char *name)
 {
-    PbConnection *broker;
+    Host *host;
 
     g_mutex_lock(&workshop->lock);
-    broker = g_hash_table_lookup(workshop->brokers, host ? host : "");
-    if (!broker) {
-        broker = pb_connection_new(host);
-        g_hash_table_insert(workshop->brokers, g_strdup(host ? host : ""), broker);
+    host = g_hash_table_lookup(workshop->hosts, name ? name : "");
+    if (!host) {
+        host = g_new0(Host, 1);
+        host->broker = pb_connection_new(name);
+        g_hash_table_insert(workshop->hosts, g_strdup(name ? name : ""), host);
     }
     g_mutex_unlock(&workshop->lock);
-    return broker;
+    return host;
+}
+
+/* A request takes many times its size while it is made and sent, so calls do that in turns. A turn
+ * runs out, since a hung mount must not stop every later call. Returns the time of that. */
+static gint64 take_turn(const Task *task)
+{
+    PbMcpWorkshop *workshop = task->workshop;
+    gint64 turn;
+
+    g_mutex_lock(&workshop->lock);
+    while (g_get_monotonic_time() < task->host->turn_ends)
+        g_cond_wait_until(&workshop->turn_ended, &workshop->lock, task->host->turn_ends);
+    turn = task->host->turn_ends = g_get_monotonic_time() + TURN_MICROSECONDS;
+    g_mutex_unlock(&workshop->lock);
+    return turn;
+}
+
+static void end_turn(const Task *task, gint64 turn)
+{
+    g_mutex_lock(&task->workshop->lock);
+    if (task->host->turn_ends == turn)
+        task->host->turn_ends = 0;
+    g_cond_broadcast(&task->workshop->turn_ended);
+    g_mutex_unlock(&task->workshop->lock);
 }
 
 /* Reads the job's bookmark, after replacing it with `update` unless that is NULL. */
@@ -178,19 +212,24 @@ static char *prepare(Task *task, GError **error)
 
 static gboolean execute(Task *task, PbMcpAnswer *answer, GError **error)
 {
-    g_autofree char *request = prepare(task, error);
+    const gint64 turn = take_turn(task);
+    char *request = prepare(task, error);
 
     task->job = request ? pb_submit_request(task->broker, request, NULL, error) : NULL;
+    g_free(request);
+    end_turn(task, turn);
     return task->job && follow(task, answer, error);
 }
 
 static gboolean check(Task *task, PbMcpAnswer *answer, GError **error)
 {
+    const gint64 turn = take_turn(task);
     g_autofree char *request = prepare(task, error);
     g_autoptr(PbPreview) preview = request ? pb_broker_check(task->broker, request, error) : NULL;
 
     if (preview)
         pb_mcp_answer_preview(answer, preview);
+    end_turn(task, turn);
     return preview != NULL;
 }
 
@@ -249,9 +288,13 @@ static char *describe_error(const Task *task, const GError *error)
 void pb_mcp_work(PbMcpWorkshop *workshop, const PbMcpWork *work, PbMcpAnswer *answer)
 {
     const PbMcpArguments *arguments = work->arguments;
-    Task task = {workshop, work,
-                 get_broker(workshop, arguments->host ? arguments->host : workshop->host),
-                 g_get_monotonic_time(), .job = g_strdup(arguments->job)};
+    Host *host = get_host(workshop, arguments->host ? arguments->host : workshop->host);
+    Task task = {workshop,
+                 work,
+                 host,
+                 host->broker,
+                 g_get_monotonic_time(),
+                 .job = g_strdup(arguments->job)};
     g_autoptr(GError) error = NULL;
 
     if (!perform(&task, answer, &error)) {

@@ -1,6 +1,7 @@
 /* Whatever a line holds, each reply is one line of strict JSON-RPC, and a call that gets through
- * has the arguments that its tool needs. */
+ * has the arguments that its tool needs. Taken as a program's output, it renders to plain text. */
 #include "agent-client/mcp/protocol.h"
+#include "agent-client/mcp/screen.h"
 #include "base/lookup.h"
 #include "base/scan.h"
 
@@ -17,7 +18,8 @@ static void assert_message(const char *text, gboolean is_reply)
     g_assert_nonnull(object);
     g_assert_null(strchr(text, '\n'));
     g_assert_true(pb_lookup_is(object, "jsonrpc", "2.0"));
-    g_assert_cmpint(json_object_has_member(object, "id"), ==, is_reply);
+    if (!pb_lookup_object(object, "error"))
+        g_assert_cmpint(json_object_has_member(object, "id"), ==, is_reply);
     g_assert_cmpint(!!pb_lookup_object(object, "result") + !!pb_lookup_object(object, "error"), ==,
                     is_reply);
 }
@@ -41,6 +43,16 @@ static void assert_call(const PbMcpMessage *call, const char *any_text)
         assert_message(progress, FALSE);
 }
 
+static void assert_renders(const char *output)
+{
+    const gsize room = 200;
+    g_autofree char *valid = g_utf8_make_valid(output, -1);
+    g_autofree char *shown = pb_screen_render(valid, room);
+
+    g_assert_true(!shown || (strlen(shown) <= room && g_utf8_validate(shown, -1, NULL) &&
+                             !pb_screen_is_needed(shown)));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
@@ -48,6 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     gboolean is_batch;
     g_autoptr(GPtrArray) messages = pb_mcp_read(&session, (const char *)data, size, &is_batch);
 
+    assert_renders(text);
     g_assert_true(is_batch || messages->len <= 1);
     for (guint i = 0; i < messages->len; i++) {
         const PbMcpMessage *message = messages->pdata[i];

@@ -6,6 +6,13 @@
 #define DRIVER PBT_SOURCE "/tests/clients/mcp/drive.js"
 #define DATA "structuredContent."
 
+/* AddressSanitizer reserves terabytes of address space. */
+#ifdef __SANITIZE_ADDRESS__
+#define CAP_MEMORY ""
+#else
+#define CAP_MEMORY "prlimit --as=536870912 "
+#endif
+
 static PbtProcess *connect_as(const char *user, const char *flavour)
 {
     static const char driver[] = DRIVER;
@@ -263,6 +270,103 @@ static void test_paging(void)
     g_assert_cmpstr(g_strchomp(whole->str), ==, g_strchomp(expected));
 }
 
+static void test_progress_bar(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+    g_autoptr(JsonObject) bar = NULL;
+    g_autoptr(JsonObject) exact = NULL;
+    g_autoptr(JsonObject) busy = NULL;
+    g_autoptr(JsonObject) lines = NULL;
+
+    pbt_allow_all();
+    pbt_write("alice", "/home/alice/bar", 0755,
+              "#!/bin/sh\nseq \"$1\"\nprintf '\\r\\033[K\\033[32mgot %s\\033[0m' $(seq \"$2\")\n"
+              "printf '\\ndone\\n'\n");
+    bar = call(agent, "execute", "'command':'./bar 2 2000; ./bar 0 3 >&2'");
+    pbt_assert_json(bar, "{'structuredContent':{'stdout':'1\\n2\\ngot 2000\\ndone\\n',"
+                         "'stdout_truncated':false,'stdout_rendered':true,"
+                         "'stderr':'got 3\\ndone\\n'}}");
+    pbt_assert_contains(summary(bar), "stream \"stdout\" and offset 0");
+    exact = call(agent, "wait", "'job':'%s','offset':0", pbt_string(bar, DATA "job"));
+    g_assert_true(g_str_has_prefix(pbt_string(exact, DATA "stdout"),
+                                   "1\n2\n\r\033[K\033[32mgot 1\033[0m\r\033[K\033[32mgot 2"));
+
+    /* Its frames do not crowd out the lines before it. */
+    busy = call(agent, "execute", "'command':'./bar 5000 2000'");
+    pbt_assert_json(busy, "{'structuredContent':{'stdout_truncated':true}}");
+    g_assert_true(g_str_has_suffix(pbt_string(busy, DATA "stdout"), "\n5000\ngot 2000\ndone\n"));
+    lines = call(agent, "execute", "'argv':['printf','a\\\\r\\\\nb\\\\r\\\\n']");
+    pbt_assert_json(lines,
+                    "{'structuredContent':{'stdout':'a\\r\\nb\\r\\n','stdout_rendered':null}}");
+}
+
+static void test_empty_arguments(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+    g_autoptr(JsonObject) ran = NULL;
+
+    pbt_allow_all();
+    ran = call(agent, "execute",
+               "'command':'pwd','argv':[],'plan':{},'reason':'','id':'','cwd':'','timeout':null,"
+               "'sandbox':'','network':false,'memory':'','tasks':'','host':''");
+    pbt_assert_json(ran, "{'structuredContent':{'state':'succeeded','stdout':'/home/alice\\n'}}");
+}
+
+/* Sends 64 calls at once to a server with 512 MiB of address space, and counts those it served. */
+static guint flood(const char *tool, const char *start, const char *part, int parts,
+                   const char *end)
+{
+    g_autoptr(GString) arguments = g_string_new(start);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(PbtProcess) server = NULL;
+    guint served = 0;
+
+    for (int i = 0; i < parts; i++)
+        g_string_append(arguments, part);
+    for (int id = 0; id < 64; id++)
+        g_string_append_printf(lines,
+                               "{'jsonrpc':'2.0','id':%d,'method':'tools/call','params':"
+                               "{'name':'%s','arguments':{%s%s}}}\n",
+                               id, tool, arguments->str, end);
+    g_strdelimit(lines->str, "'", '"');
+    pbt_write("alice", "/home/alice/calls", 0644, lines->str);
+    server =
+        pbt_start_piped("alice", PBT_ARGV("sh", "-c", "cat calls - | " CAP_MEMORY "planctl mcp"));
+    for (int i = 0; i < 64; i++)
+        pbt_expect(server, "\"isError\":");
+    pbt_close_input(server);
+    pbt_finish(server);
+    pbt_assert_status(server, 0);
+    for (const char *at = server->out; (at = strstr(at, "\"isError\":false")); at++)
+        served++;
+    return served;
+}
+
+static void test_flood(void)
+{
+    pbt_allow_all();
+    g_assert_cmpuint(flood("execute",
+                           "'plan':{'op':'write-file','path':'copy','if_exists':'replace','text':'",
+                           "some text ", 90000, "'}"),
+                     >, 0);
+    /* Each of these is small, and takes megabytes to compile. */
+    g_assert_cmpuint(flood("check", "'command':'true", " a", 8000, "'"), ==, 64);
+}
+
+static void test_user_namespace(void)
+{
+    g_autofree char *line =
+        pbt_json("{'jsonrpc':'2.0','id':1,'method':'tools/call','params':{'name':'execute',"
+                 "'arguments':{'command':'id -un'}}}\n");
+    g_autoptr(PbtProcess) server = NULL;
+
+    pbt_allow_all();
+    server = pbt_start_piped("alice", PBT_ARGV("unshare", "-r", "planctl", "mcp"));
+    pbt_type(server, line);
+    pbt_expect(server, "\"isError\":");
+    pbt_assert_contains(server->out, "\"stdout\":\"alice\\n\"");
+}
+
 static void test_confinement(void)
 {
     g_autoptr(PbtProcess) agent = connect_as("alice", "2");
@@ -323,6 +427,10 @@ int main(int argc, char **argv)
     pbt_add("/mcp/wait-continues-a-job-while-other-calls-run", test_long_job);
     pbt_add("/mcp/only-the-cancel-tool-ends-a-running-job", test_cancellation);
     pbt_add("/mcp/long-output-can-be-paged-whole", test_paging);
+    pbt_add("/mcp/a-progress-bar-is-its-last-frame", test_progress_bar);
+    pbt_add("/mcp/an-empty-argument-is-an-absent-one", test_empty_arguments);
+    pbt_add("/mcp/a-flood-of-calls-takes-bounded-memory", test_flood);
+    pbt_add("/mcp/the-server-works-in-a-user-namespace", test_user_namespace);
     pbt_add("/mcp/a-command-runs-in-a-sandbox", test_confinement);
     pbt_add("/mcp/a-command-runs-on-another-host", test_other_host);
     pbt_add("/mcp/the-server-leaves-at-end-of-input-and-its-job-stays", test_end_of_input);
