@@ -12,6 +12,7 @@ typedef struct PbTtyAgent PbTtyAgent;
  * terminal, or the agent did not start. */
 PbTtyAgent *pb_tty_agent_start(void);
 
-/* Also takes back a prompt that is still open, and what was typed at it. */
+/* Also takes back a prompt that is still open, and what was typed at it. Neither this nor the end
+ * of planctl or of its terminal counts as a failed login. */
 void pb_tty_agent_stop(PbTtyAgent *agent);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbTtyAgent, pb_tty_agent_stop)
