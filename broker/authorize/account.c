@@ -1,11 +1,14 @@
 #include "authorize/account.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <security/pam_appl.h>
+#include <unistd.h>
 
 enum {
     PATIENCE_SECONDS = 20,
+    MAX_REASON_BYTES = 512,
 };
 
 typedef struct {
@@ -26,13 +29,24 @@ static void forget_helper(PbWireMessage *message, gpointer data)
     g_clear_pointer(&helper, pb_channel_free);
 }
 
-static const char *describe_refusal(int verdict)
+/* What PAM's modules said, and its own words for the verdict. */
+static char *read_reason(int report)
 {
-    if (verdict == PAM_ACCT_EXPIRED)
-        return "has expired";
-    if (verdict == PAM_NEW_AUTHTOK_REQD || verdict == PAM_AUTHTOK_EXPIRED)
-        return "needs a new password";
-    return "is expired, locked out, or not allowed at this time";
+    char text[MAX_REASON_BYTES + 1] = "";
+
+    if (pread(report, text, MAX_REASON_BYTES, 0) <= 0)
+        return g_strdup("it gives no reason");
+    return pb_text_escape(g_strdelimit(text, "\n", ' '));
+}
+
+static const char *advise(int verdict)
+{
+    if (verdict == PAM_NEW_AUTHTOK_REQD)
+        return "its user must first set a new password, with \"passwd\"";
+    if (verdict == PAM_PERM_DENIED)
+        return "ask an administrator to look at access.conf and time.conf, where the broker is the "
+               "local terminal \"planbroker\" and has no network address";
+    return "ask an administrator to look at it and at the PAM service \"planbroker\"";
 }
 
 /* Takes `error`. */
@@ -65,10 +79,10 @@ static void on_verdict(PbWireMessage *message, gpointer task)
 
         pb_fail(&error, PB_ERROR_FAILED, "%s", why);
     } else if (message->header.value != PAM_SUCCESS) {
-        pb_fail(&error, PB_ERROR_ACCESS_DENIED,
-                "PAM refuses the account, which %s; ask an administrator to look at it and at the "
-                "PAM service \"planbroker\"",
-                describe_refusal(message->header.value));
+        g_autofree char *reason = read_reason(message->fds[PB_SLOT_REPORT]);
+
+        pb_fail(&error, PB_ERROR_ACCESS_DENIED, "PAM refuses the account: %s; %s", reason,
+                advise(message->header.value));
     }
     conclude(task, error);
 }

@@ -5,7 +5,9 @@
 
 #include <pwd.h>
 #include <security/pam_appl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define SERVICE "planbroker"
@@ -15,21 +17,23 @@ enum {
     LONGEST_CHECK_SECONDS = 60,
 };
 
-/* Takes notices, such as the reason for a refusal, and answers no prompt. */
+/* Notes down errors, such as the reason for a refusal, and answers no prompt. */
 static int converse(int count, const struct pam_message **messages, struct pam_response **responses,
-                    void *data)
+                    void *report)
 {
     for (int i = 0; i < count; i++) {
         if (messages[i]->msg_style != PAM_ERROR_MSG && messages[i]->msg_style != PAM_TEXT_INFO)
             return PAM_CONV_ERR;
+        if (messages[i]->msg_style == PAM_ERROR_MSG)
+            (void)dprintf(*(int *)report, "%s\n", messages[i]->msg);
     }
     *responses = count > 0 ? calloc((size_t)count, sizeof **responses) : NULL;
     return *responses ? PAM_SUCCESS : PAM_CONV_ERR;
 }
 
-static int check_account(uid_t uid)
+static int check_account(uid_t uid, int report)
 {
-    const struct pam_conv conversation = {converse, NULL};
+    const struct pam_conv conversation = {converse, &report};
     const struct passwd *entry = getpwuid(uid);
     pam_handle_t *pam = NULL;
 
@@ -39,7 +43,7 @@ static int check_account(uid_t uid)
     /* pam_access and pam_time match on the terminal, and there is none. */
     result = pam_set_item(pam, PAM_TTY, SERVICE);
     if (result == PAM_SUCCESS)
-        result = pam_acct_mgmt(pam, PAM_SILENT);
+        result = pam_acct_mgmt(pam, 0);
     pam_end(pam, result);
     return result;
 }
@@ -49,7 +53,13 @@ int main(void)
     const PbWireMessage question = pb_serve_fork(pb_serve_begin());
 
     alarm(LONGEST_CHECK_SECONDS);
-    const PbWireMessage verdict =
-        pb_wire_message(PB_WIRE_VERDICT, check_account((uid_t)question.header.uid), 0);
+    const int report = memfd_create("report", MFD_CLOEXEC);
+    const int result = check_account((uid_t)question.header.uid, report);
+    PbWireMessage verdict = pb_wire_message(PB_WIRE_VERDICT, result, 0);
+
+    if (result != PAM_SUCCESS) {
+        (void)dprintf(report, "(%s)", pam_strerror(NULL, result));
+        verdict.fds[PB_SLOT_REPORT] = report;
+    }
     return pb_wire_send(question.fds[PB_SLOT_CHANNEL], &verdict) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -35,6 +35,49 @@ static void test_pam_time_is_obeyed(void)
                             "sed -i '$d' /etc/security/time.conf");
 }
 
+static void assert_refusal_says(const char *command, const char *undo, const char *reason)
+{
+    pbt_shell("root", "%s", command);
+    g_autoptr(JsonObject) result = pbt_execute("alice", MARK);
+    pbt_shell("root", "%s", undo);
+
+    pbt_assert_json(result, "{'error':{'code':'account-denied'}}");
+    pbt_assert_contains(pbt_string(result, "error.message"), reason);
+    pbt_assert_lacks(pbt_string(result, "error.message"), "locked");
+}
+
+static void test_a_refusal_gives_pams_reason(void)
+{
+    pbt_allow_all();
+    assert_refusal_says("chage --expiredate 1 alice", "chage --expiredate -1 alice",
+                        "Your account has expired");
+    assert_refusal_says("passwd --expire alice", "chage --lastday $(date +%F) alice",
+                        "required to change your password");
+}
+
+static void test_the_broker_is_a_local_terminal_to_pam_access(void)
+{
+    pbt_allow_all();
+    assert_refusal_says(
+        "printf '%s\\n' +:alice:127.0.0.0/8 -:alice:ALL >>/etc/security/access.conf",
+        "sed -i '1i +:alice:planbroker' /etc/security/access.conf",
+        "(Permission denied); ask an administrator to look at access.conf");
+    g_autoptr(JsonObject) result = pbt_execute("alice", MARK);
+    pbt_shell("root", "sed -i /:alice:/d /etc/security/access.conf");
+
+    pbt_assert_json(result, "{'state':'succeeded'}");
+}
+
+static void test_a_locked_password_stops_no_plan_that_a_rule_allows(void)
+{
+    pbt_allow_all();
+    pbt_shell("root", "passwd --lock alice");
+    g_autoptr(JsonObject) result = pbt_execute("alice", MARK);
+    pbt_shell("root", "passwd --unlock alice");
+
+    pbt_assert_json(result, "{'state':'succeeded'}");
+}
+
 static void test_a_broken_pam_stack_refuses(void)
 {
     pbt_allow_all();
@@ -86,6 +129,11 @@ int main(int argc, char **argv)
                                test_an_expired_account_is_denied);
     pbt_add_for_each_escalator("/accounts/pam-access-is-obeyed", test_pam_access_is_obeyed);
     pbt_add_for_each_escalator("/accounts/pam-time-is-obeyed", test_pam_time_is_obeyed);
+    pbt_add("/accounts/a-refusal-gives-pams-reason", test_a_refusal_gives_pams_reason);
+    pbt_add("/accounts/the-broker-is-a-local-terminal-to-pam-access",
+            test_the_broker_is_a_local_terminal_to_pam_access);
+    pbt_add("/accounts/a-locked-password-stops-no-plan-that-a-rule-allows",
+            test_a_locked_password_stops_no_plan_that_a_rule_allows);
     pbt_add("/accounts/a-broken-pam-stack-refuses", test_a_broken_pam_stack_refuses);
     pbt_add("/accounts/an-expired-approver-cannot-approve",
             test_an_expired_approver_cannot_approve);
