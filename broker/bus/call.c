@@ -18,16 +18,29 @@ struct PbCall {
     GUnixFDList *fds;
 };
 
-PbCall *pb_call_new(PbPeer *peer, GDBusMessage *message)
+guint32 pb_call_get_reply_serial(GDBusMessage *message)
 {
-    GVariant *body = g_dbus_message_get_body(message);
+    return g_dbus_message_get_flags(message) & G_DBUS_MESSAGE_FLAGS_NO_REPLY_EXPECTED
+               ? 0
+               : g_dbus_message_get_serial(message);
+}
+
+PbCall *pb_call_new_bare(PbPeer *peer, guint32 serial)
+{
     PbCall *call = g_new0(PbCall, 1);
 
     call->peer = pb_peer_ref(peer);
-    call->arguments = body ? g_variant_ref(body) : NULL;
-    if (!(g_dbus_message_get_flags(message) & G_DBUS_MESSAGE_FLAGS_NO_REPLY_EXPECTED))
-        call->serial = g_dbus_message_get_serial(message);
+    call->serial = serial;
     pb_user_hold(pb_call_get_user(call), PB_HOLDING_CALL);
+    return call;
+}
+
+PbCall *pb_call_new(PbPeer *peer, GDBusMessage *message)
+{
+    GVariant *body = g_dbus_message_get_body(message);
+    PbCall *call = pb_call_new_bare(peer, pb_call_get_reply_serial(message));
+
+    call->arguments = body ? g_variant_ref(body) : NULL;
     return call;
 }
 

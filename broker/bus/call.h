@@ -14,6 +14,13 @@ typedef struct PbCall PbCall;
 typedef GVariant *(*PbReplyBuilder)(PbCall *call, GError **error);
 
 PbCall *pb_call_new(PbPeer *peer, GDBusMessage *message);
+
+/* What a reply to the message must name, or 0 when none is wanted. */
+guint32 pb_call_get_reply_serial(GDBusMessage *message);
+
+/* A call of which only that was kept, to be refused. */
+PbCall *pb_call_new_bare(PbPeer *peer, guint32 serial);
+
 PbPeer *pb_call_get_peer(const PbCall *call);
 PbUser *pb_call_get_user(const PbCall *call);
 

@@ -15,8 +15,9 @@ enum {
 
 typedef struct {
     char *name;
-    PbPeer *peer; /* NULL until the bus has given its credentials */
-    GQueue early; /* GDBusMessage that came before them */
+    PbPeer *peer;   /* NULL until the bus has given its credentials */
+    GQueue early;   /* GDBusMessage that came before them */
+    GArray *excess; /* the serials of those that were too many to keep */
     gboolean has_left;
 } Caller;
 
@@ -29,6 +30,7 @@ static struct {
 static void caller_free(Caller *caller)
 {
     g_queue_clear_full(&caller->early, g_object_unref);
+    g_array_unref(caller->excess);
     g_clear_pointer(&caller->peer, pb_peer_unref);
     g_free(caller->name);
     g_free(caller);
@@ -57,6 +59,20 @@ static void hand_on(const Caller *caller, GDBusMessage *message)
     bus.handlers->call(pb_call_new(caller->peer, message), message);
 }
 
+static void answer_early_calls(Caller *caller)
+{
+    for (GDBusMessage *message; (message = g_queue_pop_head(&caller->early));
+         g_object_unref(message))
+        hand_on(caller, message);
+    for (guint i = 0; i < caller->excess->len; i++)
+        pb_call_fail(pb_call_new_bare(caller->peer, g_array_index(caller->excess, guint32, i)),
+                     PB_ERROR_BUSY,
+                     "a new connection sent more than %d calls at once, and this one was not "
+                     "carried out; send it again",
+                     MAX_EARLY_CALLS);
+    g_array_set_size(caller->excess, 0);
+}
+
 static void on_credentials(GObject *connection, GAsyncResult *result, gpointer data)
 {
     Caller *caller = data;
@@ -75,9 +91,7 @@ static void on_credentials(GObject *connection, GAsyncResult *result, gpointer d
         g_variant_lookup(credentials, "ProcessID", "u", &pid);
         g_debug("%s is uid %u, pid %u", caller->name, uid, pid);
         caller->peer = pb_peer_new(bus.connection, caller->name, uid, (pid_t)pid);
-        for (GDBusMessage *message; (message = g_queue_pop_head(&caller->early));
-             g_object_unref(message))
-            hand_on(caller, message);
+        answer_early_calls(caller);
     }
     pb_activity_release();
 }
@@ -87,6 +101,7 @@ static Caller *meet(const char *name)
     Caller *caller = g_new0(Caller, 1);
 
     caller->name = g_strdup(name);
+    caller->excess = g_array_new(FALSE, FALSE, sizeof(guint32));
     g_hash_table_insert(bus.callers, caller->name, caller);
     pb_activity_hold();
     g_dbus_connection_call(bus.connection, DRIVER, DRIVER_PATH, DRIVER, "GetConnectionCredentials",
@@ -105,6 +120,7 @@ static void deliver(gpointer data)
         return;
     }
 
+    const guint32 serial = pb_call_get_reply_serial(message);
     Caller *caller = g_hash_table_lookup(bus.callers, sender);
     if (!caller)
         caller = meet(sender);
@@ -112,6 +128,8 @@ static void deliver(gpointer data)
         hand_on(caller, message);
     else if (caller->early.length < MAX_EARLY_CALLS)
         g_queue_push_tail(&caller->early, g_steal_pointer(&message));
+    else if (serial != 0)
+        g_array_append_val(caller->excess, serial);
 }
 
 static gboolean is_departure(GDBusMessage *message)

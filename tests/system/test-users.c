@@ -180,6 +180,38 @@ static void test_a_requester_cannot_signal_what_supervises_its_step(void)
                        "{'stdout':'refused\\n'}");
 }
 
+static void keep_reply(GObject *bus, GAsyncResult *result, gpointer reply)
+{
+    *(GDBusMessage **)reply =
+        g_dbus_connection_send_message_with_reply_finish(G_DBUS_CONNECTION(bus), result, NULL);
+}
+
+/* The bus lets a caller await only 128 replies, so the calls before the last want none. */
+static void test_a_call_too_many_from_a_new_connection_gets_an_error(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(GDBusMessage) last =
+        g_dbus_message_new_method_call(PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "ListJobs");
+    g_autoptr(GDBusMessage) reply = NULL;
+    GDBusConnection *bus = pbt_client_connection(alice);
+
+    pbt_shell("root", "systemctl start planbroker; systemctl kill --signal=STOP planbroker");
+    for (int i = 0; i < 128; i++)
+        g_dbus_connection_call(bus, PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME, "GetEscalator", NULL,
+                               NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL, NULL);
+    g_dbus_connection_send_message_with_reply(bus, last, G_DBUS_SEND_MESSAGE_FLAGS_NONE, G_MAXINT,
+                                              NULL, NULL, keep_reply, &reply);
+    /* Once the bus has answered this, it has passed all of them on. */
+    g_variant_unref(g_dbus_connection_call_sync(
+        bus, "org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", "GetId", NULL,
+        NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL));
+    pbt_shell("root", "systemctl kill --signal=CONT planbroker");
+    PBT_WAIT_UNTIL((g_main_context_iteration(NULL, FALSE), reply != NULL));
+
+    g_assert_cmpstr(g_dbus_message_get_error_name(reply), ==, "org.planbroker.Error.Busy");
+    g_assert_cmpuint(count_listed(alice, "ListJobs", NULL), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -194,5 +226,7 @@ int main(int argc, char **argv)
     pbt_add("/users/a-caller-cannot-pass-descriptors", test_a_caller_cannot_pass_descriptors);
     pbt_add("/users/a-requester-cannot-signal-what-supervises-its-step",
             test_a_requester_cannot_signal_what_supervises_its_step);
+    pbt_add("/users/a-call-too-many-from-a-new-connection-gets-an-error",
+            test_a_call_too_many_from_a_new_connection_gets_an_error);
     return g_test_run();
 }
