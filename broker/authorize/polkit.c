@@ -1,11 +1,13 @@
 #include "authorize/polkit.h"
 
+#include "authorize/weight.h"
 #include "base/error.h"
 
 enum {
     /* The bus allows a connection 128 calls without a reply, for all of these together. */
     MAX_OPEN_CHECKS = 4,
     MAX_OPEN_PROMPTS = 40,
+    HEAVY_BYTES = 128 * 1024,
     PATIENCE_SECONDS = 20, /* for a check that prompts nobody */
     /* A request to start polkitd is lost if systemd has not yet seen the last one die. */
     RETRY_MILLISECONDS = 500,
@@ -26,6 +28,7 @@ typedef struct {
     GSource *withdrawal; /* the caller's cancel, while it waits or runs */
     GCancellable *abort; /* ends the call to polkit */
     guint timer;
+    gboolean heavy;
     gboolean open;
     gboolean retried;
 } Check;
@@ -33,6 +36,7 @@ typedef struct {
 static PolkitAuthority *authority;
 static GQueue lanes[PB_PROMPT_KINDS];
 static guint open_calls[PB_PROMPT_KINDS];
+static const Check *open_heavy[PB_PROMPT_KINDS];
 
 static void call_polkit(gpointer task);
 
@@ -51,8 +55,11 @@ static Lane *find_ready_lane(PbPrompt prompt)
 {
     for (GList *link = lanes[prompt].head; link; link = link->next) {
         Lane *lane = link->data;
+        GTask *task = g_queue_peek_head(&lane->waiting);
+        const Check *next = task ? g_task_get_task_data(task) : NULL;
 
-        if (lane->waiting.length > 0 && (prompt == PB_PROMPT_NONE || lane->open == 0)) {
+        if (next && !(next->heavy && open_heavy[prompt]) &&
+            (prompt == PB_PROMPT_NONE || lane->open == 0)) {
             g_queue_unlink(&lanes[prompt], link);
             g_queue_push_tail_link(&lanes[prompt], link);
             return lane;
@@ -68,8 +75,11 @@ static void serve(PbPrompt prompt)
 
     while (open_calls[prompt] < most && (lane = find_ready_lane(prompt))) {
         GTask *task = g_queue_pop_head(&lane->waiting);
+        Check *check = g_task_get_task_data(task);
 
-        ((Check *)g_task_get_task_data(task))->open = TRUE;
+        check->open = TRUE;
+        if (check->heavy)
+            open_heavy[prompt] = check;
         lane->open++;
         open_calls[prompt]++;
         call_polkit(task);
@@ -90,6 +100,8 @@ static void complete(GTask *task, PbAnswer answer, GError *error)
     g_queue_remove(&lane->waiting, task);
     lane->open -= (guint)check->open;
     open_calls[check->prompt] -= (guint)check->open;
+    if (open_heavy[check->prompt] == check)
+        open_heavy[check->prompt] = NULL;
     if (lane->open == 0 && lane->waiting.length == 0) {
         g_queue_remove(&lanes[check->prompt], lane);
         g_free(lane);
@@ -225,12 +237,21 @@ void pb_polkit_check_async(const PbSubject *subject, const char *action, PolkitD
                            PbPrompt prompt, GCancellable *cancellable, GAsyncReadyCallback callback,
                            gpointer data)
 {
+    const gsize weight = pb_weight_measure(details);
+
+    if (weight > PB_MAX_DETAILS_BYTES) {
+        g_task_report_new_error(NULL, callback, data, NULL, PB_ERROR, PB_ERROR_LIMIT_EXCEEDED,
+                                "the details are too large for it");
+        return;
+    }
+
     GTask *task = g_task_new(NULL, cancellable, callback, data);
     const Check check = {
         .subject = polkit_system_bus_name_new(subject->bus_name),
         .action = g_strdup(action),
         .details = details ? g_object_ref(details) : NULL,
         .prompt = prompt,
+        .heavy = weight > HEAVY_BYTES,
         .lane = get_lane(prompt, subject->uid),
         .withdrawal = g_cancellable_source_new(cancellable),
         .abort = g_cancellable_new(),

@@ -1,6 +1,7 @@
 /* All calls to polkit. The subject is always a unique bus name, never a pid.
  *
- * polkitd answers one check at a time, so checks wait here and each user is served in turn. Any
+ * polkitd answers one check at a time, so checks wait here and each user is served in turn. Heavy
+ * details go one set at a time, and those past PB_MAX_DETAILS_BYTES not at all. Any
  * failure is an error, never a "yes". */
 #pragma once
 

@@ -11,8 +11,8 @@
 enum {
     PB_MAX_STEP_ARGUMENTS = 16384,
     /* What one detail weighs besides its text. */
-    PB_DETAIL_BYTES = 64,
-    PB_MAX_DETAILS_BYTES = 5 * 512 * 1024,
+    PB_DETAIL_BYTES = 96,
+    PB_MAX_DETAILS_BYTES = 2304 * 1024,
 };
 
 /* `details` may be NULL. */
