@@ -1,6 +1,8 @@
 /* Shell syntax and other dialects, through planctl and the broker. */
 #include "harness.h"
 
+#include <string.h>
+
 static void test_identities(void)
 {
     g_autoptr(PbtProcess) run = NULL;
@@ -21,8 +23,7 @@ static void test_option_identity(void)
     pbt_allow_all();
     run = pbt_planctl("alice", "run", "-u", "postgres", "-c", "echo $USER; pwd; false; X=1");
     pbt_assert_status(run, 0);
-    g_assert_cmpstr(run->out, ==, "postgres\n/\n");
-    pbt_assert_contains(run->err, "postgres cannot enter /home/alice");
+    g_assert_cmpstr(run->out, ==, "postgres\n/home/alice\n");
 }
 
 static void test_own_programs(void)
@@ -81,6 +82,8 @@ static void test_trap_on_timeout(void)
 
 #define INSTALL_AND_RUN "echo x >>count && sudo install /usr/bin/true /usr/local/bin/fresh && fresh"
 
+#define GLOB_AND_ADD "echo c* >>list && touch copy"
+
 static void test_retry(void)
 {
     pbt_allow_all();
@@ -90,14 +93,80 @@ static void test_retry(void)
     pbt_shell("root", "rm /usr/local/bin/fresh");
     pbt_assert_file("/home/alice/count", "x\n");
 
-    /* With a directory of the caller's own on PATH, the script now compiles to another plan. */
-    g_autoptr(PbtProcess) first = pbt_planctl("alice", "run", "--id", "own", "-c", INSTALL_AND_RUN);
-    g_autoptr(PbtProcess) again = pbt_planctl("alice", "run", "--id", "own", "-c", INSTALL_AND_RUN);
-    pbt_shell("root", "rm /usr/local/bin/fresh");
+    /* A glob is matched as the script compiles, so this one becomes another plan. */
+    g_autoptr(PbtProcess) first = pbt_planctl("alice", "run", "--id", "glob", "-c", GLOB_AND_ADD);
+    g_autoptr(PbtProcess) again = pbt_planctl("alice", "run", "--id", "glob", "-c", GLOB_AND_ADD);
     pbt_assert_status(first, 0);
     pbt_assert_status(again, 125);
     pbt_assert_contains(again->err, "if this is a retry, \"planctl wait ");
-    pbt_assert_file("/home/alice/count", "x\nx\n");
+    pbt_assert_file("/home/alice/list", "count\n");
+}
+
+static void test_many_exits(void)
+{
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_autoptr(PbtProcess) run = NULL;
+    g_autoptr(PbtProcess) plain = NULL;
+    g_autoptr(JsonObject) result = NULL;
+
+    pbt_allow_all();
+    for (int i = 0; i < 16; i++)
+        g_string_append(script, "id -un || exit 1\nid -un\n");
+    g_string_append(script, "false || exit 9\necho no");
+    run = pbt_planctl("alice", "run", "-c", script->str);
+    pbt_assert_status(run, 9);
+    g_assert_cmpuint(run->out_length, ==, 32 * strlen("alice\n"));
+    plain = pbt_planctl("alice", "run", "--json", "-c", "exit 3");
+    pbt_assert_status(plain, 3);
+    result = pbt_parse(plain->out);
+    pbt_assert_json(result, "{'steps':[{'flags':[]}]}");
+}
+
+static void test_errors_name_the_line(void)
+{
+    static const char *const cases[][2] = {
+        {"id\nsudo -u nobody-yet id", "planctl: line 2, column 1: there is no account"},
+        {"\n  sudo no-such-program", "planctl: line 2, column 3: there is no program"},
+        {"id\nset -e\r\nid\n", "planctl: line 2, column 7: a shell takes this carriage return"},
+    };
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(PbtProcess) run = pbt_planctl("alice", "run", "-c", cases[i][0]);
+
+        pbt_assert_status(run, 125);
+        pbt_assert_contains(run->err, cases[i][1]);
+    }
+}
+
+static void test_windows_script(void)
+{
+    g_autoptr(PbtProcess) run = NULL;
+
+    pbt_allow_all();
+    run = pbt_planctl(
+        "alice", "run", "-c",
+        "\xEF\xBB\xBF#!/bin/bash\r\nset -e\r\ncat <<E\r\nx\r\nE\r\nfalse\r\necho no\r\n");
+    pbt_assert_status(run, 1);
+    g_assert_cmpstr(run->out, ==, "x\n");
+}
+
+static void test_useless_directory(void)
+{
+    static const char *const cases[][2] = {
+        {"mkdir gone; cd gone; rmdir ~/gone", "deleted"},
+        {"mkdir $'caf\\xe9'; cd caf*", "not UTF-8"},
+    };
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *out = pbt_shell_output(
+            "alice", "%s; planctl run -c 'cd /tmp && sudo pwd'; ! planctl run -c 'sudo id' 2>&1",
+            cases[i][0]);
+
+        g_assert_true(g_str_has_prefix(out, "/tmp\nplanctl: column 1: "));
+        pbt_assert_contains(out, cases[i][1]);
+    }
 }
 
 static void test_sandbox(void)
@@ -106,6 +175,15 @@ static void test_sandbox(void)
     pbt_shell("alice",
               "mkdir box; planctl run --sandbox box -c 'mkdir d && cd d && pwd >../where'");
     pbt_assert_file("/home/alice/box/where", "/workspace/d\n");
+    pbt_shell("alice",
+              "mkdir box/d/e; ln -s d/e box/l; "
+              "planctl run --sandbox box -c 'cd l && ln -sfn d /workspace/m && pwd >../up'");
+    pbt_assert_file("/home/alice/box/d/up", "/workspace/l\n");
+
+    g_autoptr(PbtProcess) moved = pbt_planctl("alice", "run", "--sandbox", "box", "-c",
+                                              "cd l && mv ../../d ../../old && touch f");
+    pbt_assert_status(moved, 125);
+    g_assert_false(pbt_exists("/home/alice/box/old"));
 }
 
 static void test_convert_script(void)
@@ -182,6 +260,10 @@ int main(int argc, char **argv)
     pbt_add("/scripts/a-refused-script-runs-only-with-allow-opaque", test_refusal);
     pbt_add("/scripts/a-trap-runs-after-a-timeout", test_trap_on_timeout);
     pbt_add("/scripts/a-script-that-installs-a-program-can-be-retried", test_retry);
+    pbt_add("/scripts/exit-needs-no-nesting-and-no-shell", test_many_exits);
+    pbt_add("/scripts/an-error-names-the-scripts-line", test_errors_name_the_line);
+    pbt_add("/scripts/a-script-from-windows-runs-like-a-clean-one", test_windows_script);
+    pbt_add("/scripts/a-script-can-leave-a-deleted-or-latin-1-directory", test_useless_directory);
     pbt_add("/scripts/a-script-runs-in-a-sandbox", test_sandbox);
     pbt_add("/convert/a-script-converts-without-the-daemon", test_convert_script);
     pbt_add("/convert/a-sudo-proxy-plan-keeps-its-meaning", test_convert_sudo_proxy);

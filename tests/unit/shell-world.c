@@ -1,6 +1,9 @@
 #include "shell-world.h"
 
+#include "plan/language/bounds.h"
+
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *path;
@@ -17,6 +20,11 @@ static const struct {
     {"/home/alice/link", PB_PATH_DIRECTORY},
     {"/home/alice/bin", PB_PATH_DIRECTORY},
     {"/home/alice/bin/mine", PB_PATH_PROGRAM},
+    {"/usr/bin", PB_PATH_DIRECTORY},
+    {"/usr/local/bin", PB_PATH_DIRECTORY},
+    {"/usr/bin/bash", PB_PATH_PROGRAM},
+    {"/usr/bin/sh", PB_PATH_PROGRAM},
+    {"/usr/bin/id", PB_PATH_PROGRAM},
     {"/usr/bin/ls", PB_PATH_PROGRAM},
     {"/usr/bin/which", PB_PATH_PROGRAM},
     {"/usr/sbin/nginx", PB_PATH_PROGRAM},
@@ -28,6 +36,13 @@ static PbPathKind inspect(const char *path)
 
     if (g_str_has_prefix(plain, "/root/"))
         return PB_PATH_HIDDEN;
+    if (strstr(path, "missing"))
+        return PB_PATH_MISSING;
+    /* Each letter is a program, of which nothing else is known. */
+    if (g_pattern_match_simple("/usr/bin/?", path))
+        return PB_PATH_PROGRAM;
+    if (g_str_equal(plain, "/home/alice/latin") || g_str_equal(plain, "/home/alice/caf\xe9"))
+        return PB_PATH_DIRECTORY;
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
         if (g_str_equal(files[i].path, plain) &&
             (files[i].kind == PB_PATH_DIRECTORY || !g_str_has_suffix(path, "/")))
@@ -63,8 +78,22 @@ static char *resolve(const char *path)
     return strstr(real, "missing") ? NULL : g_canonicalize_filename(real, "/");
 }
 
+static char *read_link(const char *path)
+{
+    if (g_str_equal(path, "/home/alice/latin"))
+        return g_strdup("caf\xe9");
+    return g_str_equal(path, "/home/alice/link") ? g_strdup("/tmp") : NULL;
+}
+
+static char *get_search_path(void)
+{
+    return g_strdup(PB_DEFAULT_PATH);
+}
+
 static gboolean permits(const char *user, const char *directory, int mode)
 {
+    if (mode & W_OK)
+        return g_str_equal(directory, "/home/alice") || g_str_equal(directory, "/tmp");
     return g_strcmp0(user, "root") == 0 ||
            !g_str_has_prefix(directory, user ? "/home/alice" : "/root");
 }
@@ -87,10 +116,12 @@ static PbShellAccount *find_account(const char *user)
 
 PbShellOptions pbt_shell_options(void)
 {
-    static const PbShellWorld world = {inspect, list, resolve, permits, find_account};
+    static const PbShellWorld world = {inspect, list,         resolve,        read_link,
+                                       permits, find_account, get_search_path};
     static const char *const environment[] = {
         "HOME=/home/alice", "PATH=/usr/bin", "USER=alice", "TOKEN=secret",
         "TWO=a  b",         "EMPTY=",        NULL};
 
-    return (PbShellOptions){.cwd = "/home/alice", .environment = environment, .world = &world};
+    return (PbShellOptions){
+        .cwd = "/home/alice", .umask = 022, .environment = environment, .world = &world};
 }

@@ -2,6 +2,7 @@
 #include "agent-client/shell/syntax/refusals.h"
 #include "base/lookup.h"
 #include "base/text.h"
+#include "plan/language/bounds.h"
 #include "plan/language/request.h"
 #include "plan/language/tree.h"
 #include "shell-world.h"
@@ -15,8 +16,8 @@ typedef struct {
 
 static void append_members(GString *out, JsonObject *object)
 {
-    static const char *const shown[] = {"stream", "to",   "path", "mode",  "text",  "dir",
-                                        "as",     "name", "key",  "value", "shell", "script"};
+    static const char *const shown[] = {"stream", "to",  "path",  "mode",  "text",   "dir", "as",
+                                        "name",   "key", "value", "shell", "script", "mask"};
 
     for (gsize i = 0; object && i < G_N_ELEMENTS(shown); i++) {
         if (json_object_has_member(object, shown[i]))
@@ -24,14 +25,18 @@ static void append_members(GString *out, JsonObject *object)
     }
 }
 
-/* `op members(children)`, and a step as its command line. */
+/* `op members(children)`, and a step as its command line, without the directory of a letter. */
 static void abbreviate(GString *out, JsonObject *node)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
     g_auto(GStrv) argv = pb_lookup_strings(node, "argv");
     g_autofree char *line = pb_text_join((const char *const *)argv);
+    g_autoptr(GRegex) letter = g_regex_new("/usr/bin/(?=\\w\\b)", 0, 0, NULL);
+    g_autofree char *short_line = g_regex_replace_literal(letter, line, -1, 0, "", 0, NULL);
 
-    g_string_append(out, argv[0] ? line : pb_lookup_string(node, "op"));
+    g_string_append(out, argv[0] ? short_line : pb_lookup_string(node, "op"));
+    if (json_object_has_member(node, "status"))
+        g_string_append_printf(out, " %d", (int)json_object_get_int_member(node, "status"));
     append_members(out, node);
     append_members(out, pb_lookup_object(node, "target"));
     if (json_object_has_member(node, "pipefail"))
@@ -112,20 +117,19 @@ static const Case order[] = {
     {"set -e; { a; b; } || c", "alt(each(a, b), c)"},
     {"set -e; a; set +e; b; c", "seq(a, each(b, c))"},
     {"a || exit; b", "seq(a, b)"},
-    {"a || { b; exit 1; }; c", "seq(alt(a, each(b, false)), c)"},
+    {"a || { b; exit 1; }; c", "each(alt(a, each(b, exit 1)), c)"},
     {"a; exit 0; b", "each(a, true)"},
-    {"exit 3", "sh -c 'exit 3'"},
     {"a; trap 'b' EXIT; c; d", "each(a, finally(each(c, d), each(b, true)))"},
-    {"set -e; trap 'b $D' EXIT; D=x; c", "finally(c, b x)"},
+    {"set -e; trap 'b $D' EXIT; D=x; c", "finally(c, alt(b x, exit))"},
     {NULL},
 };
 
 static const Case redirections[] = {
-    {"a >f 2>&1", "redirect stdout file /home/alice/f(redirect stderr stdout(a))"},
+    {"a >f 2>&1", "redirect stdout file f(redirect stderr stdout(a))"},
     {"a 2>&1 >>/f", "redirect stderr stdout(redirect stdout file /f append(a))"},
     {"a &>/dev/null </dev/null", "redirect both dev-null(with-stdin-from (a))"},
     {"a >&2; b >/dev/stderr", "each(redirect stdout stderr(a), redirect stdout stderr(b))"},
-    {"a <f", "with-stdin-from /home/alice/f(a)"},
+    {"a <f", "with-stdin-from f(a)"},
     {">/f", "redirect stdout file /f(true)"},
     {"a <<<\"$USER x\"", "with-stdin-from alice x\n(a)"},
     {"a <<E | b\n$USER \\$ \"\\\"\nE", "pipe last(with-stdin-from alice $ \"\\\"\n(a), b)"},
@@ -136,12 +140,12 @@ static const Case redirections[] = {
 };
 
 static const Case state[] = {
-    {"cd /tmp && a >f", "redirect stdout file /tmp/f(chdir /tmp(a))"},
+    {"cd /tmp && a >f", "chdir /tmp(redirect stdout file f(a))"},
     {"(cd /tmp; a); b", "each(chdir /tmp(a), b)"},
     {"cd /tmp || exit 1; a $PWD", "chdir /tmp(a /tmp)"},
     {"mkdir d && cd d && a",
      "seq(mkdir d, redirect stdout dev-null(stat /home/alice/d/.), chdir /home/alice/d(a))"},
-    {"cd link; pwd", "chdir /home/alice/link(printf '%s\\n' /home/alice/link)"},
+    {"cd link; pwd", "printf '%s\\n' /home/alice/link"},
     {"X=1; a $X", "a 1"},
     {"X=1 a $TWO; b", "each(env X=1 a a b, b)"},
     {"export X=$TWO LANG=C; a", "setenv LANG C(env 'X=a  b' a)"},
@@ -170,11 +174,11 @@ static const Case builtins[] = {
 };
 
 static const Case sudo[] = {
-    {"sudo a | b >f", "pipe last(run-as root(a), redirect stdout file /home/alice/f(b))"},
+    {"sudo a | b >f", "pipe last(run-as root(a), redirect stdout file f(b))"},
     {"sudo a >/f", "redirect stdout file /f(run-as root(a))"},
     {"sudo bash -c 'a >/f'", "run-as root(redirect stdout file /f(a))"},
-    {"sudo -H -upostgres -- a", "run-as user postgres(chdir /(a))"},
-    {"cd /tmp; sudo --user=postgres a", "run-as user postgres(chdir /tmp(a))"},
+    {"sudo -H -upostgres -- a", "run-as user postgres(a)"},
+    {"cd /tmp; sudo --user=postgres a", "chdir /tmp(run-as user postgres(a))"},
     {"sudo -iu postgres a", "run-as user postgres(chdir /var/lib/postgresql(a))"},
     {"sudo DEBIAN_FRONTEND=noninteractive X=1 ls",
      "run-as root(setenv DEBIAN_FRONTEND noninteractive(env X=1 ls))"},
@@ -185,7 +189,7 @@ static const Case sudo[] = {
     {"sudo bash -lc 'a ~ $USER $SUDO_USER'", "run-as root(a /root root alice)"},
     {"sudo sh -ec \"a; bash -c 'b; c'\"", "run-as root(seq(a, each(b, c)))"},
     {"X=1; export Y=2; bash -c 'a ${X-none} $Y $1' _ z", "env Y=2 a none 2 z"},
-    {"bash script.sh", "bash script.sh"},
+    {"bash script.sh", "/usr/bin/bash script.sh"},
     {"sudo -n a", "unasked run-as root(a)"},
     {"sudo -n true && sudo -v && a", "seq(run-as root(true), a)"},
     {NULL},
@@ -228,7 +232,7 @@ static const Case refusals[] = {
     {"! a", "!negation"},
     {"source x", "!the builtin `source`"},
     {"set -x; a", "!this use of `set`"},
-    {"a && exit 0; b", "!this use of `exit`"},
+    {"a; exit 256", "!this use of `exit`"},
     {"trap a INT; b", "!this trap"},
     {"trap a EXIT; trap b EXIT", "!the builtin `trap`"},
     {"printf %q x", "!this use of `printf`"},
@@ -243,15 +247,14 @@ static const Case refusals[] = {
     {"a &&", "!expected a command"},
     {"a; ; b", "!column 4: syntax error"},
     {"a <<E\nx", "!never ends"},
-    {"a\r\nb\r\n", "!end lines with LF"},
     {"a $'\\xff'", "!not UTF-8"},
     {" # nothing", "!empty"},
     {NULL},
 };
 
 static const Case opaque[] = {
-    {"sudo a && b $(c) | d",
-     "seq(run-as root(a), pipe last(setenv PATH /usr/bin(system bash b $(c)), d))"},
+    {"sudo a && b $(c) | d", "seq(run-as root(a), pipe last(setenv PATH /usr/bin(system bash b "
+                             "$(c)), setenv PATH /usr/bin(env d)))"},
     {"sudo bash -c 'a; for i in 1; do b $i; done; c'",
      "run-as root(each(a, system bash for i in 1; do b $i; done, c))"},
     {"sudo sh -c 'x=$(a); b; c $x; d'", "run-as root(each(system sh x=$(a); b; c $x, d))"},
@@ -261,7 +264,7 @@ static const Case opaque[] = {
     {"sudo sh -c 'a & b; wait; c'",
      "run-as root(each(allow-background(system sh a & b; wait), c))"},
     {"sudo sh -ec 'X=1; cd /tmp; a $(b $X); c'",
-     "run-as root(seq(chdir /tmp(system sh X='1'; set -e; a $(b $X)), chdir /tmp(c)))"},
+     "run-as root(chdir /tmp(seq(system sh X='1'; set -e; a $(b $X), c)))"},
     {"sudo sh -c 'a <<E && b\n$(c)\nE'", "run-as root(seq(system sh a <<E\n$(c)\nE, b))"},
     {"sudo sh -c 'a $(b $1)' _ x", "run-as root(sh -c 'a $(b $1)' _ x)"},
     {"sudo chown $(whoami) f", "!a step has one identity"},
@@ -270,12 +273,221 @@ static const Case opaque[] = {
     {NULL},
 };
 
+static const Case exits[] = {
+    {"exit 3", "each(true, exit 3)"},
+    {"a || exit 1; b", "each(alt(a, exit 1), b)"},
+    {"a && exit 0; b", "each(seq(a, exit 0), b)"},
+    {"a && exit; b", "each(seq(a, exit 0), b)"},
+    {"a; exit; b", "a"},
+    {"a || { b; exit; }; c", "each(alt(a, each(b, exit)), c)"},
+    {"a || { X=1; exit; }; c", "each(alt(a, exit 0), c)"},
+    {"(a || exit 2; b); c", "each(block(each(alt(a, exit 2), b)), c)"},
+    {"sudo sh -c 'exit 3'", "run-as root(block(each(true, exit 3)))"},
+    {"{ a || exit; b; } >/f; c",
+     "each(redirect stdout file /f(alt(seq(a, each(b, true)), exit)), c)"},
+    {"trap 'exit 4' EXIT; a", "finally(a, each(true, exit 4))"},
+    {"trap 'a; exit' EXIT; b", "!this use of `exit`"},
+    {"a; (exit)", "!this use of `exit`"},
+    {"a || exit; b; c || exit; d || exit; e; f || exit; g; h || exit; i",
+     "each(alt(a, exit), b, alt(seq(c, d), exit), e, seq(f, each(g, seq(h, i))))"},
+    {NULL},
+};
+
+#define PROBE(path) "redirect stdout dev-null(stat " path "/.)"
+
+static const Case directories[] = {
+    {"cd bin; a; b >f", "chdir /home/alice/bin(each(a, redirect stdout file f(b)))"},
+    {"cd bin; (cd /tmp; a); b", "chdir /home/alice/bin(each(chdir /tmp(a), b))"},
+    {"cd link && sudo a $PWD", "chdir /tmp(run-as root(a /home/alice/link))"},
+    {"cd link; cd ..; a", "chdir /home/alice(a)"},
+    {"cd link; a >../f", "chdir /tmp(redirect stdout file ../f(a))"},
+    {"cd /tmp; cd - >/dev/null; a $OLDPWD",
+     "chdir /home/alice(each(redirect stdout dev-null(printf '%s\\n' /home/alice), a /tmp))"},
+    {"cd link; sudo sh -c 'a $PWD'; sh -c 'b $PWD'",
+     "chdir /tmp(each(run-as root(a /tmp), setenv PATH /usr/bin(env b /home/alice/link)))"},
+    {"a && cd bin && b || exit 1; c",
+     "each(alt(seq(a, " PROBE(
+         "/home/alice/bin") "), exit 1), chdir /home/alice/bin(each(alt(b, exit 1), c)))"},
+    {"a; cd link && b", "each(a, seq(" PROBE("/home/alice/link") ", chdir /home/alice/link(b)))"},
+    {"a && cd link && sudo b",
+     "seq(a, " PROBE("/home/alice/link") ", seq(alt(test /home/alice/link -ef /tmp, exit 126), "
+                                         "chdir /tmp(run-as root(b))))"},
+    {"mkdir d && cd d && a >../f",
+     "seq(mkdir d, " PROBE("/home/alice/d") ", chdir /home/alice/d(redirect stdout file ../f(a)))"},
+    {"a && cd d && ../b", "seq(a, " PROBE("/home/alice/d") ", chdir /home/alice/d(env ../b))"},
+    {"cd bin; mv mine /tmp/bin; sudo a",
+     "chdir /home/alice/bin(each(mv mine /tmp/bin, run-as root(a)))"},
+    {"ln -s /tmp l && cd l && a >../f", "!column 27: \"..\" after a directory"},
+    {"mv link l && cd l && a >../f", "!\"..\" after a directory"},
+    {"a && cd d && b >../f", "!\"..\" after a directory"},
+    {"ln -sfn bin link; a >link/../f", "!\"..\" after a directory"},
+    {"ln -s /tmp l && cd l && sudo a", "!column 25: an earlier step makes or changes a link"},
+    {"cp -a ~ /tmp/c && cd /tmp/c/link && sudo a", "!makes or changes a link"},
+    {"cd bin && mv ~/bin ~/old && sudo a", "!column 29: an earlier step renames the current"},
+    {"sudo mv /home/alice /home/old; sudo a", "!an earlier step renames"},
+    {"cd bin; mv ../bin ../old; cd sub", "!the path of the current directory"},
+    {"rmdir bin; cd bin; a", "!the current directory here"},
+    {"cd link/../none && a", "!\"..\" after a directory"},
+    {"set -e; { cd bin; a; } <f; b", "!column 28: the current directory here cannot be compiled: a "
+                                     "plan would have to enter it again"},
+    {"set -e; { cd bin; ls; } <f; b",
+     "seq(with-stdin-from f(chdir /home/alice/bin(/usr/bin/ls)), chdir /home/alice/bin(b))"},
+    {"cd latin; a", "chdir /home/alice/latin(a)"},
+    {"cd latin; sudo a", "!the name of the directory \"/home/alice/caf"},
+    {NULL},
+};
+
+static const Case masks[] = {
+    {"umask 077; a >f; sudo b", "umask 077(each(redirect stdout file f(a), run-as root(b)))"},
+    {"(umask go=; a); b", "each(umask 077(a), b)"},
+    {"umask; umask u-x,g+w; umask; umask -S", "each(echo 0022, echo 0102, echo u=rw,g=rwx,o=rx)"},
+    {"umask 0; sudo sh -c umask", "run-as root(echo 0022)"},
+    {"sudo sh -c 'umask 002; a'", "!must include 022"},
+    {"a && umask 077; b", "!the umask here"},
+    {"umask 8", "!this use of `umask`"},
+    {NULL},
+};
+
+#define LATE(name) "setenv PATH /usr/local/bin:/usr/bin(env " name ")"
+#define INSTALL "run-as root(install u /usr/local/bin/a)"
+
+static void test_a_name_leads_where_the_shell_would_look(void)
+{
+    static const char *const environment[] = {"PATH=/usr/local/bin:/usr/bin", NULL};
+    static const Case cases[] = {
+        {"sudo install u /usr/local/bin/a && a", "seq(" INSTALL ", " LATE("a") ")"},
+        {"sudo install u /usr/local/bin/a && b", "seq(" INSTALL ", b)"},
+        {"ls; sudo cp ls /usr/local/bin; ls",
+         "each(/usr/bin/ls, run-as root(cp ls /usr/local/bin), /usr/bin/ls)"},
+        {"(a); sudo install u /usr/local/bin/a; a", "each(a, " INSTALL ", " LATE("a") ")"},
+        {"sudo make install && a", "seq(run-as root(make install), " LATE("a") ")"},
+        {"sudo apt-get install x && x", "seq(run-as root(apt-get install x), x)"},
+        {"sudo b | a", "pipe last(run-as root(b), a)"},
+        {"b && a; sudo install u /usr/local/bin/a; a", "!the shell may remember the old one"},
+        {"sudo install u /usr/local/bin/a; sudo a", "!the plan would start \"/usr/bin/a\""},
+        {"sudo curl -o /usr/local/bin/a x; sudo a", "!changes which program"},
+        {"sudo install u /usr/bin/ls; sudo ls",
+         "each(run-as root(install u /usr/bin/ls), run-as root(ls))"},
+        {"ln -sfn bin link; link/mine", "each(ln -sfn bin link, env link/mine)"},
+        {"ln -sfn bin link; sudo link/mine", "!write its real path"},
+        {NULL},
+    };
+    PbShellOptions options = pbt_shell_options();
+
+    options.environment = environment;
+    check_cases(cases, &options);
+}
+
+static const Case line_ends[] = {
+    {"#!/bin/bash\r\nset -e\r\na \\\r\n x\r\nb\r\n", "seq(a x, b)"},
+    {"\xEF\xBB\xBF"
+     "set -e\r\na <<E\r\nx\r\nE\r",
+     "with-stdin-from x\n(a)"},
+    {"a <<<'x\r\ny'", "with-stdin-from x\r\ny\n(a)"},
+    {"a\nset -e\r\nb\n", "!line 2, column 7: a shell takes this carriage return"},
+    {"#!/bin/bash\rset -e\ra\r", "!not CRLF or CR"},
+    {"a\nbash -c 'set -e\r\nb'", "!line 2, column 16: a shell takes this carriage return"},
+    {NULL},
+};
+
+static const Case handover[] = {
+    {"set -u; a \"$B\"; b", "seq(system bash set -u; a \"$B\"\ntrue, b)"},
+    {"set -u; a \"$B\" || b; c", "seq(system bash set -u; a \"$B\" || b\ntrue, c)"},
+    {"set -u; (a $B; b); c", "each(seq(system bash set -u; ( a $B\ntrue\n), b), c)"},
+    {"a $((1/0)); b\nc", "seq(system bash a $((1/0)); b\ntrue, c)"},
+    {"a $((1/0)); b", "seq(system bash a $((1/0)); true, b)"},
+    {"set -E; trap a ERR; b", "system bash set -E; trap a ERR; b"},
+    {"v=w; w=1; a ${!v}", "system bash v='w'; w='1'; a ${!v}"},
+    {"v=TOKEN; a ${!v}", "system bash v='TOKEN'; export TOKEN='secret'; a ${!v}"},
+    {"v=x; x=$(a); b ${!v}", "system bash v='x'; x=$(a); b ${!v}"},
+    {"cd /tmp; a $(cd -)", "chdir /tmp(system bash export OLDPWD='/home/alice'; a $(cd -))"},
+    {"cd link; a $(pwd)", "chdir /tmp(system bash [ '/home/alice/link' -ef . ] && cd "
+                          "'/home/alice/link'; unset OLDPWD; a $(pwd))"},
+    {"umask 077; a $(b)", "umask 077(system bash a $(b))"},
+    {"a; b; (c $?)", "each(a, system bash b; (c $?))"},
+    {"a; b $SECONDS", "system bash a; b $SECONDS"},
+    {"a $(b $$); c", "system bash a $(b $$); c"},
+    {"a && cd /tmp; b", "system bash a && cd /tmp; b"},
+    {"set -e; { cd bin; a; } <f; b", "system bash set -e; { cd bin; a; } <f; b"},
+    {"a; b $(a)", "each(a, system bash hash -p '/usr/bin/a' -- 'a'; b $(a))"},
+    {NULL},
+};
+
+static void test_a_part_gets_the_shells_state(void)
+{
+    PbShellOptions options = pbt_shell_options();
+    static const char *const environment[] = {"TOKEN=secret", "PATH=" PB_DEFAULT_PATH, NULL};
+
+    options.allow_opaque = TRUE;
+    options.environment = environment;
+    check_cases(handover, &options);
+}
+
+static void test_a_script_can_leave_a_useless_directory(void)
+{
+    static const Case gone[] = {
+        {"cd /tmp && sudo id", "chdir /tmp(run-as root(id))"},
+        {"echo a >/f", "redirect stdout file /f(echo a)"},
+        {"echo; sudo id", "!column 7: this needs the current directory, which has been deleted"},
+        {"cd ..", "!has been deleted"},
+        {NULL},
+    };
+    static const Case latin[] = {
+        {"cd .. && sudo id", "chdir /home/alice(run-as root(id))"},
+        {"echo >f", "!is not UTF-8, which a plan must be: rename it"},
+        {NULL},
+    };
+    PbShellOptions options = pbt_shell_options();
+
+    options.cwd = NULL;
+    check_cases(gone, &options);
+    options.cwd = "/home/alice/caf\xe9";
+    check_cases(latin, &options);
+}
+
+static void check_repeated(const char *line, guint count, const char *expected)
+{
+    const PbShellOptions options = pbt_shell_options();
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_autofree char *found = NULL;
+
+    for (guint i = 0; i < count; i++)
+        g_string_append(script, line);
+    g_string_append(script, "a");
+    found = compile(script->str, &options);
+    if (!g_pattern_match_simple(expected, found))
+        g_error("%u times %s gives %.200s", count, line, found);
+}
+
+static void test_the_brokers_limits_name_a_line(void)
+{
+    const PbShellOptions options = pbt_shell_options();
+    static const Case cases[] = {
+        {"a\nsudo -u nobody-yet a", "!line 2, column 1: there is no account \"nobody-yet\""},
+        {"\n\nsudo none", "!line 3, column 1: there is no program \"none\""},
+        {"\n./none || exit 2", "!line 2, column 1: there is no program"},
+        {"none; a", "each(none, a)"},
+        {NULL},
+    };
+
+    check_cases(cases, &options);
+    check_repeated("id || exit 1\nid\n", 200, "each(*");
+    check_repeated("id || exit\nid\n", 200, "each(*");
+    check_repeated("set -e; id; set +e; id\n", 200, "each(*");
+    check_repeated("cd /tmp || exit; id; cd ..; id\n", 100, "chdir *");
+    check_repeated("mkdir -p /tmp/d; cd /tmp/d; touch f; mv f g\n", 100, "each(*");
+    check_repeated("id\n", 1100, "!line 1019, column 1: here the plan would grow past*");
+    check_repeated("a &&\nb ||\n", 20, "!line 1, column 1: this command would be more than*");
+}
+
 static void test_a_sandbox_has_its_own_files_and_variables(void)
 {
     static const Case cases[] = {
-        {"ls ~ >f", "redirect stdout file /workspace/f(ls /workspace)"},
+        {"ls ~ >f", "redirect stdout file f(ls /workspace)"},
         {"a $TOKEN", "!unset variable"},
         {"a *", "!a sandbox has its own files"},
+        {"a >/tmp/f", "!name a file beneath /workspace"},
+        {"cd d && mv ../d ../e && a", "!a plan would have to enter it again"},
         {"sudo a", "!no sudo in a sandbox"},
         {NULL},
     };
@@ -331,6 +543,16 @@ int main(int argc, char **argv)
     g_test_add_data_func("/shell/sudo-and-inner-shells-are-opened-up", sudo, test_cases);
     g_test_add_data_func("/shell/a-refusal-names-construct-and-place", refusals, test_cases);
     g_test_add_data_func("/shell/only-what-must-be-is-opaque", opaque, test_opaque_cases);
+    g_test_add_data_func("/shell/exit-leaves-its-own-shell", exits, test_cases);
+    g_test_add_data_func("/shell/one-cd-is-one-chdir", directories, test_cases);
+    g_test_add_data_func("/shell/umask-is-a-node-around-what-follows", masks, test_cases);
+    g_test_add_data_func("/shell/windows-line-ends-compile-or-are-named", line_ends, test_cases);
+    g_test_add_func("/shell/a-name-leads-where-the-shell-would-look",
+                    test_a_name_leads_where_the_shell_would_look);
+    g_test_add_func("/shell/a-part-gets-the-shells-state", test_a_part_gets_the_shells_state);
+    g_test_add_func("/shell/a-script-can-leave-a-useless-directory",
+                    test_a_script_can_leave_a_useless_directory);
+    g_test_add_func("/shell/the-brokers-limits-name-a-line", test_the_brokers_limits_name_a_line);
     g_test_add_func("/shell/a-sandbox-has-its-own-files-and-variables",
                     test_a_sandbox_has_its_own_files_and_variables);
     g_test_add_func("/shell/a-script-cannot-exhaust-the-compiler",

@@ -2,9 +2,15 @@
 
 #include "agent-client/shell/compile/flow.h"
 #include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/compile/opaque.h"
+#include "agent-client/shell/compile/settings.h"
+#include "agent-client/shell/compile/verify.h"
+#include "agent-client/shell/model/changes.h"
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/identity.h"
 #include "agent-client/shell/model/scope.h"
 #include "agent-client/shell/model/state.h"
+#include "agent-client/shell/syntax/grammar.h"
 #include "agent-client/shell/syntax/script.h"
 #include "base/error.h"
 #include "plan/language/bounds.h"
@@ -18,8 +24,12 @@ static PbState import_environment(const PbScope *scope)
                                           "HOME=/workspace", NULL};
     const PbShellOptions *options = scope->compiler->options;
     const char *const *environment = options->sandboxed ? sandbox : options->environment;
-    PbState state = {TRUE, options->cwd, options->cwd_is_explicit};
+    const char *old_pwd = environment ? g_environ_getenv((char **)environment, "OLDPWD") : NULL;
+    PbState state = {TRUE, .umask = scope->compiler->start_umask};
 
+    pb_cwd_start(scope, &state, environment ? g_environ_getenv((char **)environment, "PWD") : NULL);
+    if (old_pwd && *old_pwd == '/' && pb_changes_inspect_start(scope, old_pwd) == PB_PATH_DIRECTORY)
+        pb_state_set_old_pwd(scope, &state, old_pwd);
     for (gsize i = 0; environment && environment[i]; i++) {
         const gsize length = pb_shell_name_length(environment[i]);
         char *name = pb_arena_take(scope->compiler->arena, g_strndup(environment[i], length));
@@ -31,28 +41,77 @@ static PbState import_environment(const PbScope *scope)
     return state;
 }
 
+/* A file from Windows: it may start with a byte order mark, and every line of it ends with CRLF. A
+ * script whose only carriage returns are quoted means them. */
+static const char *clean_up(const PbScope *scope, const char *text)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    GString *clean = pb_arena_string(scope->compiler->arena);
+    g_autoptr(PbArena) arena = pb_arena_new();
+
+    text += g_str_has_prefix(text, mark) ? strlen(mark) : 0;
+    if (!strstr(text, "\r\n") || !pb_script_parse(arena, text)->has_carriage_return)
+        return text;
+    for (const char *at = text; *at; at++) {
+        if (*at == '\n' && (at == text || at[-1] != '\r'))
+            return text;
+        /* "$(cat FILE)" has lost its last LF. */
+        if (*at != '\r' || (at[1] && at[1] != '\n'))
+            g_string_append_c(clean, *at);
+    }
+    return clean->str;
+}
+
+static JsonObject *finish(const PbScope *scope, JsonObject *plan)
+{
+    plan = pb_emit_step(scope, plan);
+    if (scope->compiler->error || !pb_verify_size(scope, plan))
+        return NULL;
+    return pb_settings_place(scope, plan);
+}
+
 static JsonObject *compile_script(PbScope *scope, const char *text, PbState state)
 {
+    const PbCompiler *compiler = scope->compiler;
     PbScope inner = *scope;
+    JsonObject *plan;
 
     if (strlen(text) > PB_MAX_REQUEST_BYTES)
         pb_compiler_fail(scope, 0, _("the script is longer than %d bytes: split it"),
                          PB_MAX_REQUEST_BYTES);
-    if (!pb_compiler_open(&inner, scope, 0, text))
+    if (compiler->error || !pb_compiler_open(&inner, scope, 0, clean_up(scope, text)))
         return NULL;
     if (inner.script->body->children->len == 0)
         pb_compiler_fail(scope, 0, _("the script is empty: give a command"));
-    return pb_compile_shell(&inner, inner.script->body, state);
+    plan = finish(&inner, pb_compile_shell(&inner, inner.script->body, state));
+    if (pb_handover_is_wanted(&inner))
+        plan = finish(&inner, pb_compile_opaque_shell(&inner, inner.script->body, state));
+    if (!compiler->error)
+        pb_verify_plan(scope, plan);
+    return plan;
 }
 
 static JsonObject *compile(const char *text, const char *const *argv, const PbShellOptions *options,
                            GError **error)
 {
+    const PbShellWorld *world = options->world ? options->world : pb_shell_world_get_real();
     g_autoptr(PbArena) arena = pb_arena_new();
+    g_autoptr(PbShellAccount) caller = world->find_account(NULL);
+    g_autoptr(GHashTable) first_runs = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) marks = g_hash_table_new(NULL, NULL);
     const PbScript no_script = {.text = ""};
-    PbCompiler compiler = {arena, options,
-                           options->world ? options->world : pb_shell_world_get_real(),
-                           .made = pb_arena_array(arena)};
+    const PbShellUmask mask = {.mask = options->umask};
+    PbCompiler compiler = {
+        arena,
+        options,
+        world,
+        .caller = caller ? caller->name : NULL,
+        .home = caller && !options->sandboxed ? caller->home : NULL,
+        .search_path = pb_arena_take(arena, world->get_search_path()),
+        .start_umask = &mask,
+        .first_runs = first_runs,
+        .marks = marks,
+    };
     PbScope scope = {&compiler, &no_script, .allow_opaque = options->allow_opaque};
     PbState state = import_environment(&scope);
     JsonObject *plan;
@@ -60,7 +119,8 @@ static JsonObject *compile(const char *text, const char *const *argv, const PbSh
 
     if (options->user)
         state = pb_identity_switch(&scope, &state, options->user);
-    plan = text ? compile_script(&scope, text, state) : pb_compile_argv(&scope, argv, state);
+    plan = text ? compile_script(&scope, text, state)
+                : finish(&scope, pb_compile_argv(&scope, argv, state));
     if (compiler.error) {
         const char *way_out = options->audience == PB_AUDIENCE_TOOL
                                   ? "; or set allow_opaque to send this part to a real shell"
@@ -71,7 +131,7 @@ static JsonObject *compile(const char *text, const char *const *argv, const PbSh
         return NULL;
     }
     request = json_object_new();
-    json_object_set_object_member(request, "plan", json_object_ref(pb_emit_step(&scope, plan)));
+    json_object_set_object_member(request, "plan", json_object_ref(plan));
     if (compiler.sudo_must_not_ask && !compiler.sudo_may_ask)
         json_object_set_boolean_member(request, "ask", FALSE);
     return request;

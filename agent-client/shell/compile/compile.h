@@ -12,7 +12,9 @@
 #include <json-glib/json-glib.h>
 
 /* Returns a request with `plan`, and with `ask: false` if the script says `sudo -n`. The caller
- * adds the other members, and sets `cwd` to that of the options. */
+ * adds the other members, and sets `cwd` and `umask` to those of the options. Where the
+ * directory is gone or its name is not UTF-8, no step of the plan needs it, and any other will do.
+ */
 JsonObject *pb_shell_compile(const char *script, const PbShellOptions *options, GError **error);
 
 /* The same for one command whose words are final, such as the arguments of sudo. A leading `sudo`

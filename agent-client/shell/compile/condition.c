@@ -3,7 +3,6 @@
 #include "agent-client/shell/compile/nodes.h"
 #include "agent-client/shell/compile/program.h"
 #include "agent-client/shell/compile/utilities.h"
-#include "agent-client/shell/model/state.h"
 #include "build-config.h"
 
 #include <string.h>
@@ -293,7 +292,6 @@ PbPiece pb_utility_test(PbScope *scope, const PbInvocation *call)
                      .plain = TRUE};
     JsonObject *node;
 
-    pb_state_get_cwd(scope, &call->state, call->command->start);
     if (*call->argv[0] == '[') {
         reader.malformed = !is_at(&reader, reader.count - 1, "]");
         reader.count -= !reader.malformed;

@@ -2,6 +2,7 @@
 
 #include "agent-client/shell/compile/nodes.h"
 #include "agent-client/shell/compile/opaque.h"
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/identity.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/sudo-options.h"
@@ -53,30 +54,53 @@ static void pass_variables(const PbScope *scope, const PbInvocation *call,
     }
 }
 
+/* sudo's own -i and -D, which the kernel follows. */
+static void change_directory(const PbScope *scope, PbState *state, const char *path)
+{
+    const char *spelled = pb_cwd_spell(scope, state, scope->offset, path);
+    const char *whole = spelled && !(*spelled != '/' && pb_cwd_is_stale(scope, state))
+                            ? pb_cwd_join(scope, state, spelled)
+                            : NULL;
+
+    if (!whole) {
+        pb_compiler_fail(scope, scope->offset,
+                         _("an earlier step may change where %s leads: write an absolute path "
+                           "without \"..\""),
+                         pb_compiler_excerpt(scope, path));
+        return;
+    }
+    pb_cwd_enter(scope, state, pb_cwd_flatten(scope, "/", whole));
+    state->pwd = pb_cwd_hand_down(scope, state, FALSE);
+}
+
 static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
                                 const PbSudoOptions *options)
 {
     const gsize offset = call->command->start;
+    const char *user = pb_arena_take(outer->compiler->arena, g_strdup(options->user));
+    JsonObject *node = pb_emit_run_as(outer, user);
     PbScope scope = *outer;
-    PbState before = call->state;
     PbInvocation inner = {call->command, options->command, .skips_builtins = TRUE,
                           .descent = call->descent};
+    const char *home;
+    JsonObject *body;
 
-    before.cwd_is_explicit |= options->login || options->directory;
-    inner.state = pb_identity_switch(&scope, &before, options->user);
+    inner.state = pb_identity_switch(&scope, &call->state, user);
     pass_variables(outer, call, options, &inner.state);
-    if (options->login)
-        inner.state.cwd = pb_state_get(&scope, &inner.state, offset, "HOME");
-    if (options->login && !inner.state.cwd)
+    home = options->login ? pb_state_get(&scope, &inner.state, offset, "HOME") : NULL;
+    if (options->login && !home)
         pb_compiler_fail(outer, offset, _("there is no user %s yet: leave out -i"),
-                         pb_compiler_excerpt(outer, options->user));
+                         pb_compiler_excerpt(outer, user));
+    if (home)
+        change_directory(&scope, &inner.state, home);
     if (options->directory)
-        inner.state.cwd = pb_state_locate(&scope, &inner.state, offset, options->directory);
+        change_directory(&scope, &inner.state, options->directory);
     if (pb_shell_is_builtin(inner.argv[0]) && options->shell)
         inner.skips_builtins = FALSE;
     inner.environment = inner.state;
-    return pb_emit_run_as(outer, options->user,
-                          pb_emit_step(&scope, call->descent->call(&scope, &inner).node));
+    body = pb_emit_block(&scope, call->descent->call(&scope, &inner).node);
+    json_object_set_object_member(node, "do", json_object_ref(pb_emit_step(&scope, body)));
+    return node;
 }
 
 gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piece)
@@ -134,7 +158,8 @@ static void inherit(const PbScope *scope, const PbInvocation *call, const char *
     for (guint i = 0; i < variables->len; i++) {
         const PbVariable *variable = variables->pdata[i];
 
-        if (variable->exported && (variable->value || variable->unsure))
+        if ((variable->exported || g_str_equal(variable->name, "OLDPWD")) &&
+            (variable->value || variable->unsure))
             pb_state_put(scope, state, *variable);
     }
     for (guint i = 0; i <= most && arguments[i]; i++)
@@ -148,7 +173,9 @@ static gboolean has_special_variable(const PbScope *scope, const PbState *state)
     const GPtrArray *variables = pb_state_list(scope, state);
 
     for (guint i = 0; i < variables->len; i++) {
-        if (pb_state_is_special(((PbVariable *)variables->pdata[i])->name))
+        const PbVariable *variable = variables->pdata[i];
+
+        if (variable->exported && pb_state_is_special(variable->name))
             return TRUE;
     }
     return FALSE;
@@ -159,11 +186,11 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiec
     PbCompiler *compiler = scope->compiler;
     PbScope inner = {compiler, .user = scope->user,
                      .posix = !pb_shell_names_program(call->argv[0], "bash")};
-    PbState state = {TRUE, call->state.cwd, call->state.cwd_is_explicit};
+    const PbChange *changes = compiler->changes;
+    PbState state = {TRUE, call->state.directory, .umask = call->state.umask};
     const char *const *script;
 
-    if (inner.posix && !pb_shell_names_program(call->argv[0], "sh") &&
-        !pb_shell_names_program(call->argv[0], "dash"))
+    if (!pb_shell_is_shell(call->argv[0]))
         return FALSE;
     script = read_shell_options(call->argv + 1, inner.posix, &state);
     if (!script || has_special_variable(scope, &call->environment))
@@ -171,12 +198,16 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiec
     /* A part on its own would lose the arguments, and dash is not what `system` calls sh. */
     inner.allow_opaque =
         scope->allow_opaque && !script[1] && !pb_shell_names_program(call->argv[0], "dash");
+    state.pwd = pb_cwd_hand_down(scope, &call->state, TRUE);
     inherit(scope, call, script + 1, &state);
     if (pb_compiler_open(&inner, scope, call->command->start, *script))
-        *piece = pb_piece_of(call->descent->shell(&inner, inner.script->body, state), call->state);
+        *piece = pb_piece_of(
+            pb_emit_block(&inner, call->descent->shell(&inner, inner.script->body, state)),
+            call->state);
     /* The words of an argv are final, so there the shell is left as the caller named it. */
     if (compiler->error && (!*scope->script->text || pb_handover_is_wanted(scope))) {
         compiler->error = NULL;
+        compiler->changes = changes;
         return FALSE;
     }
     return TRUE;

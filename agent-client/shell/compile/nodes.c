@@ -1,5 +1,7 @@
 #include "agent-client/shell/compile/nodes.h"
 
+#include "agent-client/shell/model/cwd.h"
+#include "agent-client/shell/model/state.h"
 #include "base/lookup.h"
 #include "plan/language/tree.h"
 
@@ -13,23 +15,104 @@ JsonObject *pb_emit(const PbScope *scope, const char *op)
     return keep(scope, pb_tree_new(op));
 }
 
-JsonObject *pb_emit_run(const PbScope *scope, const char *const *argv)
+PbMark *pb_mark_node(const PbScope *scope, JsonObject *node)
 {
-    return keep(scope, pb_tree_new_run(argv));
+    PbMark *mark = g_hash_table_lookup(scope->compiler->marks, node);
+
+    if (mark)
+        return mark;
+    mark = pb_arena_alloc(scope->compiler->arena, sizeof *mark);
+    *mark = (PbMark){*scope, pb_compiler_tick(scope)};
+    g_hash_table_insert(scope->compiler->marks, node, mark);
+    return mark;
 }
 
-/* For a step that needs no directory, and so must not fail for want of one. */
-JsonObject *pb_emit_anywhere(const PbScope *scope, JsonObject *step)
+void pb_mark_need(const PbScope *scope, JsonObject *node, const PbState *state, PbNeed need)
 {
-    return scope->user && !g_str_equal(scope->user, "root") ? pb_emit_chdir(scope, "/", step)
-                                                            : step;
+    PbMark *mark = pb_mark_node(scope, node);
+
+    if (need == PB_NEED_UMASK)
+        mark->needs[need] = &pb_state_get_umask(scope, state, scope->offset)->set;
+    else if (pb_cwd_get(scope, state, scope->offset))
+        mark->needs[need] = &state->directory->entered;
+}
+
+const PbMark *pb_mark_get(const PbCompiler *compiler, JsonObject *node)
+{
+    return g_hash_table_lookup(compiler->marks, node);
+}
+
+static const PbMark *find_mark(const PbCompiler *compiler, JsonObject *node, gboolean of_step)
+{
+    const PbMark *mark = pb_mark_get(compiler, node);
+    g_autoptr(GPtrArray) children = NULL;
+
+    if (mark && (mark->is_step || !of_step))
+        return mark;
+    children = pb_tree_children(node);
+    for (guint i = 0; i < children->len; i++) {
+        if ((mark = find_mark(compiler, children->pdata[i], of_step)))
+            return mark;
+    }
+    return NULL;
+}
+
+const PbMark *pb_mark_find_first(const PbCompiler *compiler, JsonObject *node)
+{
+    return find_mark(compiler, node, FALSE);
+}
+
+JsonObject *pb_emit_run(const PbScope *scope, const char *const *argv)
+{
+    JsonObject *node = keep(scope, pb_tree_new_run(argv));
+
+    pb_mark_node(scope, node)->is_step = TRUE;
+    return node;
+}
+
+JsonObject *pb_emit_exit(const PbScope *scope, int status)
+{
+    JsonObject *node = pb_emit(scope, "exit");
+
+    if (status != PB_PREVIOUS_STATUS)
+        json_object_set_int_member(node, "status", status);
+    return node;
+}
+
+static JsonObject *emit_success(const PbScope *scope)
+{
+    return pb_emit_run(scope, (const char *[]){"true", NULL});
 }
 
 JsonObject *pb_emit_step(const PbScope *scope, JsonObject *node)
 {
-    static const char *const succeed[] = {"true", NULL};
+    if (!node)
+        return emit_success(scope);
+    if (find_mark(scope->compiler, node, TRUE))
+        return node;
+    return pb_emit_join(scope, "each", emit_success(scope), node);
+}
 
-    return node ? node : pb_emit_anywhere(scope, pb_emit_run(scope, succeed));
+JsonObject *pb_emit_or_exit(const PbScope *scope, JsonObject *node)
+{
+    return pb_emit_join(scope, "alt", node, pb_emit_exit(scope, PB_PREVIOUS_STATUS));
+}
+
+static gboolean may_exit(JsonObject *node)
+{
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
+    gboolean exits = pb_lookup_is(node, "op", "exit");
+
+    if (pb_lookup_is(node, "op", "block") || pb_lookup_is(node, "op", "pipe"))
+        return FALSE;
+    for (guint i = 0; !exits && i < children->len; i++)
+        exits = may_exit(children->pdata[i]);
+    return exits;
+}
+
+JsonObject *pb_emit_block(const PbScope *scope, JsonObject *node)
+{
+    return node && may_exit(node) ? pb_emit_around(scope, "block", node) : node;
 }
 
 JsonObject *pb_emit_around(const PbScope *scope, const char *op, JsonObject *inner)
@@ -60,18 +143,26 @@ JsonObject *pb_emit_setenv(const PbScope *scope, const char *key, const char *va
 
 JsonObject *pb_emit_chdir(const PbScope *scope, const char *directory, JsonObject *inner)
 {
-    const PbShellOptions *options = scope->compiler->options;
-
-    if (g_str_equal(directory, options->cwd))
-        return inner;
     return wrap(scope, "chdir", (const char *[]){"dir", directory, NULL}, inner);
 }
 
-JsonObject *pb_emit_run_as(const PbScope *scope, const char *user, JsonObject *inner)
+JsonObject *pb_emit_umask(const PbScope *scope, unsigned mask, JsonObject *inner)
 {
-    if (g_str_equal(user, "root"))
-        return wrap(scope, "run-as", (const char *[]){"as", "root", NULL}, inner);
-    return wrap(scope, "run-as", (const char *[]){"as", "user", "name", user, NULL}, inner);
+    const char *text = pb_arena_printf(scope->compiler->arena, "%03o", mask);
+
+    return wrap(scope, "umask", (const char *[]){"mask", text, NULL}, inner);
+}
+
+JsonObject *pb_emit_run_as(const PbScope *scope, const char *user)
+{
+    JsonObject *node = pb_emit(scope, "run-as");
+    const gboolean root = g_str_equal(user, "root");
+
+    json_object_set_string_member(node, "as", root ? "root" : "user");
+    if (!root)
+        json_object_set_string_member(node, "name", user);
+    pb_mark_node(scope, node);
+    return node;
 }
 
 static void add_steps(JsonArray *steps, const char *op, JsonObject *node)
@@ -99,7 +190,7 @@ JsonObject *pb_emit_join(const PbScope *scope, const char *op, JsonObject *first
     node = pb_emit(scope, op);
     steps = json_array_new();
     add_steps(steps, op, first);
-    add_steps(steps, op, pb_emit_step(scope, rest));
+    add_steps(steps, op, rest ? rest : emit_success(scope));
     json_object_set_array_member(node, "steps", steps);
     pb_compiler_charge(scope, 0, json_array_get_length(steps) * 16 * sizeof(gpointer));
     return node;

@@ -1,27 +1,22 @@
 #include "agent-client/shell/compile/opaque.h"
 
 #include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/compile/part.h"
 #include "agent-client/shell/model/state.h"
-#include "base/text.h"
-#include "plan/language/bounds.h"
-#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
 
-typedef struct {
-    gsize start, end;
-    unsigned effects;
-} Span;
+/* How an error in an expansion could keep what follows from running. */
+typedef enum {
+    RISK_NONE,
+    RISK_ENDS_SHELL, /* an unset variable under set -u */
+    RISK_DROPS_LINE, /* arithmetic, or a bad ${…}. A subshell ends. */
+} Risk;
 
 gboolean pb_handover_is_wanted(const PbScope *scope)
 {
     return scope->allow_opaque && scope->compiler->error && scope->compiler->opaque_would_help;
-}
-
-static gboolean holds(Span span, gsize offset)
-{
-    return offset >= span.start && offset < span.end;
 }
 
 unsigned pb_handover_get_effects(const PbScope *scope, const PbCommand *command)
@@ -32,19 +27,19 @@ unsigned pb_handover_get_effects(const PbScope *scope, const PbCommand *command)
     for (guint i = 0; i < documents->len; i++) {
         const PbRedirect *document = documents->pdata[i];
 
-        if (holds((Span){command->start, command->end}, document->offset))
+        if (pb_part_holds((PbShellPart){command->start, command->end}, document->offset))
             effects |= document->effects;
     }
     return effects;
 }
 
-static Span span_of(const PbScope *scope, const PbCommand *command)
+static PbShellPart span_of(const PbScope *scope, const PbCommand *command)
 {
-    return (Span){command->start, command->end, pb_handover_get_effects(scope, command)};
+    return (PbShellPart){command->start, command->end, pb_handover_get_effects(scope, command)};
 }
 
 /* The text of the span, with the bodies of its here-documents and without those of others. */
-static const char *cut_out(const PbScope *scope, Span span, const char *suffix)
+static const char *cut_out(const PbScope *scope, PbShellPart span, const char *suffix)
 {
     const PbScript *script = scope->script;
     GString *text = pb_arena_string(scope->compiler->arena);
@@ -53,12 +48,13 @@ static const char *cut_out(const PbScope *scope, Span span, const char *suffix)
 
     for (guint i = 0; i < script->documents->len; i++) {
         const PbRedirect *document = script->documents->pdata[i];
-        const gboolean own = holds(span, document->offset);
+        const gboolean own = pb_part_holds(span, document->offset);
 
-        if (own && !holds(span, document->body_start)) {
+        if (own && !pb_part_holds(span, document->body_start)) {
             g_string_append_len(bodies, script->text + document->body_start,
                                 (gssize)(document->body_end - document->body_start));
-        } else if (!own && holds(span, document->body_start) && document->body_start >= copied) {
+        } else if (!own && pb_part_holds(span, document->body_start) &&
+                   document->body_start >= copied) {
             g_string_append_len(text, script->text + copied,
                                 (gssize)(document->body_start - copied));
             copied = MIN(document->body_end, span.end);
@@ -70,29 +66,15 @@ static const char *cut_out(const PbScope *scope, Span span, const char *suffix)
     return text->str;
 }
 
-static gboolean is_name_character(char character)
-{
-    return g_ascii_isalnum(character) || character == '_';
-}
-
-static gboolean mentions(const PbScope *scope, const char *text, const char *name)
-{
-    if (!pb_compiler_charge(scope, 0, 1 + strlen(text) / 16))
-        return TRUE;
-    for (const char *at = text; (at = strstr(at, name)); at++) {
-        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* Whether `later` could tell that the span ran in a shell of its own. */
-static gboolean is_tied(const PbScope *scope, const PbState *state, Span span, Span later)
+static gboolean is_tied(const PbScope *scope, const PbState *state, PbShellPart span,
+                        PbShellPart later)
 {
     const GPtrArray *assignments = scope->script->assignments;
     const char *text;
 
-    if ((span.effects & PB_EFFECT_CHANGES_SHELL) ||
+    /* $$ must be one number for the whole script. */
+    if ((span.effects & (PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_PID)) ||
         ((span.effects & PB_EFFECT_STARTS_JOB) && (later.effects & PB_EFFECT_READS_JOBS)))
         return TRUE;
     text = cut_out(scope, later, "");
@@ -100,10 +82,10 @@ static gboolean is_tied(const PbScope *scope, const PbState *state, Span span, S
         const PbAssignment *assignment = assignments->pdata[i];
         const PbVariable *variable;
 
-        if (!holds(span, assignment->offset))
+        if (!pb_part_holds(span, assignment->offset))
             continue;
         variable = pb_state_find(state, assignment->name);
-        if ((variable && variable->exported) || mentions(scope, text, assignment->name) ||
+        if ((variable && variable->exported) || pb_part_mentions(scope, text, assignment->name) ||
             (pb_state_is_special(assignment->name) &&
              !g_str_has_prefix(assignment->name, "BASH_RE")))
             return TRUE;
@@ -111,116 +93,168 @@ static gboolean is_tied(const PbScope *scope, const PbState *state, Span span, S
     return FALSE;
 }
 
-static JsonObject *restore_variables(const PbScope *scope, const PbState *state, Span span,
-                                     const char *text, GString *script, JsonObject *node)
+/* Whether `text` may expand a variable that is not known to be set. Quotes are not looked at. */
+static gboolean may_expand_unset(const PbScope *scope, const PbState *state, const char *text)
 {
-    const GPtrArray *variables = pb_state_list(scope, state);
+    for (const char *at = text; (at = strchr(at, '$')); at++) {
+        const gboolean braced = at[1] == '{';
+        const char *start = at + 1 + braced + (braced && at[2] == '#');
+        g_autofree char *name = g_strndup(start, pb_shell_name_length(start));
+        const char *after = start + strlen(name);
+        const PbVariable *variable = pb_state_find(state, name);
 
-    for (guint i = 0; i < variables->len && !scope->compiler->error; i++) {
-        const PbVariable *variable = variables->pdata[i];
-        const gboolean is_path = g_str_equal(variable->name, "PATH");
-        const gboolean wanted =
-            mentions(scope, text, variable->name) ||
-            (variable->inherited ? is_path && g_strcmp0(variable->value, PB_DEFAULT_PATH) != 0
-                                 : variable->exported || (span.effects & PB_EFFECT_CHANGES_SHELL));
-        const char *value = wanted ? pb_state_get(scope, state, span.start, variable->name) : NULL;
-
-        if (!value || (variable->inherited && scope->user) ||
-            !pb_compiler_check_text(scope, span.start, value))
-            continue;
-        if (variable->exported &&
-            (is_path ? !scope->user : pb_environment_is_builtin(variable->name, value))) {
-            node = pb_emit_setenv(scope, variable->name, value, node);
-        } else {
-            g_autofree char *quoted = g_shell_quote(value);
-
-            g_string_append_printf(script, "%s%s=%s; ", variable->exported ? "export " : "",
-                                   variable->name, quoted);
-        }
+        if (!pb_compiler_charge(scope, 0, state->variables ? state->variables->height : 0) ||
+            *start == '!' || (*start >= '1' && *start <= '9'))
+            return TRUE;
+        if (*name && !(variable && variable->value) && !g_str_equal(name, "PWD") &&
+            !(braced && *after && strchr("-+", after[*after == ':'])))
+            return TRUE;
     }
-    return node;
+    return FALSE;
 }
 
-static void forget_assigned(const PbScope *scope, PbState *state, Span span)
+static Risk assess(const PbScope *scope, const PbState *state, PbShellPart span)
 {
-    const GPtrArray *assignments = scope->script->assignments;
-
-    for (guint i = 0; i < assignments->len && !scope->compiler->error; i++) {
-        const PbAssignment *assignment = assignments->pdata[i];
-        const PbVariable *old =
-            holds(span, assignment->offset) ? pb_state_find(state, assignment->name) : NULL;
-
-        if (holds(span, assignment->offset))
-            pb_state_put(
-                scope, state,
-                (PbVariable){assignment->name, NULL, old && old->exported, .unsure = TRUE});
-    }
+    if (span.effects & PB_EFFECT_COMPUTES)
+        return RISK_DROPS_LINE;
+    if (((state->options | state->unsure_options) & PB_SET_NOUNSET) &&
+        may_expand_unset(scope, state, cut_out(scope, span, "")))
+        return RISK_ENDS_SHELL;
+    return RISK_NONE;
 }
 
-static PbPiece emit_system(PbScope *scope, Span span, const PbCommand *only, PbState state,
-                           PbMode mode)
+/* These count from the start of the shell. */
+static gboolean needs_whole_shell(const PbScope *scope, PbShellPart span)
 {
-    const gsize offset = span.start;
-    const gboolean errexit =
-        !scope->errexit_ignored && pb_state_has_option(scope, &state, offset, PB_SET_ERREXIT);
+    const char *text = cut_out(scope, span, "");
+
+    return pb_part_mentions(scope, text, "SECONDS") || pb_part_mentions(scope, text, "LINENO");
+}
+
+/* With `signals`, the script fails only if the shell would end, and not with its last command. */
+static void append_text(const PbScope *scope, GString *script, PbShellPart span, Risk risk,
+                        gboolean signals)
+{
+    const gboolean forks = scope->forked && risk != RISK_NONE;
+    const gboolean same_line = signals && risk == RISK_DROPS_LINE && !scope->lines_follow;
+    const char *tail = scope->script->text[span.end - 1] == '&' ? " true" : "; true";
+
+    g_string_append_printf(script, "%s%s%s%s", forks ? "( " : "",
+                           cut_out(scope, span, same_line ? tail : ""),
+                           signals && !same_line ? "\ntrue" : "", forks ? "\n)" : "");
+}
+
+static PbPiece emit_system(PbScope *scope, PbShellPart span, gboolean simple, Risk risk,
+                           PbState state, PbMode mode)
+{
+    const gsize offset = scope->offset = span.start;
+    const PbCommand place = {.start = offset};
+    const gboolean errexit = pb_piece_exits_on_error(scope, &place, &state);
+    /* Under set -e, `a && b` can fail without ending the shell. */
+    const gboolean signals =
+        mode == PB_MODE_FLOW && (errexit ? !simple || risk == RISK_DROPS_LINE : risk != RISK_NONE);
     const char *text = cut_out(scope, span, "");
     GString *script = pb_arena_string(scope->compiler->arena);
     JsonObject *system = pb_emit(scope, "system");
-    JsonObject *node = restore_variables(scope, &state, span, text, script, system);
-    const PbCommand place = {.start = offset};
+    JsonObject *node = pb_part_restore(scope, &state, span, text, script, system);
+    PbPiece piece;
 
     if ((span.effects & PB_EFFECT_CALLS_SUDO) && g_strcmp0(scope->user, "root") != 0)
         pb_compiler_fail(
             scope, offset,
             _("this part needs a real shell and calls sudo, but a step has one identity: "
               "write sudo bash -c '…' if all of it may run as root"));
-    g_string_append(script, errexit ? "set -e; " : "");
-    if (pb_state_has_option(scope, &state, offset, PB_SET_NOUNSET))
-        g_string_append(script, "set -u; ");
-    if (pb_state_has_option(scope, &state, offset, PB_SET_PIPEFAIL))
-        g_string_append(script, "set -o pipefail; ");
-    g_string_append(script, text);
-    /* The step must fail only where set -e ends the shell, and `a && b` can fail without that. */
-    if (errexit && mode == PB_MODE_FLOW && !(only && only->kind == PB_COMMAND_SIMPLE))
-        g_string_append(script, "\ntrue");
+    append_text(scope, script, span, risk, signals);
     pb_compiler_check_text(scope, offset, script->str);
+    if (scope->compiler->error)
+        return pb_piece_of(NULL, state);
     json_object_set_string_member(system, "shell", scope->posix ? "sh" : "bash");
     json_object_set_string_member(system, "script", script->str);
-    node = pb_emit_chdir(scope, pb_state_get_cwd(scope, &state, offset), node);
     if ((span.effects & PB_EFFECT_STARTS_JOB) && !scope->compiler->options->sandboxed)
         node = pb_emit_around(scope, "allow-background", node);
-    scope->compiler->files_may_differ = TRUE;
-    forget_assigned(scope, &state, span);
-    return pb_piece_settle(scope, &place, pb_piece_of(node, state), mode);
+    pb_part_leave(scope, &state, span, text);
+    piece = pb_piece_of(node, state);
+    piece.stops = signals;
+    return pb_piece_settle(scope, &place, piece, mode);
+}
+
+static PbPiece keep_refusal(const PbScope *scope, const char *refusal, PbState state)
+{
+    if (!scope->compiler->error)
+        scope->compiler->error = refusal;
+    return pb_piece_of(NULL, state);
+}
+
+/* Whether the plan can do what the shell would after such an error in this command. */
+static gboolean can_follow(const PbScope *scope, Risk risk, PbMode mode)
+{
+    if (risk == RISK_NONE || pb_piece_ends_shell(scope, mode))
+        return TRUE;
+    return !scope->tested && !scope->in_trap &&
+           (risk == RISK_ENDS_SHELL || scope->forked || !scope->lines_follow);
 }
 
 PbPiece pb_handover_command(PbScope *scope, const PbCommand *command, PbState state, PbMode mode)
 {
-    PbCompiler *compiler = scope->compiler;
-    const char *refusal = g_steal_pointer(&compiler->error);
-    const Span span = span_of(scope, command);
-    const Span later = {span.end, strlen(scope->script->text), scope->script->body->effects};
-    PbPiece piece = pb_piece_of(NULL, state);
+    const char *refusal = g_steal_pointer(&scope->compiler->error);
+    const PbShellPart span = span_of(scope, command);
+    const PbShellPart later = {span.end, strlen(scope->script->text), scope->script->body->effects};
+    const gboolean forks =
+        command->kind == PB_COMMAND_SUBSHELL || command->kind == PB_COMMAND_PIPELINE;
+    const Risk risk = forks ? RISK_NONE : assess(scope, &state, span);
 
     if ((span.effects & PB_EFFECT_READS_STATUS) || command->pipes_stderr ||
-        is_tied(scope, &state, span, later))
-        compiler->error = compiler->error ? compiler->error : refusal;
-    else
-        piece = emit_system(scope, span, command, state, mode);
-    return piece;
+        is_tied(scope, &state, span, later) || !can_follow(scope, risk, mode) ||
+        needs_whole_shell(scope, span))
+        return keep_refusal(scope, refusal, state);
+    return emit_system(scope, span, command->kind == PB_COMMAND_SIMPLE, risk, state, mode);
+}
+
+/* Whether the part depends on more of the shell than its own items and the state. */
+static gboolean reaches_outside(const PbScope *scope, PbShellPart span, guint first)
+{
+    const unsigned effects = span.effects;
+
+    /* A trap must see what the part does, and a new shell would not ignore its own set -e. */
+    if ((effects & (PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_PID)) &&
+        (scope->has_trap || scope->errexit_ignored))
+        return TRUE;
+    if (needs_whole_shell(scope, span))
+        return first > 0 || scope->forked;
+    return scope->forked &&
+           ((effects & PB_EFFECT_READS_PID) || (first == 0 && (effects & PB_EFFECT_READS_STATUS)));
+}
+
+gboolean pb_handover_lines_follow(const GPtrArray *items, guint index)
+{
+    for (guint i = index; i + 1 < items->len; i++) {
+        if (((const PbCommand *)items->pdata[i])->ends_line)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether an error in the item at `index` would skip the next item, but not all that follow. */
+static gboolean takes_next_along(const PbScope *scope, const GPtrArray *items, guint index,
+                                 PbShellPart span)
+{
+    return (span.effects & PB_EFFECT_COMPUTES) && !scope->forked &&
+           !((const PbCommand *)items->pdata[index])->ends_line &&
+           pb_handover_lines_follow(items, index);
 }
 
 PbPiece pb_handover_items(PbScope *scope, const GPtrArray *items, guint first, guint *last,
                           PbState state)
 {
     const char *refusal = g_steal_pointer(&scope->compiler->error);
-    Span span = span_of(scope, items->pdata[first]);
+    PbShellPart span = span_of(scope, items->pdata[first]);
     guint taken = first;
 
     for (guint i = first + 1; i < items->len && !scope->compiler->error; i++) {
-        const Span next = span_of(scope, items->pdata[i]);
+        const PbShellPart next = span_of(scope, items->pdata[i]);
 
-        if (i > *last && !is_tied(scope, &state, span, next))
+        if (i > *last && !is_tied(scope, &state, span, next) &&
+            !(i == taken + 1 && takes_next_along(scope, items, taken, span)))
             continue;
         /* What lies between comes along, and may tie in more. */
         while (taken < i)
@@ -228,11 +262,11 @@ PbPiece pb_handover_items(PbScope *scope, const GPtrArray *items, guint first, g
         span.end = next.end;
     }
     *last = taken;
-    /* The trap must see what this part does to the shell, so the part grows to take it in. */
-    if (scope->has_trap && (span.effects & PB_EFFECT_CHANGES_SHELL)) {
-        scope->compiler->error = scope->compiler->error ? scope->compiler->error : refusal;
-        return pb_piece_of(NULL, state);
-    }
-    return emit_system(scope, span, NULL, state,
+    if (reaches_outside(scope, span, first))
+        return keep_refusal(scope, refusal, state);
+    if (needs_whole_shell(scope, span))
+        span.start = 0;
+    scope->lines_follow = pb_handover_lines_follow(items, taken);
+    return emit_system(scope, span, FALSE, assess(scope, &state, span), state,
                        taken + 1 == items->len ? PB_MODE_STATUS : PB_MODE_FLOW);
 }

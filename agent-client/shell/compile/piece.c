@@ -15,6 +15,17 @@ gboolean pb_piece_exits_on_error(const PbScope *scope, const PbCommand *command,
            pb_state_has_option(scope, state, command->start, PB_SET_ERREXIT);
 }
 
+gboolean pb_piece_ends_shell(const PbScope *scope, PbMode mode)
+{
+    return mode == PB_MODE_STATUS && !scope->tested;
+}
+
+PbPiece pb_piece_leave(PbScope *scope, JsonObject *node, PbState state)
+{
+    scope->at_exit = pb_state_merge(scope, scope->at_exit, state);
+    return (PbPiece){node};
+}
+
 PbPiece pb_piece_settle(PbScope *scope, const PbCommand *command, PbPiece piece, PbMode mode)
 {
     if (mode == PB_MODE_STATUS || !piece.failed.reached)

@@ -39,6 +39,12 @@ PbPiece pb_piece_of(JsonObject *node, PbState state);
 gboolean pb_piece_exits_on_error(const PbScope *scope, const PbCommand *command,
                                  const PbState *state);
 
+/* Whether nothing follows in this shell but its trap. */
+gboolean pb_piece_ends_shell(const PbScope *scope, PbMode mode);
+
+/* For a node that ends with an exit, in `state`. */
+PbPiece pb_piece_leave(PbScope *scope, JsonObject *node, PbState state);
+
 /* In PB_MODE_FLOW, `succeeded` becomes the state in which the shell goes on. */
 PbPiece pb_piece_settle(PbScope *scope, const PbCommand *command, PbPiece piece, PbMode mode);
 

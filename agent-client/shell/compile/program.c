@@ -1,80 +1,15 @@
 #include "agent-client/shell/compile/program.h"
 
 #include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/compile/search.h"
+#include "agent-client/shell/model/footprint.h"
 #include "agent-client/shell/model/state.h"
+#include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/bounds.h"
 #include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
-
-typedef struct {
-    const char *program;
-    gboolean passes_path;
-    gboolean found_at_start; /* by env, as the step starts */
-} Lookup;
-
-static const char *find_program(const PbScope *scope, const PbInvocation *call,
-                                const char *search_path)
-{
-    const PbCompiler *compiler = scope->compiler;
-    g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
-
-    for (gsize i = 0; directories[i]; i++) {
-        const char *cwd = *directories[i] == '/'
-                              ? "/"
-                              : pb_state_get_cwd(scope, &call->state, call->command->start);
-        g_autofree char *path = g_build_filename(cwd, directories[i], call->argv[0], NULL);
-
-        if (!pb_compiler_charge(scope, call->command->start, strlen(path)))
-            break;
-        if (compiler->world->inspect(path) == PB_PATH_PROGRAM)
-            return pb_state_locate(scope, &call->state, call->command->start, path);
-    }
-    return NULL;
-}
-
-static gboolean has_own_directories(const char *search_path)
-{
-    g_auto(GStrv) usual = g_strsplit(PB_DEFAULT_PATH ":/usr/local/games:/usr/games", ":", -1);
-    g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
-
-    for (gsize i = 0; directories[i]; i++) {
-        if (!g_strv_contains((const char *const *)usual, directories[i]))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static Lookup look_up(const PbScope *scope, const PbInvocation *call)
-{
-    const PbCompiler *compiler = scope->compiler;
-    const gsize offset = call->command->start;
-    const char *name = call->argv[0];
-    const char *search_path = pb_state_get(scope, &call->environment, offset, "PATH");
-    const gboolean assigned = search_path && !pb_state_find(&call->environment, "PATH")->inherited;
-    const char *found;
-    const char *usual;
-
-    if (strchr(name, '/'))
-        return (Lookup){strstr(name, "..") ? pb_state_locate(scope, &call->state, offset, name)
-                                           : name};
-    if (!search_path || scope->user || compiler->options->sandboxed)
-        return (Lookup){name, .found_at_start = assigned};
-    found = find_program(scope, call, search_path);
-    usual = find_program(scope, call, PB_DEFAULT_PATH);
-    /* An earlier step may have put the program into one of the caller's own directories. */
-    if (compiler->files_may_differ && (assigned || !found) && has_own_directories(search_path))
-        return (Lookup){name, TRUE, TRUE};
-    if (!found && usual)
-        pb_compiler_fail(scope, offset, _("%s is not on your PATH: write %s"),
-                         pb_compiler_excerpt(scope, name), pb_compiler_excerpt(scope, usual));
-    /* The broker finds the same program, and the request then reads the same before and after an
-     * earlier step has installed it, as a retry under the same id needs. */
-    if (compiler->files_may_differ && g_strcmp0(found, usual) == 0)
-        return (Lookup){name};
-    return (Lookup){found ? found : name, g_strcmp0(found, usual) != 0};
-}
 
 /* A variable that setenv does not take goes to `words` as NAME=VALUE, or nowhere if that is NULL.
  */
@@ -104,74 +39,102 @@ static GPtrArray *sort_variables(const PbScope *scope, const PbInvocation *call,
     return allowed;
 }
 
-static JsonObject *emit(const PbScope *scope, const PbInvocation *call, GPtrArray *words,
-                        const GPtrArray *variables, const char *directory)
+static JsonObject *emit(const PbScope *scope, const GPtrArray *words)
 {
-    JsonObject *node;
+    for (guint i = 0; i < words->len; i++) {
+        if (strlen(words->pdata[i]) > PB_MAX_ARGUMENT_BYTES)
+            pb_compiler_fail(scope, scope->offset,
+                             _("an argument is longer than %d bytes: pass the text as input"),
+                             PB_MAX_ARGUMENT_BYTES);
+        pb_compiler_check_text(scope, scope->offset, words->pdata[i]);
+    }
+    return scope->compiler->error ? NULL : pb_emit_run(scope, (const char *const *)words->pdata);
+}
 
-    for (guint i = 0; i < words->len; i++)
-        pb_compiler_check_text(scope, call->command->start, words->pdata[i]);
+static JsonObject *set_variables(const PbScope *scope, const GPtrArray *variables, JsonObject *node)
+{
     if (variables->len > PB_MAX_NODE_DEPTH)
-        pb_compiler_fail(scope, call->command->start, _("too many variables are exported here"));
-    if (scope->compiler->error)
-        return NULL;
-    node = pb_emit_run(scope, (const char *const *)words->pdata);
-    for (guint i = variables->len; i-- > 0;) {
+        pb_compiler_fail(scope, scope->offset, _("too many variables are exported here"));
+    for (guint i = variables->len; i-- > 0 && !scope->compiler->error;) {
         const PbVariable *variable = variables->pdata[i];
 
         node = pb_emit_setenv(scope, variable->name, variable->value, node);
     }
-    return directory ? pb_emit_chdir(scope, directory, node) : pb_emit_anywhere(scope, node);
+    return node;
 }
 
-static void note_changes(const PbScope *scope, const PbInvocation *call)
+/* A shell that is not opened up goes by these in its cd. */
+static void pass_directories(const PbScope *scope, const PbInvocation *call, GPtrArray *words)
 {
-    static const char *const readers[] = {
-        "basename", "cat",  "cut",   "df",       "dirname", "du",     "echo", "false", "grep",
-        "head",     "id",   "ls",    "printenv", "printf",  "pwd",    "stat", "tail",  "test",
-        "tr",       "true", "uname", "wc",       "which",   "whoami", NULL,
-    };
-    PbCompiler *compiler = scope->compiler;
+    const PbState *state = &call->state;
+    const PbVariable *old = pb_state_find(state, "OLDPWD");
+    PbArena *arena = scope->compiler->arena;
+    gboolean goes_back = FALSE;
 
-    compiler->files_may_differ |= !g_strv_contains(readers, call->argv[0]);
-    if (!g_str_equal(call->argv[0], "mkdir") || !call->state.cwd)
+    if (!pb_shell_is_shell(call->argv[0]) || (call->skips_builtins && scope->user))
         return;
+    if (state->pwd && state->directory &&
+        (state->directory->trace.has_link ||
+         !g_str_equal(state->pwd, state->directory->trace.real)))
+        g_ptr_array_add(words, pb_arena_printf(arena, "PWD=%s", state->pwd));
     for (gsize i = 1; call->argv[i]; i++)
-        g_ptr_array_add(compiler->made,
-                        pb_arena_take(compiler->arena,
-                                      g_canonicalize_filename(call->argv[i], call->state.cwd)));
+        goes_back |= strstr(call->argv[i], "cd -") || strstr(call->argv[i], "OLDPWD");
+    if (goes_back && pb_state_get(scope, state, scope->offset, "OLDPWD"))
+        g_ptr_array_add(words, pb_arena_printf(arena, "OLDPWD=%s", old->value));
 }
 
-JsonObject *pb_compile_program(const PbScope *scope, const PbInvocation *call)
+static gboolean sets_path(const PbInvocation *call)
+{
+    return pb_state_find(&call->state, "PATH") != pb_state_find(&call->environment, "PATH");
+}
+
+PbPiece pb_compile_program(const PbScope *scope, const PbInvocation *call)
 {
     const gsize offset = call->command->start;
-    const char *base =
-        strrchr(call->argv[0], '/') ? strrchr(call->argv[0], '/') + 1 : call->argv[0];
-    const Lookup lookup = look_up(scope, call);
+    const char *name = call->argv[0];
+    const char *base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    const PbSearch search = pb_search_program(scope, call);
     GPtrArray *words = pb_arena_array(scope->compiler->arena);
-    const GPtrArray *variables = sort_variables(scope, call, lookup.passes_path, words);
+    const GPtrArray *variables = sort_variables(scope, call, search.passes_path, words);
+    PbState state = call->state;
+    JsonObject *step;
 
-    if (!*base || g_str_equal(base, ".") || g_str_equal(base, "..") || *call->argv[0] == '%')
+    if (!*base || g_str_equal(base, ".") || g_str_equal(base, "..") || *name == '%')
         pb_compiler_fail(scope, offset, _("%s is not a program's name"),
-                         pb_compiler_excerpt(scope, call->argv[0]));
-    if (words->len > 0 || lookup.found_at_start) {
-        if (strchr(lookup.program, '=') || *lookup.program == '-')
+                         pb_compiler_excerpt(scope, name));
+    pass_directories(scope, call, words);
+    if (words->len > 0 || search.found_at_start) {
+        if (strchr(search.program, '=') || *search.program == '-')
             pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_PROGRAM_NAME, NULL);
         g_ptr_array_insert(words, 0, (gpointer) "env");
     }
-    g_ptr_array_add(words, (gpointer)lookup.program);
+    g_ptr_array_add(words, (gpointer)search.program);
     for (gsize i = 1; call->argv[i]; i++)
         g_ptr_array_add(words, (gpointer)call->argv[i]);
-    note_changes(scope, call);
-    return emit(scope, call, words, variables, pb_state_get_cwd(scope, &call->state, offset));
+    step = emit(scope, words);
+    if (!step)
+        return pb_piece_of(NULL, state);
+    pb_mark_need(scope, step, &state, PB_NEED_DIRECTORY);
+    pb_mark_need(scope, step, &state, PB_NEED_UMASK);
+    if (search.missing && words->pdata[0] == search.program)
+        pb_mark_node(scope, step)->missing = name;
+    if (search.remembered && !sets_path(call))
+        pb_search_remember(scope, &state, name, search.remembered);
+    pb_footprint_add_command(scope, &state, call->argv);
+    return pb_piece_of(set_variables(scope, variables, step), state);
 }
 
 JsonObject *pb_compile_utility(const PbScope *scope, const PbInvocation *call,
                                const char *const *argv)
 {
+    static const char *const placeless[] = {"echo", "false", "kill", "printf", "true", NULL};
     GPtrArray *words = pb_arena_array(scope->compiler->arena);
+    JsonObject *step;
 
     for (gsize i = 0; argv[i]; i++)
         g_ptr_array_add(words, (gpointer)argv[i]);
-    return emit(scope, call, words, sort_variables(scope, call, FALSE, NULL), call->state.cwd);
+    step = emit(scope, words);
+    if (step && !g_strv_contains(placeless, argv[0]))
+        pb_mark_need(scope, step, &call->state, PB_NEED_DIRECTORY);
+    return set_variables(scope, sort_variables(scope, call, FALSE, NULL), step);
 }

@@ -3,7 +3,7 @@
 
 #include "agent-client/shell/compile/piece.h"
 
-JsonObject *pb_compile_program(const PbScope *scope, const PbInvocation *call);
+PbPiece pb_compile_program(const PbScope *scope, const PbInvocation *call);
 
 /* A utility is a program that does a builtin's work. */
 JsonObject *pb_compile_utility(const PbScope *scope, const PbInvocation *call,

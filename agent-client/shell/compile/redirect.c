@@ -2,9 +2,11 @@
 
 #include "agent-client/shell/compile/nodes.h"
 #include "agent-client/shell/expand/fields.h"
-#include "agent-client/shell/model/state.h"
+#include "agent-client/shell/model/cwd.h"
+#include "agent-client/shell/model/footprint.h"
 #include "base/lookup.h"
 #include "plan/language/bounds.h"
+#include "plan/language/compile.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -60,8 +62,8 @@ static JsonObject *refuse_descriptor(const PbScope *scope, const PbRedirect *red
 static int find_descriptor(const char *path)
 {
     static const char *const names[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
-    static const char *const trees[] = {"/dev/fd/", "/proc/self/fd/", "/proc/self/", "/dev/tcp/",
-                                        "/dev/udp/"};
+    static const char *const trees[] = {"/dev/fd/",           "/proc/self/fd/", "/proc/self/",
+                                        "/proc/thread-self/", "/dev/tcp/",      "/dev/udp/"};
 
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         if (g_str_equal(path, names[i]))
@@ -91,31 +93,57 @@ static const char *expand_target(const PbScope *scope, const PbState *state,
     return scope->compiler->error ? "/" : fields->pdata[0];
 }
 
+static const char *spell(const PbScope *scope, const PbState *state, gsize offset, const char *name)
+{
+    const char *path = pb_cwd_spell(scope, state, offset, name);
+
+    if (!path)
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_HIDDEN_PARENT, NULL);
+    return path && pb_compiler_check_text(scope, offset, path) ? path : "/";
+}
+
+static JsonObject *emit_file(const PbScope *scope, const PbState *state, const PbRedirect *redirect,
+                             const char *path)
+{
+    const gboolean reads = redirect->kind == PB_REDIRECT_READ;
+    JsonObject *node =
+        reads ? emit_input(scope, "path", path) : emit_output(scope, redirect->fd, "file");
+
+    pb_mark_node(scope, node);
+    if (*path != '/')
+        pb_mark_need(scope, node, state, PB_NEED_DIRECTORY);
+    if (reads)
+        return node;
+    pb_mark_need(scope, node, state, PB_NEED_UMASK);
+    pb_footprint_add_write(scope, state, path);
+    json_object_set_string_member(pb_lookup_object(node, "target"), "path", path);
+    if (redirect->kind == PB_REDIRECT_APPEND)
+        json_object_set_string_member(pb_lookup_object(node, "target"), "mode", "append");
+    return node;
+}
+
 static JsonObject *compile_file(const PbScope *scope, const PbState *state,
                                 const PbRedirect *redirect)
 {
     const gboolean reads = redirect->kind == PB_REDIRECT_READ;
     const char *name = expand_target(scope, state, redirect);
-    const char *path = pb_state_locate(scope, state, redirect->offset, name);
-    const int source = find_descriptor(path);
-    JsonObject *node;
+    const char *path = spell(scope, state, redirect->offset, name);
+    const char *whole =
+        pb_cwd_flatten(scope, state->directory ? state->directory->trace.real : "/", path);
+    const int source = find_descriptor(whole);
 
-    if (g_str_has_suffix(name, "/") || g_str_has_suffix(name, "/."))
+    if (g_str_has_suffix(name, "/") || g_str_has_suffix(name, "/.") || g_str_equal(name, "."))
         pb_compiler_fail(scope, redirect->offset, _("%s is a directory: name a file"),
                          pb_compiler_excerpt(scope, name));
     if (source > STDERR_FILENO || (source >= 0 && reads != (source == STDIN_FILENO)))
         return refuse_descriptor(scope, redirect);
     if (source >= 0)
         return emit_duplicate(scope, redirect->fd, source);
-    if (g_str_equal(path, "/dev/null"))
+    if (g_str_equal(whole, "/dev/null"))
         return reads ? emit_input(scope, "text", "") : emit_output(scope, redirect->fd, "dev-null");
-    if (reads)
-        return emit_input(scope, "path", path);
-    node = emit_output(scope, redirect->fd, "file");
-    json_object_set_string_member(pb_lookup_object(node, "target"), "path", path);
-    if (redirect->kind == PB_REDIRECT_APPEND)
-        json_object_set_string_member(pb_lookup_object(node, "target"), "mode", "append");
-    return node;
+    if (scope->compiler->options->sandboxed && !g_str_has_prefix(whole, PB_SANDBOX_WORKSPACE "/"))
+        pb_compiler_refuse(scope, redirect->offset, PB_REFUSAL_REDIRECTION_IN_SANDBOX, NULL);
+    return emit_file(scope, state, redirect, path);
 }
 
 static JsonObject *compile_duplicate(const PbScope *scope, const PbState *state,
@@ -195,12 +223,6 @@ gboolean pb_redirects_may_fail(const GPtrArray *redirects)
             return TRUE;
     }
     return FALSE;
-}
-
-void pb_redirects_note_writes(const PbScope *scope, const GPtrArray *redirects)
-{
-    for (guint i = 0; i < redirects->len; i++)
-        scope->compiler->files_may_differ |= writes_file(redirects->pdata[i]);
 }
 
 JsonObject *pb_redirects_apply(const PbScope *scope, const GPtrArray *redirects, JsonObject *node)

@@ -5,10 +5,9 @@
 
 #include <json-glib/json-glib.h>
 
-/* Gives nodes that still lack their "do". */
+/* Gives nodes that still lack their "do", and adds the files that they write to the changes. */
 GPtrArray *pb_redirects_compile(const PbScope *scope, const PbState *state,
                                 const PbCommand *command);
 gboolean pb_redirects_may_fail(const GPtrArray *redirects);
-void pb_redirects_note_writes(const PbScope *scope, const GPtrArray *redirects);
 JsonObject *pb_redirects_discard_output(const PbScope *scope, JsonObject *node);
 JsonObject *pb_redirects_apply(const PbScope *scope, const GPtrArray *redirects, JsonObject *node);

@@ -52,7 +52,7 @@ PbPiece pb_compile_call(PbScope *scope, const PbInvocation *call)
         return pb_compile_builtin(scope, call);
     if (pb_compile_sudo(scope, call, &piece) || pb_compile_inner_shell(scope, call, &piece))
         return piece;
-    return pb_piece_of(pb_compile_program(scope, call), call->state);
+    return pb_compile_program(scope, call);
 }
 
 PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState state, PbMode mode,
@@ -67,7 +67,6 @@ PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState stat
     if (command->assignments->len > 0 && command->redirects->len > 0 && fields->len == 0)
         pb_compiler_refuse(scope, command->start, PB_REFUSAL_REDIRECTED_ASSIGNMENT, NULL);
     redirects = pb_redirects_compile(scope, &state, command);
-    pb_redirects_note_writes(scope, redirects);
     piece = fields->len > 0 ? pb_compile_call(scope, &call) : pb_piece_of(NULL, call.environment);
     if (pb_redirects_may_fail(redirects)) {
         if (piece.stops || !piece.succeeded.reached || (scope->posix && !piece.node))

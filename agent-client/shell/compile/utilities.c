@@ -1,6 +1,9 @@
 #include "agent-client/shell/compile/utilities.h"
 
 #include "agent-client/shell/compile/program.h"
+#include "agent-client/shell/compile/search.h"
+#include "agent-client/shell/model/changes.h"
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/bounds.h"
@@ -32,21 +35,23 @@ PbPiece pb_utility_kill(PbScope *scope, const PbInvocation *call)
         if (*call->argv[i] == '%' || g_ascii_strcasecmp(call->argv[i], "-l") == 0)
             return pb_builtin_refuse(scope, call);
     }
-    scope->compiler->files_may_differ = TRUE;
+    pb_changes_add(scope, PB_CHANGE_ELSEWHERE, NULL, NULL);
     return pb_utility_run(scope, call, call->argv);
 }
 
 PbPiece pb_utility_pwd(PbScope *scope, const PbInvocation *call)
 {
-    const char *cwd = pb_state_get_cwd(scope, &call->state, call->command->start);
-    g_autofree char *real = scope->compiler->world->resolve(cwd);
+    const gsize offset = call->command->start;
+    const PbShellDirectory *directory = call->state.directory;
+    const char *pwd = pb_cwd_get_pwd(scope, &call->state, offset);
 
+    if (call->argv[1] && (!g_str_equal(call->argv[1], "-P") || call->argv[2]))
+        return pb_builtin_refuse(scope, call);
+    /* bash resolves $PWD, where the program asks the kernel. */
     if (call->argv[1])
-        return g_str_equal(call->argv[1], "-P") && !call->argv[2]
-                   ? pb_utility_run(scope, call, call->argv)
-                   : pb_builtin_refuse(scope, call);
-    if (scope->compiler->files_may_differ || g_strcmp0(real, cwd) != 0)
-        return print_line(scope, call, cwd);
+        pb_cwd_get_live_pwd(scope, &call->state, offset);
+    else if (scope->compiler->changes || !directory || !g_str_equal(directory->trace.real, pwd))
+        return print_line(scope, call, pwd);
     return pb_utility_run(scope, call, call->argv);
 }
 
@@ -70,8 +75,11 @@ PbPiece pb_utility_lookup(PbScope *scope, const PbInvocation *call)
     if ((scope->posix && !scope->tested) ||
         scope->compiler->world->inspect(which) != PB_PATH_PROGRAM)
         return pb_builtin_refuse(scope, call);
+    if (pb_search_is_outdated(scope, &call->environment, name))
+        pb_compiler_refuse(scope, call->command->start, PB_REFUSAL_UNSURE_PROGRAM,
+                           pb_compiler_excerpt(scope, name));
     if (search_path && !scope->user && !g_str_equal(search_path, PB_DEFAULT_PATH))
         pb_state_put(scope, &lookup.environment, (PbVariable){"PATH", search_path, TRUE});
     lookup.argv = (const char *[]){which, name, NULL};
-    return pb_piece_of(pb_compile_program(scope, &lookup), call->state);
+    return pb_compile_program(scope, &lookup);
 }

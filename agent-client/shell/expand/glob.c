@@ -1,5 +1,6 @@
 #include "agent-client/shell/expand/glob.h"
 
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/state.h"
 
 #include <fnmatch.h>
@@ -154,18 +155,24 @@ static void search_in_locale(const Search *search, const PbState *state, const c
     freelocale(locale);
 }
 
+static const char *find_base(const PbScope *scope, const PbState *state, gsize offset)
+{
+    const PbShellDirectory *directory = pb_cwd_get(scope, state, offset);
+
+    return directory ? directory->name : "/";
+}
+
 gboolean pb_glob_expand(const PbScope *scope, const PbState *state, gsize offset,
                         const char *pattern, GPtrArray *fields)
 {
     PbCompiler *compiler = scope->compiler;
     const char *shown = pb_compiler_excerpt(scope, unescape(compiler->arena, pattern));
-    const Search search = {scope, offset,
-                           *pattern == '/' ? "" : pb_state_get_cwd(scope, state, offset), shown,
-                           pb_arena_array(compiler->arena)};
+    const Search search = {scope, offset, *pattern == '/' ? "" : find_base(scope, state, offset),
+                           shown, pb_arena_array(compiler->arena)};
 
     if (compiler->options->sandboxed)
         pb_compiler_refuse(scope, offset, PB_REFUSAL_GLOB_IN_SANDBOX, search.name);
-    else if (compiler->files_may_differ)
+    else if (compiler->changes)
         pb_compiler_refuse(scope, offset, PB_REFUSAL_GLOB_AFTER_CHANGE, search.name);
     else if (strlen(pattern) > MAX_PATTERN_BYTES || strstr(pattern, "//"))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);

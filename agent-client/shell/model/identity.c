@@ -1,10 +1,9 @@
 #include "agent-client/shell/model/identity.h"
 
-#include "agent-client/shell/model/notes.h"
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/state.h"
-#include "plan/language/bounds.h"
 
-#include <unistd.h>
+#include <glib/gi18n.h>
 
 static void provide(const PbScope *scope, PbState *state, const char *name, const char *value)
 {
@@ -19,10 +18,16 @@ PbState pb_identity_switch(PbScope *scope, const PbState *state, const char *use
     const PbCompiler *compiler = scope->compiler;
     g_autoptr(PbShellAccount) caller = compiler->world->find_account(NULL);
     g_autoptr(PbShellAccount) account = compiler->world->find_account(user);
-    PbState fresh = {TRUE, state->cwd, state->cwd_is_explicit};
+    PbState fresh = {TRUE, state->directory, pb_cwd_hand_down(scope, state, FALSE), state->umask};
 
+    /* For the words of an argv, which have no place to name, the broker says this. */
+    if (!account && *scope->script->text)
+        pb_compiler_fail(
+            scope, scope->offset,
+            _("there is no account %s; check the name, or create it in an earlier plan"),
+            pb_compiler_excerpt(scope, user));
     scope->user = user;
-    provide(scope, &fresh, "PATH", PB_DEFAULT_PATH);
+    provide(scope, &fresh, "PATH", compiler->search_path);
     provide(scope, &fresh, "LANG", "C.UTF-8");
     provide(scope, &fresh, "USER", user);
     provide(scope, &fresh, "LOGNAME", user);
@@ -34,12 +39,6 @@ PbState pb_identity_switch(PbScope *scope, const PbState *state, const char *use
         provide(scope, &fresh, "SUDO_USER", caller->name);
         provide(scope, &fresh, "SUDO_UID", pb_arena_printf(compiler->arena, "%u", caller->uid));
         provide(scope, &fresh, "SUDO_GID", pb_arena_printf(compiler->arena, "%u", caller->gid));
-    }
-    if (account && fresh.cwd && !fresh.cwd_is_explicit &&
-        !compiler->world->permits(user, fresh.cwd, X_OK)) {
-        pb_notes_add_fall_back(compiler->options->notes, user, fresh.cwd,
-                               compiler->options->audience);
-        fresh.cwd = "/";
     }
     return fresh;
 }

@@ -71,8 +71,19 @@ gboolean pb_compiler_charge(const PbScope *scope, gsize offset, gsize work)
 {
     scope->compiler->work += work;
     if (scope->compiler->work > MAX_WORK)
-        pb_compiler_fail(scope, offset, _("the script grows too large when expanded: split it"));
+        pb_compiler_fail(scope, offset ? offset : scope->offset,
+                         _("the script grows too large when expanded: split it"));
     return !scope->compiler->error;
+}
+
+PbMoment pb_compiler_tick(const PbScope *scope)
+{
+    return (PbMoment){++scope->compiler->ticks, scope->compiler->changes};
+}
+
+gboolean pb_compiler_escalates(const PbScope *scope)
+{
+    return scope->user && g_strcmp0(scope->user, scope->compiler->caller) != 0;
 }
 
 const char *pb_compiler_excerpt(const PbScope *scope, const char *word)
@@ -101,9 +112,15 @@ gboolean pb_compiler_open(PbScope *inner, const PbScope *outer, gsize offset, co
     if (!pb_compiler_charge(outer, offset, weight * strlen(text)))
         return FALSE;
     inner->script = pb_script_parse(outer->compiler->arena, text);
-    inner->outer = outer;
+    /* A copy, since an error can be placed after the outer shell has been compiled. */
+    inner->outer = pb_arena_keep(outer->compiler->arena, g_memdup2(outer, sizeof *outer), g_free);
+    inner->offset = 0;
     inner->outer_offset = offset;
-    if (inner->script->error)
+    if (inner->script->has_carriage_return)
+        pb_compiler_fail(inner, inner->script->carriage_return_offset,
+                         _("a shell takes this carriage return for part of a word: end lines with "
+                           "LF alone, not CRLF or CR"));
+    else if (inner->script->error)
         pb_compiler_fail(inner, inner->script->error_offset, "%s", inner->script->error);
     else if (inner->posix && inner->script->bashism)
         pb_compiler_refuse(inner, inner->script->bashism_offset, PB_REFUSAL_BASHISM,

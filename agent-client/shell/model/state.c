@@ -1,5 +1,6 @@
 #include "agent-client/shell/model/state.h"
 
+#include "agent-client/shell/model/cwd.h"
 #include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
@@ -30,7 +31,7 @@ void pb_state_put(const PbScope *scope, PbState *state, PbVariable variable)
     variable.older = state->variables;
     variable.height = height(state->variables) + 1;
     if (variable.height > MAX_ASSIGNMENTS)
-        pb_compiler_fail(scope, 0, _("the script sets too many variables: split it"));
+        pb_compiler_fail(scope, scope->offset, _("the script sets too many variables: split it"));
     if (!pb_compiler_charge(scope, 0, sizeof variable))
         return;
     entry = pb_arena_alloc(scope->compiler->arena, sizeof *entry);
@@ -82,6 +83,24 @@ gboolean pb_state_is_special(const char *name)
     return g_str_has_prefix(name, "BASH") || g_strv_contains(names, name);
 }
 
+void pb_state_set_old_pwd(const PbScope *scope, PbState *state, const char *path)
+{
+    pb_state_put(scope, state, (PbVariable){"OLDPWD", path, .unsure = !path});
+}
+
+static void forget_programs(const PbScope *scope, PbState *state)
+{
+    const GPtrArray *variables = pb_state_list(scope, state);
+
+    for (guint i = 0; i < variables->len; i++) {
+        const PbVariable *variable = variables->pdata[i];
+
+        if (g_str_has_prefix(variable->name, PB_HASH_PREFIX) &&
+            (variable->value || variable->unsure))
+            pb_state_put(scope, state, (PbVariable){variable->name});
+    }
+}
+
 void pb_state_assign(const PbScope *scope, PbState *state, gsize offset, const char *name,
                      const char *value, gboolean export)
 {
@@ -89,6 +108,8 @@ void pb_state_assign(const PbScope *scope, PbState *state, gsize offset, const c
 
     if (pb_state_is_special(name))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_SETTING_SPECIAL, name);
+    if (g_str_equal(name, "PATH"))
+        forget_programs(scope, state);
     /* Nobody knows whether an unsure variable is exported. */
     pb_state_put(scope, state,
                  (PbVariable){name, value, export || (old && old->exported),
@@ -135,9 +156,12 @@ PbState pb_state_merge(const PbScope *scope, PbState one, PbState other)
 
     if (!one.reached || !other.reached)
         return one.reached ? one : other;
-    if (g_strcmp0(one.cwd, other.cwd) != 0)
-        merged.cwd = NULL;
-    merged.cwd_is_explicit |= other.cwd_is_explicit;
+    if (one.directory != other.directory)
+        merged.directory = NULL;
+    if (g_strcmp0(one.pwd, other.pwd) != 0)
+        merged.pwd = NULL;
+    if (one.umask != other.umask)
+        merged.umask = NULL;
     merged.unsure_options |= other.unsure_options | (one.options ^ other.options);
     if (one.variables != other.variables)
         merge_variables(scope, &merged, &one, &other);
@@ -166,19 +190,20 @@ const char *pb_state_get(const PbScope *scope, const PbState *state, gsize offse
 
     pb_compiler_charge(scope, offset, height(state->variables));
     if (g_str_equal(name, "PWD"))
-        return pb_state_get_cwd(scope, state, offset);
-    if (pb_state_is_special(name) || (!variable && g_str_equal(name, "0")))
+        return pb_cwd_get_pwd(scope, state, offset);
+    if ((pb_state_is_special(name) && !g_str_equal(name, "OLDPWD")) ||
+        (!variable && g_str_equal(name, "0")))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_SPECIAL_VARIABLE, shown);
     if (variable && variable->unsure)
         pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_VARIABLE, shown);
     return variable ? variable->value : NULL;
 }
 
-const char *pb_state_get_cwd(const PbScope *scope, const PbState *state, gsize offset)
+const PbShellUmask *pb_state_get_umask(const PbScope *scope, const PbState *state, gsize offset)
 {
-    if (!state->cwd)
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_DIRECTORY, NULL);
-    return state->cwd ? state->cwd : "/";
+    if (!state->umask)
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_UMASK, NULL);
+    return state->umask ? state->umask : scope->compiler->start_umask;
 }
 
 gboolean pb_state_has_option(const PbScope *scope, const PbState *state, gsize offset,
@@ -187,40 +212,6 @@ gboolean pb_state_has_option(const PbScope *scope, const PbState *state, gsize o
     if (state->unsure_options & option)
         pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_OPTION, NULL);
     return (state->options & option) != 0;
-}
-
-/* The length of the start of `path` up to its last "..", or 0. */
-static gsize measure_ascent(const char *path)
-{
-    gsize length = 0;
-
-    for (const char *at = path; (at = strstr(at, "/..")); at++) {
-        if (at[3] == '/' || at[3] == '\0')
-            length = (gsize)(at - path) + 3;
-    }
-    return length;
-}
-
-/* The broker removes ".." as text, where the kernel would follow a link first. */
-const char *pb_state_locate(const PbScope *scope, const PbState *state, gsize offset,
-                            const char *path)
-{
-    const PbCompiler *compiler = scope->compiler;
-    const char *cwd = *path == '/' ? "" : pb_state_get_cwd(scope, state, offset);
-    const char *whole = pb_arena_printf(compiler->arena, "%s/%s", cwd, path);
-    const gsize ascent = measure_ascent(whole);
-    g_autofree char *start = g_strndup(whole, ascent);
-    g_autofree char *real = NULL;
-
-    if (!pb_compiler_check_text(scope, offset, path))
-        return "/";
-    if (ascent > 0 && !compiler->options->sandboxed)
-        real = compiler->world->resolve(start);
-    if (real)
-        whole = pb_arena_printf(compiler->arena, "%s/%s", real, whole + ascent);
-    else if (ascent > strlen(cwd) + 1 + strspn(path, "./"))
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_HIDDEN_PARENT, NULL);
-    return pb_arena_take(compiler->arena, g_canonicalize_filename(whole + strspn(whole, "/"), "/"));
 }
 
 const char *const *pb_state_read_option(const char *const *words, const char *others,
@@ -233,6 +224,7 @@ const char *const *pb_state_read_option(const char *const *words, const char *ot
     } options[] = {
         {'e', "errexit", PB_SET_ERREXIT},
         {'u', "nounset", PB_SET_NOUNSET},
+        {'E', "errtrace", PB_SET_ERRTRACE},
         {'\0', "pipefail", PB_SET_PIPEFAIL},
     };
     const char *word = *words++;
@@ -247,7 +239,8 @@ const char *const *pb_state_read_option(const char *const *words, const char *ot
             if (options[i].letter == *letter || g_str_equal(options[i].name, name))
                 option = options[i].option;
         }
-        if (option ? posix && option == PB_SET_PIPEFAIL : !strchr(others, *letter))
+        if (option ? posix && (option & (PB_SET_PIPEFAIL | PB_SET_ERRTRACE))
+                   : !strchr(others, *letter))
             return NULL;
         state->options = *word == '-' ? state->options | option : state->options & ~option;
         state->unsure_options &= ~option;

@@ -13,16 +13,15 @@ PbState pb_state_merge(const PbScope *scope, PbState one, PbState other);
 GPtrArray *pb_state_list(const PbScope *scope, const PbState *state);
 gboolean pb_state_is_special(const char *name);
 
+/* Steps never get $OLDPWD. NULL makes it unsure. */
+void pb_state_set_old_pwd(const PbScope *scope, PbState *state, const char *path);
+
 /* These refuse what is unsure. A variable that is not set is NULL. */
 const char *pb_state_get(const PbScope *scope, const PbState *state, gsize offset,
                          const char *name);
-const char *pb_state_get_cwd(const PbScope *scope, const PbState *state, gsize offset);
+const PbShellUmask *pb_state_get_umask(const PbScope *scope, const PbState *state, gsize offset);
 gboolean pb_state_has_option(const PbScope *scope, const PbState *state, gsize offset,
                              PbSetOption option);
-
-/* The absolute path that the kernel would take `path` for, without "." and "..". */
-const char *pb_state_locate(const PbScope *scope, const PbState *state, gsize offset,
-                            const char *path);
 
 /* Reads one option of `set` or of a shell, and returns the words after it, or NULL if it is
  * unknown. The letters in `others` are passed over. */

@@ -1,5 +1,9 @@
 #include "agent-client/shell/model/world.h"
 
+#include "base/caller.h"
+#include "build-config.h"
+#include "plan/language/bounds.h"
+
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
@@ -33,7 +37,7 @@ static PbShellAccount *find_account(const char *user)
     if (user)
         getpwnam_r(user, &storage, buffer, sizeof buffer, &entry);
     else
-        getpwuid_r(getuid(), &storage, buffer, sizeof buffer, &entry);
+        getpwuid_r(pb_caller_get_uid(), &storage, buffer, sizeof buffer, &entry);
     if (!entry)
         return NULL;
     account = g_new(PbShellAccount, 1);
@@ -71,6 +75,21 @@ static GStrv list(const char *directory)
 static char *resolve(const char *path)
 {
     return realpath(path, NULL);
+}
+
+static char *read_link(const char *path)
+{
+    return g_file_read_link(path, NULL);
+}
+
+static char *get_search_path(void)
+{
+    g_autoptr(GKeyFile) settings = g_key_file_new();
+    char *path = NULL;
+
+    if (g_key_file_load_from_file(settings, PB_CONFIG_FILE, G_KEY_FILE_NONE, NULL))
+        path = g_key_file_get_value(settings, "Broker", "Path", NULL);
+    return path ? g_strstrip(path) : g_strdup(PB_DEFAULT_PATH);
 }
 
 static gboolean mode_permits(const PbShellAccount *account, const char *path, unsigned mode)
@@ -122,7 +141,8 @@ static gboolean permits(const char *user, const char *directory, int mode)
 
 const PbShellWorld *pb_shell_world_get_real(void)
 {
-    static const PbShellWorld world = {inspect, list, resolve, permits, find_account};
+    static const PbShellWorld world = {inspect, list,         resolve,        read_link,
+                                       permits, find_account, get_search_path};
 
     return &world;
 }

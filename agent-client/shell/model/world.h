@@ -27,9 +27,13 @@ typedef struct {
     GStrv (*list)(const char *directory);
     /* The path without links, or NULL. */
     char *(*resolve)(const char *path);
-    /* Whether `user` can reach `directory` and has `mode` (R_OK, X_OK) on it. */
+    /* The target, or NULL if the path is no link. */
+    char *(*read_link)(const char *path);
+    /* Whether `user` can reach `directory` and has `mode` (R_OK, W_OK, X_OK) on it. */
     gboolean (*permits)(const char *user, const char *directory, int mode);
     PbShellAccount *(*find_account)(const char *user);
+    /* Where the broker looks for a program. */
+    char *(*get_search_path)(void);
 } PbShellWorld;
 
 const PbShellWorld *pb_shell_world_get_real(void);

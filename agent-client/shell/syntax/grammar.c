@@ -71,7 +71,7 @@ static void check_word(PbShellParser *parser, PbCommand *command, const PbWord *
         (*bare == '{' || bare[strspn(bare, G_CSET_DIGITS)] == '\0'))
         mark_unsupported(command, PB_REFUSAL_GLUED_REDIRECTION);
     else if (command->words->len == 0 && after != text &&
-             (g_str_has_prefix(after, "+=") || *after == '['))
+             (pb_parser_starts(after, "+=") || *after == '['))
         mark_unsupported(command, PB_REFUSAL_ODD_ASSIGNMENT);
     else
         return;
@@ -86,13 +86,18 @@ static void note_effects(PbShellParser *parser, const PbCommand *command)
         words->len > 1 ? pb_word_get_literal(parser->arena, words->pdata[1], FALSE) : NULL;
     const gboolean reads = g_strcmp0(name, "read") == 0;
 
-    for (guint i = 0; words->len == 0 && i < command->assignments->len; i++)
+    /* In sh, an assignment before `:` stays. */
+    for (guint i = 0;
+         (words->len == 0 || g_strcmp0(name, ":") == 0) && i < command->assignments->len; i++)
         note_assignment(parser, ((PbWord *)command->assignments->pdata[i])->assigns,
                         command->start);
-    for (guint i = 0; reads && i < words->len; i++)
-        note_assignment(parser,
-                        i ? pb_word_get_literal(parser->arena, words->pdata[i], FALSE) : "REPLY",
-                        command->start);
+    for (guint i = 0; reads && i < words->len; i++) {
+        const char *variable =
+            i ? pb_word_get_literal(parser->arena, words->pdata[i], FALSE) : "REPLY";
+
+        note_assignment(parser, variable, command->start);
+        parser->effects |= variable ? 0 : PB_EFFECT_CHANGES_SHELL;
+    }
     parser->effects |= pb_shell_get_effects(name, option);
 }
 
@@ -124,6 +129,8 @@ static void parse_simple(PbShellParser *parser, PbCommand *command)
         pb_parser_fail_expecting(parser, _("a command"));
     else if (command->words->len == 1 && pb_parser_at_operator(parser, "("))
         parse_function_body(parser, command);
+    if (command->words->len > 0)
+        g_ptr_array_add(parser->script->commands, command);
     note_effects(parser, command);
 }
 
@@ -355,6 +362,10 @@ static PbCommand *parse_and_or(PbShellParser *parser)
         pb_parser_skip_lines(parser);
         link = parse_pipeline(parser);
         link->after_or = after_or;
+        /* A later link reads the status of the one before it. */
+        if (chain->children->len > 0 &&
+            !(((PbCommand *)chain->children->pdata[0])->effects & PB_EFFECT_READS_STATUS))
+            parser->effects &= ~(unsigned)PB_EFFECT_READS_STATUS;
         g_ptr_array_add(chain->children, link);
         after_or = pb_parser_take_operator(parser, "||");
     } while (after_or || pb_parser_take_operator(parser, "&&"));
@@ -378,6 +389,7 @@ static PbCommand *parse_list(PbShellParser *parser)
         if (item->refusal != PB_REFUSAL_BACKGROUND && !at_list_end(parser) &&
             !pb_parser_take_operator(parser, ";") && *parser->at != '\n')
             pb_parser_fail_expecting(parser, _("; or a new line"));
+        item->ends_line = pb_parser_at_operator(parser, "\n");
     }
     return end_command(parser, list);
 }
@@ -408,6 +420,7 @@ PbScript *pb_script_parse(PbArena *arena, const char *text)
     script->text = text;
     script->documents = pb_arena_array(arena);
     script->assignments = pb_arena_array(arena);
+    script->commands = pb_arena_array(arena);
     body = parse_list(&parser);
     if (*parser.at)
         pb_parser_fail_expecting(&parser, _("a command"));

@@ -6,6 +6,11 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
+gboolean pb_parser_starts(const char *at, const char *text)
+{
+    return strncmp(at, text, strlen(text)) == 0;
+}
+
 gsize pb_parser_offset(const PbShellParser *parser)
 {
     return (gsize)(parser->at - parser->script->text);
@@ -28,6 +33,14 @@ void pb_parser_note_bashism(PbShellParser *parser, gsize offset, const char *nam
     }
 }
 
+void pb_parser_note_carriage_return(PbShellParser *parser, const char *at)
+{
+    if (*at == '\r' && !parser->script->has_carriage_return) {
+        parser->script->has_carriage_return = TRUE;
+        parser->script->carriage_return_offset = (gsize)(at - parser->script->text);
+    }
+}
+
 void pb_parser_descend(PbShellParser *parser)
 {
     if (++parser->depth > PB_MAX_NODE_DEPTH)
@@ -47,10 +60,17 @@ void pb_parser_fail_expecting(PbShellParser *parser, const char *expected)
 
 void pb_parser_skip_blanks(PbShellParser *parser)
 {
-    while (*parser->at == ' ' || *parser->at == '\t' || g_str_has_prefix(parser->at, "\\\n"))
+    while (*parser->at == ' ' || *parser->at == '\t' || pb_parser_starts(parser->at, "\\\n"))
         parser->at += *parser->at == '\\' ? 2 : 1;
-    if (*parser->at == '#')
+    if (*parser->at == '#') {
+        const char *end = parser->at + strcspn(parser->at, "\r\n");
+
+        /* One before LF does no harm here. */
+        if (!pb_parser_starts(end, "\r\n"))
+            pb_parser_note_carriage_return(parser, end);
         parser->at += strcspn(parser->at, "\n");
+    }
+    pb_parser_note_carriage_return(parser, parser->at);
 }
 
 gboolean pb_parser_at_operator(PbShellParser *parser, const char *token)
@@ -76,6 +96,7 @@ gboolean pb_parser_at_keyword(PbShellParser *parser, const char *keyword)
         return FALSE;
     for (after = parser->at + strlen(keyword); after[0] == '\\' && after[1] == '\n';)
         after += 2;
+    pb_parser_note_carriage_return(parser, after);
     return strchr(" \t\n|&;()<>", *after) != NULL;
 }
 

@@ -21,9 +21,13 @@ struct PbShellParser {
     void (*skip_substitution)(PbShellParser *parser);
 };
 
+/* g_str_has_prefix() measures all that follows, which would make parsing quadratic. */
+gboolean pb_parser_starts(const char *at, const char *text);
+
 gsize pb_parser_offset(const PbShellParser *parser);
 void pb_parser_fail(PbShellParser *parser, gsize offset, const char *message);
 void pb_parser_note_bashism(PbShellParser *parser, gsize offset, const char *name);
+void pb_parser_note_carriage_return(PbShellParser *parser, const char *at);
 
 /* Fails if the nesting is too deep. The caller lowers `depth` again. */
 void pb_parser_descend(PbShellParser *parser);

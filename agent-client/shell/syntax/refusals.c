@@ -64,8 +64,24 @@ static const struct {
         {N_("the current directory here"),
          N_("it depends on whether an earlier command succeeds, so join cd to what follows with "
             "&&, put both in ( ), or start with set -e")},
-    [PB_REFUSAL_HIDDEN_PARENT] = {N_("\"..\" after a directory that cannot be seen yet"),
-                                  N_("write the path without it")},
+    [PB_REFUSAL_UNSURE_UMASK] =
+        {N_("the umask here"),
+         N_("it depends on whether an earlier command succeeds, so set it before that command, or "
+            "join the commands with &&")},
+    [PB_REFUSAL_UNSURE_PROGRAM] =
+        {N_("the name {0}"),
+         N_("an earlier step changes the programs of that name, and the shell may remember the old "
+            "one, so write the full path")},
+    [PB_REFUSAL_STALE_DIRECTORY] =
+        {N_("the path of the current directory here"),
+         N_("an earlier step may change where it leads, so cd to an absolute path first")},
+    [PB_REFUSAL_REENTERED_DIRECTORY] =
+        {N_("the current directory here"),
+         N_("a plan would have to enter it again, after a step that may change its path, so repeat "
+            "the cd here with an absolute path")},
+    [PB_REFUSAL_HIDDEN_PARENT] = {N_("\"..\" after a directory that cannot be seen yet, or that an "
+                                     "earlier step may change,"),
+                                  N_("write an absolute path without it")},
     [PB_REFUSAL_UNSET_UNDER_SUDO] =
         {N_("the unset variable ${0}"),
          N_("set it inside, as sudo drops the caller's variables, write ${{0}:-} if it may be "
@@ -97,14 +113,14 @@ static const struct {
         {N_("this use of file descriptors"),
          N_("a step has only input, output and error, so use <, >, 2>, 2>&1 or >&2")},
     [PB_REFUSAL_REDIRECTION_IN_SH] = {N_("this redirection of sh"), N_("quote the name")},
+    [PB_REFUSAL_REDIRECTION_IN_SANDBOX] = {N_("this redirection in a sandbox"),
+                                           N_("name a file beneath /workspace, or /dev/null")},
     [PB_REFUSAL_ASSIGNMENT_AS_STRING] = {N_("an unquoted NAME=… as a here-string"),
                                          N_("put it in double quotes")},
     [PB_REFUSAL_REDIRECTED_ASSIGNMENT] = {N_("an assignment with a redirection"),
                                           N_("make them two commands")},
     [PB_REFUSAL_REDIRECTED_BUILTIN] = {N_("this builtin with a redirection to a file"),
                                        N_("leave the redirection out")},
-    [PB_REFUSAL_REDIRECTED_GROUP] = {N_("a redirected { } that may end the script"),
-                                     N_("start with set -e, or write ( )")},
     [PB_REFUSAL_ODD_TRAP] = {N_("this trap"),
                              N_("write trap '…' EXIT, which also runs on a cancel or a timeout")},
     [PB_REFUSAL_ODD_PROGRAM_NAME] = {N_("a variable for a program of this name"),
@@ -126,9 +142,10 @@ static const struct {
         {N_("this use of `{0}`"),
          N_("only -e, -u and, in bash, -o pipefail compile; in place of -x, the result lists each "
             "step")},
-    [PB_REFUSAL_USE_OF_EXIT] =
+    [PB_REFUSAL_USE_OF_EXIT] = {N_("this use of `{0}`"), N_("give it a number from 0 to 255")},
+    [PB_REFUSAL_USE_OF_UMASK] =
         {N_("this use of `{0}`"),
-         N_("write `|| exit`, or an exit with a number; only the last command can be `exit 0`")},
+         N_("give a mask such as 077; for another user it must include 022, so use chmod there")},
     [PB_REFUSAL_USE_OF_COMMAND] = {N_("this use of `{0}`"),
                                    N_("write `command -v NAME`, with bash")},
     [PB_REFUSAL_BUILTIN_TRAP] = {N_("the builtin `{0}`"),
@@ -141,7 +158,6 @@ static const struct {
     [PB_REFUSAL_BUILTIN_READ] = {N_("the builtin `{0}`"), N_("write the value, or use a pipe")},
     [PB_REFUSAL_BUILTIN_TYPE] = {N_("the builtin `{0}`"), N_("use command -v")},
     [PB_REFUSAL_BUILTIN_UNSET] = {N_("the builtin `{0}`"), N_("use env -u NAME PROGRAM")},
-    [PB_REFUSAL_BUILTIN_UMASK] = {N_("the builtin `{0}`"), N_("use install -m or chmod")},
     [PB_REFUSAL_BUILTIN_ULIMIT] = {N_("the builtin `{0}`"),
                                    N_("use prlimit, or --memory and --tasks"),
                                    "use prlimit, or memory and tasks"},

@@ -60,6 +60,9 @@ typedef enum {
     PB_EFFECT_STARTS_JOB = 1 << 2,
     PB_EFFECT_READS_JOBS = 1 << 3,
     PB_EFFECT_CALLS_SUDO = 1 << 4,
+    PB_EFFECT_READS_PID = 1 << 5,
+    PB_EFFECT_READS_ANY_VARIABLE = 1 << 6, /* also one that its text does not name */
+    PB_EFFECT_COMPUTES = 1 << 7, /* has an expansion whose error makes the shell drop the line */
 } PbEffect;
 
 typedef enum {
@@ -82,6 +85,7 @@ typedef struct {
     gboolean after_or;     /* joined to the command before it by ||, not && */
     gboolean pipes_stderr; /* followed by |&, which is also the last of `redirects` */
     gboolean stands_alone; /* a whole item of a list */
+    gboolean ends_line;    /* such an item, with a line break after it */
     unsigned effects;
     PbRefusal refusal;
     gsize refusal_offset;
@@ -97,10 +101,13 @@ typedef struct {
     PbCommand *body;        /* NULL after a syntax error */
     GPtrArray *documents;   /* every here-document's PbRedirect */
     GPtrArray *assignments; /* every PbAssignment, also those of `for` and `read` */
+    GPtrArray *commands;    /* every simple PbCommand that has words, at any depth */
     const char *error;
     gsize error_offset;
     const char *bashism; /* the first construct that sh may read differently, or NULL */
     gsize bashism_offset;
+    gboolean has_carriage_return; /* outside quotes, where only a wrong line end puts one */
+    gsize carriage_return_offset;
 } PbScript;
 
 /* The word's text if it needs no expansion, or NULL. With `bare`, also NULL if any is quoted. */

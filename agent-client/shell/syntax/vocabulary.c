@@ -8,6 +8,10 @@ typedef struct {
     PbRefusal refusal;
 } Builtin;
 
+enum {
+    ANYTHING = PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_ANY_VARIABLE,
+};
+
 static const Builtin builtins[] = {
     {":", 0, PB_REFUSAL_USE_OF_COLON},
     {"true", 0, PB_REFUSAL_BUILTIN_OTHER},
@@ -19,27 +23,27 @@ static const Builtin builtins[] = {
     {"kill", PB_EFFECT_READS_JOBS, PB_REFUSAL_USE_OF_KILL},
     {"pwd", 0, PB_REFUSAL_USE_OF_PWD},
     {"cd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_CD},
-    {"export", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_EXPORT},
-    {"set", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_SET},
+    {"export", ANYTHING, PB_REFUSAL_USE_OF_EXPORT},
+    {"set", ANYTHING, PB_REFUSAL_USE_OF_SET},
     {"exit", PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS, PB_REFUSAL_USE_OF_EXIT},
-    {"command", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_COMMAND},
+    {"command", ANYTHING, PB_REFUSAL_USE_OF_COMMAND},
     {"trap", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_TRAP},
-    {"source", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_SOURCE},
-    {".", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_SOURCE},
-    {"eval", PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS, PB_REFUSAL_BUILTIN_EVAL},
+    {"source", ANYTHING, PB_REFUSAL_BUILTIN_SOURCE},
+    {".", ANYTHING, PB_REFUSAL_BUILTIN_SOURCE},
+    {"eval", ANYTHING | PB_EFFECT_READS_STATUS, PB_REFUSAL_BUILTIN_EVAL},
     {"exec", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_EXEC},
     {"read", 0, PB_REFUSAL_BUILTIN_READ},
     {"type", 0, PB_REFUSAL_BUILTIN_TYPE},
     {"unset", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_UNSET},
-    {"umask", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_UMASK},
+    {"umask", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_UMASK},
     {"ulimit", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_ULIMIT},
     {"pushd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_PUSHD},
     {"popd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_PUSHD},
-    {"declare", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
-    {"typeset", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
-    {"readonly", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
-    {"local", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
-    {"let", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_DECLARE},
+    {"declare", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
+    {"typeset", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
+    {"readonly", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
+    {"local", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
+    {"let", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
     {"wait", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
     {"jobs", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
     {"disown", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
@@ -51,7 +55,7 @@ static const Builtin builtins[] = {
 
 static const Builtin *find_builtin(const char *name)
 {
-    static const Builtin other = {"", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_OTHER};
+    static const Builtin other = {"", ANYTHING, PB_REFUSAL_BUILTIN_OTHER};
     static const char *const others[] = {
         "alias",     "bind",   "builtin", "caller", "compgen", "complete", "compopt", "dirs",
         "enable",    "fc",     "getopts", "hash",   "help",    "history",  "logout",  "mapfile",
@@ -88,6 +92,12 @@ gboolean pb_shell_names_program(const char *name, const char *base)
     return FALSE;
 }
 
+gboolean pb_shell_is_shell(const char *name)
+{
+    return pb_shell_names_program(name, "bash") || pb_shell_names_program(name, "sh") ||
+           pb_shell_names_program(name, "dash");
+}
+
 gboolean pb_shell_is_sudo(const char *name)
 {
     return pb_shell_names_program(name, "sudo");
@@ -99,8 +109,9 @@ unsigned pb_shell_get_effects(const char *name, const char *option)
     const Builtin *builtin = name ? find_builtin(name) : NULL;
     const gboolean dash_v = g_strcmp0(option, "-v") == 0;
 
-    if (!name || (dash_v && g_str_equal(name, "printf")))
-        return PB_EFFECT_CHANGES_SHELL;
+    /* Braces can make any name. */
+    if (!name || strchr(name, '{') || (dash_v && g_str_equal(name, "printf")))
+        return ANYTHING;
     if (pb_shell_is_sudo(name) ||
         (option && pb_shell_is_sudo(option) && g_strv_contains(wrappers, name)))
         return PB_EFFECT_CALLS_SUDO | (builtin ? builtin->effects : 0);

@@ -10,6 +10,7 @@ PbRefusal pb_shell_get_refusal(const char *builtin);
 
 /* Whether `name` is `base`, or that program in /bin or /usr/bin. */
 gboolean pb_shell_names_program(const char *name, const char *base);
+gboolean pb_shell_is_shell(const char *name);
 gboolean pb_shell_is_sudo(const char *name);
 
 /* The PbEffects of the command `name`, whose first argument is `option`. Either may be NULL for a

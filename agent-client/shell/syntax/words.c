@@ -140,6 +140,11 @@ static void guess_effects(PbShellParser *parser, const char *start, gboolean may
         parser->effects |= PB_EFFECT_READS_STATUS;
     if (g_strstr_len(start, length, "$!") || g_strstr_len(start, length, "{!"))
         parser->effects |= PB_EFFECT_READS_JOBS;
+    if (g_strstr_len(start, length, "{!") || g_strstr_len(start, length, "eval ") ||
+        g_strstr_len(start, length, "@P"))
+        parser->effects |= PB_EFFECT_READS_ANY_VARIABLE;
+    if (g_strstr_len(start, length, "$$") || g_strstr_len(start, length, "{$}"))
+        parser->effects |= PB_EFFECT_READS_PID;
     if (g_strstr_len(start, length, "sudo "))
         parser->effects |= PB_EFFECT_CALLS_SUDO;
     if (may_assign && (g_strstr_len(start, length, "=") || g_strstr_len(start, length, "++") ||
@@ -161,6 +166,20 @@ static void read_backquoted(PbShellParser *parser, PbWord *word)
 
 static void read_piece(PbShellParser *parser, PbWord *word);
 
+/* Whether the inside of ${…} only cuts, replaces or counts text, which cannot fail. */
+static gboolean is_text_operation(const char *inside)
+{
+    const char *name = inside + (*inside == '#');
+    const char *after = name + pb_shell_name_length(name);
+
+    if (after == name || !*after)
+        return FALSE;
+    if (name != inside)
+        return *after == '}';
+    return strchr("#%/^,-+", *after) || pb_parser_starts(after, ":-") ||
+           pb_parser_starts(after, ":+");
+}
+
 void pb_parser_skip_brackets(PbShellParser *parser, char open, char close)
 {
     const gsize opening = pb_parser_offset(parser);
@@ -177,6 +196,8 @@ void pb_parser_skip_brackets(PbShellParser *parser, char open, char close)
     if (depth > 0)
         pb_parser_fail(parser, opening, _("this bracket is never closed"));
     guess_effects(parser, parser->script->text + opening, TRUE);
+    if (open != '{' || !is_text_operation(parser->script->text + opening + 1))
+        parser->effects |= PB_EFFECT_COMPUTES;
     parser->depth--;
 }
 
@@ -201,7 +222,7 @@ static void read_braced(PbShellParser *parser, PbWord *word, gboolean quoted)
     const char *name = parser->at + 2;
     const gsize length = parameter_length(name);
     const char *after = name + length;
-    const char *fallback = g_str_has_prefix(after, ":-") ? after + 2
+    const char *fallback = pb_parser_starts(after, ":-") ? after + 2
                            : *after == '-'               ? after + 1
                                                          : NULL;
     const char *close = fallback ? fallback + strspn(fallback, PLAIN_CHARACTERS "/:=,+@%") : after;
@@ -230,7 +251,7 @@ static void read_special_parameter(PbShellParser *parser, PbWord *word)
         add_unsupported(parser, word, PB_REFUSAL_LAST_JOB);
     } else {
         /* $$ must be one number for the whole script. */
-        parser->effects |= parser->at[1] == '$' ? PB_EFFECT_CHANGES_SHELL : 0;
+        parser->effects |= parser->at[1] == '$' ? PB_EFFECT_READS_PID : 0;
         add_unsupported(parser, word, PB_REFUSAL_SPECIAL_PARAMETER);
     }
     advance(parser, 2);
@@ -251,7 +272,7 @@ static void read_dollar(PbShellParser *parser, PbWord *word, gboolean quoted)
     const char *next = parser->at + 1;
     const gsize length = parameter_length(next);
 
-    if (g_str_has_prefix(next, "((") || *next == '[') {
+    if (pb_parser_starts(next, "((") || *next == '[') {
         add_unsupported(parser, word, PB_REFUSAL_ARITHMETIC_EXPANSION);
         advance(parser, 1);
         pb_parser_skip_brackets(parser, *next, *next == '[' ? ']' : ')');
@@ -268,7 +289,7 @@ static void read_dollar(PbShellParser *parser, PbWord *word, gboolean quoted)
     } else if (length > 0 && !continues_name(next + length)) {
         add_variable(parser, word, quoted, next, length);
         advance(parser, 1 + length);
-    } else if (length > 0 || g_str_has_prefix(next, "\\\n") || (*next == '"' && !quoted)) {
+    } else if (length > 0 || pb_parser_starts(next, "\\\n") || (*next == '"' && !quoted)) {
         add_unsupported(parser, word, PB_REFUSAL_ODD_DOLLAR);
         advance(parser, 1);
     } else {
@@ -279,7 +300,7 @@ static void read_dollar(PbShellParser *parser, PbWord *word, gboolean quoted)
 /* One character or expansion between double quotes, or of a here-document. */
 static void read_quoted_piece(PbShellParser *parser, PbWord *word, const char *escapable)
 {
-    if (g_str_has_prefix(parser->at, "\\\n")) {
+    if (pb_parser_starts(parser->at, "\\\n")) {
         advance(parser, 2);
     } else if (*parser->at == '$') {
         read_dollar(parser, word, TRUE);
@@ -305,7 +326,8 @@ static void read_double_quoted(PbShellParser *parser, PbWord *word)
 
 static void read_piece(PbShellParser *parser, PbWord *word)
 {
-    if (g_str_has_prefix(parser->at, "\\\n")) {
+    pb_parser_note_carriage_return(parser, parser->at + pb_parser_starts(parser->at, "\\\r\n"));
+    if (pb_parser_starts(parser->at, "\\\n")) {
         advance(parser, 2);
     } else if (*parser->at == '\\') {
         if (!parser->at[1])
@@ -351,7 +373,7 @@ static const GString *bare_text(const PbWord *word)
 
 static gboolean at_process_substitution(const PbShellParser *parser)
 {
-    return g_str_has_prefix(parser->at, "<(") || g_str_has_prefix(parser->at, ">(");
+    return pb_parser_starts(parser->at, "<(") || pb_parser_starts(parser->at, ">(");
 }
 
 gboolean pb_parser_at_word(const PbShellParser *parser)
@@ -370,7 +392,7 @@ PbWord *pb_parser_read_word(PbShellParser *parser)
         const GString *name = first == '=' && !seen_equals ? bare_text(word) : NULL;
         const gboolean assigns = name && pb_shell_name_length(name->str) == name->len;
 
-        if (g_str_has_prefix(parser->at, "\\\n")) {
+        if (pb_parser_starts(parser->at, "\\\n")) {
             advance(parser, 2);
             continue;
         }
@@ -428,7 +450,7 @@ static void read_document(PbShellParser *parser, PbRedirect *document)
             return;
         }
         advance(parser, strspn(parser->at, indent));
-        if (*indent && g_str_has_prefix(parser->at, "\\\n"))
+        if (*indent && pb_parser_starts(parser->at, "\\\n"))
             add_unsupported(parser, document->word, PB_REFUSAL_ODD_ESCAPE);
         while (*parser->at && parser->at < next) {
             if (expands)
