@@ -312,14 +312,13 @@ static void test_empty_arguments(void)
     pbt_assert_json(ran, "{'structuredContent':{'state':'succeeded','stdout':'/home/alice\\n'}}");
 }
 
-/* Sends 64 calls at once to a server with 512 MiB of address space, and counts those it served. */
-static guint flood(const char *tool, const char *start, const char *part, int parts,
-                   const char *end)
+/* Sends 64 calls at once to a server with 512 MiB of address space. Their arguments are `start`, a
+ * part that is repeated, and `end`. */
+static PbtProcess *flood(const char *tool, const char *start, const char *part, int parts,
+                         const char *end)
 {
     g_autoptr(GString) arguments = g_string_new(start);
     g_autoptr(GString) lines = g_string_new(NULL);
-    g_autoptr(PbtProcess) server = NULL;
-    guint served = 0;
 
     for (int i = 0; i < parts; i++)
         g_string_append(arguments, part);
@@ -328,29 +327,38 @@ static guint flood(const char *tool, const char *start, const char *part, int pa
                                "{'jsonrpc':'2.0','id':%d,'method':'tools/call','params':"
                                "{'name':'%s','arguments':{%s%s}}}\n",
                                id, tool, arguments->str, end);
-    g_strdelimit(lines->str, "'", '"');
-    pbt_write("alice", "/home/alice/calls", 0644, lines->str);
-    server =
-        pbt_start_piped("alice", PBT_ARGV("sh", "-c", "cat calls - | " CAP_MEMORY "planctl mcp"));
-    for (int i = 0; i < 64; i++)
-        pbt_expect(server, "\"isError\":");
-    pbt_close_input(server);
-    pbt_finish(server);
-    pbt_assert_status(server, 0);
-    for (const char *at = server->out; (at = strstr(at, "\"isError\":false")); at++)
-        served++;
-    return served;
+    pbt_write("alice", "/home/alice/calls", 0644, g_strdelimit(lines->str, "'", '"'));
+    return pbt_start_piped("alice",
+                           PBT_ARGV("sh", "-c", "cat calls - | " CAP_MEMORY "planctl mcp"));
 }
 
-static void test_flood(void)
+static void expect_replies(PbtProcess *server, int count, const char *text)
 {
+    while (count-- > 0)
+        pbt_expect(server, text);
+}
+
+static void test_large_calls(void)
+{
+    g_autoptr(PbtProcess) server = NULL;
+
     pbt_allow_all();
-    g_assert_cmpuint(flood("execute",
-                           "'plan':{'op':'write-file','path':'copy','if_exists':'replace','text':'",
-                           "some text ", 90000, "'}"),
-                     >, 0);
-    /* Each of these is small, and takes megabytes to compile. */
-    g_assert_cmpuint(flood("check", "'command':'true", " a", 8000, "'"), ==, 64);
+    server = flood("execute", "'plan':{'op':'with-stdin-from','text':'", "some text ", 90000,
+                   "','do':" GATE "}");
+    /* Nine fit into 8 MiB. */
+    expect_replies(server, 55, "Too many calls");
+    pbt_open_gate();
+    expect_replies(server, 9, "\"isError\":false");
+}
+
+static void test_costly_calls(void)
+{
+    g_autoptr(PbtProcess) costly = flood("check", "'command':'a=1", "; a=$a$a", 30, "'");
+    g_autoptr(PbtProcess) plain = NULL;
+
+    expect_replies(costly, 64, "\"isError\":true");
+    plain = flood("check", "'command':'id", " a", 1, "'");
+    expect_replies(plain, 64, "\"isError\":false");
 }
 
 static void test_user_namespace(void)
@@ -429,7 +437,8 @@ int main(int argc, char **argv)
     pbt_add("/mcp/long-output-can-be-paged-whole", test_paging);
     pbt_add("/mcp/a-progress-bar-is-its-last-frame", test_progress_bar);
     pbt_add("/mcp/an-empty-argument-is-an-absent-one", test_empty_arguments);
-    pbt_add("/mcp/a-flood-of-calls-takes-bounded-memory", test_flood);
+    pbt_add("/mcp/large-calls-beyond-a-bound-are-refused", test_large_calls);
+    pbt_add("/mcp/calls-that-expand-take-bounded-memory", test_costly_calls);
     pbt_add("/mcp/the-server-works-in-a-user-namespace", test_user_namespace);
     pbt_add("/mcp/a-command-runs-in-a-sandbox", test_confinement);
     pbt_add("/mcp/a-command-runs-on-another-host", test_other_host);
