@@ -62,10 +62,47 @@
       the step; one that closes does not stop it. The outputs close after the job's last byte. A
       retry under the same id gets the kept output from its start, and takes the earlier caller's
       place.
+
+      A caller that dies closes stdin too, and the steps take what came for the whole. StreamWith
+      tells the two apart.
     -->
     <method name="Stream">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
       <arg name="request" type="s" direction="in"/>
+      <arg name="job" type="o" direction="out"/>
+      <arg name="stdin" type="h" direction="out"/>
+      <arg name="stdout" type="h" direction="out"/>
+      <arg name="stderr" type="h" direction="out"/>
+    </method>
+    <!--
+      StreamWith:
+      @request: The request.
+      @options: "joined-output", "incidental-input", both or none.
+      @job: The job's object.
+      @stdin: For writing frames to the steps that read from the requester, and reading counts.
+      @stdout: For reading the plan's standard output.
+      @stderr: For reading the plan's standard error.
+
+      Stream, with input that cannot end by accident. A frame is a length of 32 bits and that many
+      bytes; a length of 0 ends the input. A count has 64 bits, and says how many bytes the steps
+      have read in all. One comes whenever they have read every frame so far, and a last one, if
+      there is news, before the broker closes the socket. Both numbers are big-endian.
+
+      If the socket closes before the input has ended, the steps see no end of it, and the job is
+      stopped as requester-left: at the latest when they have read what came. With
+      "incidental-input" it is stopped only then, and only if something came, so a plan that reads
+      nothing runs on. A pending job with an id waits for a retry, whose input takes the place of
+      the earlier one. If a plan that reads is approved while its caller is not on the bus, the job
+      ends as requester-left and no step starts.
+
+      With "joined-output" the steps' standard error is their standard output, as after 2>&1, and
+      is kept as that; the result then has joined_output. The options are no part of the request.
+      Those of the last caller before the job runs hold.
+    -->
+    <method name="StreamWith">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="request" type="s" direction="in"/>
+      <arg name="options" type="as" direction="in"/>
       <arg name="job" type="o" direction="out"/>
       <arg name="stdin" type="h" direction="out"/>
       <arg name="stdout" type="h" direction="out"/>

@@ -1,6 +1,7 @@
 #include "api/intake.h"
 
 #include "audit/audit.h"
+#include "common/feed.h"
 #include "execute/command.h"
 #include "execute/limits.h"
 #include "plan/language/member.h"
@@ -13,6 +14,7 @@ typedef struct {
     PbCall *call;
     gboolean is_check;
     PbArrival arrival;
+    PbStreamOptions streams;
     /* From the thread */
     char *key;
     char *hash;
@@ -70,7 +72,7 @@ static void prepare(gpointer data)
     GError **error = &intake->error;
     const char *text;
 
-    g_variant_get(pb_call_get_arguments(intake->call), "(&s)", &text);
+    g_variant_get_child(pb_call_get_arguments(intake->call), 0, "&s", &text);
     g_autoptr(PbRequest) request =
         pb_request_new(text, strlen(text), (const char *const *)config->environment, error);
     if (!request)
@@ -158,7 +160,7 @@ static void retry(const Intake *intake, const PbEntry *entry)
     pb_call_leave_place(call);
     if (job)
         pb_job_ask(job, pb_call_get_peer(call));
-    pb_waiters_add_arrival(job, call, intake->arrival);
+    pb_waiters_add_arrival(job, call, intake->arrival, intake->streams);
 }
 
 static void begin_job(Intake *intake)
@@ -174,7 +176,7 @@ static void begin_job(Intake *intake)
     intake->proposal = NULL;
     pb_call_set_job(call, pb_job_get_id(job));
     pb_call_pass_place_on(call);
-    pb_waiters_add_arrival(job, call, intake->arrival);
+    pb_waiters_add_arrival(job, call, intake->arrival, intake->streams);
 }
 
 static void continue_submit(gpointer data)
@@ -197,9 +199,10 @@ static void continue_submit(gpointer data)
 static gboolean admit(PbCall *call, gboolean is_check, GError **error)
 {
     PbUser *user = pb_call_get_user(call);
+    g_autoptr(GVariant) request = g_variant_get_child_value(pb_call_get_arguments(call), 0);
 
     /* Refused here, so that it does not wait for a thread in memory. */
-    if (!pb_request_check_size(g_variant_get_size(pb_call_get_arguments(call)) - 1, error))
+    if (!pb_request_check_size(g_variant_get_size(request) - 1, error))
         return FALSE;
     if (!is_check && !pb_registry_is_serving(error))
         return FALSE;
@@ -210,16 +213,16 @@ static gboolean admit(PbCall *call, gboolean is_check, GError **error)
     return pb_call_take_place(call, pb_registry_get_config(), error);
 }
 
-static void take_in(PbCall *call, gboolean is_check, PbArrival arrival)
+static void take_in(const Intake *intake)
 {
-    const Intake intake = {call, is_check, arrival};
+    PbCall *call = intake->call;
     g_autoptr(GError) error = NULL;
 
-    if (admit(call, is_check, &error))
+    if (admit(call, intake->is_check, &error))
         pb_user_run_in_thread(pb_call_get_user(call), prepare,
-                              is_check ? continue_check : continue_submit,
-                              g_memdup2(&intake, sizeof intake));
-    else if (is_check)
+                              intake->is_check ? continue_check : continue_submit,
+                              g_memdup2(intake, sizeof *intake));
+    else if (intake->is_check)
         pb_call_refuse(call, error);
     else
         reject(call, error);
@@ -227,10 +230,41 @@ static void take_in(PbCall *call, gboolean is_check, PbArrival arrival)
 
 void pb_intake_check(PbCall *call)
 {
-    take_in(call, TRUE, PB_ARRIVAL_EXECUTE);
+    take_in(&(Intake){call, .is_check = TRUE});
 }
 
 void pb_intake_submit(PbCall *call, PbArrival arrival)
 {
-    take_in(call, FALSE, arrival);
+    take_in(&(Intake){call, .arrival = arrival});
+}
+
+/* Each is known and comes once, so a long list is refused at its start. */
+static gboolean read_stream_options(const PbCall *call, PbStreamOptions *options)
+{
+    g_autoptr(GVariant) names = g_variant_get_child_value(pb_call_get_arguments(call), 1);
+
+    for (gsize i = 0; i < g_variant_n_children(names); i++) {
+        const char *name;
+
+        g_variant_get_child(names, i, "&s", &name);
+        if (g_str_equal(name, PB_STREAM_JOINED_OUTPUT) && !options->joined)
+            options->joined = TRUE;
+        else if (g_str_equal(name, PB_STREAM_INCIDENTAL_INPUT) && !options->incidental)
+            options->incidental = TRUE;
+        else
+            return FALSE;
+    }
+    return TRUE;
+}
+
+void pb_intake_stream_with(PbCall *call)
+{
+    Intake intake = {call, .arrival = PB_ARRIVAL_STREAM, .streams.framed = TRUE};
+
+    if (read_stream_options(call, &intake.streams))
+        take_in(&intake);
+    else
+        pb_call_fail(call, PB_ERROR_INVALID_REQUEST,
+                     "an option must be \"" PB_STREAM_JOINED_OUTPUT
+                     "\" or \"" PB_STREAM_INCIDENTAL_INPUT "\", and come once");
 }

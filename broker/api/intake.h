@@ -6,3 +6,4 @@
 
 void pb_intake_check(PbCall *call);
 void pb_intake_submit(PbCall *call, PbArrival arrival);
+void pb_intake_stream_with(PbCall *call);

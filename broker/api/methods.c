@@ -151,6 +151,7 @@ static const Method BROKER_METHODS[] = {
     {"Execute", ACCESS_ANYONE, handle_execute},
     {"Submit", ACCESS_ANYONE, handle_submit},
     {"Stream", ACCESS_ANYONE, handle_stream},
+    {"StreamWith", ACCESS_ANYONE, pb_intake_stream_with},
     {"ListJobs", ACCESS_LISTING, pb_listing_list_jobs},
     {"WaitPending", ACCESS_LISTING, pb_listing_wait_pending},
     {"Watch", ACCESS_LISTING, pb_listing_watch},

@@ -132,13 +132,13 @@ static gboolean pass_listener(PbCall *call, const View *view, PbStream stream, G
         error);
 }
 
-GVariant *pb_reply_streams(PbCall *call, GError **error)
+static GVariant *pass_streams(PbCall *call, gboolean framed, GError **error)
 {
     g_autofree char *path = g_strconcat(PB_BUS_JOBS, pb_call_get_job(call), NULL);
     g_auto(View) view = {NULL};
 
     if (!view_open(&view, call, error) ||
-        !pb_call_pass_fd(call, pb_streams_attach_input(view.streams, error), error) ||
+        !pb_call_pass_fd(call, pb_streams_attach_input(view.streams, framed, error), error) ||
         !pass_listener(call, &view, PB_STDOUT, error) ||
         !pass_listener(call, &view, PB_STDERR, error)) {
         g_prefix_error(error, "job %s was accepted and may run, but its streams failed: ",
@@ -146,4 +146,14 @@ GVariant *pb_reply_streams(PbCall *call, GError **error)
         return NULL;
     }
     return g_variant_new("(ohhh)", path, 0, 1, 2);
+}
+
+GVariant *pb_reply_streams(PbCall *call, GError **error)
+{
+    return pass_streams(call, FALSE, error);
+}
+
+GVariant *pb_reply_framed_streams(PbCall *call, GError **error)
+{
+    return pass_streams(call, TRUE, error);
 }

@@ -6,6 +6,7 @@
 
 GVariant *pb_reply_path(PbCall *call, GError **error);
 GVariant *pb_reply_streams(PbCall *call, GError **error);
+GVariant *pb_reply_framed_streams(PbCall *call, GError **error);
 GVariant *pb_reply_result(PbCall *call, GError **error);
 GVariant *pb_reply_result_and_cursor(PbCall *call, GError **error);
 GVariant *pb_reply_preview(PbCall *call, GError **error);

@@ -38,7 +38,10 @@ static void set_waiters(PbJob *job, GList *list)
 
 static void answer(PbCall *call, PbReplyBuilder reply)
 {
-    (reply == pb_reply_streams ? pb_call_answer_with_fds : pb_call_answer_with)(call, reply);
+    if (reply == pb_reply_streams || reply == pb_reply_framed_streams)
+        pb_call_answer_with_fds(call, reply);
+    else
+        pb_call_answer_with(call, reply);
 }
 
 /* Returns the waiter's call. */
@@ -72,7 +75,7 @@ static Waiter *add(Waiter model, guint milliseconds)
     return waiter;
 }
 
-void pb_waiters_add_arrival(PbJob *job, PbCall *call, PbArrival arrival)
+void pb_waiters_add_arrival(PbJob *job, PbCall *call, PbArrival arrival, PbStreamOptions options)
 {
     static const PbReplyBuilder REPLIES[] = {
         [PB_ARRIVAL_EXECUTE] = pb_reply_result,
@@ -80,11 +83,14 @@ void pb_waiters_add_arrival(PbJob *job, PbCall *call, PbArrival arrival)
         [PB_ARRIVAL_STREAM] = pb_reply_streams,
     };
     const gboolean until_gone = arrival == PB_ARRIVAL_EXECUTE;
+    const PbReplyBuilder reply = options.framed ? pb_reply_framed_streams : REPLIES[arrival];
 
+    if (job && arrival == PB_ARRIVAL_STREAM)
+        pb_streams_expect(pb_job_get_streams(job), pb_call_get_peer(call), options);
     if (job && (until_gone || pb_job_is_being_checked(job)))
-        add((Waiter){job, call, REPLIES[arrival], until_gone}, 0);
+        add((Waiter){job, call, reply, until_gone}, 0);
     else
-        answer(call, REPLIES[arrival]);
+        answer(call, reply);
 }
 
 void pb_waiters_add_wait(PbJob *job, PbCall *call, guint milliseconds)

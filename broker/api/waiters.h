@@ -11,7 +11,8 @@ typedef enum {
     PB_ARRIVAL_STREAM,
 } PbArrival;
 
-void pb_waiters_add_arrival(PbJob *job, PbCall *call, PbArrival arrival);
+/* `options` are those of PB_ARRIVAL_STREAM. */
+void pb_waiters_add_arrival(PbJob *job, PbCall *call, PbArrival arrival, PbStreamOptions options);
 void pb_waiters_add_wait(PbJob *job, PbCall *call, guint milliseconds);
 void pb_waiters_add_watch(PbJob *job, PbCall *call);
 

@@ -15,10 +15,16 @@ gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, 
     return TRUE;
 }
 
+gboolean pb_pipe_open_two_way(int ends[2], GError **error)
+{
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ||
+           pb_fail_errno(error, "make a socket");
+}
+
 gboolean pb_pipe_open_for_bus(int ends[2], GError **error)
 {
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return pb_fail_errno(error, "make a socket");
+    if (!pb_pipe_open_two_way(ends, error))
+        return FALSE;
     /* The reader can then send nothing back, and so no descriptor either. */
     shutdown(ends[0], SHUT_WR);
     return TRUE;

@@ -11,6 +11,9 @@ gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, 
  * dbus-broker disconnects the sender of a descriptor that was refused. */
 gboolean pb_pipe_open_for_bus(int ends[2], GError **error);
 
+/* The same, where the reader can answer. */
+gboolean pb_pipe_open_two_way(int ends[2], GError **error);
+
 /* The pipe from one stage to the next. */
 gboolean pb_pipe_open_between(int ends[2], const PbPlan *plan, const PbFlow *writer,
                               const PbFlow *reader, GError **error);

@@ -7,6 +7,8 @@ executable(
   'account-helper', 'account.c', 'serve.c',
   dependencies: [common, libpam], install: true, install_dir: pkglibexecdir,
 )
+executable('feed-helper', 'feed.c', dependencies: common, install: true,
+           install_dir: pkglibexecdir)
 executable('can-access', 'can-access.c', install: true, install_dir: pkglibexecdir)
 subdir('files')
 subdir('sandbox')

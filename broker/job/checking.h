@@ -22,5 +22,9 @@ typedef struct {
 PbChecking *pb_checking_begin(PbProposal *proposal, const PbPeer *requester, PbLedger *ledger,
                               const PbCheckingEvents *events, gpointer data);
 
+/* polkit has no answer about a caller that has left. If it gives none, it is asked about
+ * `requester`, another connection of the same user. */
+void pb_checking_adopt(PbChecking *checking, PbPeer *requester);
+
 /* At any time, also within an event. No event follows. */
 void pb_checking_end(PbChecking *checking);

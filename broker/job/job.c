@@ -133,8 +133,16 @@ static void on_output(gpointer job)
     announce(job, PB_NEWS_PROGRESS);
 }
 
+static void on_input_cut(gpointer job)
+{
+    pb_job_stop(job, PB_ERROR_REQUESTER_LEFT,
+                "the requester's input was cut off, so the plan was stopped; see what its steps "
+                "have done before you send it again");
+}
+
 PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GError **error)
 {
+    static const PbStreamEvents STREAM_EVENTS = {on_output, on_input_cut};
     PbLedger *ledger = pb_ledger_open(requester, proposal, key, error);
 
     if (!ledger)
@@ -149,7 +157,7 @@ PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GE
         .ledger = ledger,
         .result = pb_result_new(pb_entry_get_job(entry), pb_proposal_get_digest(proposal), plan,
                                 pb_entry_get_header(entry)->created),
-        .streams = pb_streams_new(entry, plan, on_output, job),
+        .streams = pb_streams_new(entry, plan, &STREAM_EVENTS, job),
     };
     g_debug("job %s: made for %s", pb_job_get_id(job), pb_peer_get_subject(requester).bus_name);
     pb_registry_add(pb_job_get_id(job), job);
@@ -190,12 +198,15 @@ static void ask(PbJob *job)
 
 void pb_job_ask(PbJob *job, PbPeer *peer)
 {
-    if (!job->round.approval)
+    if (!job->round.approval && !job->round.checking)
         return;
     pb_peer_ref(peer);
     pb_peer_unref(job->requester);
     job->requester = peer;
-    pb_approval_ask(job->round.approval, peer);
+    if (job->round.approval)
+        pb_approval_ask(job->round.approval, peer);
+    else
+        pb_checking_adopt(job->round.checking, peer);
 }
 
 void pb_job_note_departure(PbJob *job, PbPeer *peer)
@@ -268,9 +279,16 @@ static void run(PbJob *job, const PbRuling *ruling)
         .result = job->result,
         .streams = job->streams,
     };
+    const gboolean has_input = pb_streams_commit(job->streams);
 
     end_round(job, ruling);
+    if (pb_streams_are_joined(job->streams))
+        pb_result_note_joined_output(job->result);
     job->running = pb_running_begin(&parts, ruling, &EVENTS, job);
+    if (!has_input)
+        pb_job_stop(job, PB_ERROR_REQUESTER_LEFT,
+                    "the plan reads from its requester, who had gone, so no step was started; send "
+                    "it again, under a new id if it had one");
     announce(job, PB_NEWS_STATE);
 }
 

@@ -24,8 +24,8 @@ gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message);
 /* A job ends in any phase. */
 void pb_job_stop(PbJob *job, PbError code, const char *message);
 
-/* Puts a waiting job's question to `peer`, a connection of its user, which becomes its requester.
- */
+/* `peer`, a connection of its user, becomes the requester of a job that has no ruling yet, and gets
+ * its question. */
 void pb_job_ask(PbJob *job, PbPeer *peer);
 void pb_job_note_departure(PbJob *job, PbPeer *peer);
 

@@ -24,6 +24,7 @@ struct PbResult {
     char *message;
     gint64 question_expires; /* 0 while nobody is waited for */
     PbDialogState dialog;
+    gboolean joined_output;
 };
 
 PbResult *pb_result_new(const char *job, const char *digest, PbPlan *plan, gint64 created)
@@ -73,6 +74,11 @@ void pb_result_note_ruling(PbResult *result, const PbRuling *ruling)
         g_free(result->message);
         result->message = g_strdup(ruling->fault.message);
     }
+}
+
+void pb_result_note_joined_output(PbResult *result)
+{
+    result->joined_output = TRUE;
 }
 
 gboolean pb_result_conclude(PbResult *result, int status)
@@ -188,6 +194,8 @@ char *pb_result_format(const PbResult *result)
     pb_json_add_string(out, "label", pb_plan_get_options(result->plan)->label);
     pb_json_add_int(out, "created", result->created / G_TIME_SPAN_SECOND);
     pb_json_add_string(out, "summary", summary);
+    if (result->joined_output)
+        pb_json_add_boolean(out, "joined_output", TRUE);
     pb_json_begin_array(out, "steps");
     for (guint i = 0; i < pb_plan_count_steps(result->plan); i++)
         add_step(out, pb_plan_get_step(result->plan, i), &result->outcomes[i]);

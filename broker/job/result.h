@@ -17,6 +17,7 @@ PbOutcome *pb_result_get_outcomes(PbResult *result);
 /* `expires` is in g_get_monotonic_time()'s terms. The question stands until the next ruling. */
 void pb_result_note_question(PbResult *result, gint64 expires, PbDialogState dialog);
 void pb_result_note_ruling(PbResult *result, const PbRuling *ruling);
+void pb_result_note_joined_output(PbResult *result);
 
 /* `status` is the plan's own, which counts unless a ruling gave a fault. Returns whether any step
  * has run, or may have. */

@@ -6,9 +6,17 @@
 #include "execute/pipes.h"
 
 struct PbJobStreams {
-    gboolean awaits_input; /* the plan reads from the requester, and has not begun */
-    int input[2];
+    const PbStreamEvents *events;
+    gpointer data;
+    PbPeer *client; /* the last that asked for the streams before they were committed, or NULL */
+    PbStreamOptions options;
+    gboolean committed;
+
+    gboolean takes_input; /* the plan reads from the requester, and has not ended */
+    int input[2];         /* the writing end too, so that a feeder's death is no end of input */
     PbFeeder *feeder;
+    gboolean cut;
+
     PbOutput *outputs[PB_STREAM_COUNT];
     PbCollector *collectors[PB_STREAM_COUNT]; /* NULL once closed */
 };
@@ -20,15 +28,17 @@ static PbJobStreams *streams_new(void)
     return g_memdup2(&streams, sizeof streams);
 }
 
-PbJobStreams *pb_streams_new(PbEntry *entry, const PbPlan *plan, void (*grown)(gpointer data),
+PbJobStreams *pb_streams_new(PbEntry *entry, const PbPlan *plan, const PbStreamEvents *events,
                              gpointer data)
 {
     PbJobStreams *streams = streams_new();
 
-    streams->awaits_input = pb_request_reads_requester(pb_plan_get_request(plan));
+    streams->events = events;
+    streams->data = data;
+    streams->takes_input = pb_request_reads_requester(pb_plan_get_request(plan));
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++) {
         streams->outputs[i] = pb_entry_new_output(entry, i);
-        streams->collectors[i] = pb_collector_new(streams->outputs[i], grown, data);
+        streams->collectors[i] = pb_collector_new(streams->outputs[i], events->grown, data);
     }
     return streams;
 }
@@ -47,6 +57,7 @@ void pb_streams_free(PbJobStreams *streams)
     pb_streams_close(streams);
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++)
         pb_output_unref(streams->outputs[i]);
+    g_clear_pointer(&streams->client, pb_peer_unref);
     g_free(streams);
 }
 
@@ -60,6 +71,38 @@ static void close_input(PbJobStreams *streams)
     g_clear_pointer(&streams->feeder, pb_feeder_stop);
     pb_fd_close(&streams->input[0]);
     pb_fd_close(&streams->input[1]);
+    streams->cut = FALSE;
+}
+
+static gboolean open_input(PbJobStreams *streams, GError **error)
+{
+    return streams->input[0] >= 0 || pb_pipe_open(streams->input, TRUE, FALSE, error);
+}
+
+void pb_streams_expect(PbJobStreams *streams, PbPeer *client, PbStreamOptions options)
+{
+    if (streams->committed)
+        return;
+    close_input(streams);
+    pb_peer_ref(client);
+    g_clear_pointer(&streams->client, pb_peer_unref);
+    streams->client = client;
+    streams->options = options;
+}
+
+gboolean pb_streams_commit(PbJobStreams *streams)
+{
+    /* A client of Stream may write its input and leave. */
+    const gboolean needs_client = streams->options.framed || !streams->feeder;
+    const gboolean has_client = streams->client && !pb_peer_has_left(streams->client);
+
+    streams->committed = TRUE;
+    return !streams->takes_input || (!streams->cut && (has_client || !needs_client));
+}
+
+gboolean pb_streams_are_joined(const PbJobStreams *streams)
+{
+    return streams->options.joined;
 }
 
 gboolean pb_streams_open(PbJobStreams *streams, PbRunSetup *setup, GError **error)
@@ -72,10 +115,11 @@ gboolean pb_streams_open(PbJobStreams *streams, PbRunSetup *setup, GError **erro
         setup->drains[i] = ends[0];
         setup->outputs[i] = ends[1];
     }
-    if (streams->awaits_input && streams->input[0] < 0 &&
-        !pb_pipe_open(streams->input, TRUE, FALSE, error))
+    /* Only one pipe keeps an order. */
+    if (streams->options.joined)
+        setup->outputs[PB_STDERR] = setup->outputs[PB_STDOUT];
+    if (streams->takes_input && !open_input(streams, error))
         return FALSE;
-    streams->awaits_input = FALSE;
     setup->requester_input = streams->input[0];
     return TRUE;
 }
@@ -84,40 +128,42 @@ void pb_streams_close(PbJobStreams *streams)
 {
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++)
         g_clear_pointer(&streams->collectors[i], pb_collector_finish);
-    streams->awaits_input = FALSE;
+    streams->takes_input = FALSE;
     close_input(streams);
 }
 
-/* Until the plan runs, each new caller gets a new pipe, so that the plan does not read what a
- * caller that was cut off had half written. */
-static gboolean renew_input(PbJobStreams *streams, GError **error)
+static void on_feeder_word(PbFeedWord word, gpointer data)
 {
-    int ends[2];
+    PbJobStreams *streams = data;
 
-    if (!pb_pipe_open(ends, TRUE, FALSE, error))
-        return FALSE;
-    close_input(streams);
-    streams->input[0] = ends[0];
-    streams->input[1] = ends[1];
-    return TRUE;
+    if (word == PB_FEED_ENDED) {
+        pb_fd_close(&streams->input[1]);
+        return;
+    }
+    streams->cut = TRUE;
+    if (streams->committed && (word == PB_FEED_STARVED || !streams->options.incidental))
+        streams->events->input_cut(streams->data);
 }
 
-int pb_streams_attach_input(PbJobStreams *streams, GError **error)
+int pb_streams_attach_input(PbJobStreams *streams, gboolean framed, GError **error)
 {
     int ends[2];
 
-    if (!pb_pipe_open_for_bus(ends, error))
+    if (!(framed ? pb_pipe_open_two_way : pb_pipe_open_for_bus)(ends, error))
         return -1;
 
     pb_autofd int reader = ends[0];
     pb_autofd int writer = ends[1];
-    if (streams->awaits_input && streams->input[1] < 0 && !renew_input(streams, error))
-        return -1;
-    if (streams->input[1] >= 0) {
-        streams->feeder = pb_feeder_start(reader, streams->input[1], error);
+    /* No input is made of two clients' parts. */
+    if (!streams->committed)
+        close_input(streams);
+    if (streams->takes_input && !streams->feeder) {
+        if (!open_input(streams, error))
+            return -1;
+        streams->feeder =
+            pb_feeder_start(reader, framed, streams->input[1], on_feeder_word, streams, error);
         if (!streams->feeder)
             return -1;
-        pb_fd_close(&streams->input[1]);
     }
     return pb_fd_steal(&writer);
 }

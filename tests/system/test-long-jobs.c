@@ -70,6 +70,47 @@ static void test_a_retry_prints_the_first_runs_output(void)
                        "test -s 1 && cmp 1 2");
 }
 
+static void submit_without_waiting(PbtClient *client, const char *request)
+{
+    g_dbus_connection_call(pbt_client_connection(client), PBT_BUS_NAME, PBT_BUS_PATH, PBT_BUS_NAME,
+                           "Submit", g_variant_new("(s)", request), NULL, G_DBUS_CALL_FLAGS_NONE,
+                           -1, NULL, NULL, NULL);
+}
+
+static gboolean has_a_free_place(PbtClient *client)
+{
+    g_autoptr(GError) error = NULL;
+
+    g_assert_null(pbt_call(client, NULL, "Check", g_variant_new("(s)", "no request"), &error));
+    g_autofree char *name = g_dbus_error_get_remote_error(error);
+
+    return g_strcmp0(name, "org.planbroker.Error.InvalidRequest") == 0;
+}
+
+static void test_a_retry_adopts_a_job_that_is_being_checked(void)
+{
+    g_autofree char *request = pbt_json("{'id':'k','plan':" AS_ROOT(RUN("'id','-u'")) "}");
+    g_autoptr(PbtClient) retry = pbt_client_new("alice");
+    PbtClient *first = pbt_client_new("alice");
+
+    pbt_allow_all();
+    pbt_configure("MaxJobsPerUser=2");
+    json_object_unref(pbt_check("alice", RUN("'true'")));
+    pbt_shell("root", "systemctl kill --kill-who=main --signal=STOP polkit");
+    submit_without_waiting(first, request);
+    PBT_WAIT_UNTIL(pbt_count_records(NULL, "requested") == 1);
+    pbt_client_free(first);
+    submit_without_waiting(retry, request);
+    /* The retry holds the second place until it has found its job. */
+    PBT_WAIT_UNTIL(has_a_free_place(retry));
+    pbt_shell("root", "systemctl kill --kill-who=main --signal=CONT polkit");
+    g_autofree char *job = pbt_submit(retry, "%s", request);
+    g_autoptr(JsonObject) result = pbt_wait(retry, job);
+
+    pbt_assert_json(result, "{'state':'succeeded','stdout':'0\\n'}");
+    g_assert_cmpuint(pbt_count_records(NULL, "requested"), ==, 1);
+}
+
 static void test_logs_say_where_output_was_dropped(void)
 {
     pbt_allow_all();
@@ -171,6 +212,8 @@ int main(int argc, char **argv)
             test_a_killed_client_leaves_the_job_running);
     pbt_add("/long-jobs/a-retry-prints-the-first-runs-output",
             test_a_retry_prints_the_first_runs_output);
+    pbt_add("/long-jobs/a-retry-adopts-a-job-that-is-being-checked",
+            test_a_retry_adopts_a_job_that_is_being_checked);
     pbt_add("/long-jobs/logs-say-where-output-was-dropped", test_logs_say_where_output_was_dropped);
     pbt_add("/long-jobs/a-leftover-process-is-ended-and-counted",
             test_a_leftover_process_is_ended_and_counted);
