@@ -11,7 +11,7 @@ client_sources = files(
   'doctor/checks.c', 'doctor/sandbox.c',
   'audit/journal.c',
   'terminal/attend.c', 'terminal/interrupt.c', 'terminal/pump.c', 'terminal/report.c',
-  'terminal/tty-agent.c', 'terminal/view.c',
+  'terminal/source.c', 'terminal/supply.c', 'terminal/tty-agent.c', 'terminal/view.c',
   'request/directory.c', 'request/document.c', 'request/input-options.c', 'request/input.c',
   'request/options.c', 'request/pack.c', 'request/prepare.c', 'request/sudo-proxy.c',
   'connection/broker.c', 'connection/connection.c', 'connection/follow.c', 'connection/kept.c',

@@ -7,12 +7,13 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/write.h"
-#include "common/cleanup.h"
 
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>
 #include <glib-unix.h>
 #include <glib/gi18n.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 /* Calls are answered in threads that the end of the process cuts short, so this is never freed. */
 static struct {
@@ -46,21 +47,41 @@ static GVariant *prepare_for_tool(GVariant *arguments, GError **error)
     return prepare_for(PB_AUDIENCE_TOOL, arguments, error);
 }
 
-static GVariant *open_job(GVariant *arguments, GError **error)
+/* Returns the job's path. `options` is as for PbLivePipes. */
+static char *hold_pipes(const char *request, const char *const *options, GError **error)
 {
     g_autofree char *job = NULL;
-    g_autofree char *path = NULL;
-    const char *request;
 
-    g_variant_get(arguments, "(&s)", &request);
+    relay.pipes.options = options;
     job = pb_submit_request(relay.broker, request, &relay.pipes, error);
+    relay.pipes.options = NULL;
     if (!job)
         return NULL;
     for (int i = 0; i < 3; i++)
         g_unix_set_fd_nonblocking(relay.pipes.fds[i], FALSE, NULL);
     g_atomic_int_set(&relay.opened, TRUE);
-    path = g_strconcat(PB_BUS_JOBS, job, NULL);
-    return g_variant_new("(o)", path);
+    return g_strconcat(PB_BUS_JOBS, job, NULL);
+}
+
+static GVariant *open_job(GVariant *arguments, GError **error)
+{
+    g_autofree char *path = NULL;
+    const char *request;
+
+    g_variant_get(arguments, "(&s)", &request);
+    path = hold_pipes(request, NULL, error);
+    return path ? g_variant_new("(o)", path) : NULL;
+}
+
+static GVariant *open_job_with(GVariant *arguments, GError **error)
+{
+    g_autofree const char **options = NULL;
+    g_autofree char *path = NULL;
+    const char *request;
+
+    g_variant_get(arguments, "(&s^a&s)", &request, &options);
+    path = hold_pipes(request, options, error);
+    return path ? g_variant_new("(ob)", path, relay.pipes.framed) : NULL;
 }
 
 static GVariant *fail_without_pipes(GError **error)
@@ -72,28 +93,32 @@ static GVariant *fail_without_pipes(GError **error)
 static GVariant *read_output(GVariant *arguments, GError **error)
 {
     g_autofree char *buffer = g_malloc(PB_RELAY_CHUNK_BYTES);
-    gssize count = -1;
+    gssize count;
     guint32 which;
 
     g_variant_get(arguments, "(u)", &which);
-    if (which == STDOUT_FILENO || which == STDERR_FILENO)
-        count = read(relay.pipes.fds[which], buffer, PB_RELAY_CHUNK_BYTES);
-    if (count < 0)
+    if (which > STDERR_FILENO)
         return fail_without_pipes(error);
-    return g_variant_new("(@ay)", g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, buffer, count, 1));
+    count = read(relay.pipes.fds[which], buffer, PB_RELAY_CHUNK_BYTES);
+    /* That is how the counts end when the steps have left input unread. */
+    if (count < 0 && errno != ECONNRESET)
+        return fail_without_pipes(error);
+    return g_variant_new("(@ay)",
+                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, buffer, MAX(count, 0), 1));
 }
 
 static GVariant *write_input(GVariant *arguments, GError **error)
 {
     g_autoptr(GVariant) bytes = g_variant_get_child_value(arguments, 0);
     const gsize length = g_variant_get_size(bytes);
-    int *input = &relay.pipes.fds[STDIN_FILENO];
+    const int input = relay.pipes.fds[STDIN_FILENO];
 
-    if (*input < 0)
+    if (input < 0)
         return fail_without_pipes(error);
-    if (length == 0 || pb_write_all(*input, g_variant_get_data(bytes), length) != 0)
-        pb_fd_close(input);
-    return g_variant_new("(b)", *input >= 0);
+    if (length == 0)
+        shutdown(input, SHUT_WR);
+    return g_variant_new("(b)",
+                         length > 0 && pb_write_all(input, g_variant_get_data(bytes), length) == 0);
 }
 
 static GVariant *dispatch(GDBusMessage *call, GError **error)
@@ -105,7 +130,7 @@ static GVariant *dispatch(GDBusMessage *call, GError **error)
     } METHODS[] = {
         {"Prepare", "a{sv}", prepare}, {"PrepareForTool", "a{sv}", prepare_for_tool},
         {"Open", "s", open_job},       {"Read", "u", read_output},
-        {"Write", "ay", write_input},
+        {"Write", "ay", write_input},  {"OpenWith", "sas", open_job_with},
     };
     const char *method = g_dbus_message_get_member(call);
     const char *path = g_dbus_message_get_path(call);

@@ -7,7 +7,9 @@
  *   Prepare(a{sv} input) -> (s request, as notes, b reads_stdin)
  *   PrepareForTool                the same, with advice for PB_AUDIENCE_TOOL
  *   Open(s request) -> (o job)    Stream, with the pipes kept in the relay; once a connection
- *   Read(u fd) -> (ay bytes)      none at the end of the stream
+ *   OpenWith(s request, as options) -> (o job, b framed)
+ *                                 StreamWith likewise, or Stream where the daemon is too old
+ *   Read(u fd) -> (ay bytes)      none at the end of the stream; 0 has the counts of framed input
  *   Write(ay bytes) -> (b open)   none closes the plan's standard input */
 #pragma once
 

@@ -84,6 +84,7 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
         .exit_code = (int)pb_lookup_int(result, "exit_code", PB_STATUS_REFUSED),
         .steps = g_new(PbStepSnapshot, steps->len),
         .step_count = steps->len,
+        .joined_output = json_object_has_member(result, "joined_output"),
     };
 
     read_decision(&snapshot);

@@ -56,6 +56,7 @@ typedef struct {
     PbStepSnapshot *steps;
     guint step_count;
     PbStreamSnapshot streams[PB_STREAM_COUNT];
+    gboolean joined_output; /* the steps' standard error went into their standard output */
 } PbSnapshot;
 
 PbSnapshot *pb_snapshot_parse(const char *json, GError **error);

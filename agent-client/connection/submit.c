@@ -1,15 +1,23 @@
 #include "agent-client/connection/submit.h"
 
 #include "agent-client/connection/relay.h"
+#include "base/names.h"
 #include "base/write.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <sys/socket.h>
+
+/* The threads that carry a relay's streams. The first three are numbered as their descriptors. */
+enum {
+    CARRIER_COUNTS = STDERR_FILENO + 1,
+    CARRIER_COUNT,
+};
 
 typedef struct {
     PbConnection *broker;
     char *job;
-    int ends[3];
+    int ends[CARRIER_COUNT];
     int input_sent;
     PbLivePipes pipes;
 } Stream;
@@ -29,6 +37,19 @@ static gpointer leave(Stream *stream, int which)
     return NULL;
 }
 
+/* Each call costs a round trip, so it gathers what is at hand. Gives 0 at the end. */
+static gsize gather_input(int fd, char *buffer)
+{
+    gsize length = 0;
+    gssize count;
+
+    do {
+        count = recv(fd, buffer + length, PB_RELAY_CHUNK_BYTES - length, length ? MSG_DONTWAIT : 0);
+        length += MAX(count, 0);
+    } while (count > 0 && length < PB_RELAY_CHUNK_BYTES);
+    return length;
+}
+
 static gpointer send_input(gpointer data)
 {
     Stream *stream = data;
@@ -36,8 +57,8 @@ static gpointer send_input(gpointer data)
     gboolean open = TRUE;
 
     while (open) {
-        const gssize count = read(stream->ends[STDIN_FILENO], buffer, PB_RELAY_CHUNK_BYTES);
-        GVariant *bytes = g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, buffer, MAX(count, 0), 1);
+        const gsize length = gather_input(stream->ends[STDIN_FILENO], buffer);
+        GVariant *bytes = g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, buffer, length, 1);
         g_autoptr(GVariant) reply = pb_connection_call_relay(
             stream->broker, "Write", g_variant_new_tuple(&bytes, 1), "(b)", NULL);
 
@@ -71,8 +92,7 @@ static gpointer receive(Stream *stream, int which, PbStream name)
     PbKeptCopy output = {name, stream->ends[which], stream->pipes.on_gap};
 
     if (!copy_from_relay(stream, which, &output)) {
-        if (!g_atomic_int_get(&stream->input_sent))
-            stream->pipes.on_cut_input();
+        stream->pipes.on_drop(g_atomic_int_get(&stream->input_sent));
         pb_kept_copy_job(stream->broker, stream->job, &output, 1, TRUE, NULL);
     }
     return leave(stream, which);
@@ -88,25 +108,56 @@ static gpointer receive_stderr(gpointer data)
     return receive(data, STDERR_FILENO, PB_STDERR);
 }
 
+static gpointer receive_counts(gpointer data)
+{
+    Stream *stream = data;
+    PbKeptCopy counts = {.fd = stream->ends[CARRIER_COUNTS]};
+
+    if (!copy_from_relay(stream, STDIN_FILENO, &counts))
+        stream->pipes.on_drop(g_atomic_int_get(&stream->input_sent));
+    shutdown(counts.fd, SHUT_RDWR);
+    return leave(stream, CARRIER_COUNTS);
+}
+
+static gboolean open_ends(Stream *stream, int fds[3], GError **error)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return pb_fail_errno(error, "make a socket");
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){PB_RELAY_CHUNK_BYTES}, sizeof(int));
+    stream->ends[STDIN_FILENO] = ends[0];
+    fds[STDIN_FILENO] = ends[1];
+    if (stream->pipes.framed &&
+        (stream->ends[CARRIER_COUNTS] = fcntl(ends[0], F_DUPFD_CLOEXEC, 0)) < 0)
+        return pb_fail_errno(error, "make a socket");
+    for (int which = STDOUT_FILENO; which <= STDERR_FILENO; which++) {
+        if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
+            return FALSE;
+        (void)fcntl(ends[0], F_SETPIPE_SZ, PB_RELAY_CHUNK_BYTES);
+        fds[which] = ends[0];
+        stream->ends[which] = ends[1];
+    }
+    return TRUE;
+}
+
 static gboolean carry_streams(PbConnection *broker, const char *job, PbLivePipes *pipes,
                               GError **error)
 {
-    static const GThreadFunc CARRIERS[] = {send_input, receive_stdout, receive_stderr};
+    static const GThreadFunc CARRIERS[CARRIER_COUNT] = {send_input, receive_stdout, receive_stderr,
+                                                        receive_counts};
+    const int carriers = pipes->framed ? CARRIER_COUNT : CARRIER_COUNTS;
     Stream *stream = g_atomic_rc_box_new0(Stream);
-    int which = 0;
-    int ends[2];
+    gboolean opened;
 
     stream->broker = pb_connection_ref(broker);
     stream->job = g_strdup(job);
     stream->pipes = *pipes;
-    for (; which < 3 && g_unix_open_pipe(ends, FD_CLOEXEC, error); which++) {
-        (void)fcntl(ends[0], F_SETPIPE_SZ, PB_RELAY_CHUNK_BYTES);
-        pipes->fds[which] = ends[which == STDIN_FILENO];
-        stream->ends[which] = ends[which != STDIN_FILENO];
-        g_thread_unref(g_thread_new("relay", CARRIERS[which], g_atomic_rc_box_acquire(stream)));
-    }
+    opened = open_ends(stream, pipes->fds, error);
+    for (int i = 0; opened && i < carriers; i++)
+        g_thread_unref(g_thread_new("relay", CARRIERS[i], g_atomic_rc_box_acquire(stream)));
     g_atomic_rc_box_release_full(stream, clear_stream);
-    return which == 3;
+    return opened;
 }
 
 static void take_pipes(GVariant *reply, GUnixFDList *descriptors, PbLivePipes *pipes)
@@ -119,16 +170,71 @@ static void take_pipes(GVariant *reply, GUnixFDList *descriptors, PbLivePipes *p
     }
 }
 
+/* `options` is NULL for Stream. */
+static GVariant *open_streams(PbConnection *broker, const char *request, const char *const *options,
+                              PbLivePipes *pipes, GError **error)
+{
+    GVariant *arguments =
+        options ? g_variant_new("(s^as)", request, options) : g_variant_new("(s)", request);
+    g_autoptr(GUnixFDList) descriptors = NULL;
+    GVariant *reply;
+
+    pipes->framed = options != NULL;
+    if (pb_connection_get_host(broker)) {
+        reply = pb_connection_call_relay(broker, options ? "OpenWith" : "Open", arguments,
+                                         options ? "(ob)" : "(o)", error);
+        if (reply && options)
+            g_variant_get_child(reply, 1, "b", &pipes->framed);
+        return reply;
+    }
+    reply = pb_connection_call(broker,
+                               &(PbMethodCall){NULL, options ? "StreamWith" : "Stream", arguments,
+                                               "(ohhh)", .descriptors = &descriptors},
+                               error);
+    if (reply)
+        take_pipes(reply, descriptors, pipes);
+    return reply;
+}
+
+static gboolean lacks_method(PbConnection *broker, const char *method)
+{
+    g_autoptr(GVariant) reply =
+        pb_connection_call(broker, &(PbMethodCall){NULL, "Introspect", NULL, "(s)"}, NULL);
+    g_autoptr(GDBusNodeInfo) node = NULL;
+    GDBusInterfaceInfo *interface;
+    const char *xml;
+
+    if (!reply)
+        return FALSE;
+    g_variant_get(reply, "(&s)", &xml);
+    node = g_dbus_node_info_new_for_xml(xml, NULL);
+    interface = node ? g_dbus_node_info_lookup_interface(node, PB_BUS_NAME) : NULL;
+    return interface && !g_dbus_interface_info_lookup_method(interface, method);
+}
+
+/* An unknown method fails as a call does that has made a job, which must not be made twice. */
+static GVariant *open_best_streams(PbConnection *broker, const char *request, PbLivePipes *pipes,
+                                   GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    GVariant *reply = open_streams(broker, request, pipes->options, pipes, &cause);
+
+    if (pipes->options && g_error_matches(cause, PB_ERROR, PB_ERROR_FAILED) &&
+        lacks_method(broker, "StreamWith"))
+        return open_streams(broker, request, NULL, pipes, error);
+    if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return reply;
+}
+
 char *pb_submit_request(PbConnection *broker, const char *request, PbLivePipes *pipes,
                         GError **error)
 {
-    const gboolean relayed = pipes && pb_connection_get_host(broker);
-    g_autoptr(GUnixFDList) descriptors = NULL;
-    const PbMethodCall call = {NULL, pipes ? "Stream" : "Submit", g_variant_new("(s)", request),
-                               pipes ? "(ohhh)" : "(o)", .descriptors = &descriptors};
     g_autoptr(GVariant) reply =
-        relayed ? pb_connection_call_relay(broker, "Open", call.arguments, "(o)", error)
-                : pb_connection_call(broker, &call, error);
+        pipes ? open_best_streams(broker, request, pipes, error)
+              : pb_connection_call(
+                    broker, &(PbMethodCall){NULL, "Submit", g_variant_new("(s)", request), "(o)"},
+                    error);
     g_autofree char *job = NULL;
     const char *path;
 
@@ -136,9 +242,7 @@ char *pb_submit_request(PbConnection *broker, const char *request, PbLivePipes *
         return NULL;
     g_variant_get_child(reply, 0, "&o", &path);
     job = g_path_get_basename(path);
-    if (relayed && !carry_streams(broker, job, pipes, error))
+    if (pipes && pb_connection_get_host(broker) && !carry_streams(broker, job, pipes, error))
         return NULL;
-    if (pipes && !relayed)
-        take_pipes(reply, descriptors, pipes);
     return g_steal_pointer(&job);
 }

@@ -6,6 +6,7 @@
 #include "agent-client/shell/syntax/sudo-options.h"
 #include "agent-client/terminal/attend.h"
 #include "agent-client/terminal/report.h"
+#include "agent-client/terminal/source.h"
 #include "base/lookup.h"
 #include "base/text.h"
 #include "build-config.h"
@@ -13,14 +14,13 @@
 
 #include <glib/gi18n.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 static int print_help(void)
 {
     (void)fputs(
         _("Usage: planctl sudo [OPTION...] [NAME=VALUE...] COMMAND [ARGUMENT...]\n\n"
-          "Runs a command as root through planbroker. Standard input is passed on if it is a\n"
-          "pipe or a file. The command gets no terminal.\n\n"
+          "Runs a command as root through planbroker. It can read standard input, unless that is\n"
+          "a terminal. The command gets no terminal.\n\n"
           "  -u, --user=USER           Run as this user\n"
           "  -n, --non-interactive     Fail rather than wait for a person\n"
           "  -D, --chdir=DIR           Run in this directory\n"
@@ -89,19 +89,10 @@ static char *compile(const char *const *argv, GError **error)
     return pb_json_object_to_text(request);
 }
 
-/* A terminal or a socket is the agent's own channel, and reading it would steal from the agent. */
-static gboolean has_input(void)
-{
-    struct stat status;
-
-    return fstat(STDIN_FILENO, &status) == 0 &&
-           (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
-}
-
 static int run(PbConnection *broker, const char *const *arguments)
 {
     g_auto(GStrv) argv = spell_command(arguments);
-    g_auto(PbInput) input = {.forward_stdin = has_input()};
+    g_auto(PbInput) input = {.forward_stdin = pb_source_is_offered()};
     g_autoptr(GError) error = NULL;
 
     if (pb_connection_get_host(broker)) {
@@ -110,7 +101,7 @@ static int run(PbConnection *broker, const char *const *arguments)
     } else {
         input.json = compile((const char *const *)argv, &error);
     }
-    return error ? pb_report_error(error) : pb_attend_input(broker, &input, PB_ATTEND_LIVE);
+    return error ? pb_report_error(error) : pb_attend_as_sudo(broker, &input);
 }
 
 int pb_stand_in_run(PbConnection *broker, const char *const *arguments)

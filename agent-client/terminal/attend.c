@@ -7,12 +7,15 @@
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/pump.h"
 #include "agent-client/terminal/report.h"
+#include "agent-client/terminal/supply.h"
 #include "agent-client/terminal/tty-agent.h"
 #include "common/cleanup.h"
+#include "common/feed.h"
 
 #include <glib/gi18n.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 enum {
     /* How long a dialog may stay unmentioned: it turns to the console at once without an agent. */
@@ -25,20 +28,18 @@ typedef struct {
     const char *job;
     PbAttendFlags flags;
     gboolean is_requester;
+    gboolean as_sudo;
     GCancellable *interrupted; /* NULL where a signal leaves the job alone */
-    int input;                 /* the plan's standard input, until it is being fed */
+    PbLivePipes pipes;
+    gboolean reads_input;
+    PbSource *source; /* of the plan's standard input, until it is being supplied */
+    gboolean joins_output;
+    int last_signal; /* by which sudo would end, or 0 */
     gint64 began;
     gboolean announced;
     gboolean offered_terminal;
     PbTtyAgent *agent;
 } Watch;
-
-static int input_was_cut;
-
-static void note_cut_input(void)
-{
-    g_atomic_int_set(&input_was_cut, TRUE);
-}
 
 /* Returns how long it is until there is something to say. */
 static guint announce(Watch *watch, PbDialogState dialog)
@@ -88,9 +89,8 @@ static guint hear_pending(Watch *watch, const PbSnapshot *snapshot)
 static guint hear_running(Watch *watch)
 {
     g_clear_pointer(&watch->agent, pb_tty_agent_stop);
-    if (watch->input >= 0)
-        pb_pump_finish(pb_pump_start(PB_PUMP_INPUT, STDIN_FILENO, pb_fd_steal(&watch->input)), 0,
-                       NULL);
+    if (watch->source)
+        pb_supply_start(watch->broker, watch->job, g_steal_pointer(&watch->source), &watch->pipes);
     return (watch->flags & PB_ATTEND_DETACH) ? PB_FOLLOW_STOP : PB_FOLLOW_ON;
 }
 
@@ -182,83 +182,181 @@ static int report_lost_job(const Watch *watch, const GError *error)
     return PB_STATUS_REFUSED;
 }
 
-static int attend_live(Watch *watch, int pipes[3])
+/* Takes from standard input what the steps have read. Returns FALSE when they lacked some of it. */
+static gboolean settle_input(const Watch *watch, const PbSnapshot *result)
 {
+    /* Only a daemon that saw the job end has the last count sent. */
+    const gboolean patient =
+        result && result->error != PB_ERROR_INTERRUPTED && pb_interrupt_get_signal() == 0;
+    const PbSupplyEnd end = pb_supply_finish(
+        patient ? G_MAXINT64 : g_get_monotonic_time() + INTERRUPTED_DRAIN_MICROSECONDS);
+
+    if (!watch->reads_input)
+        return TRUE;
+    if (end.unreadable)
+        pb_say(_("cannot read standard input: %s"), g_strerror(end.unreadable));
+    else if (end.dropped && !watch->pipes.framed)
+        pb_say(_("the connection dropped before all input was sent, so the plan saw it end early"));
+    else if (end.dropped && (end.gave_up || (result && result->error == PB_ERROR_REQUESTER_LEFT)))
+        pb_say(_("the connection dropped before all input was sent"));
+    else
+        return TRUE;
+    return FALSE;
+}
+
+/* sudo ends as its command did. Ours got SIGTERM, whichever signal came here. */
+static int conclude_as_sudo(Watch *watch, const PbSnapshot *result)
+{
+    const PbStepSnapshot *command = result->step_count == 1 ? result->steps : NULL;
+    const gboolean killed = command && command->state == PB_STEP_KILLED;
+
+    if (result->error != PB_ERROR_CANCELLED || pb_interrupt_get_signal() == 0) {
+        if (killed && !result->error && result->exit_code == PB_STATUS_SIGNAL + command->signal)
+            watch->last_signal = command->signal;
+        return report_end(result);
+    }
+    if (command && command->state == PB_STEP_EXITED)
+        return command->exit_code;
+    watch->last_signal = pb_interrupt_get_signal();
+    return PB_STATUS_SIGNAL + watch->last_signal;
+}
+
+static int attend_live(Watch *watch)
+{
+    int *pipes = watch->pipes.fds;
     PbPump *out = pb_pump_start(PB_PUMP_RESULT, pb_fd_steal(&pipes[1]), STDOUT_FILENO);
     PbPump *err = pb_pump_start(PB_PUMP_OUTPUT, pb_fd_steal(&pipes[2]), STDERR_FILENO);
     g_autoptr(GError) error = NULL;
     g_autoptr(PbSnapshot) result = watch_job(watch, &error);
+    gboolean supplied;
     gboolean whole;
     int status;
 
     pb_interrupt_release();
     whole = drain(watch, result, out, &(PbKeptCopy){PB_STDOUT, STDOUT_FILENO, pb_report_gap});
     whole &= drain(watch, result, err, &(PbKeptCopy){PB_STDERR, STDERR_FILENO, pb_report_gap});
+    supplied = settle_input(watch, result);
     if (!result)
         return report_lost_job(watch, error);
-    if (pb_interrupt_get_signal() == SIGPIPE)
+    if (pb_interrupt_get_signal() == SIGPIPE) {
+        watch->last_signal = SIGPIPE;
         return PB_STATUS_SIGNAL + SIGPIPE;
-    status = report_end(result);
-    return whole || status != 0 ? status : PB_STATUS_REFUSED;
+    }
+    if (result->joined_output && !watch->joins_output)
+        pb_say(_("job %s began with both outputs in one place, so its stderr is within stdout"),
+               watch->job);
+    status = watch->as_sudo ? conclude_as_sudo(watch, result) : report_end(result);
+    return supplied && (whole || status != 0) ? status : PB_STATUS_REFUSED;
 }
 
 static int attend_quietly(Watch *watch)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(PbSnapshot) result = watch_job(watch, &error);
+    gboolean supplied;
+    int status;
 
     pb_interrupt_release();
+    supplied = settle_input(watch, result);
     if (!result)
         return watch->is_requester ? report_lost_job(watch, error) : pb_report_error(error);
-    return conclude(watch, result);
+    status = conclude(watch, result);
+    return supplied ? status : PB_STATUS_REFUSED;
 }
 
-static int attend_request(PbConnection *broker, const PbDraft *prepared, PbAttendFlags flags)
+/* Nobody reads an order off /dev/null, and the job's kept output is better left apart. */
+static gboolean outputs_share_a_place(void)
 {
-    Watch watch = {broker, NULL, flags, .is_requester = TRUE, .interrupted = pb_interrupt_catch()};
-    const gboolean piped = flags == PB_ATTEND_LIVE || prepared->reads_stdin;
-    PbLivePipes live = {{-1, -1, -1}, pb_report_gap, note_cut_input};
-    int *pipes = live.fds;
+    struct stat out;
+    struct stat err;
+
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino &&
+           (!S_ISCHR(out.st_mode) || isatty(STDOUT_FILENO));
+}
+
+static char *submit(Watch *watch, const char *request, GError **error)
+{
+    const gboolean live = watch->flags == PB_ATTEND_LIVE;
+    const char *options[3] = {NULL};
+    gsize count = 0;
+    char *job;
+
+    watch->joins_output = live && outputs_share_a_place();
+    if (watch->joins_output)
+        options[count++] = PB_STREAM_JOINED_OUTPUT;
+    if (watch->as_sudo && watch->reads_input)
+        options[count++] = PB_STREAM_INCIDENTAL_INPUT;
+    watch->pipes = (PbLivePipes){.fds = {-1, -1, -1},
+                                 .options = count > 0 || watch->reads_input ? options : NULL,
+                                 .on_gap = pb_report_gap,
+                                 .on_drop = pb_supply_note_drop};
+    job = pb_submit_request(watch->broker, request,
+                            live || watch->reads_input ? &watch->pipes : NULL, error);
+    watch->pipes.options = NULL;
+    return job;
+}
+
+static int attend_request(Watch *watch, const char *request)
+{
     g_autoptr(GError) error = NULL;
-    g_autofree char *job =
-        pb_submit_request(broker, prepared->request, piped ? &live : NULL, &error);
+    g_autofree char *job = submit(watch, request, &error);
 
     if (!job)
         return pb_report_error(error);
-    watch.job = job;
-    if (!prepared->reads_stdin)
-        pb_fd_close(&pipes[0]);
-    watch.input = pipes[0];
-    if (flags == PB_ATTEND_LIVE)
-        return attend_live(&watch, pipes);
-    pb_fd_close(&pipes[1]);
-    pb_fd_close(&pipes[2]);
-    return attend_quietly(&watch);
+    watch->job = job;
+    if (!watch->reads_input)
+        pb_fd_close(&watch->pipes.fds[0]);
+    if (watch->flags == PB_ATTEND_LIVE)
+        return attend_live(watch);
+    pb_fd_close(&watch->pipes.fds[1]);
+    pb_fd_close(&watch->pipes.fds[2]);
+    return attend_quietly(watch);
 }
 
-int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags)
+static int attend_input(Watch *watch, const PbInput *input)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbDraft) prepared = pb_prepare_draft(broker, input, &error);
+    g_autoptr(PbDraft) prepared = pb_prepare_draft(watch->broker, input, &error);
     int status;
 
     if (!prepared)
         return pb_report_error(error);
-    if (prepared->reads_stdin && (flags & PB_ATTEND_DETACH)) {
+    if (prepared->reads_stdin && (watch->flags & PB_ATTEND_DETACH)) {
         pb_say(_("a detached job cannot read this process's standard input; give it a file"));
         return PB_STATUS_REFUSED;
     }
+    watch->reads_input = prepared->reads_stdin;
+    if (watch->reads_input && !(watch->source = pb_source_open(&error)))
+        return pb_report_error(error);
     pb_report_each(prepared->notes);
-    status = attend_request(broker, prepared, flags);
-    if (!prepared->reads_stdin || !g_atomic_int_get(&input_was_cut))
-        return status;
-    pb_say(_("the connection dropped before all input was sent, so the plan saw it end early"));
-    return PB_STATUS_REFUSED;
+    watch->is_requester = TRUE;
+    watch->interrupted = pb_interrupt_catch();
+    status = attend_request(watch, prepared->request);
+    g_clear_pointer(&watch->source, pb_source_free);
+    return status;
+}
+
+int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags)
+{
+    return attend_input(&(Watch){broker, .flags = flags}, input);
+}
+
+int pb_attend_as_sudo(PbConnection *broker, const PbInput *input)
+{
+    Watch watch = {broker, .flags = PB_ATTEND_LIVE, .as_sudo = TRUE};
+    int status;
+
+    pb_interrupt_widen();
+    status = attend_input(&watch, input);
+    if (watch.last_signal && status == PB_STATUS_SIGNAL + watch.last_signal)
+        pb_interrupt_die(watch.last_signal);
+    return status;
 }
 
 int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags)
 {
-    Watch watch = {broker, job, flags, .input = -1};
+    Watch watch = {broker, job, flags};
 
     return attend_quietly(&watch);
 }

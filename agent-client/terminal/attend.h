@@ -12,8 +12,12 @@ typedef enum {
 
 /* Prepares and runs `input`, says on standard error what went wrong, and returns the exit status.
  * Ctrl-C, SIGTERM and a closed standard output cancel the job; any other end of this process
- * leaves it running. Call it from the main thread, once. */
+ * leaves it running, unless that cuts its input off. Call it from the main thread, once. */
 int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags);
+
+/* The same as sudo would: SIGHUP and SIGQUIT cancel too, the command may have no use for its input,
+ * and a signal that ends the command ends this process. */
+int pb_attend_as_sudo(PbConnection *broker, const PbInput *input);
 
 /* Waits for a job that exists, and returns its exit status. A signal leaves the job alone. */
 int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* timeout(1) signals its child and then its group: that is one interruption, not two. */
@@ -12,8 +13,12 @@ enum {
     ECHO_MICROSECONDS = 200000
 };
 
-static const int SIGNALS[] = {SIGINT, SIGTERM};
+static const struct {
+    int number;
+    gboolean wide;
+} SIGNALS[] = {{SIGINT}, {SIGTERM}, {SIGHUP, TRUE}, {SIGQUIT, TRUE}};
 
+static gboolean widened;
 static GCancellable *cancellable;
 static sem_t raised;
 static int first_signal;
@@ -54,9 +59,15 @@ static void set_handlers(void (*handler)(int))
     for (gsize i = 0; i < G_N_ELEMENTS(SIGNALS); i++) {
         struct sigaction present;
 
-        if (sigaction(SIGNALS[i], NULL, &present) == 0 && present.sa_handler != SIG_IGN)
-            sigaction(SIGNALS[i], &action, NULL);
+        if ((widened || !SIGNALS[i].wide) && sigaction(SIGNALS[i].number, NULL, &present) == 0 &&
+            present.sa_handler != SIG_IGN)
+            sigaction(SIGNALS[i].number, &action, NULL);
     }
+}
+
+void pb_interrupt_widen(void)
+{
+    widened = TRUE;
 }
 
 GCancellable *pb_interrupt_catch(void)
@@ -78,4 +89,12 @@ void pb_interrupt_release(void)
 int pb_interrupt_get_signal(void)
 {
     return g_atomic_int_get(&first_signal);
+}
+
+void pb_interrupt_die(int number)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+    _exit(PB_STATUS_SIGNAL + number);
 }

@@ -100,7 +100,7 @@ static gpointer run_pump(gpointer data)
     PbPump *pump = data;
     const int error = copy(pump);
 
-    close(pump->kind == PB_PUMP_INPUT ? pump->to : pump->from);
+    close(pump->from);
     if (error == EPIPE && pump->kind == PB_PUMP_RESULT)
         pb_interrupt_raise(SIGPIPE);
     g_mutex_lock(&pump->lock);

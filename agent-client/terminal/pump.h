@@ -4,7 +4,6 @@
 #include <glib.h>
 
 typedef enum {
-    PB_PUMP_INPUT,  /* to a stream of the broker's, which it closes at the end */
     PB_PUMP_OUTPUT, /* from a stream of the broker's, which it closes at the end */
     PB_PUMP_RESULT, /* the same, and a reader that has left raises SIGPIPE as an interruption */
 } PbPumpKind;

@@ -157,13 +157,50 @@ static void test_a_pending_job_survives_a_dropped_connection(void)
 static void test_input_that_was_cut_off_is_a_failure(void)
 {
     set_up();
-    g_autoptr(PbtProcess) run = pbt_start_piped("bob", FAR("run", "--stdin", "--", "cat"));
+    g_autoptr(PbtProcess) run =
+        pbt_start_piped("bob", FAR("run", "--stdin", "--", "sh", "-c",
+                                   "trap '' TERM; timeout 2 cat && touch whole"));
 
     pbt_type(run, "half\n");
     pbt_expect(run, "half\n");
     drop_connection(run);
     g_assert_cmpint(pbt_finish(run), ==, 125);
     pbt_assert_contains(run->err, "before all input was sent");
+    g_assert_false(pbt_exists("/home/alice/whole"));
+    g_autofree char *job = newest_job("alice");
+
+    assert_state(job, "cancelled");
+}
+
+static void test_idle_input_lets_a_command_survive_a_drop(void)
+{
+    set_up();
+    pbt_write("alice", "/home/alice/gated", 0644, GATED);
+    g_autoptr(PbtProcess) idle = pbt_start_piped("bob", FAR("sudo", "sh", "gated"));
+
+    pbt_expect(idle, "before\n");
+    drop_connection(idle);
+    pbt_open_gate();
+    g_assert_cmpint(pbt_finish(idle), ==, 0);
+    g_assert_cmpstr(idle->out, ==, "before\nafter\n");
+
+    g_autoptr(PbtProcess) late = pbt_start_piped("bob", FAR("sudo", "sh", "-c", "echo begun; cat"));
+
+    pbt_expect(late, "begun\n");
+    drop_connection(late);
+    pbt_type(late, "too late\n");
+    g_assert_cmpint(pbt_finish(late), ==, 125);
+    pbt_assert_contains(late->err, "before all input was sent");
+}
+
+static void test_streams_behave_as_they_do_here(void)
+{
+    set_up();
+    pbt_write("alice", "/home/alice/turns", 0644,
+              "read i; while [ $i -lt 500 ]; do echo $((i+=1)); echo $((i+=1)) >&2; done\n");
+    pbt_shell("bob",
+              "{ echo 0; seq 501 900000; } | { planctl sudo --host far sh turns 2>&1; cat; } |"
+              "cmp - <(seq 900000)");
 }
 
 static void test_ctrl_c_cancels_the_remote_job(void)
@@ -198,6 +235,9 @@ int main(int argc, char **argv)
             test_a_pending_job_survives_a_dropped_connection);
     pbt_add("/remote/input-that-was-cut-off-is-a-failure",
             test_input_that_was_cut_off_is_a_failure);
+    pbt_add("/remote/idle-input-lets-a-command-survive-a-drop",
+            test_idle_input_lets_a_command_survive_a_drop);
+    pbt_add("/remote/streams-behave-as-they-do-here", test_streams_behave_as_they_do_here);
     pbt_add("/remote/ctrl-c-cancels-the-remote-job", test_ctrl_c_cancels_the_remote_job);
     return g_test_run();
 }

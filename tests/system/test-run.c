@@ -53,6 +53,43 @@ static void test_two_streams_share_one_file(void)
                        "done' >both 2>&1 && test $(wc -c <both) = 16000");
 }
 
+#define IN_TURNS "for i in $(seq 1 2 499); do echo $i; echo $((i + 1)) >&2; done"
+
+static void test_two_streams_in_one_place_keep_their_order(void)
+{
+    g_autofree char *numbers = pbt_shell_output("alice", "seq 500");
+
+    pbt_allow_all();
+    g_autoptr(PbtProcess) terminal =
+        pbt_start_on_terminal("alice", PLANCTL("run", "--", "sh", "-c", IN_TURNS));
+
+    g_assert_cmpint(pbt_finish(terminal), ==, 0);
+    g_assert_cmpstr(g_strchomp(terminal->out), ==, numbers);
+    pbt_shell("alice", "planctl run --id k -- sh -c '" IN_TURNS "' 2>&1 | cmp - <(seq 500);"
+                       "planctl logs $(planctl jobs --quiet | tail -n 1) | cmp - <(seq 500)");
+    g_autoptr(PbtProcess) apart =
+        pbt_planctl("alice", "run", "--id", "k", "--", "sh", "-c", IN_TURNS);
+
+    pbt_assert_status(apart, 0);
+    g_assert_cmpstr(g_strchomp(apart->out), ==, numbers);
+    pbt_assert_contains(apart->err, "its stderr is within stdout");
+}
+
+static void test_json_and_dev_null_leave_the_streams_apart(void)
+{
+    pbt_allow_all();
+    g_autofree char *json = pbt_shell_output(
+        "alice", "planctl run --json --stdin -- sh -c 'echo out; echo err >&2' 2>&1 </dev/null");
+    g_autoptr(JsonObject) printed = pbt_parse(json);
+
+    pbt_assert_json(printed, "{'stdout':'out\\n','stderr':'err\\n','joined_output':null}");
+    pbt_shell("alice", "planctl run -- sh -c 'echo out; echo err >&2' >/dev/null 2>&1");
+    g_autofree char *job = newest_job("alice");
+    g_autoptr(JsonObject) kept = result_of(job);
+
+    pbt_assert_json(kept, "{'stdout':'out\\n','stderr':'err\\n'}");
+}
+
 static void test_input_is_left_alone_unless_asked_for(void)
 {
     pbt_allow_all();
@@ -265,6 +302,10 @@ int main(int argc, char **argv)
     pbt_add("/run/a-slow-reader-gets-what-the-store-drops",
             test_a_slow_reader_gets_what_the_store_drops);
     pbt_add("/run/two-streams-share-one-file", test_two_streams_share_one_file);
+    pbt_add("/run/two-streams-in-one-place-keep-their-order",
+            test_two_streams_in_one_place_keep_their_order);
+    pbt_add("/run/json-and-dev-null-leave-the-streams-apart",
+            test_json_and_dev_null_leave_the_streams_apart);
     pbt_add("/run/input-is-left-alone-unless-asked-for", test_input_is_left_alone_unless_asked_for);
     pbt_add("/run/options-enclose-a-request-file", test_options_enclose_a_request_file);
     pbt_add("/run/utf8-needs-no-locale", test_utf8_needs_no_locale);

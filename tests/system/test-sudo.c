@@ -1,7 +1,17 @@
 /* The stand-in for sudo, as a script with the shim first on its PATH meets it. */
 #include "harness.h"
 
+#include <signal.h>
+
 #define SHIM "PATH=/usr/libexec/planbroker/shim:$PATH; "
+#define SUDOERS "/etc/sudoers.d/test-sudo"
+#define STAND_IN "/usr/libexec/planbroker/shim/sudo"
+
+/* Runs its arguments with a socket as standard input, which holds what its own held. */
+#define ON_SOCKET                                                                                  \
+    "python3 -ISc 'import os, socket, sys; a, b = socket.socketpair();"                            \
+    "a.sendall(sys.stdin.buffer.read()); a.close(); os.dup2(b.fileno(), 0);"                       \
+    "os.execvp(sys.argv[1], sys.argv[1:])' "
 
 static PbtProcess *start_script(const char *script)
 {
@@ -20,6 +30,17 @@ static void assert_script(const char *script, int status, const char *out)
         pbt_assert_contains(process->err, out);
     else
         g_assert_cmpstr(process->out, ==, out);
+}
+
+/* The real sudo must give `out` too. */
+static void assert_as_sudo(const char *script, const char *out)
+{
+    pbt_write("root", SUDOERS, 0440, "alice ALL=(ALL) NOPASSWD: ALL\n");
+    g_autoptr(PbtProcess) real = pbt_run("alice", NULL, PBT_ARGV("bash", "-c", script));
+
+    g_assert_no_errno(unlink(SUDOERS));
+    g_assert_cmpstr(real->out, ==, out);
+    assert_script(script, real->status, out);
 }
 
 static void test_everyday_forms(void)
@@ -60,6 +81,102 @@ static void test_input(void)
     terminal = pbt_start_on_terminal("alice", PBT_ARGV("bash", "-c", SHIM "sudo wc -c"));
     g_assert_cmpint(pbt_finish(terminal), ==, 0);
     g_assert_cmpstr(terminal->out, ==, "0\n");
+}
+
+static void test_a_socket_or_a_device_is_input(void)
+{
+    pbt_allow_all();
+    assert_as_sudo("node -e 'require(\"child_process\").execSync(\"sudo tee " PBT_SCRATCH
+                   "/file\", {input: \"text\"})'; cat " PBT_SCRATCH "/file",
+                   "text");
+    assert_as_sudo("sudo head -c 5 </dev/zero | wc -c", "5\n");
+    assert_script("sudo tee " PBT_SCRATCH "/file </", 125, "cannot read standard input");
+    pbt_assert_file(PBT_SCRATCH "/file", "text");
+}
+
+static void test_no_input_is_shown_as_none(void)
+{
+    pbt_rule("return action.lookup('stdin') == 'none' ? YES : NO;");
+    assert_script("sudo id -un </dev/null; " ON_SOCKET "sudo id -un", 0, "root\nroot\n");
+}
+
+static void test_a_command_takes_only_what_it_reads(void)
+{
+    static const char *const SOURCES[] = {"cat lines | ", "<lines ", "<lines " ON_SOCKET};
+
+    pbt_allow_all();
+    pbt_write("alice", "/home/alice/lines", 0644, "a\nb\n123rest\n");
+    pbt_write("alice", "/home/alice/reader", 0644,
+              "read -r x; sudo echo $x; sudo sh -c 'read x; echo \"<$x>\"'\n"
+              "sudo dd bs=3 count=1 status=none; echo; cat\n");
+    for (gsize i = 0; i < G_N_ELEMENTS(SOURCES); i++) {
+        g_autofree char *script = g_strconcat(SOURCES[i], "bash reader", NULL);
+
+        assert_as_sudo(script, "a\n<b>\n123\nrest\n");
+    }
+    assert_as_sudo("printf 'a\\nb\\n' | while read -r x; do sudo echo \"$x\"; done", "a\nb\n");
+    assert_as_sudo("printf '%s\\n' 'sudo id -u' 'sudo sh -c \"read x; echo got \\$x\"' data "
+                   "'echo end' | bash",
+                   "0\ngot data\nend\n");
+    /* More than any buffer on the way holds, both taken and left. */
+    assert_as_sudo("seq 900000 >big; part='sudo dd bs=100003 count=31 iflag=fullblock status=none';"
+                   "{ $part; cat; } <big | cmp - big && cat big | { $part; cat; } | cmp - big && "
+                   "echo same",
+                   "same\n");
+    pbt_rule("return NO;");
+    assert_script("echo mine | { sudo cat; cat; }", 0, "mine\n");
+}
+
+static void test_a_command_that_reads_nothing_outlives_its_caller(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_allow_all();
+    g_autoptr(PbtProcess) sudo = pbt_start_piped("alice", PBT_ARGV(STAND_IN, PBT_BIN "/gate"));
+
+    pbt_type(sudo, "for somebody else\n");
+    pbt_wait_at_gate();
+    kill(sudo->pid, SIGKILL);
+    pbt_finish(sudo);
+    g_autofree char *job = pbt_shell_output("alice", "planctl jobs --quiet");
+
+    pbt_open_gate();
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+    pbt_assert_json(result, "{'state':'succeeded'}");
+}
+
+static void test_two_outputs_keep_their_order(void)
+{
+    pbt_allow_all();
+    pbt_write("alice", "/home/alice/turns", 0644,
+              "i=0; while [ $i -lt 500 ]; do echo $((i+=1)); echo $((i+=1)) >&2; done\n");
+    assert_as_sudo("sudo sh turns 2>&1 | cmp - <(seq 500) && sudo sh turns >both 2>&1 && "
+                   "seq 500 | cmp - both && echo same",
+                   "same\n");
+}
+
+/* A shell gives 128 + N for a signal and for an exit code alike, so Python asks. */
+static void test_signals_end_it_as_they_end_sudo(void)
+{
+    pbt_allow_all();
+    pbt_write("alice", "/home/alice/signals.py", 0644,
+              "import signal, subprocess\n"
+              "def end(script, name=None):\n"
+              "    sudo = subprocess.Popen(['sudo', 'sh', '/dev/stdin'], stdin=subprocess.PIPE,\n"
+              "        stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)\n"
+              "    sudo.stdin.write(script.encode())\n"
+              "    sudo.stdin.close()\n"
+              "    sudo.stdout.readline()\n"
+              "    sudo.send_signal(signal.Signals[name]) if name else sudo.stdout.close()\n"
+              "    print(sudo.wait(), sudo.stderr.read().decode(), end='')\n"
+              "for name in 'SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT':\n"
+              "    end('echo; exec sleep 4245', name)\n"
+              "end('trap \"exit 3\" TERM; echo; while :; do :; done', 'SIGTERM')\n"
+              "end('exec yes')\n"
+              "end('kill -KILL $$')\n"
+              "end('exit 137')\n");
+    assert_as_sudo("python3 -IS signals.py", "-2 -15 -1 -3 3 -13 -9 137 ");
+    g_assert_cmpint(pbt_count_processes("sleep 4245"), ==, 0);
 }
 
 static void test_probes(void)
@@ -110,7 +227,14 @@ int main(int argc, char **argv)
     pbt_init(&argc, &argv);
     pbt_add("/sudo/everyday-forms-behave-as-scripts-expect", test_everyday_forms);
     pbt_add("/sudo/only-named-variables-and-the-locale-get-through", test_variables);
-    pbt_add("/sudo/input-comes-only-from-a-pipe-or-a-file", test_input);
+    pbt_add("/sudo/input-comes-from-a-pipe-or-a-file-and-no-terminal", test_input);
+    pbt_add("/sudo/a-socket-or-a-device-is-input", test_a_socket_or_a_device_is_input);
+    pbt_add("/sudo/no-input-is-shown-as-none", test_no_input_is_shown_as_none);
+    pbt_add("/sudo/a-command-takes-only-what-it-reads", test_a_command_takes_only_what_it_reads);
+    pbt_add("/sudo/a-command-that-reads-nothing-outlives-its-caller",
+            test_a_command_that_reads_nothing_outlives_its_caller);
+    pbt_add("/sudo/two-outputs-keep-their-order", test_two_outputs_keep_their_order);
+    pbt_add("/sudo/signals-end-it-as-they-end-sudo", test_signals_end_it_as_they_end_sudo);
     pbt_add("/sudo/probes-succeed-unless-policy-denies", test_probes);
     pbt_add("/sudo/a-command-waits-for-approval", test_approval);
     pbt_add("/sudo/an-option-that-cannot-be-honoured-is-an-error", test_refused_options);
