@@ -12,7 +12,8 @@ install_data('planbroker.pam.' + get_option('pam_stack'), rename: 'planbroker',
              install_dir: system_sysconfdir / 'pam.d')
 install_data('planbroker.conf', install_dir: sysconfdir / 'planbroker')
 
-foreach page : ['planctl.1', 'planbroker.conf.5', 'planbroker-plan.5', 'planbrokerd.8']
+foreach page : ['planctl.1', 'planbroker.conf.5', 'planbroker-plan.5', 'planbroker-programs.7',
+                'planbrokerd.8']
   configure_file(input: 'man' / page + '.in', output: page, configuration: paths,
                  install_dir: prefix / get_option('mandir') / 'man' + page.split('.')[-1])
 endforeach

@@ -1,8 +1,12 @@
 plan_sources = files(
   'language/compile.c', 'language/environment.c', 'language/member.c', 'language/node.c',
   'language/parse.c', 'language/request.c', 'language/tree.c', 'language/validate.c',
-  'bound/facts.c', 'bound/opaque.c', 'bound/plan.c',
-  'show/dialog.c', 'show/outline.c', 'show/phrase.c', 'show/render.c', 'show/rows.c', 'show/terms.c', 'show/wrap.c',
+  'bound/arguments.c', 'bound/catalogue.c', 'bound/catalogue-building.c', 'bound/catalogue-files.c',
+  'bound/catalogue-languages.c', 'bound/catalogue-network.c', 'bound/catalogue-packages.c',
+  'bound/catalogue-system.c', 'bound/catalogue-wrappers.c', 'bound/facts.c', 'bound/plan.c',
+  'bound/reach.c', 'bound/script.c', 'bound/sed.c',
+  'show/dialog.c', 'show/outline.c', 'show/phrase.c', 'show/render.c', 'show/rows.c',
+  'show/terms.c', 'show/wrap.c',
 )
 plan = declare_dependency(
   link_with: static_library('plan', plan_sources, dependencies: base),

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "common/cleanup.h"
 #include "common/walk.h"
+#include "plan/bound/reach.h"
 
 #include <errno.h>
 #include <pwd.h>
@@ -116,6 +117,37 @@ static void resolve_program(const PbCompiledStep *step, char **directories, uid_
         program->path = g_strdup(step->path); /* a name that only the sandbox can judge */
 }
 
+static PbSightKind classify(const struct stat *st, uid_t identity)
+{
+    /* A wrapper passes over a file that it may not execute. Groups are not known here. */
+    const mode_t execute = identity == 0            ? S_IXUSR | S_IXGRP | S_IXOTH
+                           : identity == st->st_uid ? S_IXUSR
+                                                    : S_IXOTH;
+
+    if (S_ISREG(st->st_mode))
+        return st->st_mode & execute ? PB_SIGHT_PROGRAM : PB_SIGHT_FILE;
+    return S_ISDIR(st->st_mode) ? PB_SIGHT_DIRECTORY : PB_SIGHT_STREAM;
+}
+
+/* Another program opens this very path, so every name in it counts towards "changeable". */
+static PbSight look(const char *path, uid_t identity)
+{
+    PbWalk walk = {.identity = identity, .links = PB_LINKS_ALL, .hide_own = true};
+    pb_autofd int fd = pb_walk_path(&walk, path);
+    PbSight sight = {PB_SIGHT_HIDDEN, walk.changeable};
+    struct stat st;
+
+    if (fd >= 0 && fstat(fd, &st) == 0) {
+        sight.kind = classify(&st, identity);
+        g_strlcpy(sight.real_name, strrchr(walk.path, '/') + 1, sizeof sight.real_name);
+    } else if (errno == ENOENT || errno == ENOTDIR) {
+        sight.kind = PB_SIGHT_MISSING;
+    } else if (errno == PB_WALK_UNSAFE || (errno == EACCES && g_str_equal(walk.path, "/"))) {
+        sight.kind = PB_SIGHT_STREAM; /* what the walk will not enter from "/" is /proc */
+    }
+    return sight;
+}
+
 PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *search_path,
                     GError **error)
 {
@@ -146,6 +178,7 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
             resolve_program(step, directories, account->uid,
                             &g_array_index(facts->programs, PbProgram, i));
     }
+    pb_reach_trace(facts, compiled, search_path, look);
     if (failure) {
         g_propagate_error(error, failure);
         g_clear_pointer(&facts, pb_facts_free);

@@ -104,6 +104,12 @@ static void test_own_steps_need_nobody(void)
     g_assert_true(pbt_exists("/home/alice/count"));
     pbt_shell("alice", "mkdir project");
     assert_decision("alice", SANDBOX("/home/alice/project", "", SH("make")), "allow");
+    assert_decision("alice", SANDBOX("/home/alice/project", "'network':true,", RUN("'id'")),
+                    "allow");
+    assert_decision("alice", SANDBOX("/home/alice/project", "'network':true,", SH("make")), "ask");
+    assert_decision(
+        "alice", SANDBOX("/home/alice/project", "'network':true,", RUN("'nice','bash','-c','id'")),
+        "ask");
 
     assert_decision("bob", RUN("'id'"), "ask");
     assert_decision("alice", SH("id"), "ask");
@@ -125,8 +131,9 @@ static void test_nothing_opaque_can_be_approved(void)
     pbt_assert_outcome("admin", AS_ROOT(SH("id")),
                        "{'state':'denied','error':{'code':'policy-denied'}}");
     assert_decision("alice", SH("id"), "deny");
-    assert_root_commands("deny", PBT_ARGV("'nice','bash','-c','id'", "'python3','-c','pass'",
-                                          "'/srv/test/own/tool'"));
+    assert_root_commands(
+        "deny", PBT_ARGV("'nice','bash','-c','id'", "'python3','-c','pass'", "'/srv/test/own/tool'",
+                         "'timeout','9','/srv/test/own/tool'", "'python3','/srv/test/own/tool'"));
     assert_decision("alice", AS_ROOT(SEQ(RUN("'id'") "," RUN("'not-there-yet'"))), "deny");
 
     assert_decision("alice", AS_ROOT(RUN("'id'")), "ask");

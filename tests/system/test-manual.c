@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define PLAN_PAGE PBT_SOURCE "/data/man/planbroker-plan.5.in"
-#define STRINGS "((?:\\s*\"[^\"]*\")+)"
 
 /* What stands between the braces of a C table. */
 static char *read_table(const char *file, const char *name)
@@ -35,31 +34,11 @@ static void assert_table_is_printed(const char *mark, const char *words)
     g_assert_cmpstr(printed, ==, expected);
 }
 
-static void test_the_opaque_table_is_printed_in_full(void)
+static void test_the_variables_that_load_code_are_printed_in_full(void)
 {
-    static const char ROW[] = "\\{" STRINGS ",\\s*(KIND_\\w+)(?:," STRINGS ")?(?:,\\s*\"(\\w*)\")?";
-    g_autofree char *table = read_table(PBT_SOURCE "/broker/plan/bound/opaque.c", "TABLE");
     g_autofree char *variables =
         read_table(PBT_SOURCE "/broker/plan/language/environment.c", "LOADS_CODE");
-    g_auto(GStrv) rows = find_all(table, "\\bKIND_", 0);
-    g_auto(GStrv) names = find_all(table, ROW, 1);
-    g_auto(GStrv) kinds = find_all(table, ROW, 2);
-    g_auto(GStrv) words = find_all(table, ROW, 3);
-    g_auto(GStrv) valued = find_all(table, ROW, 4);
 
-    g_assert_cmpuint(g_strv_length(rows), >, 0);
-    g_assert_cmpuint(g_strv_length(kinds), ==, g_strv_length(rows));
-    for (char **kind = kinds; *kind; kind++) {
-        g_autoptr(GString) expected = g_string_new(NULL);
-
-        for (gsize i = 0; kinds[i]; i++) {
-            g_autofree char *options = replace_all(valued[i], "\\w", " -\\0 VALUE");
-
-            if (g_str_equal(kinds[i], *kind))
-                g_string_append_printf(expected, "%s %s%s ", names[i], words[i], options);
-        }
-        assert_table_is_printed(*kind, expected->str);
-    }
     assert_table_is_printed("LOADS_CODE", variables);
 }
 
@@ -181,8 +160,8 @@ static void test_every_file_with_messages_is_listed_for_translators(void)
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
-    pbt_add("/manual/the-opaque-table-is-printed-in-full",
-            test_the_opaque_table_is_printed_in_full);
+    pbt_add("/manual/the-variables-that-load-code-are-printed-in-full",
+            test_the_variables_that_load_code_are_printed_in_full);
     pbt_add("/manual/every-op-and-error-code-has-an-entry",
             test_every_op_and_error_code_has_an_entry);
     pbt_add("/manual/every-op-is-in-the-schema", test_every_op_is_in_the_schema);

@@ -33,6 +33,7 @@ mcp_protocol = declare_dependency(
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
 unit_tests = {
   'bounds': {},
+  'catalogue': {},
   'compile': {},
   'config': {'dependencies': [daemon_parts]},
   'job-store': {'dependencies': [daemon_parts]},

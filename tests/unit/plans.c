@@ -1,6 +1,7 @@
 #include "tests/unit/plans.h"
 
 #include "base/text.h"
+#include "plan/bound/reach.h"
 #include "plan/show/render.h"
 #include "tests/system/harness-private.h"
 
@@ -20,18 +21,30 @@ static PbAccount *copy_account(const PbAccount *account)
                           account->is_root);
 }
 
+static PbSight look(const char *path, uid_t identity)
+{
+    const char *name = strrchr(path, '/') + 1;
+    PbSight sight = {
+        g_str_has_prefix(name, "missing") ? PB_SIGHT_MISSING : PB_SIGHT_PROGRAM,
+        pb_path_is_within(path, "/home") || pb_path_is_within(path, "/tmp"),
+    };
+
+    g_strlcpy(sight.real_name, name + (g_str_has_prefix(name, "link-to-") ? strlen("link-to-") : 0),
+              sizeof sight.real_name);
+    return sight;
+}
+
 static void find_program(const PbCompiledStep *step, PbProgram *program)
 {
     g_autofree char *path =
         step->path ? g_strdup(step->path) : g_strconcat("/usr/bin/", step->node->words[0], NULL);
-    const char *name = strrchr(path, '/') + 1;
+    const PbSight sight = look(path, 0);
 
-    program->changeable = pb_path_is_within(path, "/home") || pb_path_is_within(path, "/tmp");
-    program->missing = g_str_has_prefix(name, "missing");
+    program->changeable = sight.changeable;
+    program->missing = sight.kind == PB_SIGHT_MISSING;
     if (program->missing)
         return;
-    program->real_name =
-        g_strdup(g_str_has_prefix(name, "link-to-") ? name + strlen("link-to-") : name);
+    program->real_name = g_strdup(sight.real_name);
     program->path = g_steal_pointer(&path);
 }
 
@@ -48,6 +61,7 @@ static PbFacts *gather_facts(const PbCompiled *compiled)
         if (step->node->op == PB_OP_RUN || step->node->op == PB_OP_SYSTEM)
             find_program(step, &g_array_index(facts->programs, PbProgram, i));
     }
+    pb_reach_trace(facts, compiled, "/usr/bin", look);
     return facts;
 }
 
@@ -80,6 +94,25 @@ PbPlan *pbt_plan(const char *format, ...)
 {
     PBT_FORMATTED(text, pbt_json_valist, format);
 
+    return require_plan(text);
+}
+
+PbPlan *pbt_plan_command(const char *user, const char *directory, const char *line)
+{
+    g_autoptr(JsonNode) words = json_node_new(JSON_NODE_ARRAY);
+    g_auto(GStrv) argv = NULL;
+
+    if (!g_shell_parse_argv(line, NULL, &argv, NULL))
+        g_error("%s is no command line", line);
+    json_node_take_array(words, json_array_new());
+    for (gsize i = 0; argv[i]; i++)
+        json_array_add_string_element(json_node_get_array(words), argv[i]);
+
+    g_autofree char *list = json_to_string(words, FALSE);
+    g_autofree char *around = pbt_json(
+        "{'cwd':'%s','plan':{'op':'run-as','as':'user','name':'%s','do':{'op':'run','argv':",
+        directory, user);
+    g_autofree char *text = g_strconcat(around, list, "}}}", NULL);
     return require_plan(text);
 }
 

@@ -2,7 +2,7 @@
  *
  * alice asks. The other accounts are root, toor (also uid 0), planbroker, bob, postgres and
  * service. Every program exists, a bare name in /usr/bin, unless its name starts with "missing".
- * Programs under /home and /tmp are changeable, and /usr/bin/link-to-NAME leads to NAME.
+ * Files under /home and /tmp are changeable, and /usr/bin/link-to-NAME leads to NAME.
  *
  * A `format` is JSON written for pbt_json(): ' stands for " and ` for '. */
 #pragma once
@@ -19,6 +19,8 @@ PbPlan *pbt_plan_bind(const char *text, gsize length, GError **error);
 
 /* These fail the test if the request is refused. */
 PbPlan *pbt_plan(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* One step, from a command line that is quoted as for a shell. */
+PbPlan *pbt_plan_command(const char *user, const char *directory, const char *line);
 char *pbt_plan_render(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void pbt_plan_assert_valid(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -1,124 +1,196 @@
-/* Which commands the table flags as running what they are handed. */
-#include "plan/bound/opaque.h"
+/* How a command is followed through the catalogue. Each row's own examples are in the row. */
+#include "plan/bound/reach.h"
+#include "plan/bound/script.h"
+#include "plan/show/phrase.h"
 #include "tests/unit/plans.h"
 
-static void assert_verdicts(const char *const *commands, gboolean escalated, gboolean opaque)
-{
-    for (; *commands; commands++) {
-        g_auto(GStrv) argv = g_strsplit(*commands, " ", -1);
+#include <string.h>
 
-        if (pb_opaque_detect((const char *const *)argv, NULL, escalated) != opaque)
-            g_error("\"%s\" should be %s", *commands, opaque ? "opaque" : "plain");
+#define BOTH (PB_FLAG_OPAQUE | PB_FLAG_CHANGEABLE)
+#define ASSERT_FLAGS(user, flags, ...)                                                             \
+    assert_flags(user, flags, (const char *const[]){__VA_ARGS__, NULL})
+
+static void assert_flags(const char *user, PbFlags flags, const char *const *lines)
+{
+    for (; *lines; lines++) {
+        g_autoptr(PbPlan) plan = pbt_plan_command(user, "/", *lines);
+        g_autofree char *names = pb_flags_join(pb_plan_get_step(plan, 0)->flags, " ");
+
+        if (pb_plan_get_step(plan, 0)->flags != flags)
+            g_error("as %s, \"%.200s\" has the flags \"%s\"", user, *lines, names);
     }
 }
 
-#define ASSERT_OPAQUE(...) assert_verdicts((const char *const[]){__VA_ARGS__, NULL}, FALSE, TRUE)
-#define ASSERT_PLAIN(...) assert_verdicts((const char *const[]){__VA_ARGS__, NULL}, TRUE, FALSE)
-
-static void test_shells_and_runners_always_are(void)
+static void test_a_name_is_known_in_its_variants_only(void)
 {
-    ASSERT_OPAQUE("sh", "/bin/bash script", "bash-5.2 -c a", "zsh5", "sudo id", "run0 id", "su -",
-                  "ssh host", "xargs rm", "make", "awk 1", "chroot /mnt", "systemd-run id",
-                  "linux32 id", "/lib64/ld-linux-x86-64.so.2 /tmp/a", "planctl run -");
-    ASSERT_PLAIN("id", "sha256sum a", "shred a", "sshd -t", "ssh-keygen -l", "echo sh -c a",
-                 "/opt/bash/ls", "7", "rm -rf /");
+    ASSERT_FLAGS("root", PB_FLAG_OPAQUE, "bash-5.2", "/opt/python3.13", "gnutimeout 1 sh",
+                 "uu-env sh", "sudo.ws id", "vim.basic", "run0", "/etc/init.d/link-to-bash",
+                 "/etc/init.d/../../bin/ssh");
+
+    ASSERT_FLAGS("root", 0, "sha256sum a", "shred a", "/opt/bash/ls", "7", "/opt/make.sh", "gnu",
+                 "/opt/app/run", "shutdown -c", "/etc/init.d/ssh restart");
 }
 
-static void test_interpreters_are_unless_given_a_file(void)
+static void test_an_unknown_program_with_a_shell_and_its_option_is(void)
 {
-    ASSERT_OPAQUE("python3", "python3.11 -c a", "python3 -u -c a", "python3 -uc a", "python3 -",
-                  "python3 -m pip", "python3 -u", "python3 /dev/stdin", "perl /proc/self/fd/0",
-                  "perl -we a", "perl -v -e a", "node --eval=a", "ruby -w", "php -r a",
-                  "deno eval a", "bun -e a");
-    ASSERT_PLAIN("python3 /opt/a.py -c b", "python3 -u a.py", "python3 --version", "python3 -V",
-                 "perl -w a.pl", "node a.js");
+    ASSERT_FLAGS("root", PB_FLAG_OPAQUE, "tool sh -c id", "tool -x /bin/bash -o pipefail -lc id",
+                 "tool -c id --shell=/bin/sh", "tool --exec 'sh -c id'", "tool python3 -c a",
+                 "tool perl -e a", "nice tool dash -c id");
+    ASSERT_FLAGS("root", 0, "tool sh", "tool -c a", "tool bash --color", "tool sh -recursive",
+                 "tool perl -c");
 }
 
-static void test_options_that_run_code_are(void)
+static void test_a_link_hides_nothing(void)
 {
-    ASSERT_OPAQUE("find . -exec rm {} ;", "find . -execdir a +", "find . -ok a ;",
-                  "tar --to-command=a -xf b", "tar --checkpoint-action=exec=a", "tar -I a -xf b",
-                  "rsync -e a b c:", "rsync --rsh=a b c:", "git -c core.pager=a log",
-                  "apt-get -o APT::Update::Pre-Invoke::=a update",
-                  "apt -oDir::Bin::dpkg=a install b", "apt-get -c a update",
-                  "dpkg --pre-invoke=a -i b", "docker run a", "ip netns exec a b");
-    ASSERT_PLAIN("find . -name a -delete", "tar -xzf a", "rsync -av --delete a b", "git status",
-                 "apt-get install -y nginx", "apt-get -o Dpkg::Options::=--force-confold upgrade",
-                 "dpkg -i a.deb", "docker ps", "ip addr");
+    ASSERT_FLAGS("root", PB_FLAG_OPAQUE, "link-to-bash a -c", "link-to-python3.11 -u",
+                 "nice link-to-dash", "env A=1 /opt/link-to-timeout 1 link-to-xargs",
+                 "link-to-coreutils env xargs");
+    ASSERT_FLAGS("root", 0, "link-to-id -c a", "link-to-busybox -c a");
 }
 
-static void test_such_an_option_is_found_in_a_cluster(void)
+static void test_a_wrapped_program_is_flagged_like_any_other(void)
 {
-    ASSERT_OPAQUE("rsync -avze a b c:", "rsync -ve/tmp/a b c:", "tar -xI a -f b", "tar -cvF a b",
-                  "apt-get -yc a update");
-    ASSERT_PLAIN("rsync -avz --exclude=e a e", "tar -xf If", "tar -C/opt/IF -xf a");
-}
-
-static void test_wrappers_are_seen_through(void)
-{
-    ASSERT_OPAQUE("env sh", "env -i A=1 bash -c a", "env -u A -C / sh", "env -- sh", "nice sh",
-                  "nice -n 5 sh", "nice -n5 sh", "nice -5 sh", "timeout 5 sh",
-                  "timeout -s KILL -k 1 5 python3 -c a", "stdbuf -oL sh", "flock /a sh",
-                  "taskset -c 1 sh", "busybox sh", "setsid -f nohup nice env timeout 1 xargs");
-    ASSERT_PLAIN("env", "env A=1 id", "env -u sh id", "nice -n 5 /usr/bin/id", "timeout 5 echo sh",
-                 "flock /tmp/sh id", "nice python3 a.py", "setsid -f id", "busybox ls", "nice -n");
-}
-
-static void test_a_wrapper_that_is_not_understood_is(void)
-{
-    g_autofree char *tower = pbt_repeat("nice", " ", 20);
-
-    ASSERT_OPAQUE("env -S a", "env --split-string=a", "env -iS a", "timeout --signal=KILL 5 id",
-                  "flock /a -c b", "fakeroot -f a id", tower);
+    ASSERT_FLAGS("root", PB_FLAG_CHANGEABLE, "nice /tmp/a", "env A=1 tmp/a", "env -C /tmp ./a",
+                 "timeout 5 nohup /home/alice/a");
+    ASSERT_FLAGS("root", PB_FLAG_LATE, "nice missing", "env A=1 /opt/missing");
+    ASSERT_FLAGS("root", PB_FLAG_CHANGEABLE | PB_FLAG_LATE, "nice /tmp/missing");
+    ASSERT_FLAGS("root", BOTH, "env PATH=/tmp id", "nice /tmp/sh");
+    ASSERT_FLAGS("alice", 0, "nice /tmp/a", "python3 /tmp/a.py");
+    ASSERT_FLAGS("alice", PB_FLAG_LATE, "nice missing");
 }
 
 static void test_variables_that_load_code_are(void)
 {
     g_autoptr(PbPlan) plan = pbt_plan("{'env':{'LD_PRELOAD':'a'},'plan':" PBT_RUN "}");
 
-    ASSERT_OPAQUE("env LD_PRELOAD=a id", "env A=1 BASH_ENV=a id", "env PERL5OPT=a id",
-                  "nice env PYTHONPATH=a id", "env PATH=/tmp id");
-    ASSERT_PLAIN("env OLD_PRELOAD=a id", "env ENVY=a id", "echo LD_PRELOAD=a");
+    ASSERT_FLAGS("alice", PB_FLAG_OPAQUE, "env PERL5OPT=a id", "nice env PYTHONPATH=a id");
     g_assert_cmpint(pb_plan_get_step(plan, 0)->flags, ==, PB_FLAG_OPAQUE);
 }
 
-static void test_an_escalated_wrapper_may_start_only_system_programs(void)
+static void assert_guarded(const char *user, const char *line, const char *paths)
 {
-    static const char *const COMMANDS[] = {
-        "nice /tmp/a",   "env ./a",        "timeout 5 /usr/bin/../../tmp/a",
-        "nice /tmp/a=b", "nohup ./a=b id", NULL,
-    };
+    g_autoptr(PbPlan) plan = pbt_plan_command(user, "/srv", line);
+    g_autofree char *joined = g_strjoinv(" ", (char **)pb_plan_get_step(plan, 0)->guarded);
 
-    assert_verdicts(COMMANDS, TRUE, TRUE);
-    assert_verdicts(COMMANDS, FALSE, FALSE);
+    g_assert_cmpstr(joined, ==, paths);
 }
 
-static void test_a_link_does_not_hide_a_shell(void)
+static void test_what_was_found_safe_is_guarded(void)
 {
-    static const char *const ARGV[] = {"/usr/local/bin/harmless", "-c", "a", NULL};
+    assert_guarded("root", "id", "");
+    assert_guarded("root", "nice env -C ./a/ python3 ../b.py",
+                   "/usr/bin/env /usr/bin/python3 /srv/a/../b.py");
+    assert_guarded("root", "env -i missing", "/bin/missing /usr/bin/missing");
+    assert_guarded("root", "python3 missing", "/srv/missing /srv/missing/__main__.py");
+    assert_guarded("root", "sh -ec a", "");
+    assert_guarded("root", "nice python3 /tmp/a.py", "");
+    assert_guarded("alice", "nice python3 a.py", "");
+}
 
-    g_assert_true(pb_opaque_detect(ARGV, "bash", FALSE));
-    g_assert_true(pb_opaque_detect(ARGV, "python3.11", FALSE));
-    g_assert_false(pb_opaque_detect(ARGV, "harmless", FALSE));
-    /* It goes by the name that it was called by. */
-    g_assert_false(pb_opaque_detect(ARGV, "busybox", FALSE));
+static void test_what_cannot_be_followed_is_opaque_and_changeable(void)
+{
+    g_autofree char *tower = pbt_repeat("nice", " ", PB_MAX_ROWS_PER_STEP);
+    g_autofree char *higher = g_strconcat("nice ", tower, NULL);
+    g_autofree char *files = pbt_repeat("a", " ", PB_MAX_LOOKS);
+    g_autofree char *most = g_strconcat("dpkg -i ", files, NULL);
+    g_autofree char *more = g_strconcat(most, " a", NULL);
+    g_autofree char *names = pbt_repeat("a/..", "/", PATH_MAX / 4);
+    g_autofree char *far = g_strconcat("python3 ", names, NULL);
+    g_autofree char *applets = pbt_repeat("-x a", " ", 30000);
+    g_autofree char *doubtful = g_strconcat("busybox ", applets, NULL);
+
+    ASSERT_FLAGS("root", 0, tower, most);
+    ASSERT_FLAGS("root", BOTH, doubtful);
+    ASSERT_FLAGS("root", BOTH, higher, more, far, "env -C /opt -C a ./b");
+}
+
+static void assert_warning(const char *first, const char *second, const char *expected)
+{
+    g_autoptr(PbPlan) one = pbt_plan_command("root", "/", first);
+    g_autoptr(PbPlan) two = pbt_plan_command("root", "/", second);
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    g_autoptr(GString) warning = g_string_new(NULL);
+
+    g_ptr_array_add(steps, (gpointer)pb_plan_get_step(one, 0));
+    g_ptr_array_add(steps, (gpointer)pb_plan_get_step(two, 0));
+    pb_phrase_changeable(warning, steps, PB_TEXT_DIALOG);
+    g_assert_cmpstr(warning->str, ==, expected);
+}
+
+static void test_a_warning_is_true_of_all_its_steps(void)
+{
+    static const char GENERAL[] = "may run code that others can change (changeable)";
+    g_autofree char *name = pbt_repeat("a", "", 100);
+    g_autofree char *lengthy = g_strconcat("python3 /tmp/", name, NULL);
+
+    assert_warning("/tmp/a", "/tmp/python3 /tmp/b",
+                   "program can be swapped by others (changeable)");
+    assert_warning("python3 '/tmp/a&\nb'", "nice '/tmp/a&\nb'",
+                   "may run code from $'/tmp/a\\x26\\nb', which others can change (changeable)");
+    assert_warning("python3 /tmp/a", "python3 /tmp/b", GENERAL);
+    assert_warning("/tmp/a", "python3 /tmp/a", GENERAL);
+    assert_warning("python3 /tmp/a", "/tmp/a", GENERAL);
+    assert_warning(lengthy, lengthy, GENERAL);
+}
+
+/* Whether sed accepts the script, in which "@" begins another expression. With --sandbox it refuses
+ * the commands e, r and w. */
+static gboolean sed_accepts(const char *option, const char *script)
+{
+    g_autofree char *line = g_strconcat("sed@", option, "@/dev/null@-e@", NULL);
+    g_autoptr(GString) words = g_string_new(script);
+    int status = 0;
+
+    g_string_replace(words, "@", "@-e@", 0);
+    g_auto(GStrv) argv = g_strsplit(g_string_prepend(words, line)->str, "@", -1);
+    g_assert_true(g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+                               NULL, NULL, NULL, NULL, &status, NULL));
+    return status == 0;
+}
+
+/* With no line to read, no command runs. The pieces hold neither r nor w. */
+static void test_sed_itself_finds_no_code_that_was_missed(void)
+{
+    g_auto(GStrv) pieces =
+        g_strsplit("e|e|;e|\ne|@e|@|;|\n| |s/a/b/|s/|/|/|s,|,|[|]|[^|[:|:]|[.|\\|\\|"
+                   "\\\n|a|i\\|c |y/a/b/|y/|:a|b|ba|#|{|}|!|1|$|p|g|I|q|\\,|v|~|"
+                   "[/]|/a/|[[:alpha:]]",
+                   "|", -1);
+    guint plain = 0;
+
+    while (plain < (g_test_thorough() ? 3000 : 300)) {
+        g_autoptr(GString) script = g_string_new(NULL);
+
+        for (int i = g_test_rand_int_range(2, 9); i > 0; i--)
+            g_string_append(script, pieces[g_test_rand_int_range(0, (int)g_strv_length(pieces))]);
+
+        g_autofree char *lines = g_strdelimit(g_strdup(script->str), "@", '\n');
+        if (!strchr(lines, 'e') || pb_script_runs_code(PB_LANGUAGE_SED, lines))
+            continue;
+        plain++;
+        if (!sed_accepts("--sandbox", script->str) && sed_accepts("-n", script->str))
+            g_error("sed runs code for \"%s\"", g_strescape(script->str, NULL));
+    }
+    g_assert_true(sed_accepts("-n", "1e id") && !sed_accepts("--sandbox", "1e id"));
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/opaque/shells-and-runners-always-are", test_shells_and_runners_always_are);
-    g_test_add_func("/opaque/interpreters-are-unless-given-a-file",
-                    test_interpreters_are_unless_given_a_file);
-    g_test_add_func("/opaque/options-that-run-code-are", test_options_that_run_code_are);
-    g_test_add_func("/opaque/such-an-option-is-found-in-a-cluster",
-                    test_such_an_option_is_found_in_a_cluster);
-    g_test_add_func("/opaque/wrappers-are-seen-through", test_wrappers_are_seen_through);
-    g_test_add_func("/opaque/a-wrapper-that-is-not-understood-is",
-                    test_a_wrapper_that_is_not_understood_is);
+    g_test_add_func("/opaque/a-name-is-known-in-its-variants-only",
+                    test_a_name_is_known_in_its_variants_only);
+    g_test_add_func("/opaque/an-unknown-program-with-a-shell-and-its-option-is",
+                    test_an_unknown_program_with_a_shell_and_its_option_is);
+    g_test_add_func("/opaque/a-link-hides-nothing", test_a_link_hides_nothing);
+    g_test_add_func("/opaque/a-wrapped-program-is-flagged-like-any-other",
+                    test_a_wrapped_program_is_flagged_like_any_other);
     g_test_add_func("/opaque/variables-that-load-code-are", test_variables_that_load_code_are);
-    g_test_add_func("/opaque/an-escalated-wrapper-may-start-only-system-programs",
-                    test_an_escalated_wrapper_may_start_only_system_programs);
-    g_test_add_func("/opaque/a-link-does-not-hide-a-shell", test_a_link_does_not_hide_a_shell);
+    g_test_add_func("/opaque/what-was-found-safe-is-guarded", test_what_was_found_safe_is_guarded);
+    g_test_add_func("/opaque/what-cannot-be-followed-is-opaque-and-changeable",
+                    test_what_cannot_be_followed_is_opaque_and_changeable);
+    g_test_add_func("/opaque/a-warning-is-true-of-all-its-steps",
+                    test_a_warning_is_true_of_all_its_steps);
+    g_test_add_func("/opaque/sed-itself-finds-no-code-that-was-missed",
+                    test_sed_itself_finds_no_code_that_was_missed);
     return g_test_run();
 }

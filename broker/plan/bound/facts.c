@@ -21,6 +21,8 @@ static void program_clear(gpointer data)
 
     g_free(program->path);
     g_free(program->real_name);
+    g_free(program->reach.changeable_path);
+    g_clear_pointer(&program->reach.paths, g_ptr_array_unref);
 }
 
 PbFacts *pb_facts_new(PbAccount *requester, guint steps)

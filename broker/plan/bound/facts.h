@@ -12,11 +12,21 @@ typedef struct {
     gboolean is_root; /* uid 0, or the broker's own account */
 } PbAccount;
 
+/* What a command's arguments lead to. */
+typedef struct {
+    gboolean opaque;
+    gboolean late; /* a wrapped program was not found */
+    char *
+        changeable_path; /* the first that others can change, or NULL; empty if not all were seen */
+    GPtrArray *paths;    /* all that were looked at, and NULL */
+} PbReach;
+
 typedef struct {
     char *path;      /* canonical directory and given name; NULL when it was not found */
     char *real_name; /* of the file that it leads to */
     gboolean changeable;
     gboolean missing; /* plainly absent, as opposed to out of the daemon's sight */
+    PbReach reach;
 } PbProgram;
 
 typedef struct {

@@ -1,8 +1,6 @@
 #include "plan/bound/plan.h"
 
 #include "base/text.h"
-#include "plan/bound/opaque.h"
-#include "plan/language/environment.h"
 #include "plan/language/member.h"
 
 #include <string.h>
@@ -39,13 +37,14 @@ static const PbAccount *bind_account(const PbFacts *facts, const PbNode *node,
     return NULL;
 }
 
-static gboolean is_opaque(const PbStep *step, const PbProgram *program)
+static void bind_changes(PbStep *step, const PbProgram *program)
 {
-    for (const char *const *variable = step->context->environment; *variable; variable++) {
-        if (pb_environment_loads_code(*variable))
-            return TRUE;
+    if (!program->changeable && !program->reach.changeable_path) {
+        step->guarded = (const char **)program->reach.paths->pdata;
+        return;
     }
-    return pb_opaque_detect(step->command, program->real_name, step->escalated);
+    step->flags |= PB_FLAG_CHANGEABLE;
+    step->changeable_path = program->changeable ? NULL : program->reach.changeable_path;
 }
 
 static void bind_command(PbStep *step, const PbProgram *program, const char *given_path)
@@ -57,11 +56,11 @@ static void bind_command(PbStep *step, const PbProgram *program, const char *giv
     step->command = g_memdup2(words, (g_strv_length((char **)words) + 1) * sizeof *words);
     if (program->path || given_path)
         step->command[0] = program->path ? program->path : given_path;
-    if (is_opaque(step, program))
+    if (program->reach.opaque)
         step->flags |= PB_FLAG_OPAQUE;
-    if (program->changeable && step->escalated)
-        step->flags |= PB_FLAG_CHANGEABLE;
-    if (!program->path)
+    if (step->escalated)
+        bind_changes(step, program);
+    if (!program->path || program->reach.late)
         step->flags |= PB_FLAG_LATE;
 }
 

@@ -77,7 +77,7 @@ void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle styl
     else if (word->len == 0 || word->len > MAX_WARNED_PATH_BYTES)
         g_string_append(out, "may run code that others can change");
     else
-        g_string_append_printf(out, "runs code from %s, which others can change", word->str);
+        g_string_append_printf(out, "may run code from %s, which others can change", word->str);
     g_string_append(out, " (changeable)");
 }
 
