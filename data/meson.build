@@ -10,6 +10,10 @@ install_data('planbroker.sysusers', rename: 'planbroker.conf',
              install_dir: system_prefix / 'lib' / 'sysusers.d')
 install_data('planbroker.pam.' + get_option('pam_stack'), rename: 'planbroker',
              install_dir: system_sysconfdir / 'pam.d')
+install_data('planbroker-session.pam', rename: 'planbroker-session',
+             install_dir: system_sysconfdir / 'pam.d')
+install_data('planbroker.needrestart', rename: 'planbroker.service', install_mode: 'rwxr-xr-x',
+             install_dir: system_sysconfdir / 'needrestart' / 'restart.d')
 install_data('planbroker.conf', install_dir: sysconfdir / 'planbroker')
 
 foreach page : ['planctl.1', 'planbroker.conf.5', 'planbroker-plan.5', 'planbroker-programs.7',

@@ -65,6 +65,7 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 %dir %{_sysconfdir}/%{name}
 %config(noreplace) %{_sysconfdir}/%{name}/%{name}.conf
 %config(noreplace) %{_sysconfdir}/pam.d/%{name}
+%config(noreplace) %{_sysconfdir}/pam.d/%{name}-session
 %dir %attr(0750,root,root) %{_sysconfdir}/sudoers.d
 %config(noreplace) %attr(0440,root,root) %{_sysconfdir}/sudoers.d/%{name}
 %{_bindir}/planctl

@@ -16,11 +16,8 @@
 static char *convert_script(const char *host, const char *text, gsize length, gboolean allow_opaque,
                             GError **error)
 {
-    const char *mark = "\xEF\xBB\xBF";
     g_autoptr(PbConnection) broker = pb_connection_new(host);
-    g_auto(PbInput) input = {
-        .script = g_strdup(g_str_has_prefix(text, mark) ? text + strlen(mark) : text),
-        .allow_opaque = allow_opaque};
+    g_auto(PbInput) input = {.script = g_strdup(text), .allow_opaque = allow_opaque};
     g_autoptr(PbDraft) prepared = NULL;
 
     if (!pb_scan_text(text, length, error))

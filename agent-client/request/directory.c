@@ -1,55 +1,62 @@
 #include "agent-client/request/directory.h"
 
-#include "agent-client/shell/model/notes.h"
-#include "agent-client/shell/model/world.h"
-#include "base/lookup.h"
-#include "plan/language/tree.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "common/cleanup.h"
+#include "common/walk.h"
 
-#include <unistd.h>
+#include <glib/gi18n.h>
+#include <sys/stat.h>
 
-/* An account that does not exist is for the broker to refuse. */
-static gboolean may_enter(const char *user, const char *directory)
+static mode_t first_umask;
+
+/* The only way to read it is to set it, which is safe only before there are threads. */
+__attribute__((constructor)) static void read_umask(void)
 {
-    const PbShellWorld *world = pb_shell_world_get_real();
-    g_autoptr(PbShellAccount) account = world->find_account(user);
-
-    return !account || world->permits(user, directory, X_OK);
+    first_umask = umask(0);
+    umask(first_umask);
 }
 
-static void move_steps(JsonObject *run_as, const char *directory)
+char *pb_directory_make_absolute(const char *path, PbAudience audience, GError **error)
 {
-    JsonObject *steps = json_object_ref(pb_lookup_object(run_as, "do"));
+    const char *advice = audience == PB_AUDIENCE_TOOL ? "choose one with cwd" : _("go to another");
+    g_autofree char *base = NULL;
 
-    json_object_set_string_member(pb_tree_wrap(&steps, "chdir"), "dir", directory);
-    json_object_set_object_member(run_as, "do", steps);
-}
-
-/* `moved` says that "/" is in force at `node`. */
-static void visit(JsonObject *node, const char *cwd, gboolean moved, PbAudience audience,
-                  GPtrArray *notes)
-{
-    g_autoptr(GPtrArray) children = pb_tree_children(node);
-
-    if (pb_lookup_is(node, "op", "chdir"))
-        return;
-    if (pb_lookup_is(node, "op", "run-as") && pb_lookup_object(node, "do")) {
-        const char *user = pb_lookup_string(node, "name");
-        const gboolean locked_out = *user && !may_enter(user, cwd);
-
-        if (locked_out && pb_lookup_is(pb_lookup_object(node, "do"), "op", "chdir"))
-            return;
-        if (locked_out)
-            pb_notes_add_fall_back(notes, user, cwd, audience);
-        if (locked_out != moved)
-            move_steps(node, locked_out ? "/" : cwd);
-        moved = locked_out;
+    if (g_str_equal(path, "~") || g_str_has_prefix(path, "~/")) {
+        base = g_build_filename(g_get_home_dir(), path + 1, NULL);
+        return g_canonicalize_filename(base, "/");
     }
-    for (guint i = 0; i < children->len; i++)
-        visit(children->pdata[i], cwd, moved, audience, notes);
+    if (g_path_is_absolute(path))
+        return g_strdup(path);
+    base = getcwd(NULL, 0);
+    if (!base) {
+        pb_fail(error, PB_ERROR_INVALID_REQUEST, _("cannot find the current directory: %s; %s"),
+                g_strerror(errno), advice);
+        return NULL;
+    }
+
+    g_autofree char *absolute = g_canonicalize_filename(path, base);
+    if (g_utf8_validate(absolute, -1, NULL))
+        return g_steal_pointer(&absolute);
+
+    g_autofree char *excerpt = pb_text_excerpt(absolute);
+    pb_fail(error, PB_ERROR_INVALID_REQUEST,
+            _("the name of the directory %s is not UTF-8, and a plan holds only UTF-8 text; %s"),
+            excerpt, advice);
+    return NULL;
 }
 
-void pb_directory_fall_back(JsonObject *plan, const char *cwd, PbAudience audience,
-                            GPtrArray *notes)
+char *pb_directory_avoid_links(const char *directory)
 {
-    visit(plan, cwd, FALSE, audience, notes);
+    PbWalk walk = {.identity = 0, .links = PB_LINKS_TRUSTED};
+    g_autofree char *plain = g_canonicalize_filename(directory, "/");
+    pb_autofd int fd = pb_walk_path(&walk, plain);
+    g_autofree char *real = fd < 0 && errno == PB_WALK_UNSAFE ? realpath(plain, NULL) : NULL;
+
+    return g_strdup(real && g_utf8_validate(real, -1, NULL) ? real : directory);
+}
+
+guint pb_directory_get_umask(void)
+{
+    return first_umask;
 }

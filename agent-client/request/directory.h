@@ -1,12 +1,16 @@
-/* The caller's directory is only a default, and another account often cannot enter it. */
+/* What a request takes from the place where the caller is: a directory and a umask. */
 #pragma once
 
 #include "base/audience.h"
 
-#include <json-glib/json-glib.h>
+#include <glib.h>
 
-/* Puts the steps of each account that cannot enter `cwd` into "/", and adds a sentence to `notes`
- * for each such account. Steps under a "chdir" of the plan's own are left alone. This is a
- * convenience: the broker decides, as the step starts, what can be entered. */
-void pb_directory_fall_back(JsonObject *plan, const char *cwd, PbAudience audience,
-                            GPtrArray *notes);
+/* `path` may be relative, start with "~", or be empty for the current directory. */
+char *pb_directory_make_absolute(const char *path, PbAudience audience, GError **error);
+
+/* The broker lets no escalated step through a link that the caller could change, so where there is
+ * one, this gives the real path. */
+char *pb_directory_avoid_links(const char *directory);
+
+/* As it was when the process started. */
+guint pb_directory_get_umask(void);

@@ -7,9 +7,9 @@
 #include "base/lookup.h"
 #include "base/text.h"
 #include "plan/language/bounds.h"
+#include "plan/language/node.h"
 #include "plan/language/tree.h"
 
-#include <errno.h>
 #include <glib/gi18n.h>
 #include <unistd.h>
 
@@ -73,26 +73,6 @@ static gboolean check_input(const PbInput *input, GError **error)
     return TRUE;
 }
 
-static char *make_absolute(const char *path, PbAudience audience, GError **error)
-{
-    g_autofree char *base = NULL;
-
-    if (g_str_equal(path, "~") || g_str_has_prefix(path, "~/")) {
-        base = g_build_filename(g_get_home_dir(), path + 1, NULL);
-        return g_canonicalize_filename(base, "/");
-    }
-    if (g_path_is_absolute(path))
-        return g_strdup(path);
-    base = getcwd(NULL, 0);
-    if (!base) {
-        pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                _("cannot find the current directory: %s; choose one with %s"), g_strerror(errno),
-                audience == PB_AUDIENCE_TOOL ? "cwd" : "--cwd");
-        return NULL;
-    }
-    return check_utf8(base, error) ? g_canonicalize_filename(path, base) : NULL;
-}
-
 static char *find_program(const char *name, const char *search_path, const char *cwd)
 {
     g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
@@ -133,18 +113,18 @@ static JsonObject *plan_command(const PbInput *input, const char *cwd)
 }
 
 static JsonObject *plan_script(const PbInput *input, JsonObject *request, const char *cwd,
-                               GPtrArray *notes, GError **error)
+                               const char *workspace, GError **error)
 {
     g_auto(GStrv) environment = g_get_environ();
     const PbShellOptions options = {
         .cwd = input->sandbox ? "/workspace" : cwd,
-        .cwd_is_explicit = input->cwd != NULL,
+        .umask = pb_directory_get_umask(),
         .environment = (const char *const *)environment,
         .user = input->user,
         .allow_opaque = input->allow_opaque,
         .sandboxed = input->sandbox != NULL,
         .audience = input->audience,
-        .notes = notes,
+        .workspace = workspace,
     };
     g_autoptr(JsonObject) compiled = pb_shell_compile(input->script, &options, error);
 
@@ -207,6 +187,19 @@ static void set_members(JsonObject *request, const PbInput *input)
         json_object_set_boolean_member(request, "ask", FALSE);
 }
 
+/* A script that compiled without a directory that a plan can name does not need one. */
+static void set_place(JsonObject *request, const char *cwd)
+{
+    g_autofree char *mask = g_strdup_printf("%03o", pb_directory_get_umask());
+    g_autofree char *real =
+        cwd && g_utf8_validate(cwd, -1, NULL) ? pb_directory_avoid_links(cwd) : NULL;
+
+    if (real)
+        json_object_set_string_member(request, "cwd", real);
+    if (pb_directory_get_umask() != PB_USUAL_UMASK && !json_object_has_member(request, "umask"))
+        json_object_set_string_member(request, "umask", mask);
+}
+
 static gboolean reads_stdin(JsonObject *node)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
@@ -218,36 +211,30 @@ static gboolean reads_stdin(JsonObject *node)
 }
 
 static JsonObject *make_plan(const PbInput *input, JsonObject *request, const char *cwd,
-                             GPtrArray *notes, GError **error)
+                             const char *workspace, GError **error)
 {
     if (input->json)
         return json_object_ref(pb_lookup_object(request, "plan"));
-    return input->script ? plan_script(input, request, cwd, notes, error)
+    return input->script ? plan_script(input, request, cwd, workspace, error)
                          : plan_command(input, cwd);
 }
 
 static PbDraft *finish_request(const PbInput *input, JsonObject *request, const char *cwd,
                                const char *workspace, GError **error)
 {
-    const gboolean chosen = input->cwd || json_object_has_member(request, "cwd");
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    JsonObject *plan = make_plan(input, request, cwd, notes, error);
+    JsonObject *plan = make_plan(input, request, cwd, workspace, error);
     PbDraft *prepared;
 
     if (!plan)
         return NULL;
     wrap_in_options(&plan, input, workspace);
-    /* The compiler has done this itself, since a script's relative paths depend on it. */
-    if (!chosen && !input->script)
-        pb_directory_fall_back(plan, cwd, input->audience, notes);
     json_object_set_object_member(request, "plan", plan);
-    json_object_set_string_member(request, "cwd", cwd);
+    set_place(request, cwd);
     set_members(request, input);
 
-    g_ptr_array_add(notes, NULL);
     prepared = g_new0(PbDraft, 1);
     prepared->request = pb_json_object_to_text(request);
-    prepared->notes = (GStrv)g_ptr_array_free(g_steal_pointer(&notes), FALSE);
+    prepared->notes = g_new0(char *, 1);
     prepared->reads_stdin = reads_stdin(plan);
     return prepared;
 }
@@ -263,11 +250,14 @@ PbDraft *pb_input_to_draft(const PbInput *input, GError **error)
     request = input->json ? pb_document_read(input->json, error) : json_object_new();
     if (!request)
         return NULL;
-    cwd = make_absolute(input->cwd ? input->cwd : pb_lookup_string(request, "cwd"), input->audience,
-                        error);
-    if (!cwd)
+    if (input->script && !input->cwd)
+        cwd = getcwd(NULL, 0);
+    else if (!(cwd = pb_directory_make_absolute(input->cwd ? input->cwd
+                                                           : pb_lookup_string(request, "cwd"),
+                                                input->audience, error)))
         return NULL;
-    workspace = input->sandbox ? make_absolute(input->sandbox, input->audience, error) : NULL;
+    workspace =
+        input->sandbox ? pb_directory_make_absolute(input->sandbox, input->audience, error) : NULL;
     if (input->sandbox && !workspace)
         return NULL;
     return finish_request(input, request, cwd, workspace, error);

@@ -1,6 +1,6 @@
 /* Turns what a caller asks for, on a command line or in a tool call, into a request. It takes the
- * directory, PATH and variables of this process, so for another host it runs there: callers use
- * pb_prepare_draft(). */
+ * directory, umask, PATH and variables of this process, so for another host it runs there: callers
+ * use pb_prepare_draft(). */
 #pragma once
 
 #include "base/audience.h"
@@ -40,7 +40,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbInput, pb_input_clear)
 
 typedef struct {
     char *request;        /* JSON text */
-    GStrv notes;          /* sentences for the caller, such as that "/" is the directory */
+    GStrv notes;          /* sentences for the caller, from an older planctl on another host */
     gboolean reads_stdin; /* the plan has "with-stdin-from" the requester */
 } PbDraft;
 

@@ -1,7 +1,7 @@
 shell_sources = files(
   'syntax/arena.c', 'syntax/grammar.c', 'syntax/parser.c', 'syntax/refusals.c', 'syntax/script.c',
   'syntax/sudo-options.c', 'syntax/tokens.c', 'syntax/vocabulary.c', 'syntax/words.c',
-  'model/changes.c', 'model/cwd.c', 'model/footprint.c', 'model/identity.c', 'model/notes.c',
+  'model/changes.c', 'model/cwd.c', 'model/footprint.c', 'model/identity.c',
   'model/scope.c', 'model/state.c', 'model/world.c',
   'expand/fields.c', 'expand/glob.c',
   'compile/builtins.c', 'compile/cd.c', 'compile/compile.c', 'compile/condition.c',

@@ -1,6 +1,7 @@
 #include "agent-client/sudo/stand-in.h"
 
 #include "agent-client/connection/broker.h"
+#include "agent-client/request/directory.h"
 #include "agent-client/request/prepare.h"
 #include "agent-client/shell/compile/compile.h"
 #include "agent-client/shell/syntax/sudo-options.h"
@@ -75,16 +76,14 @@ static GStrv spell_command(const char *const *arguments)
 static char *compile(const char *const *argv, GError **error)
 {
     g_auto(GStrv) environment = g_get_environ();
-    g_autofree char *cwd = g_get_current_dir();
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    const PbShellOptions options = {
-        .cwd = cwd, .environment = (const char *const *)environment, .notes = notes};
-    g_autoptr(JsonObject) request = pb_shell_compile_argv(argv, &options, error);
+    g_autofree char *cwd = pb_directory_make_absolute("", PB_AUDIENCE_COMMAND_LINE, error);
+    const PbShellOptions options = {.cwd = cwd,
+                                    .environment = (const char *const *)environment,
+                                    .umask = pb_directory_get_umask()};
+    g_autoptr(JsonObject) request = cwd ? pb_shell_compile_argv(argv, &options, error) : NULL;
 
     if (!request)
         return NULL;
-    for (guint i = 0; i < notes->len; i++)
-        pb_say("%s", (const char *)notes->pdata[i]);
     json_object_set_string_member(request, "cwd", cwd);
     return pb_json_object_to_text(request);
 }

@@ -1,6 +1,7 @@
 #include "api/intake.h"
 
 #include "audit/audit.h"
+#include "authorize/weight.h"
 #include "common/feed.h"
 #include "execute/command.h"
 #include "execute/limits.h"
@@ -88,8 +89,13 @@ static void prepare(gpointer data)
     }
 
     PbFacts *facts = pb_resolve(request, uid, config->path, error);
+    g_autoptr(PbAccount) login = pb_resolve_login(pb_peer_get_pid(pb_call_get_peer(intake->call)));
+    if (facts && login)
+        facts->login = login->uid;
+
     g_autoptr(PbPlan) plan = facts ? pb_plan_bind(g_steal_pointer(&request), facts, error) : NULL;
-    if (plan && check_machine(plan, pb_plan_get_flow(plan), error))
+    if (plan && check_machine(plan, pb_plan_get_flow(plan), error) &&
+        pb_weight_check_plan(plan, error))
         intake->proposal = pb_proposal_new(plan, config->audit_text || intake->is_check, error);
 }
 

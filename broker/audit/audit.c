@@ -115,7 +115,7 @@ GString *pb_audit_file_opened(const PbAuditSubject *subject, const PbFile *file,
     g_autofree char *quoted = pb_text_quote(path);
     const char *mode = PB_FILE_MODE_NAMES[file->mode];
     GString *record = problem ? record_new(&FILE_OPENED, subject, "%s", problem)
-                              : record_new(&FILE_OPENED, subject, "opened %s as %s (%s)", quoted,
+                              : record_new(&FILE_OPENED, subject, "opens %s as %s (%s)", quoted,
                                            file->account->name, mode);
 
     pb_journal_add(record, "PLANBROKER_USER", file->account->name);

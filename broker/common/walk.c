@@ -11,6 +11,7 @@
 
 enum {
     MAX_LINKS = 40, /* the kernel's own bound */
+    PROC_TOP_INODE = 1,
 };
 
 typedef struct {
@@ -80,7 +81,16 @@ static int move_to_root(Cursor *cursor)
     return move_to(cursor, open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), ".");
 }
 
-/* Links under /proc lead wherever some process points them, whoever owns them. */
+/* A process's links in /proc lead wherever it points them, whoever owns them. Those at the top,
+ * such as "mounts" and "self", are the kernel's. */
+static bool is_of_a_process(const Cursor *cursor, int link)
+{
+    struct stat st;
+
+    return is_on(link, PROC_SUPER_MAGIC) &&
+           (fstat(cursor->fd, &st) < 0 || st.st_ino != PROC_TOP_INODE);
+}
+
 static int follow_link(Cursor *cursor, int link)
 {
     const PbWalk *walk = cursor->walk;
@@ -88,7 +98,7 @@ static int follow_link(Cursor *cursor, int link)
     char target[PATH_MAX];
 
     if (walk->links == PB_LINKS_NONE || (walk->links == PB_LINKS_TRUSTED && walk->changeable) ||
-        is_on(link, PROC_SUPER_MAGIC))
+        is_of_a_process(cursor, link))
         return fail(PB_WALK_UNSAFE);
     if (++cursor->links > MAX_LINKS)
         return fail(ELOOP);
@@ -140,18 +150,25 @@ static int advance(Cursor *cursor, bool to_parent, char name[NAME_MAX + 1])
     return -1;
 }
 
+static int begin(Cursor *cursor, const char *path)
+{
+    PbWalk *walk = cursor->walk;
+
+    if (walk->from_here)
+        return move_to(cursor, open(".", O_PATH | O_DIRECTORY | O_CLOEXEC), ".");
+    walk->changeable = false;
+    walk->path[0] = '\0';
+    return path[0] == '/' ? move_to_root(cursor) : fail(EINVAL);
+}
+
 static int walk_to(PbWalk *walk, const char *path, bool to_parent, char name[NAME_MAX + 1])
 {
     Cursor cursor = {.walk = walk, .fd = -1};
 
-    walk->changeable = false;
-    walk->path[0] = '\0';
-    if (path[0] != '/')
-        return fail(EINVAL);
     if (strlen(path) >= sizeof cursor.rest)
         return fail(ENAMETOOLONG);
     memcpy(cursor.rest, path, strlen(path) + 1);
-    if (move_to_root(&cursor) < 0 || advance(&cursor, to_parent, name) < 0)
+    if (begin(&cursor, path) < 0 || advance(&cursor, to_parent, name) < 0)
         pb_fd_close(&cursor.fd);
     return cursor.fd;
 }

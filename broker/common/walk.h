@@ -2,7 +2,7 @@
  *
  * A path is opened one component at a time from "/", so each verdict is about the very directory
  * that is used. A name is "changeable" when somebody else owns or may write to a directory on the
- * way to it. All functions take absolute paths, and return -1 with errno set on failure. */
+ * way to it. All functions return -1 with errno set on failure. */
 #pragma once
 
 #include <limits.h>
@@ -13,7 +13,7 @@
 #define PB_WALK_UNSAFE EXDEV
 
 typedef enum {
-    PB_LINKS_ALL,     /* follow every link, as the kernel would; none under /proc */
+    PB_LINKS_ALL,     /* follow every link, as the kernel would; none of a process in /proc */
     PB_LINKS_TRUSTED, /* refuse a link whose name is changeable */
     PB_LINKS_NONE,    /* refuse every link */
 } PbLinks;
@@ -23,6 +23,9 @@ typedef struct {
     uid_t identity;
     PbLinks links;
     bool hide_own; /* EACCES inside directories of the calling user, and under /proc */
+    /* Otherwise a path must be absolute. With it, the walk starts in the current directory, of
+     * which the next two members tell. */
+    bool from_here;
     /* Out; after a failure, about the part that was reached */
     bool changeable;     /* the object itself, or a name on the way */
     char path[PATH_MAX]; /* without links */

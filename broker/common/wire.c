@@ -58,7 +58,7 @@ static size_t take_fds(const struct msghdr *packet, int fds[PB_SLOT_COUNT + 1])
     return (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
 }
 
-int pb_wire_receive(int socket, PbWireMessage *message)
+static int receive(int socket, PbWireMessage *message, int flags)
 {
     PbWireHeader header = {0};
     struct iovec data = {&header, sizeof header};
@@ -70,7 +70,7 @@ int pb_wire_receive(int socket, PbWireMessage *message)
     int fds[PB_SLOT_COUNT + 1];
 
     *message = pb_wire_message(PB_WIRE_FAILED, 0, 0);
-    const ssize_t length = TEMP_FAILURE_RETRY(recvmsg(socket, &packet, MSG_CMSG_CLOEXEC));
+    const ssize_t length = TEMP_FAILURE_RETRY(recvmsg(socket, &packet, flags | MSG_CMSG_CLOEXEC));
     if (length < 0)
         return -1;
 
@@ -89,6 +89,39 @@ int pb_wire_receive(int socket, PbWireMessage *message)
             message->fds[slot] = fds[--count];
     }
     return 1;
+}
+
+int pb_wire_receive(int socket, PbWireMessage *message)
+{
+    return receive(socket, message, 0);
+}
+
+int pb_wire_wrap(int fd)
+{
+    PbWireMessage message = pb_wire_message(PB_WIRE_OPENED, 0, 0);
+    int pair[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return -1;
+    message.fds[PB_SLOT_CHANNEL] = fd;
+    if (!pb_wire_send(pair[1], &message))
+        pb_fd_close(&pair[0]);
+    pb_fd_close(&pair[1]);
+    return pair[0];
+}
+
+bool pb_wire_unwrap(int *fd)
+{
+    PbWireMessage message;
+    int type = 0;
+    socklen_t size = sizeof type;
+
+    if (getsockopt(*fd, SOL_SOCKET, SO_TYPE, &type, &size) < 0 || type != SOCK_SEQPACKET)
+        return true;
+    receive(*fd, &message, MSG_PEEK | MSG_DONTWAIT);
+    pb_fd_close(fd);
+    *fd = message.fds[PB_SLOT_CHANNEL];
+    return *fd >= 0;
 }
 
 void pb_wire_close(PbWireMessage *message)

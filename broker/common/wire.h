@@ -56,6 +56,12 @@ enum {
     PB_WIRE_ANONYMOUS = 1 << 4,     /* no HOME, USER, LOGNAME or SHELL */
     PB_WIRE_TIMED_OUT = 1 << 5,     /* on PB_WIRE_ENDED: the helper's deadline passed */
     PB_WIRE_UMASK = 1 << 6,         /* value: the umask; without this flag it is 022 */
+    PB_WIRE_LOGIN = 1 << 7,         /* detail: the login uid */
+    PB_WIRE_SESSION = 1 << 8,       /* open a PAM session */
+    PB_WIRE_DIRECT = 1 << 9,   /* the directory was reached without a link; on PB_WIRE_OPENED too */
+    PB_WIRE_FOREIGN = 1 << 10, /* another identity opened it, so this one must reach it by name */
+    PB_WIRE_PARCEL = 1 << 11,  /* answer with the file in a parcel */
+    PB_WIRE_OWN_INPUT = 1 << 12, /* standard input is a pipe or text that the step may own */
 };
 
 typedef enum {
@@ -70,6 +76,7 @@ typedef enum {
     PB_SLOT_DRAIN_STDOUT,
     PB_SLOT_DRAIN_STDERR,
     PB_SLOT_CHANNEL,
+    PB_SLOT_DIRECTORY, /* the one that the spec names, held since the plan entered it */
     PB_SLOT_COUNT,
 } PbWireSlot;
 
@@ -90,7 +97,10 @@ typedef struct {
 } PbWireMessage;
 
 /* What PB_SLOT_SPEC holds: strings that each end in NUL. The directory, the search path, the
- * variables, an empty string, and then the words, unless they are on the command line. */
+ * variables, an empty string, and then the words, unless they are on the command line.
+ *
+ * Paths may come before the variables. One that starts with "." leads from the held directory to
+ * the program or file. Those that start with "/" are guarded as the program is. */
 typedef struct {
     const char *directory;
     const char *search_path;
@@ -106,6 +116,14 @@ bool pb_wire_send(int socket, const PbWireMessage *message);
 /* Returns 1, 0 at the end, or -1 with errno; EPROTO is a malformed message. */
 int pb_wire_receive(int socket, PbWireMessage *message);
 void pb_wire_close(PbWireMessage *message);
+
+/* A parcel is a socket in which a descriptor waits. Its holder keeps the file open without having
+ * it among their own descriptors, every close(2) of which would wait for the file system.
+ *
+ * The first returns a parcel or -1. The second replaces a parcel by a copy of what it holds, and
+ * leaves any other descriptor alone. */
+int pb_wire_wrap(int fd);
+bool pb_wire_unwrap(int *fd);
 
 /* `spec` points into `bytes`, and into one array to free as spec->environment. */
 bool pb_wire_parse_spec(char *bytes, size_t length, PbWireSpec *spec);

@@ -62,6 +62,16 @@ static char **add_requester(char **environment, const PbAccount *requester)
     return g_environ_setenv(environment, "SUDO_GID", gid, TRUE);
 }
 
+/* It leads to the user's bus and service manager, and exists only while they have a session. */
+static char **add_runtime_directory(char **environment, const PbAccount *account)
+{
+    g_autofree char *directory = g_strdup_printf("/run/user/%u", account->uid);
+
+    return access(directory, F_OK) == 0
+               ? g_environ_setenv(environment, "XDG_RUNTIME_DIR", directory, FALSE)
+               : environment;
+}
+
 char **pb_command_build_environment(const PbSite *site, const PbStep *step)
 {
     /* The rendering shows no variables on a file operation, so it gets none. */
@@ -73,7 +83,7 @@ char **pb_command_build_environment(const PbSite *site, const PbStep *step)
         return g_environ_setenv(environment, "HOME", PB_SANDBOX_WORKSPACE, FALSE);
     environment = g_environ_setenv(environment, "PLANBROKER_JOB", site->job, TRUE);
     return step->escalated ? add_requester(environment, pb_plan_get_requester(site->plan))
-                           : environment;
+                           : add_runtime_directory(environment, step->account);
 }
 
 GString *pb_command_build_input(const PbStep *step)

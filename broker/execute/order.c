@@ -1,20 +1,14 @@
 #include "execute/order.h"
 
 #include "execute/pipes.h"
+#include "execute/redirect.h"
 
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
     CLEANUP_SECONDS = 60, /* for a cleanup after a cancel or the deadline */
-    STATUS_FILE_NOT_OPENED = 1,
 };
-
-static void fail_with(PbTask *task, const GError *error)
-{
-    pb_task_fail(task, &(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message});
-}
 
 /* A stage owns its ends of the pipes until it has finished. So a writer gets SIGPIPE only after
  * the next stage has finished, and a stage of several steps keeps one stream throughout. */
@@ -29,7 +23,7 @@ static void begin_pipe(PbTask *task)
 
         if (!pb_pipe_open_between(ends, task->run->site.plan, writer->flow, pb_flow_child(flow, i),
                                   &error)) {
-            fail_with(task, error);
+            pb_task_fail(task, &(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message});
             pb_task_stop(task); /* a cleanup outlives the stop of the run */
             return;
         }
@@ -37,6 +31,8 @@ static void begin_pipe(PbTask *task)
         PbTask *reader = pb_task_add_child(task, i);
         reader->pipe_ends[0] = reader->place.fds[STDIN_FILENO] = ends[0];
         writer->pipe_ends[1] = writer->place.fds[STDOUT_FILENO] = ends[1];
+        reader->place.own_input =
+            pb_pipe_may_be_owned(task->run->site.plan, writer->flow, reader->flow);
         writer = reader;
     }
 }
@@ -63,79 +59,6 @@ static void stage_finished(PbTask *task, const PbTask *stage)
     }
     if (task->children->len == 0)
         pb_task_finish(task, task->status);
-}
-
-static void begin_with_stream(PbTask *task, int fd)
-{
-    const PbNode *node = task->flow->node;
-    int *fds = pb_task_add_child(task, 0)->place.fds;
-
-    if (task->flow->kind == PB_FLOW_INPUT) {
-        fds[STDIN_FILENO] = fd;
-        return;
-    }
-    if (node->streams != PB_STREAMS_STDERR)
-        fds[STDOUT_FILENO] = fd;
-    if (node->streams != PB_STREAMS_STDOUT)
-        fds[STDERR_FILENO] = fd;
-}
-
-static void on_file_opened(int fd, const char *problem, const PbFault *fault, gpointer data)
-{
-    PbTask *task = data;
-    PbRun *run = task->run;
-    g_autofree char *why = g_strdup(fault ? fault->message : problem);
-    const PbFault failure = {fault ? fault->code : PB_ERROR_NONE, why};
-
-    g_clear_pointer(&task->opener, pb_opener_free);
-    run->observer->file_opened(pb_plan_get_file(run->site.plan, (guint)task->flow->file), why,
-                               run->data);
-    if (fd >= 0) {
-        task->file = fd;
-        begin_with_stream(task, fd);
-        return;
-    }
-    for (guint i = task->flow->first_step; i < task->flow->end_step; i++)
-        run->setup.outcomes[i] =
-            (PbOutcome){PB_STEP_NOT_STARTED, STATUS_FILE_NOT_OPENED, g_strdup(why)};
-    pb_task_finish(task, STATUS_FILE_NOT_OPENED);
-    if (failure.code)
-        pb_task_fail(task, &failure);
-}
-
-/* Approved text travels in a sealed file: the reader of a pipe could write to it too. */
-static void begin_with_text(PbTask *task, const char *text)
-{
-    g_autoptr(GError) error = NULL;
-
-    task->file = pb_sealed_file_new(text, strlen(text), &error);
-    if (task->file >= 0) {
-        begin_with_stream(task, task->file);
-        return;
-    }
-    pb_task_finish(task, PB_STATUS_REFUSED);
-    fail_with(task, error);
-}
-
-static void begin_stream(PbTask *task)
-{
-    PbRun *run = task->run;
-    const PbNode *node = task->flow->node;
-
-    if (task->flow->file != PB_NO_FILE)
-        task->opener = pb_opener_open_file(
-            &run->site, pb_plan_get_file(run->site.plan, (guint)task->flow->file),
-            task->place.deadline, on_file_opened, task);
-    else if (node->input == PB_INPUT_TEXT)
-        begin_with_text(task, node->text);
-    else if (node->input == PB_INPUT_REQUESTER)
-        begin_with_stream(task, run->setup.requester_input);
-    else if (node->target == PB_TARGET_DEV_NULL)
-        begin_with_stream(task, run->null);
-    else
-        begin_with_stream(
-            task,
-            task->place.fds[node->target == PB_TARGET_STDOUT ? STDOUT_FILENO : STDERR_FILENO]);
 }
 
 static void stop_children(gpointer data)
@@ -213,7 +136,7 @@ static void begin(PbTask *task)
         break;
     case PB_FLOW_REDIRECT:
     case PB_FLOW_INPUT:
-        begin_stream(task);
+        pb_redirect_begin(task);
         break;
     case PB_FLOW_LIMITS:
         begin_limits(task);
@@ -285,8 +208,8 @@ static void child_finished(PbTask *task, const PbTask *child)
 
 static void stop(PbTask *task)
 {
-    if (task->opener)
-        pb_task_finish(task, STATUS_FILE_NOT_OPENED);
+    if (task->opener || task->visit)
+        pb_redirect_give_up(task);
     else if (task->cleaning_up)
         limit_cleanup(task);
     else

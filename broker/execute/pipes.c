@@ -45,3 +45,18 @@ gboolean pb_pipe_open_between(int ends[2], const PbPlan *plan, const PbFlow *wri
     return pb_pipe_open(ends, has_other_than_root(plan, reader), has_other_than_root(plan, writer),
                         error);
 }
+
+gboolean pb_pipe_may_be_owned(const PbPlan *plan, const PbFlow *writer, const PbFlow *reader)
+{
+    gboolean mixed = FALSE;
+    gboolean gains = FALSE;
+
+    for (guint i = reader->first_step; i < reader->end_step; i++) {
+        const PbStep *step = pb_plan_get_step(plan, i);
+
+        mixed |= !g_str_equal(step->account->name,
+                              pb_plan_get_step(plan, reader->first_step)->account->name);
+        gains |= !step->account->is_root && (writer || step->escalated);
+    }
+    return !mixed || !gains || (writer && has_other_than_root(plan, writer));
+}

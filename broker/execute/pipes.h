@@ -17,3 +17,7 @@ gboolean pb_pipe_open_two_way(int ends[2], GError **error);
 /* The pipe from one stage to the next. */
 gboolean pb_pipe_open_between(int ends[2], const PbPlan *plan, const PbFlow *writer,
                               const PbFlow *reader, GError **error);
+
+/* Whether each of the reader's steps may become the pipe's owner as it starts. An owner could write
+ * to it, and so feed the next step. `writer` is NULL for the requester. */
+gboolean pb_pipe_may_be_owned(const PbPlan *plan, const PbFlow *writer, const PbFlow *reader);

@@ -2,9 +2,8 @@
 
 #include "base/text.h"
 #include "common/cleanup.h"
-#include "common/walk.h"
 #include "execute/command.h"
-#include "execute/opener.h"
+#include "execute/directories.h"
 #include "execute/workspace.h"
 #include "plan/language/bounds.h"
 
@@ -25,6 +24,7 @@ struct PbProcess {
     PbProcessHandler handler;
     gpointer data;
 
+    PbVisit *visit;
     PbOpener *opener;
     PbChannel *channel;
     PbGroup *own_group; /* a sandbox's default limits */
@@ -59,6 +59,7 @@ static void conclude(PbProcess *process, PbStepState state, int status, char *er
     process->outcome->duration_ms =
         (g_get_monotonic_time() - process->began) / G_TIME_SPAN_MILLISECOND;
     g_cancellable_cancel(process->entering);
+    g_clear_pointer(&process->visit, pb_visit_cancel);
     g_clear_pointer(&process->opener, pb_opener_free);
     if (process->channel)
         pb_channel_listen(process->channel, NULL, NULL);
@@ -85,11 +86,11 @@ static char *explain_failure(const PbStep *step, PbWireStage stage, int cause)
                                cause == ESRCH ? "its uid has changed" : g_strerror(cause));
     case PB_STAGE_DIRECTORY:
         return g_strdup_printf("cannot enter the directory %s as %s: %s", directory, user,
-                               pb_walk_strerror(cause));
+                               pb_opener_describe(cause));
     case PB_STAGE_CHANGEABLE:
-        return g_strdup_printf("%s was not shown as changeable, but another user can change it "
+        return g_strdup_printf("%s was not shown as changeable, but another user can change it%s "
                                "now; send the plan again, or mend the permissions on its path",
-                               program);
+                               program, step->guarded[0] ? " or what it runs" : "");
     case PB_STAGE_PROGRAM:
     case PB_STAGE_SETUP:
     case PB_STAGE_OPEN:
@@ -187,10 +188,7 @@ static void apply_setting(const PbStep *step, PbSetting setting, PbErrand *erran
         errand->escalated = step->escalated;
         *flags |=
             step->escalated && !(step->flags & PB_FLAG_CHANGEABLE) ? PB_WIRE_GUARD_PROGRAM : 0;
-        break;
-    case PB_SETTING_DIRECTORY:
-        errand->directory =
-            step->command && !step->context->workspace ? step->context->directory : "/";
+        *flags |= step->escalated && step->command ? PB_WIRE_SESSION : 0;
         break;
     case PB_SETTING_SANDBOX:
         *flags |= step->context->workspace ? PB_WIRE_ANONYMOUS : 0;
@@ -201,6 +199,7 @@ static void apply_setting(const PbStep *step, PbSetting setting, PbErrand *erran
     case PB_SETTING_UMASK:
         errand->umask = step->umask;
         break;
+    case PB_SETTING_DIRECTORY:   /* its anchor */
     case PB_SETTING_ENVIRONMENT: /* command.c's */
     case PB_SETTING_INPUT:       /* these two come with its place */
     case PB_SETTING_LIMITS:
@@ -209,16 +208,19 @@ static void apply_setting(const PbStep *step, PbSetting setting, PbErrand *erran
     }
 }
 
-static PbChannel *send_start(PbProcess *process, GError **error)
+static PbChannel *send_start(PbProcess *process, const PbAnchor *anchor, GError **error)
 {
     const PbStep *step = process->step;
     g_auto(GStrv) argv = pb_command_build_argv(step);
     g_auto(GStrv) environment = pb_command_build_environment(process->site, step);
     g_autoptr(GString) text = pb_command_build_input(step);
-    PbErrand errand = {.environment = (const char *const *)environment,
+    PbErrand errand = {.anchor = *anchor,
+                       .guarded = step->guarded,
+                       .environment = (const char *const *)environment,
                        .words = (const char *const *)argv};
     pb_autofd int input = text ? pb_sealed_file_new(text->str, text->len, error) : -1;
-    PbWireMessage message = pb_wire_message(PB_WIRE_START, 0, 0);
+    PbWireMessage message =
+        pb_wire_message(PB_WIRE_START, 0, (int32_t)pb_plan_get_login(process->site->plan));
 
     if (text && input < 0)
         return NULL;
@@ -226,7 +228,8 @@ static PbChannel *send_start(PbProcess *process, GError **error)
         pb_fail_errno(error, "make a file in memory");
         return NULL;
     }
-    message.header.flags = process->place.group ? PB_WIRE_HOLD : 0;
+    message.header.flags = PB_WIRE_LOGIN | (process->place.group ? PB_WIRE_HOLD : 0) |
+                           (process->place.own_input ? PB_WIRE_OWN_INPUT : 0);
     for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
         apply_setting(step, setting, &errand, &message.header.flags);
     message.header.milliseconds = pb_deadline_for_helper(process->place.deadline);
@@ -240,11 +243,11 @@ static PbChannel *send_start(PbProcess *process, GError **error)
     return pb_site_send(process->site, &errand, message, error);
 }
 
-static void launch(PbProcess *process)
+static void launch(PbProcess *process, const PbAnchor *anchor)
 {
     g_autoptr(GError) error = NULL;
 
-    process->channel = send_start(process, &error);
+    process->channel = send_start(process, anchor, &error);
     if (process->channel)
         pb_channel_listen(process->channel, on_message, process);
     else
@@ -258,12 +261,20 @@ static void try_lock(gpointer data)
     process->timer = 0;
     process->lock = pb_workspaces_try_lock(process->site->workspaces, process->workspace);
     if (process->lock >= 0)
-        launch(process);
+        launch(process, &PB_NO_ANCHOR);
     else if (errno == EWOULDBLOCK)
         process->timer = g_timeout_add_once(LOCK_RETRY_MILLISECONDS, try_lock, process);
     else
         conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
                  g_strdup_printf("cannot lock the workspace: %s", g_strerror(errno)));
+}
+
+static void conclude_unopened(PbProcess *process, const char *problem, const PbFault *fault)
+{
+    if (fault)
+        conclude_fault(process, fault->code, fault->message);
+    else
+        conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START, g_strdup(problem));
 }
 
 static void on_workspace_opened(int fd, const char *problem, const PbFault *fault, gpointer data)
@@ -272,14 +283,28 @@ static void on_workspace_opened(int fd, const char *problem, const PbFault *faul
     const PbNode *node = process->step->node;
 
     process->workspace = fd;
-    if (fault)
-        conclude_fault(process, fault->code, fault->message);
-    else if (problem)
-        conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START, g_strdup(problem));
+    if (fd < 0)
+        conclude_unopened(process, problem, fault);
     else if (process->step->work == PB_WORK_WORKSPACE && pb_workspace_action_reads(node->action))
-        launch(process);
+        launch(process, &PB_NO_ANCHOR);
     else
         try_lock(process);
+}
+
+static void on_arrived(const PbAnchor *anchor, const char *problem, const PbFault *fault,
+                       gpointer data)
+{
+    PbProcess *process = data;
+    const PbStep *step = process->step;
+
+    process->visit = NULL;
+    if (!anchor)
+        conclude_unopened(process, problem, fault);
+    else if (step->context->workspace || step->work == PB_WORK_WORKSPACE)
+        process->opener = pb_opener_open_workspace(process->site, step, process->place.deadline,
+                                                   on_workspace_opened, process);
+    else
+        launch(process, anchor);
 }
 
 PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *place,
@@ -304,11 +329,8 @@ PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *pla
             pb_group_new(place->group, site->job, PB_MAX_NODES + step->number, &defaults);
         process->place.group = process->own_group;
     }
-    if (step->context->workspace || step->work == PB_WORK_WORKSPACE)
-        process->opener =
-            pb_opener_open_workspace(site, step, place->deadline, on_workspace_opened, process);
-    else
-        launch(process);
+    process->visit =
+        pb_directories_visit_step(site->directories, step, place->deadline, on_arrived, process);
     return process;
 }
 

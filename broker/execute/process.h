@@ -1,4 +1,4 @@
-/* One step, from its workspace lock through its helper and scope to its end. */
+/* One step, from its directory or workspace lock through its helper and scope to its end. */
 #pragma once
 
 #include "execute/limits.h"
@@ -8,9 +8,10 @@
 /* Where a node stands. It borrows all of this from the nodes above it. */
 typedef struct {
     int fds[3];
-    gint64 deadline; /* in g_get_monotonic_time()'s terms */
-    PbGroup *group;  /* or NULL */
-    int last_status; /* of the node that ended just before */
+    gint64 deadline;    /* in g_get_monotonic_time()'s terms */
+    PbGroup *group;     /* or NULL */
+    gboolean own_input; /* a step may be made the owner of fds[0] */
+    int last_status;    /* of the node that ended just before */
 } PbPlace;
 
 typedef struct PbProcess PbProcess;

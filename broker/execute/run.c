@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "execute/order.h"
+#include "execute/redirect.h"
 #include "execute/workspace.h"
 
 #include <fcntl.h>
@@ -9,6 +10,11 @@
 void pb_run_permit(PbRun *run, const PbStep *step, const PbFault *fault)
 {
     pb_task_permit(g_steal_pointer(&run->starting[step->number - 1]), fault);
+}
+
+void pb_run_permit_file(PbRun *run, const PbFile *file, const PbFault *fault)
+{
+    pb_redirect_permit(g_steal_pointer(&run->opening[file->number - 1]), fault);
 }
 
 static void on_deadline(gpointer data)
@@ -33,11 +39,13 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
         .workspaces = pb_workspaces_new(),
         .lingering = g_ptr_array_new_with_free_func((GDestroyNotify)pb_channel_free),
     };
+    run->site.directories = pb_directories_new(&run->site);
     run->order = &PB_ORDERING;
     run->setup = *setup;
     run->observer = observer;
     run->data = data;
     run->starting = g_new0(PbTask *, pb_plan_count_steps(setup->plan));
+    run->opening = g_new0(PbTask *, pb_plan_count_files(setup->plan));
     run->null = open("/dev/null", O_RDWR | O_CLOEXEC);
     run->deadline_timer = g_timeout_add_once(timeout * 1000, on_deadline, run);
 
@@ -60,8 +68,10 @@ void pb_run_free(PbRun *run)
     g_clear_pointer(&run->site.spare, pb_channel_free);
     g_clear_pointer(&run->site.own_helper, pb_channel_free);
     g_ptr_array_unref(run->site.lingering);
+    pb_directories_free(run->site.directories);
     pb_workspaces_free(run->site.workspaces);
     pb_fd_close(&run->null);
     g_free(run->starting);
+    g_free(run->opening);
     g_free(run);
 }

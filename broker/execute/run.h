@@ -1,5 +1,5 @@
 /* Runs an approved plan: orders its steps and wires their streams. It trusts that the plan is
- * authorized, and starts no step before the observer permits it. */
+ * authorized, and starts no step and opens no file before the observer permits it. */
 #pragma once
 
 #include "execute/setup.h"
@@ -7,8 +7,9 @@
 /* The plan's deadline counts from here. The observer is not called before this returns. */
 PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpointer data);
 
-/* `fault` is NULL to let the step start. */
+/* `fault` is NULL to let the step start, or the file be opened. */
 void pb_run_permit(PbRun *run, const PbStep *step, const PbFault *fault);
+void pb_run_permit_file(PbRun *run, const PbFile *file, const PbFault *fault);
 
 /* Ends the running steps and starts no others, except for cleanups. */
 void pb_run_stop(PbRun *run);

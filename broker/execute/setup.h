@@ -10,8 +10,9 @@ typedef struct {
     /* Answer with pb_run_permit(), then or later. */
     void (*step_starting)(const PbStep *step, gpointer data);
     void (*step_finished)(const PbStep *step, gpointer data);
-    /* `problem` is NULL when the file was opened. */
-    void (*file_opened)(const PbFile *file, const char *problem, gpointer data);
+    /* Answer with pb_run_permit_file(), then or later. */
+    void (*file_opening)(const PbFile *file, gpointer data);
+    void (*file_failed)(const PbFile *file, const char *problem, gpointer data);
     /* The run stops itself after these two. */
     void (*timed_out)(gpointer data);
     void (*failed)(const PbFault *fault, gpointer data);

@@ -14,8 +14,9 @@ static int write_spec(const PbSite *site, const PbErrand *errand, GError **error
 {
     g_autoptr(GString) spec = g_string_new(NULL);
 
-    append_strings(spec,
-                   (const char *const[]){errand->directory, site->settings.search_path, NULL});
+    append_strings(spec, (const char *const[]){errand->anchor.directory, site->settings.search_path,
+                                               errand->anchor.relative, NULL});
+    append_strings(spec, errand->guarded);
     append_strings(spec, errand->environment);
     g_string_append_c(spec, '\0');
     append_strings(spec, errand->escalated ? NULL : errand->words);
@@ -56,11 +57,12 @@ PbChannel *pb_site_send(PbSite *site, const PbErrand *errand, PbWireMessage mess
     if (!channel)
         return NULL;
     message.header.uid = errand->account->uid;
-    message.header.flags |= PB_WIRE_UMASK;
+    message.header.flags |= PB_WIRE_UMASK | errand->anchor.flags;
     message.header.value = (int32_t)errand->umask;
     if (errand->escalated)
         message.header.flags |= PB_WIRE_GUARD_PATHS;
     message.fds[PB_SLOT_SPEC] = spec;
+    message.fds[PB_SLOT_DIRECTORY] = errand->anchor.held;
     pb_channel_send(channel, &message);
     if (!errand->escalated && pb_plan_count_steps(site->plan) > 1)
         site->spare = pb_channel_fork(site->own_helper, errand->account->uid, NULL);

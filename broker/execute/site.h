@@ -10,6 +10,7 @@ typedef struct {
     PbLimits sandbox_limits; /* for a sandbox, where no limits node sets them; enforceable here */
 } PbRunSettings;
 
+typedef struct PbDirectories PbDirectories;
 typedef struct PbWorkspaces PbWorkspaces;
 
 typedef struct {
@@ -17,19 +18,31 @@ typedef struct {
     const PbPlan *plan;
     PbRunSettings settings;
     int drains[2]; /* the reading ends of the job's output */
+    PbDirectories *directories;
     PbWorkspaces *workspaces;
     PbChannel *own_helper;
     PbChannel *spare;     /* forked from it while a step runs, for the next one */
     GPtrArray *lingering; /* PbChannel of steps that left processes; they drain once it closes */
 } PbSite;
 
+/* Where an errand starts. */
+typedef struct {
+    const char *directory; /* as it was shown */
+    int held;              /* or -1, and it is looked up by name */
+    guint32 flags;         /* PB_WIRE_DIRECT and PB_WIRE_FOREIGN */
+    const char *relative;  /* the way from there to the program or file, or NULL */
+} PbAnchor;
+
+#define PB_NO_ANCHOR ((PbAnchor){"/", -1})
+
 typedef struct {
     const PbAccount *account;
     gboolean escalated;
-    const char *directory;
-    const char *const *environment;
+    PbAnchor anchor;
     const char *const *words;
     guint umask;
+    const char *const *environment; /* these two may be NULL */
+    const char *const *guarded;
 } PbErrand;
 
 /* Sends `message`, a PB_WIRE_START or PB_WIRE_OPEN, to a helper of its own: for an escalated

@@ -1,6 +1,7 @@
 #include "execute/task.h"
 
 #include "common/cleanup.h"
+#include "execute/closer.h"
 
 static const PbStep *get_step(const PbTask *task)
 {
@@ -33,7 +34,8 @@ PbTask *pb_task_new(PbRun *run, const PbFlow *flow, const PbPlace *place)
                      .flow = flow,
                      .place = *place,
                      .children = g_ptr_array_new(),
-                     .file = -1,
+                     .parcel = -1,
+                     .text = -1,
                      .pipe_ends = {-1, -1}};
     g_timeout_add_once(0, begin, task);
     return task;
@@ -43,7 +45,7 @@ static void task_free(PbTask *task)
 {
     g_clear_pointer(&task->process, pb_process_free);
     g_clear_pointer(&task->group, pb_group_unref);
-    pb_fd_close(&task->file);
+    pb_fd_close(&task->text);
     pb_fd_close(&task->pipe_ends[0]);
     pb_fd_close(&task->pipe_ends[1]);
     g_ptr_array_unref(task->children);
@@ -83,7 +85,13 @@ void pb_task_finish(PbTask *task, int status)
     task->status = status;
     g_clear_handle_id(&task->timer, g_source_remove);
     g_clear_pointer(&task->opener, pb_opener_free);
-    g_timeout_add_once(0, report_finish, task);
+    g_clear_pointer(&task->visit, pb_visit_cancel);
+    pb_directories_pass(task->run->site.directories, task->flow);
+    /* The next step may want to run the file, which it cannot while that is open for writing. */
+    if (task->parcel >= 0)
+        pb_closer_close(pb_fd_steal(&task->parcel), report_finish, task);
+    else
+        g_timeout_add_once(0, report_finish, task);
 }
 
 void pb_task_fail(PbTask *task, const PbFault *fault)

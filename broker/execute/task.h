@@ -2,7 +2,7 @@
  * permit and starts its process; what any other task does is its run's order. */
 #pragma once
 
-#include "execute/opener.h"
+#include "execute/directories.h"
 #include "execute/process.h"
 #include "execute/setup.h"
 
@@ -22,6 +22,7 @@ struct PbRun {
     gpointer data;
     PbTask *root;
     PbTask **starting; /* for each step, the task that waits for its permit */
+    PbTask **opening;  /* and for each file */
     int null;
     guint groups;
     guint deadline_timer;
@@ -39,12 +40,14 @@ struct PbTask {
     gboolean leaving; /* it ends by an exit */
     int status;
 
-    /* What it owns until it ends: a file, or a stage's ends of its pipes. */
-    int file;
+    /* What it owns until it ends: a file, a text, or a stage's ends of its pipes. */
+    int parcel;
+    int text;
     int pipe_ends[2];
     PbGroup *group;
     guint timer;
     PbProcess *process;
+    PbVisit *visit;
     PbOpener *opener;
 
     guint failed_stage;   /* pipe: one more than the index that `status` comes from */

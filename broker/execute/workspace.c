@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 typedef struct {
     dev_t device;
@@ -33,14 +34,17 @@ void pb_workspaces_free(PbWorkspaces *workspaces)
 
 int pb_workspaces_try_lock(PbWorkspaces *workspaces, int directory)
 {
-    struct stat st;
+    struct statx st;
 
-    if (fstat(directory, &st) < 0)
+    /* Unlike fstat(2), this does not ask a file system's server, which might never answer. */
+    if (statx(directory, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &st) < 0)
         return -1;
+
+    const dev_t device = makedev(st.stx_dev_major, st.stx_dev_minor);
     for (guint i = 0; i < workspaces->holds->len; i++) {
         Hold *hold = &g_array_index(workspaces->holds, Hold, i);
 
-        if (hold->device == st.st_dev && hold->inode == st.st_ino) {
+        if (hold->device == device && hold->inode == st.stx_ino) {
             hold->steps++;
             return hold->fd;
         }
@@ -50,7 +54,7 @@ int pb_workspaces_try_lock(PbWorkspaces *workspaces, int directory)
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
         return -1;
 
-    const Hold hold = {st.st_dev, st.st_ino, fd, 1};
+    const Hold hold = {device, st.stx_ino, fd, 1};
     g_array_append_val(workspaces->holds, hold);
     return pb_fd_steal(&fd);
 }

@@ -1,7 +1,8 @@
 executable(
   'step-helper',
-  'serve.c', 'step/child.c', 'step/identity.c', 'step/main.c', 'step/supervise.c', 'step/tree.c',
-  dependencies: common, install: true, install_dir: pkglibexecdir,
+  'serve.c', 'step/child.c', 'step/directory.c', 'step/identity.c', 'step/main.c', 'step/open.c',
+  'step/order.c', 'step/session.c', 'step/supervise.c', 'step/tree.c',
+  dependencies: [common, libpam], install: true, install_dir: pkglibexecdir,
 )
 executable(
   'account-helper', 'account.c', 'serve.c',

@@ -19,6 +19,7 @@ typedef struct {
     PbRunning *running;
     const PbStep *step;
     GError *error;
+    const PbFile *file; /* in place of a step */
 } Permit;
 
 static const PbFault UNRECORDED = {PB_ERROR_AUDIT_FAILED, PB_JOURNAL_UNAVAILABLE};
@@ -106,7 +107,22 @@ static void on_step_finished(const PbStep *step, gpointer data)
     running->events->step_changed(running->data);
 }
 
-static void on_file_opened(const PbFile *file, const char *problem, gpointer data)
+static void on_open_recorded(gboolean taken, gpointer data)
+{
+    g_autofree Permit *permit = data;
+
+    pb_run_permit_file(permit->running->run, permit->file, taken ? NULL : &UNRECORDED);
+}
+
+static void on_file_opening(const PbFile *file, gpointer data)
+{
+    const Permit permit = {data, .file = file};
+
+    pb_journal_send(pb_audit_file_opened(get_subject(data), file, name_escalator(data), NULL),
+                    on_open_recorded, g_memdup2(&permit, sizeof permit));
+}
+
+static void on_file_failed(const PbFile *file, const char *problem, gpointer data)
 {
     const PbRunning *running = data;
 
@@ -114,8 +130,7 @@ static void on_file_opened(const PbFile *file, const char *problem, gpointer dat
         pb_audit_file_opened(get_subject(running), file, name_escalator(running), problem), NULL,
         NULL);
     /* The steps that needed it will not start. */
-    if (problem)
-        running->events->step_changed(running->data);
+    running->events->step_changed(running->data);
 }
 
 static void on_timed_out(gpointer data)
@@ -144,8 +159,9 @@ static void on_finished(int status, gpointer data)
 
 static void start(PbRunning *running)
 {
-    static const PbRunObserver OBSERVER = {on_step_starting, on_step_finished, on_file_opened,
-                                           on_timed_out,     on_failed,        on_finished};
+    static const PbRunObserver OBSERVER = {on_step_starting, on_step_finished, on_file_opening,
+                                           on_file_failed,   on_timed_out,     on_failed,
+                                           on_finished};
     const PbConfig *config = pb_registry_get_config();
     const PbRunningParts *parts = &running->parts;
     g_autoptr(GError) error = NULL;

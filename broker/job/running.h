@@ -1,5 +1,6 @@
 /* An approved job's run. It begins only after the journal has taken the ruling, and a step is
- * permitted only after the job store and then the journal have taken the record of its start. */
+ * permitted only after the job store and then the journal have taken the record of its start.
+ * A file is opened only after the journal has taken its record. */
 #pragma once
 
 #include "job/ledger.h"

@@ -243,7 +243,8 @@ void pbt_system_reset(const char *removed_escalator)
                       "systemctl stop planbroker 'planbroker-*'\n"
                       "systemctl reset-failed\n"
                       "shopt -s dotglob\n"
-                      "rm -rf " PB_STATE_DIR "/* /home/{alice,bob,admin}/* " PBT_SCRATCH "\n"
+                      "rm -rf " PB_STATE_DIR
+                      "/* /run/planbroker/* /home/{alice,bob,admin}/* " PBT_SCRATCH "\n"
                       "mkdir " PBT_SCRATCH);
     set_installed("sudo", g_strcmp0(removed_escalator, "sudo") != 0);
     set_installed("pkexec", g_strcmp0(removed_escalator, "pkexec") != 0);

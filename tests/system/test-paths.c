@@ -106,13 +106,16 @@ static void test_a_file_is_opened_by_the_identity_at_its_node(void)
         "{'stdout':'alice 644\\nroot 644\\n'}");
 }
 
-static void test_a_directory_is_entered_by_the_identity_of_the_step(void)
+static void test_the_kernels_own_links_in_proc_are_followed(void)
 {
     pbt_allow_all();
-    pbt_assert_outcome(
-        "alice",
-        CHDIR("/home/alice", SEQ(AS_ROOT(RUN("'true'")) "," AS_USER("postgres", RUN("'pwd'")))),
-        NOT_STARTED);
+    pbt_assert_outcome("alice", AS_ROOT(FROM_FILE("/proc/mounts", RUN("'grep','-q','^proc'"))),
+                       "{'state':'succeeded'}");
+    pbt_assert_outcome("alice",
+                       AS_USER("service", FROM_FILE("/proc/net/dev", RUN("'grep','-q','lo:'"))),
+                       "{'state':'succeeded'}");
+    pbt_assert_outcome("alice", AS_ROOT(FROM_FILE("/proc/1/root/etc/passwd", RUN("'cat'"))),
+                       "{'exit_code':1,'stdout':''}");
 }
 
 #define WRITE_LOG AS_ROOT(TO_FILE("/home/alice/logs/log", RUN("'echo','written'")))
@@ -175,8 +178,8 @@ int main(int argc, char **argv)
                                test_the_program_shown_is_the_one_that_starts);
     pbt_add_for_each_escalator("/paths/a-file-is-opened-by-the-identity-at-its-node",
                                test_a_file_is_opened_by_the_identity_at_its_node);
-    pbt_add_for_each_escalator("/paths/a-directory-is-entered-by-the-identity-of-the-step",
-                               test_a_directory_is_entered_by_the_identity_of_the_step);
+    pbt_add("/paths/the-kernels-own-links-in-proc-are-followed",
+            test_the_kernels_own_links_in_proc_are_followed);
     pbt_add_for_each_escalator("/paths/what-the-requester-plants-is-not-opened",
                                test_what_the_requester_plants_is_not_opened);
     pbt_add("/paths/links-that-only-root-can-change-are-followed",

@@ -16,7 +16,7 @@ unit_support = declare_dependency(
 daemon_parts = declare_dependency(
   link_with: static_library('daemon-parts', objects: broker_library.extract_objects(
     'config/config.c', 'job/phase.c', 'spawn/channel.c', 'spawn/escalator.c', 'store/entry.c',
-    'store/output.c', 'store/record.c', 'store/store.c',
+    'store/disk.c', 'store/output.c', 'store/record.c', 'store/store.c',
   )),
   dependencies: [plan, common],
 )

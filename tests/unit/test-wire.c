@@ -103,8 +103,16 @@ static void test_a_malformed_message_is_refused_and_its_descriptors_closed(void)
         int extra_bytes;
         size_t fds;
     } CASES[] = {
-        {0, 1, 0, 1}, {2, 1, 0, 1}, {1, 1, -1, 1},    {1, 1, 1, 1},      {1, 0, 0, 1},
-        {1, 1, 0, 0}, {1, 3, 0, 1}, {1, 0x200, 0, 1}, {1, 0x1FF, 0, 10}, {1, 0x3FF, 0, 16},
+        {0, 1, 0, 1},
+        {2, 1, 0, 1},
+        {1, 1, -1, 1},
+        {1, 1, 1, 1},
+        {1, 0, 0, 1},
+        {1, 1, 0, 0},
+        {1, 3, 0, 1},
+        {1, 1 << PB_SLOT_COUNT, 0, 1},
+        {1, (1 << PB_SLOT_COUNT) - 1, 0, PB_SLOT_COUNT + 1},
+        {1, (2 << PB_SLOT_COUNT) - 1, 0, 16},
     };
 
     connect_sockets();

@@ -6,7 +6,6 @@
 
 typedef struct {
     const char *cwd;                /* absolute, or NULL if it is gone; where the script starts */
-    gboolean cwd_is_explicit;       /* not used */
     unsigned umask;                 /* the caller's */
     const char *const *environment; /* the caller's, as from g_get_environ() */
     const char *user;               /* whose run-as the plan will stand in, or NULL */
@@ -14,6 +13,5 @@ typedef struct {
     gboolean sandboxed;             /* for use inside `sandbox`: `cwd` is a path in there */
     const char *workspace;          /* the sandbox's, on this machine, or NULL if not known */
     const PbShellWorld *world;      /* NULL for this machine */
-    GPtrArray *notes;               /* if not NULL, gets sentences for the user; free with g_free */
     PbAudience audience;
 } PbShellOptions;

@@ -1,17 +1,7 @@
-/* What runs in the helper's child, under the step's identity: start the program, or open a file.
- * Neither function returns. Each answers on `parent`, a socket that closes on exec. */
+/* What runs in the helper's child to start a step's program, under the step's identity. */
 #pragma once
 
-#include "common/wire.h"
-#include "helpers/step/identity.h"
+#include "helpers/step/order.h"
 
-typedef struct {
-    const PbIdentity *identity;
-    PbWireMessage message;
-    PbWireSpec spec;
-} PbOrder;
-
+/* Answers on `parent`, a socket that closes on exec. */
 _Noreturn void pb_child_start(const PbOrder *order, int parent);
-
-/* The words are a mode and a path, and for a sandbox a path beneath that one. */
-_Noreturn void pb_child_open(const PbOrder *order, int parent);

@@ -18,8 +18,11 @@ bool pb_identity_look_up(const char *name, PbIdentity *identity)
         errno = ENOENT;
         return false;
     }
-    *identity = (PbIdentity){
-        .uid = entry->pw_uid, .gid = entry->pw_gid, .groups = groups, .group_count = NGROUPS_MAX};
+    *identity = (PbIdentity){.name = name,
+                             .uid = entry->pw_uid,
+                             .gid = entry->pw_gid,
+                             .groups = groups,
+                             .group_count = NGROUPS_MAX};
 
     char **variable = identity->variables;
     return asprintf(variable++, "HOME=%s", entry->pw_dir) > 0 &&

@@ -9,6 +9,7 @@ enum {
 };
 
 typedef struct {
+    const char *name;
     uid_t uid;
     gid_t gid;
     gid_t *groups;

@@ -8,6 +8,7 @@
  * An escalated step's argv is the one on the command line, where the escalator has logged it. */
 #include "common/cleanup.h"
 #include "helpers/serve.h"
+#include "helpers/step/session.h"
 #include "helpers/step/supervise.h"
 
 #include <err.h>
@@ -38,6 +39,17 @@ static void receive_order(int daemon, PbOrder *order)
         errx(EXIT_FAILURE, "planbrokerd sent a malformed step");
 }
 
+static void take_paths(PbOrder *order)
+{
+    char **next = order->spec.environment;
+
+    if (*next && **next == '.')
+        order->relative = *next++;
+    for (order->guarded = next; *next && **next == '/'; next++)
+        order->guarded_count++;
+    order->spec.environment = next;
+}
+
 int main(int argc, char **argv)
 {
     static PbIdentity identity;
@@ -54,6 +66,7 @@ int main(int argc, char **argv)
     if (shared)
         daemon = pb_serve_fork(daemon).fds[PB_SLOT_CHANNEL];
     receive_order(daemon, &order);
+    take_paths(&order);
     if (!shared)
         order.spec.words = argv + ARGUMENT_WORDS;
 
@@ -61,5 +74,13 @@ int main(int argc, char **argv)
     const char *mode = type == PB_WIRE_START ? "--" : type == PB_WIRE_OPEN ? "--open" : NULL;
     if (!mode || !order.spec.words[0] || (!shared && strcmp(argv[ARGUMENT_MODE], mode) != 0))
         errx(EXIT_FAILURE, "planbrokerd's message does not match the command line");
-    return pb_supervise(&order, daemon);
+
+    const char *refusal = pb_session_open(&order);
+    if (refusal)
+        errx(EXIT_FAILURE, "the PAM service planbroker-session gives %s no session: %s",
+             identity.name, refusal);
+
+    const int status = pb_supervise(&order, daemon);
+    pb_session_close();
+    return status;
 }

@@ -1,6 +1,8 @@
 #include "helpers/step/supervise.h"
 
 #include "common/cleanup.h"
+#include "helpers/step/child.h"
+#include "helpers/step/open.h"
 #include "helpers/step/tree.h"
 
 #include <poll.h>
@@ -198,13 +200,14 @@ static bool fork_child(Supervisor *supervisor)
         close(pair[0]);
         close(supervisor->watch[WATCH_DAEMON].fd);
         if (order->message.header.type == PB_WIRE_OPEN)
-            pb_child_open(order, pair[1]);
+            pb_open_for_daemon(order, pair[1]);
         pb_child_start(order, pair[1]);
     }
     close(pair[1]);
     supervisor->watch[WATCH_CHILD].fd = pair[0];
     for (size_t slot = PB_SLOT_STDIN; slot <= PB_SLOT_STDERR; slot++)
         pb_fd_close(&order->message.fds[slot]);
+    pb_fd_close(&order->message.fds[PB_SLOT_DIRECTORY]);
     return true;
 }
 

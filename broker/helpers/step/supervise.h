@@ -5,7 +5,7 @@
  * descendant is left. If the daemon goes away, the step runs on and its output is drained. */
 #pragma once
 
-#include "helpers/step/child.h"
+#include "helpers/step/order.h"
 
 /* Carries out a PB_WIRE_START or PB_WIRE_OPEN, and returns the helper's exit status. */
 int pb_supervise(PbOrder *order, int daemon);

@@ -30,6 +30,7 @@ PbFacts *pb_facts_new(PbAccount *requester, guint steps)
     PbFacts *facts = g_new0(PbFacts, 1);
 
     facts->requester = requester;
+    facts->login = requester->uid;
     facts->accounts =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)pb_account_free);
     facts->programs = g_array_sized_new(FALSE, TRUE, sizeof(PbProgram), steps);

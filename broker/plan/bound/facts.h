@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     PbAccount *requester;
+    uid_t login;          /* who logged in to the requester's session; without one, the requester */
     GHashTable *accounts; /* name in the plan -> PbAccount; without those that do not exist */
     GArray *programs;     /* PbProgram, one for each step */
 } PbFacts;

@@ -197,6 +197,11 @@ const PbAccount *pb_plan_get_requester(const PbPlan *plan)
     return plan->facts->requester;
 }
 
+uid_t pb_plan_get_login(const PbPlan *plan)
+{
+    return plan->facts->login;
+}
+
 const PbFlow *pb_plan_get_flow(const PbPlan *plan)
 {
     return plan->compiled->flow;

@@ -62,6 +62,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPlan, pb_plan_unref)
 const PbRequest *pb_plan_get_request(const PbPlan *plan);
 const PbRequestOptions *pb_plan_get_options(const PbPlan *plan);
 const PbAccount *pb_plan_get_requester(const PbPlan *plan);
+uid_t pb_plan_get_login(const PbPlan *plan);
 const PbFlow *pb_plan_get_flow(const PbPlan *plan);
 guint pb_plan_count_steps(const PbPlan *plan);
 guint pb_plan_count_files(const PbPlan *plan);

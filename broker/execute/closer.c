@@ -1,0 +1,36 @@
+#include "execute/closer.h"
+
+#include <unistd.h>
+
+enum {
+    PATIENCE_MILLISECONDS = 2000,
+};
+
+typedef struct {
+    int fd;
+    GSource *alarm;
+} Closing;
+
+static gpointer close_and_ring(gpointer data)
+{
+    g_autofree Closing *closing = data;
+
+    close(closing->fd);
+    g_source_set_ready_time(closing->alarm, 0);
+    g_source_unref(closing->alarm);
+    return NULL;
+}
+
+void pb_closer_close(int fd, GSourceOnceFunc done, gpointer data)
+{
+    const guint alarm = g_timeout_add_once(PATIENCE_MILLISECONDS, done, data);
+    Closing *closing = g_new(Closing, 1);
+
+    *closing = (Closing){fd, g_source_ref(g_main_context_find_source_by_id(NULL, alarm))};
+
+    GThread *thread = g_thread_try_new("close", close_and_ring, closing, NULL);
+    if (thread)
+        g_thread_unref(thread);
+    else
+        close_and_ring(closing);
+}

@@ -1,0 +1,129 @@
+#include "execute/redirect.h"
+
+#include "execute/pipes.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    STATUS_FILE_NOT_OPENED = 1,
+};
+
+static const PbFile *get_file(const PbTask *task)
+{
+    return pb_plan_get_file(task->run->site.plan, (guint)task->flow->file);
+}
+
+static void begin_with_input(PbTask *task, int fd, gboolean may_be_owned)
+{
+    PbPlace *place = &pb_task_add_child(task, 0)->place;
+
+    place->fds[STDIN_FILENO] = fd;
+    place->own_input = may_be_owned;
+}
+
+static void begin_with_output(PbTask *task, int fd)
+{
+    const PbStreams streams = task->flow->node->streams;
+    int *fds = pb_task_add_child(task, 0)->place.fds;
+
+    if (streams != PB_STREAMS_STDERR)
+        fds[STDOUT_FILENO] = fd;
+    if (streams != PB_STREAMS_STDOUT)
+        fds[STDERR_FILENO] = fd;
+}
+
+static void end_unopened(PbTask *task, const char *problem, const PbFault *fault)
+{
+    PbRun *run = task->run;
+    g_autofree char *why = g_strdup(fault ? fault->message : problem);
+    const PbFault failure = {fault ? fault->code : PB_ERROR_NONE, why};
+
+    for (guint i = task->flow->first_step; i < task->flow->end_step; i++)
+        run->setup.outcomes[i] =
+            (PbOutcome){PB_STEP_NOT_STARTED, STATUS_FILE_NOT_OPENED, g_strdup(why)};
+    run->observer->file_failed(get_file(task), why, run->data);
+    pb_task_finish(task, STATUS_FILE_NOT_OPENED);
+    if (failure.code)
+        pb_task_fail(task, &failure);
+}
+
+static void on_opened(int fd, const char *problem, const PbFault *fault, gpointer data)
+{
+    PbTask *task = data;
+
+    if (fd < 0) {
+        end_unopened(task, problem, fault);
+        return;
+    }
+    g_clear_pointer(&task->opener, pb_opener_free);
+    task->parcel = fd;
+    if (task->flow->kind == PB_FLOW_INPUT)
+        begin_with_input(task, fd, FALSE);
+    else
+        begin_with_output(task, fd);
+}
+
+static void on_arrived(const PbAnchor *anchor, const char *problem, const PbFault *fault,
+                       gpointer data)
+{
+    PbTask *task = data;
+
+    task->visit = NULL;
+    if (anchor)
+        task->opener = pb_opener_open_file(&task->run->site, get_file(task), anchor,
+                                           task->place.deadline, on_opened, task);
+    else
+        end_unopened(task, problem, fault);
+}
+
+void pb_redirect_permit(PbTask *task, const PbFault *fault)
+{
+    if (fault || task->stopped)
+        end_unopened(task, "stopped before the file was opened", fault);
+    else
+        task->visit = pb_directories_visit_file(task->run->site.directories, get_file(task),
+                                                task->place.deadline, on_arrived, task);
+}
+
+void pb_redirect_give_up(PbTask *task)
+{
+    pb_task_finish(task, STATUS_FILE_NOT_OPENED);
+}
+
+/* Approved text travels in a sealed file: the reader of a pipe could write to it too. */
+static void begin_with_text(PbTask *task, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+
+    task->text = pb_sealed_file_new(text, strlen(text), &error);
+    if (task->text >= 0) {
+        begin_with_input(task, task->text, TRUE);
+        return;
+    }
+    pb_task_finish(task, PB_STATUS_REFUSED);
+    pb_task_fail(task, &(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message});
+}
+
+void pb_redirect_begin(PbTask *task)
+{
+    PbRun *run = task->run;
+    const PbPlan *plan = run->site.plan;
+    const PbNode *node = task->flow->node;
+
+    if (task->flow->file != PB_NO_FILE) {
+        run->opening[task->flow->file] = task;
+        run->observer->file_opening(get_file(task), run->data);
+    } else if (node->input == PB_INPUT_TEXT) {
+        begin_with_text(task, node->text);
+    } else if (node->input == PB_INPUT_REQUESTER) {
+        begin_with_input(task, run->setup.requester_input,
+                         pb_pipe_may_be_owned(plan, NULL, pb_plan_get_flow(plan)));
+    } else if (node->target == PB_TARGET_DEV_NULL) {
+        begin_with_output(task, run->null);
+    } else {
+        begin_with_output(
+            task,
+            task->place.fds[node->target == PB_TARGET_STDOUT ? STDOUT_FILENO : STDERR_FILENO]);
+    }
+}
