@@ -95,7 +95,7 @@ static void add_step(GString *out, Context context)
         "sudo A=$E printenv A",
         "command -v id",
         "command -v absent",
-        "{ cat <absent; } 2>/dev/null",
+        "{ { cat <absent; } 2>/dev/null; }",
         "{ cat <<EOF\n$A \\$ \"$B\" 'x'\\\n y\nEOF\n}",
         "{ cat <<-'EOF' | sort\n\tz $A\n\ty\\\n\tEOF\n}",
         "sh -c 'echo \"$1\" ${A:-no}' _ arg",

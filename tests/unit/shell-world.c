@@ -10,6 +10,7 @@ static const struct {
     PbPathKind kind;
 } files[] = {
     {"/", PB_PATH_DIRECTORY},
+    {"/proc/1/root", PB_PATH_DIRECTORY},
     {"/tmp", PB_PATH_DIRECTORY},
     {"/root", PB_PATH_DIRECTORY},
     {"/home", PB_PATH_DIRECTORY},
@@ -80,6 +81,8 @@ static char *resolve(const char *path)
 
 static char *read_link(const char *path)
 {
+    if (g_str_equal(path, "/proc/1/root"))
+        return g_strdup("/");
     if (g_str_equal(path, "/home/alice/latin"))
         return g_strdup("caf\xe9");
     return g_str_equal(path, "/home/alice/link") ? g_strdup("/tmp") : NULL;

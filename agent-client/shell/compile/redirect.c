@@ -2,6 +2,7 @@
 
 #include "agent-client/shell/compile/nodes.h"
 #include "agent-client/shell/expand/fields.h"
+#include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/footprint.h"
 #include "base/lookup.h"
@@ -102,6 +103,31 @@ static const char *spell(const PbScope *scope, const PbState *state, gsize offse
     return path && pb_compiler_check_text(scope, offset, path) ? path : "/";
 }
 
+/* The broker follows no link for a sandbox, and none of the requester's for another user. So the
+ * plan shows the real directory. A link in place of the file itself may have been planted. */
+static const char *avoid_links(const PbScope *scope, const PbState *state, gsize offset,
+                               const char *path)
+{
+    const gboolean sandboxed = scope->compiler->options->sandboxed;
+    const char *whole = pb_cwd_join(scope, state, path);
+    g_autofree char *parent = whole ? g_path_get_dirname(whole) : NULL;
+    g_autofree char *last = g_path_get_basename(path);
+    PbTrace trace;
+
+    if (!whole || !(sandboxed || pb_compiler_escalates(scope)))
+        return path;
+    trace = pb_changes_trace(scope, whole);
+    if (!(sandboxed ? trace.has_link : trace.has_own_link))
+        return path;
+    if (trace.doubt == PB_DOUBT_NONE &&
+        g_str_equal(trace.real,
+                    pb_cwd_flatten(scope, pb_changes_trace(scope, parent).real, last)) &&
+        pb_compiler_check_text(scope, offset, trace.real))
+        return trace.real;
+    pb_compiler_refuse(scope, offset, PB_REFUSAL_REDIRECTION_BY_LINK, NULL);
+    return path;
+}
+
 static JsonObject *emit_file(const PbScope *scope, const PbState *state, const PbRedirect *redirect,
                              const char *path)
 {
@@ -143,7 +169,7 @@ static JsonObject *compile_file(const PbScope *scope, const PbState *state,
         return reads ? emit_input(scope, "text", "") : emit_output(scope, redirect->fd, "dev-null");
     if (scope->compiler->options->sandboxed && !g_str_has_prefix(whole, PB_SANDBOX_WORKSPACE "/"))
         pb_compiler_refuse(scope, redirect->offset, PB_REFUSAL_REDIRECTION_IN_SANDBOX, NULL);
-    return emit_file(scope, state, redirect, path);
+    return emit_file(scope, state, redirect, avoid_links(scope, state, redirect->offset, path));
 }
 
 static JsonObject *compile_duplicate(const PbScope *scope, const PbState *state,

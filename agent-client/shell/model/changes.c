@@ -173,12 +173,15 @@ static char *visit(const PbScope *scope, PbTrace *trace, const char *name)
 {
     const PbChange *changes = scope->compiler->changes;
     g_autofree char *target = trace->doubt == PB_DOUBT_SEEN ? NULL : read_link(scope, name);
+    /* There a link can lead elsewhere than its text says, and elsewhere for each process. */
+    const gboolean magic = target && pb_path_is_within(name, "/proc");
     const gboolean relinked = may_become_link(scope, name, changes, 0) ||
                               (target && is_replaced(scope, name, TRUE, changes, NULL));
     /* Nothing changes the links of a merged /usr. */
     const gboolean linked = relinked || (target && !g_str_equal(trace->real, "/"));
-    const gboolean own = linked && is_requesters(scope, trace->real);
-    const gboolean unseen = has_kind(scope, PB_CHANGE_UNKNOWN, changes, NULL) ||
+    const gboolean own = linked && !magic && g_strcmp0(scope->compiler->caller, "root") != 0 &&
+                         is_requesters(scope, trace->real);
+    const gboolean unseen = magic || has_kind(scope, PB_CHANGE_UNKNOWN, changes, NULL) ||
                             pb_changes_inspect_start(scope, name) == PB_PATH_HIDDEN ||
                             (linked && !own && has_kind(scope, PB_CHANGE_PACKAGES, changes, NULL));
     const gboolean plain = !relinked && !target && trace->doubt != PB_DOUBT_SEEN &&
@@ -191,7 +194,7 @@ static char *visit(const PbScope *scope, PbTrace *trace, const char *name)
     trace->has_link |= linked;
     trace->has_own_link |= own;
     trace->plain_tail = plain ? trace->plain_tail + 1 : 0;
-    return relinked ? NULL : g_steal_pointer(&target);
+    return relinked || magic ? NULL : g_steal_pointer(&target);
 }
 
 static void follow(const PbScope *scope, PbTrace *trace, const char *path, guint *links)

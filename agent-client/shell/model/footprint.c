@@ -124,8 +124,10 @@ static void note_arrivals(Reading *reading, PbChangeKind kind, gboolean follows)
     const char *target = reading->target    ? reading->target
                          : sources->len > 1 ? g_ptr_array_steal_index(sources, sources->len - 1)
                                             : ".";
-    const gboolean inside = !has(reading, "T") && (reading->target || sources->len > 1 ||
-                                                   is_directory(reading, target, follows));
+    const gboolean inside =
+        !has(reading, "T") && (reading->target || sources->len > 1 ||
+                               (kind == PB_CHANGE_LINKS && g_str_has_suffix(target, "/")) ||
+                               is_directory(reading, target, follows));
 
     for (guint i = 0; i < sources->len; i++) {
         g_autofree char *last = g_path_get_basename(sources->pdata[i]);

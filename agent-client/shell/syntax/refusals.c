@@ -112,6 +112,9 @@ static const struct {
     [PB_REFUSAL_DESCRIPTORS] =
         {N_("this use of file descriptors"),
          N_("a step has only input, output and error, so use <, >, 2>, 2>&1 or >&2")},
+    [PB_REFUSAL_REDIRECTION_BY_LINK] = {N_("this redirection through a link"),
+                                        N_("the broker follows none of yours for another user or a "
+                                           "sandbox, so write the real path")},
     [PB_REFUSAL_REDIRECTION_IN_SH] = {N_("this redirection of sh"), N_("quote the name")},
     [PB_REFUSAL_REDIRECTION_IN_SANDBOX] = {N_("this redirection in a sandbox"),
                                            N_("name a file beneath /workspace, or /dev/null")},
