@@ -81,6 +81,34 @@ static void test_a_file_that_root_runs_is_flagged(void)
                         "Step 1: may run code from /home/alice/x.py, which others can change");
 }
 
+/* Root runs the command as the second step, and the change is made while the first runs. */
+static void assert_after_change(const char *argv, const char *change, const char *state)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_shell("root", "rm -f /srv/test/gate-is-open");
+    g_autofree char *job = pbt_run_to_gate(alice, SEQ(GATE "," AS_ROOT(RUN("%s"))), argv);
+    pbt_shell("root", "cd /srv/test; %s", change);
+    pbt_open_gate();
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+    pbt_assert_json_at(change, result, "{'steps':[{},{'state':'%s'}]}", state);
+}
+
+static void test_what_a_step_runs_is_checked_again_as_it_starts(void)
+{
+    pbt_write("root", "/srv/test/tool", 0755, TOOL);
+    pbt_write("root", "/srv/test/x.py", 0644, SCRIPT);
+    pbt_shell("root", "install -d -m 0700 /srv/test/unseen");
+
+    assert_after_change("'python3','/srv/test/new.py'", "cp x.py new.py", "exited");
+    assert_after_change("'python3','/srv/test/unseen/x.py'", "install -o alice x.py unseen",
+                        "not-started");
+    assert_after_change("'python3','/srv/test/x.py'", "chown alice x.py", "not-started");
+    assert_after_change("'nice','whoami'", "install -o alice tool /usr/local/bin/whoami",
+                        "not-started");
+    pbt_shell("root", "rm /usr/local/bin/whoami");
+}
+
 /* Each of these really starts id, so the rows agree with the programs. */
 static void test_what_starts_another_program_is_opaque(void)
 {
@@ -126,6 +154,8 @@ int main(int argc, char **argv)
     pbt_add("/programs/an-earlier-directory-of-the-path-counts",
             test_an_earlier_directory_of_the_path_counts);
     pbt_add("/programs/a-file-that-root-runs-is-flagged", test_a_file_that_root_runs_is_flagged);
+    pbt_add("/programs/what-a-step-runs-is-checked-again-as-it-starts",
+            test_what_a_step_runs_is_checked_again_as_it_starts);
     pbt_add("/programs/what-starts-another-program-is-opaque",
             test_what_starts_another_program_is_opaque);
     pbt_add("/programs/thousands-of-files-are-not-all-looked-at",

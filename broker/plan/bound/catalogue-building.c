@@ -3,7 +3,9 @@
 
 #define GIT_PLAIN_SETTINGS                                                                         \
     "user.name=* user.email=* color.* advice.* init.defaultBranch=* core.autocrlf=* "              \
-    "core.fileMode=* core.quotePath=* core.pager=cat commit.gpgSign=false pull.rebase=* pull.ff=*"
+    "core.fileMode=* core.quotePath=* core.pager=cat commit.gpgSign=false pull.rebase=* "          \
+    "pull.ff=* "                                                                                   \
+    "http.sslVerify=* http.proxy=*"
 #define GIT_PROGRAM_SETTINGS                                                                       \
     "alias.* pager.* include.* includeIf.* filter.* *.pager *editor *Command *.cmd *.helper "      \
     "*.program *.hooksPath *.fsmonitor *.askPass *.gitProxy *.textconv *.driver *.external "       \
@@ -32,11 +34,15 @@ static const PbCatalogueRow GIT[] = {
      .within = "hooks config", .opaque = "git clone -u id a; git clone -c core.sshCommand=id a",
      .changeable = "git clone --template=t a", .plain = "git clone -bcu --depth 1 https://a/b c"},
     {"config", PB_SYNTAX_IN_ORDER, "--global --system --local --add -f= --file=",
-     PB_TRAITS({PB_RUNS_CODE, PB_BY_EVERY_OPERAND, .without = "--get --get-all --unset --unset-all",
-                .matching = GIT_PROGRAM_SETTINGS " edit"},
-               {PB_RUNS_CODE, PB_BY_OPTION, "-e --edit"}),
-     .opaque = "git config alias.a '!id'; git config --global core.sshCommand id; git config -e",
-     .plain = "git config --global user.name a; git config --get core.pager; git config -l"},
+     PB_TRAITS(
+         {PB_RUNS_CODE, PB_BY_OPERAND, .skip = 1, .command = GIT_PROGRAM_SETTINGS,
+          .except = "cat store cache"},
+         {PB_RUNS_CODE, PB_BY_EVERY_OPERAND, .command = "set", .matching = GIT_PROGRAM_SETTINGS},
+         {PB_RUNS_CODE, .command = "edit"}, {PB_RUNS_CODE, PB_BY_OPTION, "-e --edit"}),
+     .opaque = "git config alias.a '!id' --get; git config --global core.sshCommand id; "
+               "git config set --global core.pager id; git config -e",
+     .plain = "git config --global user.name a; git config --get core.pager; git config -l; "
+              "git config core.editor; git config credential.helper store"},
     {"grep", 0,
      "-cilnvwEFP -efABC=", PB_TRAITS({PB_RUNS_CODE, PB_BY_OPTION, "-O? --open-files-in-pager?"}),
      .opaque = "git grep -Oid a", .plain = "git grep -c bash; git grep -e -O"},

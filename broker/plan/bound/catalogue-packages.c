@@ -29,9 +29,10 @@ static const PbCatalogueRow PIP[] = {
                {PB_RUNS_PACKAGE, PB_BY_OPTION, "-i --index-url --extra-index-url"}),
      .within = "setup.py setup.cfg pyproject.toml",
      .opaque = "pip install file:///opt/a%2f; pip install -r /dev/stdin",
-     .changeable = "pip install .; pip3 install -e '.[dev]'; pip install -Ur requirements.txt; "
-                   "pip install a.whl; pip install 'a @ file:///home/alice/a'; "
-                   "pip install '/home/alice[dev]'; pip -q install --requirem=a",
+     .changeable =
+         "pip install .; pip3 install -e '.[dev]'; pip install -Ur requirements.txt; "
+         "pip install a.whl; pip install 'a @ file:///home/alice/a'; "
+         "pip install '/home/alice[dev]'; pip -q install --requirem=a; pip install ./file:/opt/a",
      .plain = "pip install requests; pip install -U --target ./lib 'a>=1.0'; "
               "pip install git+https://a/b; pip install -i https://a/simple b"},
     {"config", 0, NULL, PB_TRAITS({PB_RUNS_CODE, PB_BY_OPERAND, .matching = "edit"}),

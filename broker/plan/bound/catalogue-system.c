@@ -42,6 +42,15 @@ static const PbCatalogueRow DOCKER[] = {
      .opaque = "docker compose exec a id; docker compose -f - up",
      .changeable = "docker compose up -d; docker compose -f a.yml up",
      .plain = "docker compose logs -f a; docker compose -f a.yml ps; docker compose -f /opt/a up"},
+    {"play kube stack", 0, NULL,
+     PB_TRAITS({PB_RUNS_PACKAGE, PB_BY_EVERY_OPERAND, .skip = 1, .command = "kube play"},
+               {PB_RUNS_FILE, PB_BY_OPTION, "-c= --compose-file="}),
+     .changeable = "podman kube play a.yml; podman play kube a; docker stack deploy -c a.yml b",
+     .plain = "docker stack ls; podman kube generate a"},
+    {"logs start stop restart kill rm rmi inspect pull push top port stats tag cp",
+     .plain = "docker logs run; docker restart shell"},
+    {"*", 0, NULL, PB_TRAITS({PB_RUNS_CODE, PB_BY_OPERAND, .matching = "run exec shell"}),
+     .opaque = "docker sandbox run a", .plain = "docker network create a; docker volume ls"},
     {NULL},
 };
 
@@ -104,8 +113,7 @@ const PbCatalogueRow PB_CATALOGUE_SYSTEM[] = {
      PB_TRAITS({PB_RUNS_CODE, PB_BY_OPTION, "--runtime= --conmon= --hooks-dir="},
                {PB_RUNS_FILE, PB_BY_OPTION, "--config="}),
      DOCKER, .opaque = "podman --runtime a start b",
-     .plain = "docker ps -f status=running; docker logs run; docker restart shell; "
-              "docker network create a; docker volume create a"},
+     .plain = "docker ps -f status=running; docker --version"},
     {"docker-compose podman-compose", COMPOSE_SYNTAX, COMPOSE_OPTIONS, COMPOSE,
      .within = COMPOSE_FILES, .opaque = "docker-compose run a", .changeable = "docker-compose up",
      .plain = "docker-compose down"},

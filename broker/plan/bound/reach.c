@@ -142,11 +142,12 @@ static void trace_file(const Reading *reading, const char *name)
 static void trace_package(const Reading *reading, const char *value)
 {
     g_autofree char *lower = g_ascii_strdown(value, -1);
-    const char *scheme = strstr(lower, "file:");
+    const gboolean is_path = value[0] == '/' || value[0] == '.';
+    const char *scheme = is_path ? NULL : strstr(lower, "file:");
     const char *name = scheme ? value + (scheme - lower) + strlen("file:") : value;
     g_autofree char *bare = g_strndup(name, strcspn(name, "[#;@"));
 
-    if (!scheme && name[0] != '/' && name[0] != '.' && strstr(name, "://"))
+    if (!is_path && !scheme && strstr(name, "://"))
         return;
     /* The program would decode or expand it, or take a host's name off. */
     if (strpbrk(name, scheme ? "%*?{" : "*?{") ||

@@ -15,7 +15,8 @@
 /* A backslash command but those that list things, and SQL that makes the server start a program,
  * load a library or run a function's body. */
 #define PSQL_CODE                                                                                  \
-    "^\\h*+\\\\(?!(?:d\\w*+|l|list|conninfo)\\+?(?: [\\w.*\"]++)?$)|" SQL_STATEMENT("do|load")
+    "^\\h*+\\\\(?!(?:d\\w*+|[altx]|list|conninfo|timing)\\+?(?: [\\w.*\"]++)?$)|" SQL_STATEMENT(   \
+        "do|load")
 #define PSQL_COPY "\\bcopy\\b"
 #define PSQL_PROGRAM "program\\b"
 #define PSQL_DEFINE "\\b(?:create|alter)\\b"
@@ -30,7 +31,8 @@
     "schema|separator|tables|timeout|width)\\b)|load_extension|\\bedit[]\"'`]?\\s*+[(/-]"
 
 #define PLAIN_SSH                                                                                  \
-    "\\Assh(?: -p ?\\d++| -i [\\w/.~-]++| -o (?:BatchMode|ConnectTimeout)=\\w++){0,8}\\z"
+    "\\Assh(?: -p ?\\d++| -i [\\w/.~-]++| -o "                                                     \
+    "(?:BatchMode|ConnectTimeout|StrictHostKeyChecking)=[\\w-]++){0,8}\\z"
 
 static gboolean finds(const char *pattern, GRegexCompileFlags flags, const char *script)
 {
