@@ -9,6 +9,7 @@
 #include "bus/connection.h"
 #include "execute/limits.h"
 #include "job/job.h"
+#include "job/orphans.h"
 #include "job/recovery.h"
 
 #include <glib-unix.h>
@@ -22,6 +23,7 @@ enum {
     /* For the last calls of clients whose jobs have just ended. */
     LINGER_MILLISECONDS = 50,
     UNUSABLE_IDLE_MILLISECONDS = 500,
+    RETIREMENT_POLL_MILLISECONDS = 250,
     MMAP_THRESHOLD_BYTES = 256 * 1024,
 };
 
@@ -64,6 +66,22 @@ static gboolean on_sigterm(gpointer unused)
     return G_SOURCE_CONTINUE;
 }
 
+static gboolean stop_between_jobs(gpointer unused)
+{
+    if (pb_user_any_has_work())
+        return G_SOURCE_CONTINUE;
+    stop();
+    return G_SOURCE_REMOVE;
+}
+
+/* A restart that can wait. The signal is one that a daemon which does not know it ignores: the
+ * upgrade that sends it may run under any earlier release. */
+static gboolean on_sigwinch(gpointer unused)
+{
+    g_timeout_add(RETIREMENT_POLL_MILLISECONDS, stop_between_jobs, NULL);
+    return G_SOURCE_REMOVE;
+}
+
 static void on_peer_left(PbPeer *peer)
 {
     g_autoptr(GList) jobs = pb_registry_list();
@@ -91,6 +109,7 @@ static gboolean open_state(void)
         g_printerr("planbrokerd: %s\n", pb_registry_get_failure()->message);
         return FALSE;
     }
+    pb_orphans_adopt(pb_registry_get_store());
     pb_recovery_close_jobs(pb_registry_get_store());
     return TRUE;
 }
@@ -108,6 +127,7 @@ static int serve(void)
     }
     g_dbus_connection_set_exit_on_close(shared, FALSE);
     g_unix_signal_add(SIGTERM, on_sigterm, NULL);
+    g_unix_signal_add(SIGWINCH, on_sigwinch, NULL);
 
     /* Calls wait for the loop. */
     const gboolean usable = open_state();

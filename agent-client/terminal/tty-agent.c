@@ -66,7 +66,7 @@ static void hold_pipes(pid_t agent)
         if (fstatat(dirfd(fds), fd->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
             (link.st_mode & S_IWUSR) && fstatat(dirfd(fds), fd->d_name, &file, 0) == 0 &&
             S_ISFIFO(file.st_mode))
-            openat(dirfd(fds), fd->d_name, O_WRONLY | O_NONBLOCK);
+            (void)openat(dirfd(fds), fd->d_name, O_WRONLY | O_NONBLOCK);
     }
     closedir(fds);
 }

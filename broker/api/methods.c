@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "dbus/interfaces.h"
+#include "job/orphans.h"
 
 #include <string.h>
 
@@ -39,6 +40,15 @@ typedef struct {
 static PbJob *find_job(const PbCall *call)
 {
     return pb_registry_find(pb_call_get_job(call));
+}
+
+static gboolean owns_job(const PbCall *call)
+{
+    const PbEntry *entry = pb_call_get_job(call)
+                               ? pb_store_find(pb_registry_get_store(), pb_call_get_job(call))
+                               : NULL;
+
+    return entry && pb_entry_get_header(entry)->uid == pb_user_get_uid(pb_call_get_user(call));
 }
 
 static const char *get_string(const PbCall *call)
@@ -102,9 +112,9 @@ static void handle_read_output(PbCall *call)
     pb_call_answer_with(call, pb_reply_output);
 }
 
-static char *describe_cancel(const PbCall *call, const PbJob *job)
+static char *describe_cancel(const PbCall *call)
 {
-    if (pb_call_get_user(call) == pb_job_get_user(job))
+    if (owns_job(call))
         return g_strdup("the requester cancelled the job");
     return g_strdup_printf("uid %u cancelled the job; ask why before you send the plan again",
                            pb_user_get_uid(pb_call_get_user(call)));
@@ -113,17 +123,20 @@ static char *describe_cancel(const PbCall *call, const PbJob *job)
 static void handle_cancel(PbCall *call)
 {
     PbJob *job = find_job(call);
-    g_autofree char *message = job ? describe_cancel(call, job) : NULL;
+    g_autofree char *message = describe_cancel(call);
 
-    if (job)
+    if (job) {
         pb_job_stop(job, PB_ERROR_CANCELLED, message);
-    pb_call_answer(call, NULL);
+        pb_call_answer(call, NULL);
+    } else {
+        pb_orphans_cancel(call, message);
+    }
 }
 
 static void handle_withdraw(PbCall *call)
 {
     PbJob *job = find_job(call);
-    g_autofree char *message = job ? describe_cancel(call, job) : NULL;
+    g_autofree char *message = describe_cancel(call);
 
     pb_call_answer(call,
                    g_variant_new("(b)", job && pb_job_turn_down(job, PB_ERROR_CANCELLED, message)));
@@ -172,15 +185,6 @@ static const Method JOB_METHODS[] = {
     {"Approve", ACCESS_APPROVER, handle_approve},
     {NULL},
 };
-
-static gboolean owns_job(const PbCall *call)
-{
-    const PbEntry *entry = pb_call_get_job(call)
-                               ? pb_store_find(pb_registry_get_store(), pb_call_get_job(call))
-                               : NULL;
-
-    return entry && pb_entry_get_header(entry)->uid == pb_user_get_uid(pb_call_get_user(call));
-}
 
 static gboolean may_call(const PbCall *call, Access access)
 {

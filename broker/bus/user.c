@@ -30,6 +30,7 @@ typedef struct {
 
 static GHashTable *users;
 static guint unfinished;
+static guint listeners;
 
 static void do_work(gpointer data, gpointer unused)
 {
@@ -61,12 +62,14 @@ uid_t pb_user_get_uid(const PbUser *user)
 void pb_user_hold(PbUser *user, PbHolding what)
 {
     user->held[what]++;
+    listeners += what == PB_HOLDING_LISTENER;
     pb_activity_hold();
 }
 
 void pb_user_release(PbUser *user, PbHolding what)
 {
     user->held[what]--;
+    listeners -= what == PB_HOLDING_LISTENER;
     pb_activity_release();
 }
 
@@ -99,6 +102,11 @@ void pb_user_leave_place(PbUser *user)
     user->unfinished--;
     unfinished--;
     pb_activity_release();
+}
+
+gboolean pb_user_any_has_work(void)
+{
+    return unfinished > 0 || listeners > 0;
 }
 
 gboolean pb_user_may_ask(const PbUser *user, const PbConfig *config, GError **error)

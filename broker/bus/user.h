@@ -27,6 +27,9 @@ guint pb_user_count_held(const PbUser *user, PbHolding what);
 gboolean pb_user_take_place(PbUser *user, const PbConfig *config, GError **error);
 void pb_user_leave_place(PbUser *user);
 
+/* Whether any place is taken, or any stream still gets output. */
+gboolean pb_user_any_has_work(void);
+
 /* Whether a job may begin to wait for a person, or Busy. */
 gboolean pb_user_may_ask(const PbUser *user, const PbConfig *config, GError **error);
 void pb_user_count_refusal(PbUser *user);

@@ -36,7 +36,7 @@ typedef enum {
     PB_WIRE_FAILED,  /* value: errno. detail: a PbWireStage. Nothing ran */
     PB_WIRE_ENDED,   /* value: the wait status. detail: how many leftovers were ended */
     PB_WIRE_OPENED,  /* with PB_SLOT_CHANNEL */
-    PB_WIRE_VERDICT, /* value: what pam_acct_mgmt() said */
+    PB_WIRE_VERDICT, /* value: what pam_acct_mgmt() said. A refusal has PB_SLOT_REPORT */
 } PbWireType;
 
 typedef enum {
@@ -77,6 +77,8 @@ typedef enum {
     PB_SLOT_DRAIN_STDERR,
     PB_SLOT_CHANNEL,
     PB_SLOT_DIRECTORY, /* the one that the spec names, held since the plan entered it */
+    /* The step ends once this can be read. It is held open, unread, while the step runs. */
+    PB_SLOT_LIFELINE,
     PB_SLOT_COUNT,
 } PbWireSlot;
 

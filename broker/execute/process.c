@@ -240,6 +240,7 @@ static PbChannel *send_start(PbProcess *process, const PbAnchor *anchor, GError 
     message.fds[PB_SLOT_WORKSPACE] = process->workspace;
     message.fds[PB_SLOT_DRAIN_STDOUT] = process->site->drains[0];
     message.fds[PB_SLOT_DRAIN_STDERR] = process->site->drains[1];
+    message.fds[PB_SLOT_LIFELINE] = process->site->lifeline;
     return pb_site_send(process->site, &errand, message, error);
 }
 

@@ -36,6 +36,7 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
         .plan = setup->plan,
         .settings = setup->settings,
         .drains = {setup->drains[0], setup->drains[1]},
+        .lifeline = setup->lifeline,
         .workspaces = pb_workspaces_new(),
         .lingering = g_ptr_array_new_with_free_func((GDestroyNotify)pb_channel_free),
     };

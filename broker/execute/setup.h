@@ -28,5 +28,6 @@ typedef struct {
     int requester_input; /* or -1 */
     int outputs[2];      /* the writing ends of the job's output */
     int drains[2];       /* and the reading ends */
+    int lifeline;        /* for PB_SLOT_LIFELINE, or -1 */
     PbOutcome *outcomes; /* one for each step */
 } PbRunSetup;

@@ -19,6 +19,7 @@ typedef struct {
     PbRunSettings settings;
     int drains[2]; /* the reading ends of the job's output */
     PbDirectories *directories;
+    int lifeline;
     PbWorkspaces *workspaces;
     PbChannel *own_helper;
     PbChannel *spare;     /* forked from it while a step runs, for the next one */

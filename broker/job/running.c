@@ -1,9 +1,11 @@
 #include "job/running.h"
 
 #include "authorize/account.h"
+#include "common/cleanup.h"
 #include "execute/limits.h"
 #include "execute/run.h"
 #include "job/registry.h"
+#include "store/lifeline.h"
 
 struct PbRunning {
     PbRunningParts parts;
@@ -12,6 +14,7 @@ struct PbRunning {
     gboolean stopped;
     PbEscalator escalator;
     PbRun *run;
+    int lifeline;
 };
 
 /* The run waits for each permit, so it outlasts them. */
@@ -169,6 +172,7 @@ static void start(PbRunning *running)
         .job = get_subject(running)->job,
         .plan = parts->plan,
         .settings = {pb_escalator_choose(config->escalator), config->path, config->sandbox_limits},
+        .lifeline = running->lifeline,
         .outcomes = pb_result_get_outcomes(parts->result),
     };
 
@@ -215,7 +219,8 @@ PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
 {
     PbRunning *running = g_new(PbRunning, 1);
 
-    *running = (PbRunning){*parts, events, data};
+    *running = (PbRunning){*parts, events, data,
+                           .lifeline = pb_lifeline_new(pb_ledger_get_subject(parts->ledger)->job)};
     pb_ledger_record_ruling(parts->ledger, ruling, on_ruling_recorded, running);
     return running;
 }
@@ -230,5 +235,7 @@ void pb_running_stop(PbRunning *running)
 void pb_running_free(PbRunning *running)
 {
     g_clear_pointer(&running->run, pb_run_free);
+    pb_fd_close(&running->lifeline);
+    pb_lifeline_remove(get_subject(running)->job);
     g_free(running);
 }

@@ -22,6 +22,7 @@ struct PbOutput {
     guint64 capacity;
     PbOutputQuota quota;
     gpointer data;
+    PbOutputRescue rescue;
 };
 
 PbOutput *pb_output_new(const char *path, guint64 capacity, PbOutputQuota quota, gpointer data)
@@ -29,6 +30,11 @@ PbOutput *pb_output_new(const char *path, guint64 capacity, PbOutputQuota quota,
     PbOutput output = {g_strdup(path), -1, 0, capacity, quota, data};
 
     return g_rc_box_dup(sizeof output, &output);
+}
+
+void pb_output_set_rescue(PbOutput *output, PbOutputRescue rescue)
+{
+    output->rescue = rescue;
 }
 
 PbOutput *pb_output_open(const char *path, guint64 total)
@@ -80,6 +86,29 @@ static loff_t locate(const PbOutput *output, guint64 offset, gsize *room)
     return (loff_t)(sizeof(Header) + place);
 }
 
+static gssize write_file(PbOutput *output, int pipe, loff_t place, gsize count)
+{
+    if (output->fd < 0)
+        output->fd =
+            open(output->path, O_RDWR | O_CREAT | O_CLOEXEC | (output->total == 0 ? O_TRUNC : 0),
+                 S_IRUSR | S_IWUSR);
+    return output->fd < 0 ? -1 : splice(pipe, NULL, output->fd, &place, count, SPLICE_F_NONBLOCK);
+}
+
+static gboolean seek_rescue(PbOutput *output, int cause)
+{
+    char *path = output->rescue
+                     ? output->rescue(cause, MIN(output->total, output->capacity), output->data)
+                     : NULL;
+
+    if (!path)
+        return FALSE;
+    pb_fd_close(&output->fd);
+    g_free(output->path);
+    output->path = path;
+    return TRUE;
+}
+
 static gssize keep(PbOutput *output, int pipe, gsize count)
 {
     const gboolean growing = output->total < output->capacity;
@@ -87,12 +116,14 @@ static gssize keep(PbOutput *output, int pipe, gsize count)
     if (output->capacity == 0)
         return -1;
 
-    loff_t place = locate(output, output->total, &count);
+    const loff_t place = locate(output, output->total, &count);
     if (growing && !output->quota(count, output->data))
         return -1;
-    if (output->fd < 0)
-        output->fd = open(output->path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    return splice(pipe, NULL, output->fd, &place, count, SPLICE_F_NONBLOCK);
+
+    gssize taken = write_file(output, pipe, place, count);
+    while (taken < 0 && seek_rescue(output, errno))
+        taken = write_file(output, pipe, place, count);
+    return taken;
 }
 
 gssize pb_output_fill(PbOutput *output, int pipe, gsize most)

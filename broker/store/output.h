@@ -14,6 +14,13 @@ typedef gboolean (*PbOutputQuota)(guint64 bytes, gpointer data);
 
 PbOutput *pb_output_new(const char *path, guint64 capacity, PbOutputQuota quota, gpointer data);
 
+/* Is asked when the file system has refused a write with the errno `cause`. Returns the path at
+ * which the file's `kept` bytes now are and another try may succeed, or NULL. */
+typedef char *(*PbOutputRescue)(int cause, guint64 kept, gpointer data);
+
+/* `rescue` gets the quota's data. */
+void pb_output_set_rescue(PbOutput *output, PbOutputRescue rescue);
+
 /* A finished stream. `total` is what its job recorded; if the file has gone, all of it counts as
  * dropped. */
 PbOutput *pb_output_open(const char *path, guint64 total);

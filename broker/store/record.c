@@ -160,12 +160,10 @@ static gboolean is_in_state(JsonNode *step, const char *state)
     return g_strcmp0(get_string(step, "state"), state) == 0;
 }
 
-static char *explain_interruption(JsonNode *result, JsonArray *cleanups, gboolean started)
+static char *name_missed_cleanups(JsonNode *result, JsonArray *cleanups)
 {
-    g_autoptr(GString) missed = g_string_new(NULL);
+    GString *missed = g_string_new(NULL);
 
-    if (!started)
-        return g_strdup("the broker stopped before any step started; send the plan again");
     for (guint i = 0; cleanups && i < json_array_get_length(cleanups); i++) {
         JsonNode *number = json_array_get_element(cleanups, i);
         const gint64 step =
@@ -175,14 +173,28 @@ static char *explain_interruption(JsonNode *result, JsonArray *cleanups, gboolea
             g_string_append_printf(missed, "%sstep %" G_GINT64_FORMAT,
                                    missed->len ? ", " : "; this cleanup did not run: ", step);
     }
-    return g_strdup_printf(
-        "the broker stopped during the job, and no further step started%s; check "
-        "what the unknown steps did before you send a new plan",
-        missed->str);
+    return g_string_free(missed, FALSE);
 }
 
-static void interrupt(const char *job, JsonNode *result, const char *message)
+/* `cancel` is NULL, or says who ended the steps that ran on. */
+static char *explain_interruption(JsonNode *result, JsonArray *cleanups, gboolean started,
+                                  const char *cancel)
 {
+    g_autofree char *missed = name_missed_cleanups(result, cleanups);
+
+    if (cancel)
+        return g_strdup_printf("%s; the broker had stopped during it%s", cancel, missed);
+    if (!started)
+        return g_strdup("the broker stopped before any step started; send the plan again");
+    return g_strdup_printf("the broker stopped during the job, and no further step started%s; the "
+                           "unknown steps may run on until the job is cancelled, so check what "
+                           "they did before you send a new plan",
+                           missed);
+}
+
+static void interrupt(const char *job, JsonNode *result, PbError code, const char *message)
+{
+    const PbErrorInfo *info = pb_error_get_info(code);
     JsonObject *object = json_node_get_object(result);
     JsonObject *error = json_object_new();
     JsonNode *step;
@@ -194,11 +206,11 @@ static void interrupt(const char *job, JsonNode *result, const char *message)
             json_object_set_string_member(json_node_get_object(step), "state",
                                           is_in_state(step, "running") ? "unknown" : "skipped");
     }
-    json_object_set_string_member(error, "code", "interrupted");
+    json_object_set_string_member(error, "code", info->name);
     json_object_set_string_member(error, "message", message);
     json_object_set_string_member(object, "job", job);
-    json_object_set_string_member(object, "state", "interrupted");
-    json_object_set_int_member(object, "exit_code", PB_STATUS_REFUSED);
+    json_object_set_string_member(object, "state", PB_JOB_STATE_NAMES[info->state]);
+    json_object_set_int_member(object, "exit_code", info->status);
     json_object_set_object_member(object, "error", error);
 }
 
@@ -214,11 +226,12 @@ static JsonNode *read_final(const char *text, gsize length)
     return get_string(node, "state") ? g_steal_pointer(&node) : NULL;
 }
 
-void pb_record_recover(const char *job, const char *text, gsize length, PbRecordRemains *remains)
+static void conclude(const char *job, const char *text, gsize length, const char *cancel,
+                     PbRecordRemains *remains)
 {
     gboolean started = FALSE;
     g_autoptr(JsonNode) newest = replay(text, length, &started);
-    g_autoptr(JsonNode) result = read_final(text, length);
+    g_autoptr(JsonNode) result = cancel ? NULL : read_final(text, length);
 
     *remains = (PbRecordRemains){.was_final = result != NULL, .started = started};
     if (!result) {
@@ -227,8 +240,8 @@ void pb_record_recover(const char *job, const char *text, gsize length, PbRecord
         result = newest ? json_node_ref(get_member(newest, "result", JSON_TYPE_OBJECT))
                         : json_node_init_object(json_node_alloc(), empty);
         g_autofree char *message =
-            explain_interruption(result, get_array(newest, "cleanups"), started);
-        interrupt(job, result, message);
+            explain_interruption(result, get_array(newest, "cleanups"), started, cancel);
+        interrupt(job, result, cancel ? PB_ERROR_CANCELLED : PB_ERROR_INTERRUPTED, message);
     }
 
     JsonNode *error = get_member(result, "error", JSON_TYPE_OBJECT);
@@ -238,6 +251,17 @@ void pb_record_recover(const char *job, const char *text, gsize length, PbRecord
     remains->exit_code = (int)get_number(result, "exit_code", PB_STATUS_REFUSED);
     remains->code = g_strdup(get_string(error, "code"));
     remains->message = g_strdup(get_string(error, "message"));
+}
+
+void pb_record_recover(const char *job, const char *text, gsize length, PbRecordRemains *remains)
+{
+    conclude(job, text, length, NULL, remains);
+}
+
+void pb_record_cancel(const char *job, const char *text, gsize length, const char *message,
+                      PbRecordRemains *remains)
+{
+    conclude(job, text, length, message, remains);
 }
 
 void pb_record_header_clear(PbRecordHeader *header)

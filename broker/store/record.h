@@ -49,5 +49,10 @@ gboolean pb_record_parse_end(const char *text, gsize length, PbRecordEnd *end);
 /* Total: a record of any content gives a final result. */
 void pb_record_recover(const char *job, const char *text, gsize length, PbRecordRemains *remains);
 
+/* The result of an interrupted job whose steps ran on, until they were cancelled as `message` says.
+ */
+void pb_record_cancel(const char *job, const char *text, gsize length, const char *message,
+                      PbRecordRemains *remains);
+
 void pb_record_header_clear(PbRecordHeader *header);
 void pb_record_remains_clear(PbRecordRemains *remains);

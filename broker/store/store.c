@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "common/cleanup.h"
+#include "store/disk.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 enum {
     HEADER_BYTES = 512,
+    SPARE_BYTES_PER_USER = 8 * 1024 * 1024,
 };
 
 /* No two of these are easily taken for each other. */
@@ -16,6 +18,7 @@ static const char ID_CHARACTERS[] = "abcdefghjkmnpqrstuvwxyz23456789";
 
 struct PbStore {
     char *directory;
+    char *spare;
     const PbConfig *config;
     GHashTable *entries; /* by job */
     GHashTable *keys;
@@ -77,13 +80,14 @@ static void remove_entry(Shelf *shelf, PbEntry *entry)
     g_hash_table_remove(shelf->store->entries, pb_entry_get_job(entry));
 }
 
-/* The oldest finished job that guards no id and owes the journal nothing. */
-static PbEntry *find_dispensable(const Shelf *shelf)
+/* The oldest finished job that guards no id and is not needed. */
+static PbEntry *find_dispensable(const Shelf *shelf, gboolean only_in_spare)
 {
     for (const GList *link = shelf->closed.head; link; link = link->next) {
         PbEntry *entry = link->data;
 
-        if (!pb_entry_get_header(entry)->key && !pb_entry_is_open(entry))
+        if (!pb_entry_get_header(entry)->key && !pb_entry_is_needed(entry) &&
+            (!only_in_spare || pb_entry_locate_part(entry, PB_PART_RECORD) == PB_SHELTER_SPARE))
             return entry;
     }
     return NULL;
@@ -106,9 +110,68 @@ static gboolean make_room(PbEntryOwner *owner, guint64 bytes)
         return owner->bytes + bytes <= quota;
     for (const GList *link = shelf->closed.head; link && owner->bytes > quota; link = link->next)
         pb_entry_drop_part(link->data, PB_PART_PREVIEW);
-    while (owner->bytes > quota && (entry = find_dispensable(shelf)))
+    while (owner->bytes > quota && (entry = find_dispensable(shelf, FALSE)))
         remove_entry(shelf, entry);
     return owner->bytes <= quota;
+}
+
+/* Output goes before plans, and records stay. */
+static gboolean make_spare_room(PbEntryOwner *owner, guint64 bytes)
+{
+    for (PbPart part = 0; part < PB_PART_RECORD; part++) {
+        for (const GList *link = ((Shelf *)owner)->closed.head;
+             link && owner->spare_bytes + bytes > SPARE_BYTES_PER_USER; link = link->next) {
+            if (pb_entry_locate_part(link->data, part) == PB_SHELTER_SPARE)
+                pb_entry_drop_part(link->data, part);
+        }
+    }
+    return owner->spare_bytes + bytes <= SPARE_BYTES_PER_USER &&
+           pb_disk_has_room(owner->spare, bytes);
+}
+
+static PbEntry *find_output_on_disk(const Shelf *shelf)
+{
+    for (const GList *link = shelf->closed.head; link; link = link->next) {
+        if (pb_entry_locate_part(link->data, PB_PART_STDOUT) == PB_SHELTER_DISK ||
+            pb_entry_locate_part(link->data, PB_PART_STDERR) == PB_SHELTER_DISK)
+            return link->data;
+    }
+    return NULL;
+}
+
+/* Drops the oldest output of whoever keeps the most. Output pushes out none of a user who keeps
+ * less than its own. */
+static gboolean free_disk(PbEntryOwner *owner, PbPart part)
+{
+    guint64 most = part < PB_PART_PREVIEW ? owner->bytes : 0;
+    PbEntry *victim = NULL;
+    GHashTableIter iter;
+    gpointer shelf;
+
+    g_hash_table_iter_init(&iter, ((Shelf *)owner)->store->shelves);
+    while (g_hash_table_iter_next(&iter, NULL, &shelf)) {
+        const guint64 bytes = ((Shelf *)shelf)->owner.bytes;
+        PbEntry *oldest = bytes >= most ? find_output_on_disk(shelf) : NULL;
+
+        most = oldest ? bytes : most;
+        victim = oldest ? oldest : victim;
+    }
+    if (!victim)
+        return FALSE;
+    pb_entry_drop_part(victim, PB_PART_STDOUT);
+    pb_entry_drop_part(victim, PB_PART_STDERR);
+    return TRUE;
+}
+
+static void return_to_disk(gpointer uid, gpointer data, gpointer unused)
+{
+    Shelf *shelf = data;
+
+    if (shelf->owner.spare_bytes == 0)
+        return;
+    mkdir(shelf->store->directory, S_IRWXU);
+    for (const GList *link = shelf->closed.head; link && pb_entry_return_to_disk(link->data);)
+        link = link->next;
 }
 
 static void on_ended(PbEntryOwner *owner, PbEntry *entry)
@@ -116,9 +179,14 @@ static void on_ended(PbEntryOwner *owner, PbEntry *entry)
     (pb_entry_has_run(entry) ? hold_key : free_key)((Shelf *)owner, entry);
 }
 
-static void on_closed(PbEntryOwner *owner, PbEntry *entry)
+static void on_closed(PbEntryOwner *owner, PbEntry *entry, gboolean again)
 {
-    g_queue_push_tail(&((Shelf *)owner)->closed, entry);
+    Shelf *shelf = (Shelf *)owner;
+
+    if (again)
+        g_queue_remove(&shelf->closed, entry);
+    g_queue_push_tail(&shelf->closed, entry);
+    g_hash_table_foreach(shelf->store->shelves, return_to_disk, NULL);
 }
 
 static Shelf *get_shelf(PbStore *store, uid_t uid)
@@ -127,10 +195,10 @@ static Shelf *get_shelf(PbStore *store, uid_t uid)
 
     if (!shelf) {
         shelf = g_new(Shelf, 1);
-        *shelf = (Shelf){
-            {store->directory, store->config->output_bytes, 0, make_room, on_ended, on_closed},
-            store,
-            uid};
+        *shelf = (Shelf){{store->directory, store->spare, store->config->output_bytes, 0, 0,
+                          make_room, make_spare_room, free_disk, on_ended, on_closed},
+                         store,
+                         uid};
         g_hash_table_insert(store->shelves, &shelf->uid, shelf);
     }
     return shelf;
@@ -151,11 +219,31 @@ static void expire(PbStore *store)
 
     g_hash_table_iter_init(&iter, store->shelves);
     while (g_hash_table_iter_next(&iter, NULL, &shelf)) {
-        GQueue *closed = &((Shelf *)shelf)->closed;
-
-        while (closed->head && pb_entry_get_end_time(closed->head->data) < oldest)
-            remove_entry(shelf, closed->head->data);
+        for (GList *link = ((Shelf *)shelf)->closed.head, *next;
+             link && pb_entry_get_end_time(link->data) < oldest; link = next) {
+            next = link->next;
+            if (!pb_entry_is_needed(link->data))
+                remove_entry(shelf, link->data);
+        }
     }
+}
+
+/* Half of the share stays free of ids, so that they cannot keep out the plan that frees the disk.
+ */
+static gboolean admit_to_spare(Shelf *shelf, const PbRecordHeader *header, GError **error)
+{
+    const guint64 half = SPARE_BYTES_PER_USER / 2;
+    PbEntry *entry;
+
+    return_to_disk(NULL, shelf, NULL);
+    if (shelf->owner.spare_bytes > half)
+        make_spare_room(&shelf->owner, half);
+    while (shelf->owner.spare_bytes > half && (entry = find_dispensable(shelf, TRUE)))
+        remove_entry(shelf, entry);
+    return shelf->owner.spare_bytes <= (header->key ? half : SPARE_BYTES_PER_USER) ||
+           pb_fail(error, PB_ERROR_BUSY,
+                   "the job store's disk is full, and your jobs fill the room that stands in for "
+                   "it; wait for those that run, or free the disk with a plan that has no id");
 }
 
 static gboolean admit(PbStore *store, const PbRecordHeader *header, GError **error)
@@ -165,13 +253,15 @@ static gboolean admit(PbStore *store, const PbRecordHeader *header, GError **err
 
     expire(store);
     while (shelf->closed.length >= store->config->kept_jobs_per_user + shelf->keys &&
-           (entry = find_dispensable(shelf)))
+           (entry = find_dispensable(shelf, FALSE)))
         remove_entry(shelf, entry);
     if (header->key && shelf->keys >= store->config->kept_ids_per_user)
         return pb_fail(
             error, PB_ERROR_BUSY,
             "the broker keeps %u of your ids already; send the plan without an id, or later",
             shelf->keys);
+    if (!admit_to_spare(shelf, header, error))
+        return FALSE;
     /* Running jobs can fill the quota with output, and must not lock their user out by it. */
     return make_room(&shelf->owner, 0) ||
            shelf->owner.bytes <= 2 * store->config->kept_bytes_per_user ||
@@ -203,9 +293,15 @@ PbEntry *pb_store_create(PbStore *store, PbRecordHeader *header, GError **error)
     return NULL;
 }
 
-static gboolean load_record(PbStore *store, const char *name, PbRecordStage stage, GError **error)
+static const char *get_directory(const PbStore *store, PbShelter shelter)
 {
-    g_autofree char *path = g_build_filename(store->directory, name, NULL);
+    return shelter == PB_SHELTER_SPARE ? store->spare : store->directory;
+}
+
+static gboolean load_record(PbStore *store, PbShelter shelter, const char *name,
+                            PbRecordStage stage, GError **error)
+{
+    g_autofree char *path = g_build_filename(get_directory(store, shelter), name, NULL);
     pb_autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
     g_autoptr(GError) damage = NULL;
     char text[HEADER_BYTES];
@@ -226,7 +322,7 @@ static gboolean load_record(PbStore *store, const char *name, PbRecordStage stag
 
     Shelf *shelf = get_shelf(store, header.uid);
     PbEntry *entry = add_entry(shelf, name, &header);
-    pb_entry_adopt_record(entry, stage, (guint64)st.st_size, st.st_mtime);
+    pb_entry_adopt_record(entry, stage, (guint64)st.st_size, st.st_mtime, shelter);
     if (stage == PB_RECORD_VOID)
         pb_entry_drop_key(entry);
     hold_key(shelf, entry);
@@ -235,17 +331,18 @@ static gboolean load_record(PbStore *store, const char *name, PbRecordStage stag
     return TRUE;
 }
 
-static void load_part(PbStore *store, const char *name, PbPart part)
+static void load_part(PbStore *store, PbShelter shelter, const char *name, PbPart part)
 {
     g_autofree char *job = g_strndup(name, PB_JOB_ID_LENGTH);
-    g_autofree char *path = g_build_filename(store->directory, name, NULL);
+    g_autofree char *path = g_build_filename(get_directory(store, shelter), name, NULL);
     PbEntry *entry = pb_store_find(store, job);
     struct stat st;
 
-    if (!entry || stat(path, &st) < 0 || st.st_size == 0)
+    if (!entry || pb_entry_locate_part(entry, part) != PB_SHELTER_NONE || stat(path, &st) < 0 ||
+        st.st_size == 0)
         unlink(path);
     else
-        pb_entry_adopt_part(entry, part, (guint64)st.st_size);
+        pb_entry_adopt_part(entry, part, (guint64)st.st_size, shelter);
 }
 
 static gboolean has_suffix(const char *name, const char *suffix)
@@ -276,47 +373,66 @@ static void sort_shelf(gpointer uid, gpointer shelf, gpointer unused)
     g_queue_sort(&((Shelf *)shelf)->closed, compare_ends, NULL);
 }
 
-static gboolean load(PbStore *store, GDir *directory, GError **error)
+static gboolean load_records(PbStore *store, PbShelter shelter, GStrv names, GError **error)
 {
-    const char *name;
-
-    while ((name = g_dir_read_name(directory))) {
-        g_autofree char *job = g_strndup(name, PB_JOB_ID_LENGTH);
+    for (; *names; names++) {
+        g_autofree char *job = g_strndup(*names, PB_JOB_ID_LENGTH);
 
         for (guint stage = 0; PB_RECORD_SUFFIXES[stage]; stage++) {
-            if (has_suffix(name, PB_RECORD_SUFFIXES[stage]) && !pb_store_find(store, job) &&
-                !load_record(store, name, (PbRecordStage)stage, error))
+            if (has_suffix(*names, PB_RECORD_SUFFIXES[stage]) && !pb_store_find(store, job) &&
+                !load_record(store, shelter, *names, (PbRecordStage)stage, error))
                 return FALSE;
         }
     }
-    g_dir_rewind(directory);
-    while ((name = g_dir_read_name(directory))) {
-        for (guint part = 0; PB_PART_SUFFIXES[part]; part++) {
-            if (has_suffix(name, PB_PART_SUFFIXES[part]))
-                load_part(store, name, (PbPart)part);
-        }
-    }
-    g_hash_table_foreach(store->shelves, sort_shelf, NULL);
-    expire(store);
     return TRUE;
 }
 
-PbStore *pb_store_open(const char *directory, const PbConfig *config, GError **error)
+static void load_parts(PbStore *store, PbShelter shelter, GStrv names)
+{
+    for (; *names; names++) {
+        for (guint part = 0; PB_PART_SUFFIXES[part]; part++) {
+            if (has_suffix(*names, PB_PART_SUFFIXES[part]))
+                load_part(store, shelter, *names, (PbPart)part);
+        }
+    }
+}
+
+/* Where a file is in both directories, the spare one is the newer. */
+static gboolean load(PbStore *store, GError **error)
+{
+    g_auto(GStrv) spared = pb_disk_list(store->spare, error);
+    g_auto(GStrv) names = spared ? pb_disk_list(store->directory, error) : NULL;
+
+    if (!names || !load_records(store, PB_SHELTER_SPARE, spared, error) ||
+        !load_records(store, PB_SHELTER_DISK, names, error))
+        return FALSE;
+    load_parts(store, PB_SHELTER_SPARE, spared);
+    load_parts(store, PB_SHELTER_DISK, names);
+    g_hash_table_foreach(store->shelves, sort_shelf, NULL);
+    g_hash_table_foreach(store->shelves, return_to_disk, NULL);
+    return TRUE;
+}
+
+PbStore *pb_store_open_with_spare(const char *directory, const char *spare, const PbConfig *config,
+                                  GError **error)
 {
     PbStore *store = g_new0(PbStore, 1);
 
     store->directory = g_build_filename(directory, "jobs", NULL);
+    store->spare = spare ? g_build_filename(spare, "jobs", NULL) : NULL;
     store->config = config;
     store->entries =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)pb_entry_free);
     store->keys = g_hash_table_new(g_str_hash, g_str_equal);
     store->shelves = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, shelf_free);
-    mkdir(store->directory, S_IRWXU);
-
-    g_autoptr(GDir) jobs = g_dir_open(store->directory, 0, error);
-    if (!jobs || !load(store, jobs, error))
+    if (!load(store, error))
         g_clear_pointer(&store, pb_store_free);
     return store;
+}
+
+PbStore *pb_store_open(const char *directory, const PbConfig *config, GError **error)
+{
+    return pb_store_open_with_spare(directory, NULL, config, error);
 }
 
 void pb_store_free(PbStore *store)
@@ -325,6 +441,7 @@ void pb_store_free(PbStore *store)
     g_hash_table_unref(store->shelves);
     g_hash_table_unref(store->entries);
     g_free(store->directory);
+    g_free(store->spare);
     g_free(store);
 }
 

@@ -2,15 +2,24 @@
  * broker's account can read. Memory holds only an index.
  *
  * Each user has a quota. Past it, finished jobs lose their output first and their record last,
- * and a record that guards an id stays its full time. */
+ * and a record that guards an id stays its full time.
+ *
+ * People need root most when the disk is full. Output then makes room, and what still does not fit
+ * goes to a spare directory on another file system, until the disk has room again. */
 #pragma once
 
 #include "config/config.h"
 #include "store/entry.h"
 
+/* The unit's RuntimeDirectory, which outlasts a daemon but no reboot. */
+#define PB_RUNTIME_DIR "/run/planbroker"
+
 typedef struct PbStore PbStore;
 
+/* The first has no spare directory. */
 PbStore *pb_store_open(const char *directory, const PbConfig *config, GError **error);
+PbStore *pb_store_open_with_spare(const char *directory, const char *spare, const PbConfig *config,
+                                  GError **error);
 void pb_store_free(PbStore *store);
 
 PbEntry *pb_store_find(PbStore *store, const char *job);

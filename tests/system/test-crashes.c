@@ -97,6 +97,74 @@ static void test_a_step_goes_on_and_its_cleanup_is_named(void)
                         "cleanup did not run: step 2");
 }
 
+static void crash_during(const char *job)
+{
+    pbt_signal_unit("planbroker", "KILL");
+    PBT_WAIT_UNTIL(pbt_count_records(job, "finished") == 1);
+}
+
+#define SLEEP RUN("'sleep','900'")
+#define SLEEPING "/usr/bin/sleep 900"
+
+static void test_cancel_ends_the_steps_that_ran_on(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_allow_all();
+    g_autofree char *other = pbt_submit(alice, SLEEP);
+    g_autofree char *job = pbt_submit(alice, FINALLY(PIPE(SLEEP "," AS_ROOT(SLEEP)), MARK));
+    PBT_WAIT_UNTIL(pbt_count_processes(SLEEPING) == 3);
+    crash_during(job);
+
+    g_autoptr(PbtProcess) stranger = pbt_planctl("bob", "cancel", job);
+    pbt_assert_status(stranger, 125);
+    pbt_daemon_stop();
+    g_assert_cmpint(pbt_count_processes(SLEEPING), ==, 3);
+
+    g_autoptr(PbtProcess) cancel = pbt_planctl("alice", "cancel", job);
+    g_assert_cmpint(pbt_count_processes(SLEEPING), ==, 1);
+    pbt_assert_status(cancel, 0);
+    g_assert_cmpstr(cancel->err, ==, "");
+
+    pbt_cancel(alice, other);
+    pbt_daemon_stop();
+    pbt_assert_aftermath(alice, job,
+                         "{'state':'cancelled','exit_code':130,'steps':"
+                         "[{'state':'unknown'},{'state':'unknown'},{'state':'skipped'}]}");
+    g_autoptr(JsonObject) result = pbt_result(alice, job);
+    pbt_assert_contains(pbt_string(result, "error.message"), "cleanup did not run: step 3");
+}
+
+static void test_a_job_is_kept_while_a_step_runs_on(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_configure("MaxKeptJobsPerUser=1");
+    g_autofree char *job = pbt_run_to_gate(alice, AS_ROOT(GATE));
+    crash_during(job);
+    pbt_daemon_stop();
+    pbt_shell("root", "touch --date='2 days ago' /var/lib/planbroker/jobs/%s.ran", job);
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
+
+    pbt_cancel(alice, job);
+    g_assert_cmpint(pbt_count_processes(PBT_BIN "/gate"), ==, 0);
+}
+
+static void test_cancel_claims_no_step_that_ended_by_itself(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *job = pbt_run_to_gate(alice, AS_ROOT(GATE));
+
+    crash_during(job);
+    json_object_unref(pbt_result(alice, job));
+    pbt_open_gate();
+    pbt_wait_for_no_step();
+
+    g_autoptr(PbtProcess) cancel = pbt_planctl("alice", "cancel", job);
+    pbt_assert_contains(cancel->err, "had already ended: interrupted");
+    pbt_assert_aftermath(alice, job, "{'state':'interrupted'}");
+}
+
 static void test_a_job_killed_while_pending_frees_its_id(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -184,6 +252,11 @@ int main(int argc, char **argv)
             test_a_kill_at_any_stage_runs_nothing_twice);
     pbt_add_for_each_escalator("/crashes/a-step-goes-on-and-its-cleanup-is-named",
                                test_a_step_goes_on_and_its_cleanup_is_named);
+    pbt_add_for_each_escalator("/crashes/cancel-ends-the-steps-that-ran-on",
+                               test_cancel_ends_the_steps_that_ran_on);
+    pbt_add("/crashes/a-job-is-kept-while-a-step-runs-on", test_a_job_is_kept_while_a_step_runs_on);
+    pbt_add("/crashes/cancel-claims-no-step-that-ended-by-itself",
+            test_cancel_claims_no_step_that_ended_by_itself);
     pbt_add("/crashes/a-job-killed-while-pending-frees-its-id",
             test_a_job_killed_while_pending_frees_its_id);
     pbt_add("/crashes/a-stop-lets-a-short-job-finish", test_a_stop_lets_a_short_job_finish);

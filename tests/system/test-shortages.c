@@ -6,29 +6,30 @@
 #define WORK                                                                                       \
     SEQ(TO_FILE("/home/alice/out", PIPE(AS_ROOT(RUN("'id','-u'")) "," RUN("'cat'"))) "," MARK)
 
-static void test_a_disk_that_fills_during_a_job_stops_the_next_step(void)
+static void test_with_no_room_anywhere_the_next_step_does_not_start(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *long_word = g_strnfill(8000, 'x');
 
     pbt_allow_all();
-    pbt_shell(
-        "root",
-        "mount --mkdir -t tmpfs -o size=256k,mode=0700,uid=planbroker full /var/lib/planbroker");
+    pbt_shell("root",
+              "for place in /{var/lib,run}/planbroker; do\n"
+              "mount --mkdir -t tmpfs -o size=256k,mode=0700,uid=planbroker full $place; done");
     g_autofree char *job = pbt_submit(
         alice, SEQ(SH(PBT_BIN "/gate; seq 100000") "," RUN("'true','%s'") "," MARK), long_word);
     pbt_wait_at_gate();
-    pbt_shell("root", "cat /dev/zero >/var/lib/planbroker/filler 2>/dev/null || true");
+    pbt_shell("root", "for place in /{var/lib,run}/planbroker; do\n"
+                      "cat /dev/zero >$place/filler 2>/dev/null || true; done");
     pbt_open_gate();
 
     pbt_assert_aftermath(alice, job,
                          "{'state':'failed','error':{'code':'store-failed'},'stdout_bytes':588895,"
                          "'stdout_truncated':true,'steps':[{'state':'exited','exit_code':0},"
                          "{'state':'not-started'},{'state':'skipped'}]}");
-    pbt_shell("root", "rm /var/lib/planbroker/filler");
+    pbt_shell("root", "rm /{var/lib,run}/planbroker/filler");
     pbt_assert_broker_works();
     pbt_daemon_stop();
-    pbt_shell("root", "umount --lazy /var/lib/planbroker");
+    pbt_shell("root", "umount --lazy /{var/lib,run}/planbroker");
 }
 
 /* Raises the daemon's limit by one until the plan succeeds. Returns how often it failed. */
@@ -213,8 +214,8 @@ static void test_a_flood_costs_others_nothing_and_fills_no_disk(void)
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
-    pbt_add("/shortages/a-disk-that-fills-during-a-job-stops-the-next-step",
-            test_a_disk_that_fills_during_a_job_stops_the_next_step);
+    pbt_add("/shortages/with-no-room-anywhere-the-next-step-does-not-start",
+            test_with_no_room_anywhere_the_next_step_does_not_start);
     pbt_add("/shortages/without-descriptors-a-job-fails-and-the-daemon-stays",
             test_without_descriptors_a_job_fails_and_the_daemon_stays);
     pbt_add("/shortages/an-unreadable-user-database-is-no-missing-account",

@@ -86,23 +86,6 @@ static void test_only_the_broker_reads_the_store(void)
     g_assert_cmpstr(owner, ==, "planbroker 700");
 }
 
-static void test_nothing_runs_when_the_store_is_full(void)
-{
-    pbt_allow_all();
-    pbt_shell(
-        "root",
-        "mount --mkdir -t tmpfs -o size=64k,mode=0700,uid=planbroker full /var/lib/planbroker");
-    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'succeeded'}");
-    pbt_shell("root", "cat /dev/zero >/var/lib/planbroker/filler 2>/dev/null || true");
-    g_autoptr(PbtProcess) planctl =
-        pbt_planctl("alice", "run", "--root", "--", "touch", "/srv/test/x");
-    pbt_daemon_stop();
-    pbt_shell("root", "umount --lazy /var/lib/planbroker");
-
-    pbt_assert_status(planctl, 125);
-    g_assert_false(pbt_exists("/srv/test/x"));
-}
-
 static void test_a_damaged_record_spoils_no_other(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -202,7 +185,6 @@ int main(int argc, char **argv)
     pbt_add("/store/an-interrupted-job-does-not-run-again",
             test_an_interrupted_job_does_not_run_again);
     pbt_add("/store/only-the-broker-reads-the-store", test_only_the_broker_reads_the_store);
-    pbt_add("/store/nothing-runs-when-the-store-is-full", test_nothing_runs_when_the_store_is_full);
     pbt_add("/store/a-job-with-an-id-starts-only-once-the-disk-has-its-record",
             test_a_job_with_an_id_starts_only_once_the_disk_has_its_record);
     pbt_add("/store/a-damaged-record-spoils-no-other", test_a_damaged_record_spoils_no_other);

@@ -301,6 +301,21 @@ static void an_old_job_expires_with_its_id(Fixture *fixture, gconstpointer unuse
     g_assert_nonnull(pb_store_find(fixture->store, DENIED));
 }
 
+static void a_job_expires_only_once_the_journal_has_it(Fixture *fixture, gconstpointer unused)
+{
+    const char *owed = finish(start(fixture, 1000, NULL), TRUE, FALSE);
+    const char *taken = finish(start(fixture, 1000, NULL), TRUE, TRUE);
+
+    fixture->config->keep_seconds = 1;
+    while (pb_store_find(fixture->store, taken)) {
+        g_usleep(G_USEC_PER_SEC / 20);
+        g_ptr_array_unref(pb_store_list(fixture->store, NULL));
+    }
+    g_assert_true(has_part(fixture, owed, "open"));
+    restart(fixture);
+    g_assert_true(has_part(fixture, owed, "ran"));
+}
+
 static void add(const char *path, void (*test)(Fixture *, gconstpointer))
 {
     g_test_add(path, Fixture, NULL, set_up, test, tear_down);
@@ -319,5 +334,7 @@ int main(int argc, char **argv)
         the_oldest_job_that_guards_nothing_goes_first);
     add("/job-store/output-goes-first-and-the-record-last", output_goes_first_and_the_record_last);
     add("/job-store/an-old-job-expires-with-its-id", an_old_job_expires_with_its_id);
+    add("/job-store/a-job-expires-only-once-the-journal-has-it",
+        a_job_expires_only_once_the_journal_has_it);
     return g_test_run();
 }

@@ -24,6 +24,7 @@ enum {
     WATCH_CHILD,
     WATCH_DAEMON,
     WATCH_SIGNALS,
+    WATCH_LIFELINE,
     WATCH_STDOUT,
     WATCH_STDERR,
     WATCH_COUNT,
@@ -146,6 +147,8 @@ static void settle(Supervisor *supervisor, bool any_left)
         return;
     }
     supervisor->reported = true;
+    supervisor->watch[WATCH_LIFELINE].fd = -1;
+    pb_fd_close(&supervisor->order->message.fds[PB_SLOT_LIFELINE]);
     supervisor->alarm = INT64_MAX;
     if (!supervisor->answered)
         tell(supervisor, supervisor->end);
@@ -175,6 +178,10 @@ static void wait_for_event(Supervisor *supervisor)
     if (watch[WATCH_SIGNALS].revents && read(watch[WATCH_SIGNALS].fd, &info, sizeof info) > 0 &&
         info.ssi_signo == SIGTERM)
         stop_step(supervisor);
+    if (watch[WATCH_LIFELINE].revents) {
+        watch[WATCH_LIFELINE].fd = -1;
+        stop_step(supervisor);
+    }
     for (size_t i = WATCH_STDOUT; i <= WATCH_STDERR; i++) {
         if (watch[i].revents)
             drain(&watch[i]);
@@ -224,6 +231,7 @@ int pb_supervise(PbOrder *order, int daemon)
     for (size_t i = 0; i < WATCH_COUNT; i++)
         supervisor.watch[i] =
             (struct pollfd){.fd = i == WATCH_DAEMON ? daemon : -1, .events = POLLIN};
+    supervisor.watch[WATCH_LIFELINE].fd = order->message.fds[PB_SLOT_LIFELINE];
     if (!fork_child(&supervisor)) {
         tell(&supervisor, pb_wire_message(PB_WIRE_FAILED, errno, PB_STAGE_SETUP));
         return EXIT_FAILURE;

@@ -2,7 +2,8 @@
  * be stopped or rewritten by that user.
  *
  * It reports the start and the end, and holds the deadline itself. It returns only when no
- * descendant is left. If the daemon goes away, the step runs on and its output is drained. */
+ * descendant is left. If the daemon goes away, the step runs on and its output is drained; a later
+ * daemon can still end it, through the lifeline. */
 #pragma once
 
 #include "helpers/step/order.h"
