@@ -212,11 +212,29 @@ static void check_escalator(Exam *exam)
                              "package, and see that no earlier rule refuses the broker pkexec."));
 }
 
+static const char *find_missing_service(void)
+{
+    static const char *const SERVICES[] = {"planbroker", "planbroker-session"};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(SERVICES); i++) {
+        g_autofree char *own = g_build_filename("/etc/pam.d", SERVICES[i], NULL);
+        g_autofree char *vendors = g_build_filename("/usr/lib/pam.d", SERVICES[i], NULL);
+
+        if (access(own, F_OK) < 0 && access(vendors, F_OK) < 0)
+            return SERVICES[i];
+    }
+    return NULL;
+}
+
 static void check_pam(Exam *exam)
 {
-    if (access("/etc/pam.d/planbroker", F_OK) < 0 && access("/usr/lib/pam.d/planbroker", F_OK) < 0)
-        find(exam, PB_HEALTH_BROKEN, _("Restore /etc/pam.d/planbroker from the package."),
-             _("there is no PAM service planbroker, so PAM falls back on \"other\""));
+    const char *missing = find_missing_service();
+    g_autofree char *restore =
+        missing ? g_strdup_printf(_("Restore /etc/pam.d/%s from the package."), missing) : NULL;
+
+    if (missing)
+        find(exam, PB_HEALTH_BROKEN, restore,
+             _("there is no PAM service %s, so PAM falls back on \"other\""), missing);
     else if (exam->probe && exam->probe->error == PB_ERROR_ACCOUNT_DENIED)
         find(exam, PB_HEALTH_BROKEN,
              _("See \"chage -l\" for the account, access.conf and time.conf in /etc/security, "

@@ -139,6 +139,18 @@ static void test_a_name_that_is_not_utf8_is_the_cause_that_is_given(void)
     }
 }
 
+static void test_a_script_can_leave_a_directory_that_is_gone(void)
+{
+    pbt_allow_all();
+    g_autofree char *said = pbt_shell_output(
+        "alice", "mkdir app; cd app; rmdir ../app; mkdir ~/app\n"
+                 "[ $(planctl run -c 'cd /tmp && sudo pwd') = /tmp ]\n"
+                 "! planctl run -c 'touch made' && ! planctl sudo touch made 2>&1");
+
+    pbt_assert_contains(said, "cannot find the current directory");
+    g_assert_false(pbt_exists(APP "/made") || pbt_exists("/made"));
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -161,5 +173,7 @@ int main(int argc, char **argv)
             test_a_directory_can_be_made_beneath_its_own_node);
     pbt_add("/directories/a-name-that-is-not-utf8-is-the-cause-that-is-given",
             test_a_name_that_is_not_utf8_is_the_cause_that_is_given);
+    pbt_add("/directories/a-script-can-leave-a-directory-that-is-gone",
+            test_a_script_can_leave_a_directory_that_is_gone);
     return g_test_run();
 }

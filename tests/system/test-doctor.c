@@ -136,9 +136,11 @@ static void test_no_grant_for_pkexec(void)
 static void test_faults_of_pam(void)
 {
     g_autoptr(JsonObject) absent = examine_broken(WITHOUT("/etc/pam.d/planbroker"), 1);
+    g_autoptr(JsonObject) session = examine_broken(WITHOUT("/etc/pam.d/planbroker-session"), 1);
     g_autoptr(JsonObject) expired = examine_broken("chage -E 1 alice", "chage -E -1 alice", 1);
 
     assert_finding(absent, "pam", "broken", "/etc/pam.d/planbroker");
+    assert_finding(session, "pam", "broken", "/etc/pam.d/planbroker-session");
     assert_finding(expired, "pam", "broken", "chage -l");
 }
 

@@ -153,15 +153,21 @@ static void test_a_requester_cannot_forge_a_record(void)
     }
 }
 
+static JsonObject *finish_without_journal(PbtClient *client, const char *job)
+{
+    pbt_shell("root", "systemctl stop systemd-journald{,-dev-log,-audit}.socket systemd-journald");
+    pbt_open_gate();
+    JsonObject *result = pbt_wait(client, job);
+    pbt_shell("root", "systemctl start systemd-journald{,-dev-log}.socket systemd-journald");
+    return result;
+}
+
 static void test_no_step_starts_without_the_journal(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
     g_autofree char *job = pbt_run_to_gate(alice, SEQ(GATE "," MARK));
-    pbt_shell("root", "systemctl stop systemd-journald{,-dev-log,-audit}.socket systemd-journald");
-    pbt_open_gate();
-    g_autoptr(JsonObject) result = pbt_wait(alice, job);
-    pbt_shell("root", "systemctl start systemd-journald{,-dev-log}.socket systemd-journald");
+    g_autoptr(JsonObject) result = finish_without_journal(alice, job);
 
     pbt_assert_json(result, "{'exit_code':125,'error':{'code':'audit-failed'}}");
     g_assert_false(pbt_exists("/srv/test/mark"));
@@ -200,6 +206,31 @@ static void test_a_crash_leaves_a_last_record(void)
     g_assert_false(pbt_exists("/srv/test/mark"));
 }
 
+static void test_no_file_is_opened_without_the_journal(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_write("root", "/srv/test/kept", 0644, "old\n");
+    g_autofree char *job =
+        pbt_run_to_gate(alice, AS_ROOT(SEQ(GATE "," TO_FILE("/srv/test/kept", RUN("'id'")))));
+    g_autoptr(JsonObject) result = finish_without_journal(alice, job);
+
+    pbt_assert_json(result, "{'exit_code':125,'error':{'code':'audit-failed'}}");
+    pbt_assert_file("/srv/test/kept", "old\n");
+}
+
+static void test_an_open_that_fails_gets_a_second_record(void)
+{
+    pbt_allow_all();
+    g_autoptr(JsonObject) result = pbt_execute("alice", TO_FILE("/etc/passwd", RUN("'id'")));
+    const char *job = pbt_string(result, "job");
+
+    PBT_WAIT_UNTIL(pbt_count_records(job, "finished") > 0);
+    assert_records(job, "file-opened",
+                   "{'PLANBROKER_ERROR':null},{'PLANBROKER_ERROR':'cannot open /etc/passwd as "
+                   "alice: Permission denied'}");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -217,5 +248,9 @@ int main(int argc, char **argv)
     pbt_add("/journal/a-flood-from-a-step-costs-no-record",
             test_a_flood_from_a_step_costs_no_record);
     pbt_add("/journal/a-crash-leaves-a-last-record", test_a_crash_leaves_a_last_record);
+    pbt_add("/journal/no-file-is-opened-without-the-journal",
+            test_no_file_is_opened_without_the_journal);
+    pbt_add("/journal/an-open-that-fails-gets-a-second-record",
+            test_an_open_that_fails_gets_a_second_record);
     return g_test_run();
 }

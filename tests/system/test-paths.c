@@ -165,6 +165,51 @@ static void test_one_step_cannot_change_the_input_text_of_the_next(void)
         "{'stdout':'approved\\n'}");
 }
 
+static void test_what_a_program_runs_is_checked_again_too(void)
+{
+    pbt_write("root", "/srv/test/one/tool", 0755, TOOL);
+    pbt_write("root", "/srv/test/two/script.py", 0644, "print(1)\n");
+    assert_refused_after(AS_ROOT(RUN("'timeout','9','/srv/test/one/tool'")), "root",
+                         "chown alice /srv/test/one/tool");
+    assert_refused_after(AS_ROOT(RUN("'python3','/srv/test/two/script.py'")), "root",
+                         "chown alice /srv/test/two");
+}
+
+static void test_a_hung_mount_holds_up_no_other_user(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_shell("root", "mkdir /srv/test/mount");
+    g_autoptr(PbtProcess) server =
+        pbt_start("root", NULL, PBT_ARGV(PBT_BIN "/one-file-fs", "/srv/test/mount"));
+    pbt_expect(server, "mounted");
+
+    /* The step lets go of the file, so that only the broker has it open when the step ends. */
+    g_autofree char *job =
+        pbt_run_to_gate(alice, TO_FILE("/srv/test/mount/log", SH("exec " PBT_BIN "/gate >&-")));
+    kill(server->pid, SIGSTOP);
+    pbt_assert_outcome("bob", AS_ROOT(RUN("'true'")), "{'state':'succeeded'}");
+    pbt_open_gate();
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+    pbt_assert_json(result, "{'state':'succeeded'}");
+    pbt_assert_outcome("bob", AS_ROOT(RUN("'true'")), "{'state':'succeeded'}");
+
+    kill(server->pid, SIGKILL);
+    pbt_finish(server);
+    pbt_shell("root", "umount --lazy /srv/test/mount");
+}
+
+static void test_a_file_is_closed_before_the_next_step(void)
+{
+    pbt_allow_all();
+    pbt_write("alice", "/home/alice/copy", 0755, "");
+    for (int round = 0; round < 20; round++)
+        pbt_assert_outcome("alice",
+                           SEQ(TO_FILE("/home/alice/copy", RUN("'cat','/usr/bin/getconf'")) "," RUN(
+                               "'/home/alice/copy','PAGESIZE'")),
+                           "{'state':'succeeded'}");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -186,5 +231,10 @@ int main(int argc, char **argv)
             test_links_that_only_root_can_change_are_followed);
     pbt_add("/paths/one-step-cannot-change-the-input-text-of-the-next",
             test_one_step_cannot_change_the_input_text_of_the_next);
+    pbt_add("/paths/what-a-program-runs-is-checked-again-too",
+            test_what_a_program_runs_is_checked_again_too);
+    pbt_add("/paths/a-hung-mount-holds-up-no-other-user", test_a_hung_mount_holds_up_no_other_user);
+    pbt_add("/paths/a-file-is-closed-before-the-next-step",
+            test_a_file_is_closed_before_the_next_step);
     return g_test_run();
 }
