@@ -245,7 +245,9 @@
       Cancel:
 
       Withdraws a pending job, or ends the processes of a running one. It answers at once; Wait
-      tells when the job has ended. It does nothing to a job that has ended.
+      tells when the job has ended. Steps of an interrupted job may still run: it then answers once
+      they are gone, and the job has become cancelled. It does nothing to any other job that has
+      ended.
     -->
     <method name="Cancel"/>
     <!--

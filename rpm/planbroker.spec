@@ -88,6 +88,7 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 %{_mandir}/man1/planctl.1*
 %{_mandir}/man5/%{name}-plan.5*
 %{_mandir}/man5/%{name}.conf.5*
+%{_mandir}/man7/%{name}-programs.7*
 %{_mandir}/man8/planbrokerd.8*
 %dir %attr(0700,planbroker,planbroker) %{_sharedstatedir}/%{name}
 

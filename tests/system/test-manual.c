@@ -38,8 +38,11 @@ static void test_the_variables_that_load_code_are_printed_in_full(void)
 {
     g_autofree char *variables =
         read_table(PBT_SOURCE "/broker/plan/language/environment.c", "LOADS_CODE");
+    g_autofree char *others =
+        read_table(PBT_SOURCE "/broker/plan/language/environment.c", "STEERS_A_PROGRAM");
 
     assert_table_is_printed("LOADS_CODE", variables);
+    assert_table_is_printed("STEERS_A_PROGRAM", others);
 }
 
 /* Takes `words`. `before` and `after` are regular expressions. */

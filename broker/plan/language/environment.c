@@ -62,6 +62,34 @@ static const char *const LOADS_CODE[] = {
     NULL,
 };
 
+/* Each makes only one program run code, so these are harmless around a sandbox. */
+static const char *const STEERS_A_PROGRAM[] = {
+    "LESSCLOSE",
+    "MANPAGER",
+    "MANOPT",
+    "SYSTEMD_LESS",
+    "SUDO_EDITOR",
+    "SUDO_ASKPASS",
+    "SSH_ASKPASS",
+    "GIT_SEQUENCE_EDITOR",
+    "GIT_PROXY_COMMAND",
+    "GIT_TEMPLATE_DIR",
+    "GIT_ALLOW_PROTOCOL",
+    "RSYNC_CONNECT_PROG",
+    "BORG_RSH",
+    "BORG_PASSCOMMAND",
+    "RESTIC_PASSWORD_COMMAND",
+    "ZIPOPT",
+    "PSQLRC",
+    "WGETRC",
+    "JDK_JAVA_OPTIONS",
+    "RUSTC_WRAPPER",
+    "PIP_CONFIG_FILE",
+    "ANSIBLE_CONFIG",
+    "MODPROBE_OPTIONS",
+    NULL,
+};
+
 static gboolean matches(const char *key, gsize length, const char *const *patterns)
 {
     for (gsize i = 0; patterns && patterns[i]; i++) {
@@ -114,7 +142,13 @@ const char *pb_environment_check(const char *key, const char *value, const char 
            "administrator to add it to AllowEnvironment";
 }
 
+gboolean pb_environment_fits_sandbox(const char *assignment)
+{
+    return !matches(assignment, strcspn(assignment, "="), LOADS_CODE);
+}
+
 gboolean pb_environment_loads_code(const char *assignment)
 {
-    return matches(assignment, strcspn(assignment, "="), LOADS_CODE);
+    return !pb_environment_fits_sandbox(assignment) ||
+           matches(assignment, strcspn(assignment, "="), STEERS_A_PROGRAM);
 }

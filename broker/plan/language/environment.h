@@ -15,3 +15,6 @@ gboolean pb_environment_is_name(const char *key);
 
 /* Whether the variable of "KEY" or "KEY=value" makes programs load code of its choosing. */
 gboolean pb_environment_loads_code(const char *assignment);
+
+/* Whether it may be set around a sandboxed step, whose helper starts outside with it. */
+gboolean pb_environment_fits_sandbox(const char *assignment);

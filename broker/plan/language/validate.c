@@ -126,9 +126,8 @@ static gboolean check_step(const PbCompiledStep *step, GError **error)
         return pb_refuse(error, node->pointer, NULL,
                          "PATH may be set only for the requester's own steps; move this step out "
                          "from under that setenv");
-    /* The sandbox helper starts outside the sandbox, with the step's variables. */
     for (gsize i = 0; context->workspace && context->environment[i]; i++) {
-        if (pb_environment_loads_code(context->environment[i]))
+        if (!pb_environment_fits_sandbox(context->environment[i]))
             return pb_refuse(error, node->pointer, NULL,
                              "a variable that loads code cannot be set around a sandboxed step; "
                              "run \"env KEY=value PROGRAM\" instead");
