@@ -14,6 +14,7 @@ enum {
     SCRIPTS = 60,
     THOROUGH_SCRIPTS = 400,
     STATUS_REFUSED = 125,
+    STATUS_NOT_FOUND = 127,
 };
 
 static char *pristine;
@@ -84,6 +85,10 @@ static gboolean compare(const char *script, gboolean opaque)
     g_autoptr(PbtProcess) direct = run_script("bash", script);
     g_autofree char *direct_tree = take_tree();
 
+    /* docs/shell.md gives this difference. */
+    if (brokered->status == STATUS_NOT_FOUND && direct->status == 1 &&
+        g_regex_match_simple("^sudo.*not found", direct->err, G_REGEX_MULTILINE, 0))
+        direct->status = STATUS_NOT_FOUND;
     if (brokered->status != direct->status || !g_str_equal(brokered->out, direct->out) ||
         !g_str_equal(brokered_tree, direct_tree)) {
         g_test_message("=== script%s\n%s", opaque ? ", with --allow-opaque" : "", script);

@@ -81,6 +81,7 @@ static void add_step(Writer *writer)
         "set +e",
         "set -u",
         "V=W",
+        "cd $W/a/b",
         "uname",
         "cp p ~/t/bin/uname",
         "rm -f ~/t/bin/uname",
@@ -135,15 +136,29 @@ static void add_cd(Writer *writer)
 
 static void add_list(Writer *writer, int depth, int count);
 
+static void add_shell(Writer *writer)
+{
+    g_autoptr(GString) script = g_string_new("W=" PBT_TREE_START " V=USER; ");
+    Writer inner = {writer->rand, script, writer->opaque};
+    g_autofree char *quoted = NULL;
+
+    add_list(&inner, 0, 4);
+    quoted = g_shell_quote(script->str);
+    g_string_append_printf(writer->out, "%sbash -c %s", writer->sudo ? "sudo " : "", quoted);
+}
+
 static void add_item(Writer *writer, int depth)
 {
     static const char *const endings[] = {" || exit", " || exit 3", " || { echo no; exit 4; }"};
+    static const char *const closings[] = {" )", " )", " ) >@F", " ) | cat", " ) || echo failed"};
     const int kind = g_rand_int_range(writer->rand, depth > 0 ? 0 : 18, 100);
 
-    if (kind < 12) {
+    if (kind < 11) {
         add(writer, "( ");
         add_list(writer, depth - 1, 3);
-        add(writer, chance(writer, 20) ? " ) >@F" : chance(writer, 20) ? " ) | cat" : " )");
+        add(writer, PICK(writer, closings));
+    } else if (kind < 15) {
+        add_shell(writer);
     } else if (kind < 18) {
         add(writer, "{ ");
         add_list(writer, depth - 1, 2);

@@ -136,11 +136,14 @@ static void append_text(const PbScope *scope, GString *script, PbShellPart span,
                         gboolean signals)
 {
     const gboolean forks = scope->forked && risk != RISK_NONE;
-    const gboolean same_line = signals && risk == RISK_DROPS_LINE && !scope->lines_follow;
+    const gboolean same_line = signals && risk == RISK_DROPS_LINE && !forks && !scope->lines_follow;
+    /* On the left of && or ||, even a `set -e` of the part's own has no effect. */
+    const gboolean ignores =
+        scope->errexit_ignored && (span.effects & PB_EFFECT_READS_ANY_VARIABLE);
     const char *tail = scope->script->text[span.end - 1] == '&' ? " true" : "; true";
 
-    g_string_append_printf(script, "%s%s%s%s", forks ? "( " : "",
-                           cut_out(scope, span, same_line ? tail : ""),
+    g_string_append_printf(script, "%s%s%s%s%s%s", forks ? "( " : "", ignores ? "{ " : "",
+                           cut_out(scope, span, same_line ? tail : ""), ignores ? "\n} && :" : "",
                            signals && !same_line ? "\ntrue" : "", forks ? "\n)" : "");
 }
 
@@ -215,9 +218,8 @@ static gboolean reaches_outside(const PbScope *scope, PbShellPart span, guint fi
 {
     const unsigned effects = span.effects;
 
-    /* A trap must see what the part does, and a new shell would not ignore its own set -e. */
-    if ((effects & (PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_PID)) &&
-        (scope->has_trap || scope->errexit_ignored))
+    /* A trap must see what the part does to the shell. */
+    if ((effects & (PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_PID)) && scope->has_trap)
         return TRUE;
     if (needs_whole_shell(scope, span))
         return first > 0 || scope->forked;
