@@ -32,7 +32,6 @@ typedef struct {
     PbClass does;
     PbTrigger by;
     const char *options;
-    guint skip;
     const char *with;    /* only where one of these options is given */
     const char *without; /* only where none of these is */
     const char *command; /* only where the first operand is one of these */
@@ -41,6 +40,7 @@ typedef struct {
     const char *except;
     /* Only where the values, as the lines of one text, run something in this language. */
     PbLanguage language;
+    guint skip;
 } PbTrait;
 
 typedef enum {

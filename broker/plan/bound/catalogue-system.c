@@ -21,7 +21,8 @@ static const PbCatalogueRow SYSTEMCTL[] = {
      .changeable = "systemctl link /home/alice/a.service; systemctl --now enable ./a.service",
      .plain = "systemctl enable --now nginx; systemctl link /opt/a.service"},
     {"edit set-environment import-environment switch-root", .traits = PB_TRAITS({PB_RUNS_CODE}),
-     .opaque = "systemctl edit --stdin a; systemctl --what a set-environment LD_PRELOAD=a"},
+     .opaque = "systemctl edit --stdin a; systemctl --no a edit b; "
+               "systemctl --what a set-environment LD_PRELOAD=a"},
     {NULL},
 };
 

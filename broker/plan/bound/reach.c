@@ -234,10 +234,11 @@ static void enter(Reading *reading, const char *directory)
         reading->place.directory = reading->entered;
 }
 
-/* `word` is the value's place in the arguments, if it is an operand. */
-static void apply_value(Reading *reading, const PbTrait *trait, const char *value,
-                        const char *const *word)
+/* The value is the first of `words`. An operand has the rest of the arguments after it. */
+static void apply_words(Reading *reading, const PbTrait *trait, const char *const *words)
 {
+    const char *value = words[0];
+
     if ((trait->matching && !pb_catalogue_matches(trait->matching, value)) ||
         pb_catalogue_matches(trait->except, value))
         return;
@@ -255,10 +256,10 @@ static void apply_value(Reading *reading, const PbTrait *trait, const char *valu
         trace_package(reading, value);
         break;
     case PB_WRAPS:
-        trace_wrapped(reading, word);
+        trace_wrapped(reading, words);
         break;
     case PB_ACTS_AS:
-        trace_program(reading->tracer, reading->place, value, NULL, word + 1);
+        trace_program(reading->tracer, reading->place, value, NULL, words + 1);
         break;
     case PB_ENTERS:
         enter(reading, value);
@@ -271,6 +272,11 @@ static void apply_value(Reading *reading, const PbTrait *trait, const char *valu
     }
 }
 
+static void apply_value(Reading *reading, const PbTrait *trait, const char *value)
+{
+    apply_words(reading, trait, (const char *const[]){value, NULL});
+}
+
 static void apply_options(Reading *reading, const PbTrait *trait, const GArray *values, guint bit)
 {
     for (guint i = 0; i < values->len; i++) {
@@ -278,10 +284,10 @@ static void apply_options(Reading *reading, const PbTrait *trait, const GArray *
 
         if (!(value->traits & bit))
             continue;
-        apply_value(reading, trait, value->text, NULL);
+        apply_value(reading, trait, value->text);
         /* Programs in Go and Python read "-f=x" as "-f x". */
         if (value->text[0] == '=')
-            apply_value(reading, trait, value->text + 1, NULL);
+            apply_value(reading, trait, value->text + 1);
     }
 }
 
@@ -292,7 +298,7 @@ static void apply_operands(Reading *reading, const PbTrait *trait, const GArray 
 
         if (operand->most >= trait->skip &&
             (trait->by == PB_BY_EVERY_OPERAND || operand->least <= trait->skip))
-            apply_value(reading, trait, *operand->word, operand->word);
+            apply_words(reading, trait, operand->word);
     }
 }
 
@@ -326,7 +332,7 @@ static void apply_trait(Reading *reading, const PbTrait *trait, const PbArgument
     case PB_BY_NO_OPERAND:
     case PB_ALWAYS:
         if (trait->by == PB_ALWAYS || arguments->sure_operands <= trait->skip)
-            apply_value(reading, trait, ".", NULL);
+            apply_value(reading, trait, ".");
         break;
     }
     if (script->len > 0 &&
