@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+#include <signal.h>
+#include <string.h>
+
 static char *call_for_text(PbConnection *broker, const char *job, const char *method,
                            GVariant *arguments, GError **error)
 {
@@ -77,6 +80,21 @@ GStrv pb_broker_list_jobs(PbConnection *broker, GError **error)
 gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error)
 {
     return call_for_effect(broker, &(PbMethodCall){job, "Cancel", NULL, "()"}, error);
+}
+
+gboolean pb_broker_interrupt(PbConnection *broker, const char *job, int signal_number,
+                             GError **error)
+{
+    const gboolean passed =
+        signal_number == SIGINT || signal_number == SIGHUP || signal_number == SIGQUIT;
+
+    /* An older daemon has only Cancel. */
+    return (passed && call_for_effect(
+                          broker,
+                          &(PbMethodCall){job, "Interrupt",
+                                          g_variant_new("(s)", sigabbrev_np(signal_number)), "()"},
+                          NULL)) ||
+           pb_broker_cancel(broker, job, error);
 }
 
 gboolean pb_broker_withdraw(PbConnection *broker, const char *job, GError **error)

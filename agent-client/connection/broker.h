@@ -18,6 +18,10 @@ GStrv pb_broker_list_jobs(PbConnection *broker, GError **error);
 
 gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error);
 
+/* The same, and the steps get this signal if the broker can pass it on, and otherwise SIGTERM. */
+gboolean pb_broker_interrupt(PbConnection *broker, const char *job, int signal_number,
+                             GError **error);
+
 /* Cancels the job only if it is still pending. */
 gboolean pb_broker_withdraw(PbConnection *broker, const char *job, GError **error);
 

@@ -110,7 +110,8 @@ static PbSnapshot *watch_job(Watch *watch, GError **error)
         g_clear_error(error);
         follower.cancellable = NULL;
         watch->flags &= ~PB_ATTEND_DETACH;
-        if (pb_broker_cancel(watch->broker, watch->job, error))
+        if (pb_broker_interrupt(watch->broker, watch->job,
+                                watch->as_sudo ? pb_interrupt_get_signal() : SIGTERM, error))
             result = pb_follow_job(watch->broker, watch->job, &follower, error);
     }
     g_clear_pointer(&watch->agent, pb_tty_agent_stop);
@@ -193,6 +194,10 @@ static gboolean settle_input(const Watch *watch, const PbSnapshot *result)
 
     if (!watch->reads_input)
         return TRUE;
+    /* Steps outlive a daemon's crash, and would wait for the rest until their deadline. */
+    if (result && result->error == PB_ERROR_INTERRUPTED && !end.whole &&
+        (end.wanted || !watch->as_sudo))
+        pb_broker_cancel(watch->broker, watch->job, NULL);
     if (end.unreadable)
         pb_say(_("cannot read standard input: %s"), g_strerror(end.unreadable));
     else if (end.dropped && !watch->pipes.framed)
@@ -204,7 +209,7 @@ static gboolean settle_input(const Watch *watch, const PbSnapshot *result)
     return FALSE;
 }
 
-/* sudo ends as its command did. Ours got SIGTERM, whichever signal came here. */
+/* sudo ends as its command did. Where that had to be killed, the signal that came here counts. */
 static int conclude_as_sudo(Watch *watch, const PbSnapshot *result)
 {
     const PbStepSnapshot *command = result->step_count == 1 ? result->steps : NULL;

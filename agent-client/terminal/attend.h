@@ -15,8 +15,8 @@ typedef enum {
  * leaves it running, unless that cuts its input off. Call it from the main thread, once. */
 int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags);
 
-/* The same as sudo would: SIGHUP and SIGQUIT cancel too, the command may have no use for its input,
- * and a signal that ends the command ends this process. */
+/* The same as sudo would: SIGHUP and SIGQUIT cancel too, and the command gets the signal that
+ * came. It may have no use for its input. A signal that ends it ends this process. */
 int pb_attend_as_sudo(PbConnection *broker, const PbInput *input);
 
 /* Waits for a job that exists, and returns its exit status. A signal leaves the job alone. */

@@ -54,6 +54,13 @@ static gboolean read_flag(const gboolean *flag)
     return *flag;
 }
 
+static void raise_flag(gboolean *flag)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&supply.lock);
+
+    *flag = TRUE;
+}
+
 static void give_up(int unreadable)
 {
     g_mutex_lock(&supply.lock);
@@ -86,8 +93,10 @@ static void send_chunk(const PbSourceChunk *chunk)
     if (chunk->length > 0 && !send_bytes(chunk->bytes, chunk->length))
         return;
     /* Ctrl-C ends the program that writes the input too, which is no end that it meant. */
-    if (chunk->last && pb_interrupt_get_signal() == 0 && send_bytes(NULL, 0))
-        shutdown(supply.channel, SHUT_WR);
+    if (!chunk->last || pb_interrupt_get_signal() != 0 || !send_bytes(NULL, 0))
+        return;
+    shutdown(supply.channel, SHUT_WR);
+    raise_flag(&supply.end.whole);
 }
 
 static gboolean receive_count(guint64 *count)
@@ -115,7 +124,7 @@ static gboolean lend_chunk(const PbSourceChunk *chunk)
     supply.sent += chunk->length;
     send_chunk(chunk);
     while (count < supply.sent && receive_count(&count))
-        continue;
+        raise_flag(&supply.end.wanted);
     /* What the steps may have read must not be read a second time. */
     pb_source_take(supply.source, read_flag(&supply.lost)
                                       ? chunk->length

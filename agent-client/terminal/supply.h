@@ -9,6 +9,8 @@
 #include "agent-client/terminal/source.h"
 
 typedef struct {
+    gboolean wanted;  /* the steps are known to have read some */
+    gboolean whole;   /* the end was sent */
     int unreadable;   /* the errno with which standard input failed, or 0 */
     gboolean dropped; /* the connection went before all input was sent */
     gboolean gave_up; /* for one of these two, it has cancelled the job */

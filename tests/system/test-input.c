@@ -120,14 +120,25 @@ static void test_a_read_error_is_no_end(void)
     g_assert_false(pbt_exists(MARK_PATH));
 }
 
-/* The step's own helper ends it at its deadline. */
 static void test_a_crash_of_the_daemon_is_no_end(void)
 {
-    g_autoptr(PbtProcess) run =
-        start_halfway(PLANCTL("run", "--timeout", "2", "--stdin", "--root", "--", READER));
+    g_autoptr(PbtProcess) run = start_halfway(PLANCTL("run", "--stdin", "--root", "--", READER));
 
     pbt_daemon_kill();
     g_assert_cmpint(pbt_finish(run), ==, 125);
+    pbt_wait_for_no_step();
+    g_assert_false(pbt_exists(MARK_PATH));
+    PBT_WAIT_UNTIL(pbt_count_processes(FEEDER) == 0);
+}
+
+static void test_a_crash_of_both_sides_is_no_end(void)
+{
+    g_autoptr(PbtProcess) run = start_halfway(PLANCTL("run", "--stdin", "--root", "--", READER));
+
+    g_assert_no_errno(kill(run->pid, SIGSTOP));
+    pbt_daemon_kill();
+    end_by(run, SIGKILL);
+    pbt_shell("alice", "planctl cancel $(planctl jobs --quiet)");
     pbt_wait_for_no_step();
     g_assert_false(pbt_exists(MARK_PATH));
     PBT_WAIT_UNTIL(pbt_count_processes(FEEDER) == 0);
@@ -178,6 +189,7 @@ int main(int argc, char **argv)
     pbt_add("/input/a-killed-feeder-stops-the-job", test_a_killed_feeder_stops_the_job);
     pbt_add("/input/a-read-error-is-no-end", test_a_read_error_is_no_end);
     pbt_add("/input/a-crash-of-the-daemon-is-no-end", test_a_crash_of_the_daemon_is_no_end);
+    pbt_add("/input/a-crash-of-both-sides-is-no-end", test_a_crash_of_both_sides_is_no_end);
     pbt_add("/input/a-whole-input-outlives-its-client", test_a_whole_input_outlives_its_client);
     pbt_add("/input/a-background-process-holds-up-nobody-and-sees-no-end",
             test_a_background_process_holds_up_nobody_and_sees_no_end);
