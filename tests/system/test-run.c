@@ -241,24 +241,23 @@ static void test_output_that_cannot_be_written_is_a_failure(void)
     pbt_assert_contains(run->err, "planctl logs");
 }
 
-static void test_a_user_who_cannot_enter_the_directory_gets_the_root(void)
+static void test_a_user_who_cannot_enter_the_directory_starts_there_as_under_sudo(void)
 {
     g_autofree char *mixed = pbt_json(
         SEQ(RUN("'pwd'") "," AS_USER("postgres", SEQ(RUN("'pwd'") "," AS_SELF(RUN("'pwd'"))))));
 
     pbt_allow_all();
-    g_autoptr(PbtProcess) moved = pbt_run("alice", mixed, PLANCTL("run", "-"));
+    g_autoptr(PbtProcess) kept = pbt_run("alice", mixed, PLANCTL("run", "-"));
     g_autoptr(PbtProcess) chosen =
         pbt_planctl("alice", "run", "-u", "postgres", "--cwd", "/home/alice", "--", "pwd");
     g_autofree char *open =
         pbt_shell_output("alice", "cd /usr && planctl run -u postgres -- pwd 2>&1");
 
-    pbt_assert_status(moved, 0);
-    g_assert_cmpstr(moved->out, ==, "/home/alice\n/\n/home/alice\n");
-    pbt_assert_contains(moved->err, "postgres cannot enter /home/alice");
-    pbt_assert_status(chosen, 126);
-    pbt_assert_contains(chosen->err, "step 1 did not start");
-    pbt_assert_contains(chosen->err, "/home/alice");
+    pbt_assert_status(kept, 0);
+    g_assert_cmpstr(kept->out, ==, "/home/alice\n/home/alice\n/home/alice\n");
+    g_assert_cmpstr(kept->err, ==, "");
+    pbt_assert_status(chosen, 0);
+    g_assert_cmpstr(chosen->out, ==, "/home/alice\n");
     g_assert_cmpstr(open, ==, "/usr");
 }
 
@@ -317,8 +316,8 @@ int main(int argc, char **argv)
     pbt_add("/run/a-closed-output-cancels", test_a_closed_output_cancels);
     pbt_add("/run/output-that-cannot-be-written-is-a-failure",
             test_output_that_cannot_be_written_is_a_failure);
-    pbt_add("/run/a-user-who-cannot-enter-the-directory-gets-the-root",
-            test_a_user_who_cannot_enter_the_directory_gets_the_root);
+    pbt_add("/run/a-user-who-cannot-enter-the-directory-starts-there-as-under-sudo",
+            test_a_user_who_cannot_enter_the_directory_starts_there_as_under_sudo);
     pbt_add("/run/a-sandbox-gets-the-directory-as-its-workspace",
             test_a_sandbox_gets_the_directory_as_its_workspace);
     pbt_add("/check/gives-policys-answer-for-each-step-and-file",
