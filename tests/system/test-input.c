@@ -6,7 +6,7 @@
 
 #define FILE_PATH PBT_SCRATCH "/file"
 #define FEEDER ".*/feed-helper .*"
-#define TEE PLANCTL("run", "--id", "k", "--stdin", "--root", "--", "tee", FILE_PATH)
+#define TEE PLANCTL("run", "--id", "k", "--stdin", "--root", "--", "tee", (FILE_PATH))
 
 /* Echoes its input, and makes the mark if that ends. It outlasts a SIGTERM by half a second, so
  * that it would see an end that came with one. */
