@@ -51,6 +51,19 @@ static void test_failed_cd(void)
     pbt_assert_file("/home/alice/kept", "precious");
 }
 
+static void test_unseen_relink(void)
+{
+    g_autoptr(PbtProcess) run = NULL;
+
+    pbt_allow_all();
+    pbt_shell("alice", "mkdir v1 v2; touch v1/f v2/f; ln -s v1 cur");
+    pbt_write("alice", "/home/alice/switch", 0755, "#!/bin/sh\nln -sfn v2 cur\n");
+    run = pbt_planctl("alice", "run", "-c", "./switch && cd cur && sudo rm f");
+    pbt_assert_status(run, 126);
+    pbt_assert_contains(run->err, "/home/alice/cur has stopped leading to /home/alice/v1");
+    g_assert_true(pbt_exists("/home/alice/v1/f"));
+}
+
 static void test_refusal(void)
 {
     static const char script[] = "touch first && sudo bash -c 'echo $(id -un)'";
@@ -257,6 +270,7 @@ int main(int argc, char **argv)
     pbt_add("/scripts/a-script-for-another-user-has-that-users-variables", test_option_identity);
     pbt_add("/scripts/own-programs-come-from-the-callers-path", test_own_programs);
     pbt_add("/scripts/nothing-happens-after-a-failed-cd", test_failed_cd);
+    pbt_add("/scripts/root-stays-out-of-a-directory-that-a-link-has-left", test_unseen_relink);
     pbt_add("/scripts/a-refused-script-runs-only-with-allow-opaque", test_refusal);
     pbt_add("/scripts/a-trap-runs-after-a-timeout", test_trap_on_timeout);
     pbt_add("/scripts/a-script-that-installs-a-program-can-be-retried", test_retry);

@@ -300,18 +300,23 @@ static const Case directories[] = {
     {"cd bin; (cd /tmp; a); b", "chdir /home/alice/bin(each(chdir /tmp(a), b))"},
     {"cd link && sudo a $PWD", "chdir /tmp(run-as root(a /home/alice/link))"},
     {"cd link; cd ..; a", "chdir /home/alice(a)"},
-    {"cd link; a >../f", "chdir /tmp(redirect stdout file ../f(a))"},
+    {"cd link; id >../f", "chdir /tmp(redirect stdout file ../f(id))"},
     {"cd /tmp; cd - >/dev/null; a $OLDPWD",
      "chdir /home/alice(each(redirect stdout dev-null(printf '%s\\n' /home/alice), a /tmp))"},
-    {"cd link; sudo sh -c 'a $PWD'; sh -c 'b $PWD'",
-     "chdir /tmp(each(run-as root(a /tmp), setenv PATH /usr/bin(env b /home/alice/link)))"},
+    {"cd link; sudo sh -c 'a $PWD'; sh -c 'echo $PWD'",
+     "chdir /tmp(each(run-as root(a /tmp), echo /home/alice/link))"},
     {"a && cd bin && b || exit 1; c",
      "each(alt(seq(a, " PROBE(
          "/home/alice/bin") "), exit 1), chdir /home/alice/bin(each(alt(b, exit 1), c)))"},
-    {"a; cd link && b", "each(a, seq(" PROBE("/home/alice/link") ", chdir /home/alice/link(b)))"},
+    {"a; cd link && b",
+     "each(a, seq(" PROBE(
+         "/home/alice/link") ", chdir /home/alice/link(env PWD=/home/alice/link b)))"},
     {"a && cd link && sudo b",
-     "seq(a, " PROBE("/home/alice/link") ", seq(alt(test /home/alice/link -ef /tmp, exit 126), "
-                                         "chdir /tmp(run-as root(b))))"},
+     "seq(a, " PROBE(
+         "/home/alice/link") ", seq(alt(test /home/alice/link -ef /tmp, "
+                             "each(redirect stdout stderr(printf 'cd: %s has stopped leading to "
+                             "%s\\n' "
+                             "/home/alice/link /tmp), exit 126)), chdir /tmp(run-as root(b))))"},
     {"mkdir d && cd d && a >../f",
      "seq(mkdir d, " PROBE("/home/alice/d") ", chdir /home/alice/d(redirect stdout file ../f(a)))"},
     {"a && cd d && ../b", "seq(a, " PROBE("/home/alice/d") ", chdir /home/alice/d(env ../b))"},
@@ -334,8 +339,8 @@ static const Case directories[] = {
      "seq(with-stdin-from f(chdir /home/alice/bin(/usr/bin/ls)), chdir /home/alice/bin(b))"},
     {"sudo sh -c 'a >link/f'", "run-as root(redirect stdout file /tmp/f(a))"},
     {"ln -s /etc/x f; sudo sh -c 'a >f'", "!this redirection through a link"},
-    {"cd /proc/1/root && a", "chdir /proc/1/root(a)"},
-    {"cd latin; a", "chdir /home/alice/latin(a)"},
+    {"cd /proc/1/root && sudo a", "chdir /proc/1/root(run-as root(a))"},
+    {"cd latin; id", "chdir /home/alice/latin(/usr/bin/id)"},
     {"cd latin; sudo a", "!the name of the directory \"/home/alice/caf"},
     {NULL},
 };

@@ -66,6 +66,23 @@ static const char *cut_out(const PbScope *scope, PbShellPart span, const char *s
     return text->str;
 }
 
+/* Arithmetic evaluates a variable's text, which can assign to another. */
+static gboolean may_assign_unseen(const PbScope *scope, const PbState *state, PbShellPart span)
+{
+    const GPtrArray *variables = pb_state_list(scope, state);
+    const char *text = cut_out(scope, span, "");
+
+    for (guint i = 0; i < variables->len; i++) {
+        const PbVariable *variable = variables->pdata[i];
+        const char *value = variable->value ? variable->value : "";
+
+        if ((strchr(value, '=') || strstr(value, "++") || strstr(value, "--")) &&
+            pb_part_mentions(scope, text, variable->name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Whether `later` could tell that the span ran in a shell of its own. */
 static gboolean is_tied(const PbScope *scope, const PbState *state, PbShellPart span,
                         PbShellPart later)
@@ -75,6 +92,7 @@ static gboolean is_tied(const PbScope *scope, const PbState *state, PbShellPart 
 
     /* $$ must be one number for the whole script. */
     if ((span.effects & (PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_PID)) ||
+        ((span.effects & PB_EFFECT_COMPUTES) && may_assign_unseen(scope, state, span)) ||
         ((span.effects & PB_EFFECT_STARTS_JOB) && (later.effects & PB_EFFECT_READS_JOBS)))
         return TRUE;
     text = cut_out(scope, later, "");

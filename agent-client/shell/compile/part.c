@@ -172,7 +172,9 @@ static void restore_directory(const Prelude *prelude)
                            strstr(prelude->text, "~+");
     const char *old = goes_back ? pb_state_get(scope, state, offset, "OLDPWD") : NULL;
 
-    if (directory && looks && state->pwd) {
+    /* A script file that the part starts can look too. */
+    if (directory && state->pwd &&
+        (looks || (directory->trace.has_link && !pb_cwd_is_stale(scope, state)))) {
         const char *pwd = pb_cwd_get_live_pwd(scope, state, offset);
 
         if (directory->trace.has_link || !g_str_equal(pwd, directory->trace.real) ||
@@ -201,6 +203,9 @@ static void restore_programs(const Prelude *prelude)
         else if (pb_search_is_outdated(scope, prelude->state, name))
             pb_compiler_refuse(scope, prelude->part.start, PB_REFUSAL_UNSURE_PROGRAM,
                                pb_compiler_excerpt(scope, name));
+        else if (entry->value)
+            g_string_append_printf(prelude->script, "hash -- %s 2>/dev/null; ",
+                                   quote(prelude, name));
     }
 }
 

@@ -63,21 +63,23 @@ static JsonObject *set_variables(const PbScope *scope, const GPtrArray *variable
     return node;
 }
 
-/* A shell that is not opened up goes by these in its cd. */
+/* A shell that is not opened up goes by these in its cd, and an unknown program may be a script.
+ * Another user's step keeps its plain form for the rules that match it. */
 static void pass_directories(const PbScope *scope, const PbInvocation *call, GPtrArray *words)
 {
     const PbState *state = &call->state;
+    const PbShellDirectory *directory = state->directory;
     const PbVariable *old = pb_state_find(state, "OLDPWD");
+    const gboolean shell = pb_shell_is_shell(call->argv[0]);
     PbArena *arena = scope->compiler->arena;
     gboolean goes_back = FALSE;
 
-    if (!pb_shell_is_shell(call->argv[0]) || (call->skips_builtins && scope->user))
+    if (!directory || !state->pwd || (scope->user && (call->skips_builtins || !shell)))
         return;
-    if (state->pwd && state->directory &&
-        (state->directory->trace.has_link ||
-         !g_str_equal(state->pwd, state->directory->trace.real)))
+    if (shell ? directory->trace.has_link || !g_str_equal(state->pwd, directory->trace.real)
+              : directory->trace.has_link && !pb_footprint_is_known(call->argv[0]))
         g_ptr_array_add(words, pb_arena_printf(arena, "PWD=%s", state->pwd));
-    for (gsize i = 1; call->argv[i]; i++)
+    for (gsize i = 1; shell && call->argv[i]; i++)
         goes_back |= strstr(call->argv[i], "cd -") || strstr(call->argv[i], "OLDPWD");
     if (goes_back && pb_state_get(scope, state, scope->offset, "OLDPWD"))
         g_ptr_array_add(words, pb_arena_printf(arena, "OLDPWD=%s", old->value));

@@ -29,12 +29,22 @@ static JsonObject *emit_output(const PbScope *scope, int fd, const char *to)
     return node;
 }
 
-JsonObject *pb_redirects_discard_output(const PbScope *scope, JsonObject *node)
+static JsonObject *send_output(const PbScope *scope, const char *to, JsonObject *node)
 {
-    JsonObject *redirect = emit_output(scope, STDOUT_FILENO, "dev-null");
+    JsonObject *redirect = emit_output(scope, STDOUT_FILENO, to);
 
     json_object_set_object_member(redirect, "do", json_object_ref(node));
     return redirect;
+}
+
+JsonObject *pb_redirects_discard_output(const PbScope *scope, JsonObject *node)
+{
+    return send_output(scope, "dev-null", node);
+}
+
+JsonObject *pb_redirects_send_to_errors(const PbScope *scope, JsonObject *node)
+{
+    return send_output(scope, "stderr", node);
 }
 
 static JsonObject *emit_duplicate(const PbScope *scope, int fd, int source)

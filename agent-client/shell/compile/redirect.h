@@ -10,4 +10,5 @@ GPtrArray *pb_redirects_compile(const PbScope *scope, const PbState *state,
                                 const PbCommand *command);
 gboolean pb_redirects_may_fail(const GPtrArray *redirects);
 JsonObject *pb_redirects_discard_output(const PbScope *scope, JsonObject *node);
+JsonObject *pb_redirects_send_to_errors(const PbScope *scope, JsonObject *node);
 JsonObject *pb_redirects_apply(const PbScope *scope, const GPtrArray *redirects, JsonObject *node);

@@ -1,6 +1,7 @@
 #include "agent-client/shell/compile/settings.h"
 
 #include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/compile/redirect.h"
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
 #include "base/error.h"
@@ -87,6 +88,20 @@ static JsonObject *admit(Hold *hold, JsonObject *node, const PbMark *mark)
     return node;
 }
 
+/* If an unknown program has changed a link, the real path that is shown is the wrong place. */
+static JsonObject *emit_link_check(const PbScope *scope, const PbShellDirectory *directory)
+{
+    const char *name = directory->name;
+    const char *real = directory->trace.real;
+    JsonObject *same = pb_emit_run(scope, (const char *[]){"test", name, "-ef", real, NULL});
+    JsonObject *complaint = pb_emit_run(
+        scope, (const char *[]){"printf", "cd: %s has stopped leading to %s\\n", name, real, NULL});
+
+    return pb_emit_join(scope, "alt", same,
+                        pb_emit_join(scope, "each", pb_redirects_send_to_errors(scope, complaint),
+                                     pb_emit_exit(scope, PB_STATUS_CANNOT_START)));
+}
+
 static JsonObject *emit_directory(const Hold *hold, const PbMark *first, JsonObject *inner)
 {
     const PbScope *scope = &first->scope;
@@ -109,13 +124,7 @@ static JsonObject *emit_directory(const Hold *hold, const PbMark *first, JsonObj
     node = pb_emit_chdir(scope, name, inner);
     if (!needs_real || knows_real)
         return node;
-
-    /* An unknown program has run. If it has changed the link, what was shown is the wrong place. */
-    JsonObject *same =
-        pb_emit_run(scope, (const char *[]){"test", directory->name, "-ef", name, NULL});
-    return pb_emit_join(
-        scope, "seq", pb_emit_join(scope, "alt", same, pb_emit_exit(scope, PB_STATUS_CANNOT_START)),
-        node);
+    return pb_emit_join(scope, "seq", emit_link_check(scope, directory), node);
 }
 
 static JsonObject *open_setting(const Hold *outer, const PbMoment *setting, JsonObject *node)

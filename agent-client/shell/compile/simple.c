@@ -64,6 +64,8 @@ PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState stat
     PbPiece piece;
 
     assign(scope, &call.environment, command, fields->len > 0);
+    if (pb_state_find(&state, "PATH") != pb_state_find(&call.environment, "PATH"))
+        pb_state_forget_programs(scope, &call.state);
     if (command->assignments->len > 0 && command->redirects->len > 0 && fields->len == 0)
         pb_compiler_refuse(scope, command->start, PB_REFUSAL_REDIRECTED_ASSIGNMENT, NULL);
     redirects = pb_redirects_compile(scope, &state, command);

@@ -364,6 +364,12 @@ static void add_unknown(const PbScope *scope, const PbState *state, const char *
     pb_changes_add(scope, PB_CHANGE_UNKNOWN, NULL, NULL);
 }
 
+gboolean pb_footprint_is_known(const char *program)
+{
+    return is_among(program, READERS) || is_among(program, BYSTANDERS) ||
+           is_among(program, PACKAGE_MANAGERS) || find_file_program(program);
+}
+
 void pb_footprint_add_command(const PbScope *scope, const PbState *state, const char *const *argv)
 {
     if (is_among(argv[0], READERS))

@@ -6,5 +6,7 @@
 
 void pb_footprint_add_command(const PbScope *scope, const PbState *state, const char *const *argv);
 
+gboolean pb_footprint_is_known(const char *program);
+
 /* For the target of a redirection. */
 void pb_footprint_add_write(const PbScope *scope, const PbState *state, const char *path);

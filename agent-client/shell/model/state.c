@@ -88,7 +88,7 @@ void pb_state_set_old_pwd(const PbScope *scope, PbState *state, const char *path
     pb_state_put(scope, state, (PbVariable){"OLDPWD", path, .unsure = !path});
 }
 
-static void forget_programs(const PbScope *scope, PbState *state)
+void pb_state_forget_programs(const PbScope *scope, PbState *state)
 {
     const GPtrArray *variables = pb_state_list(scope, state);
 
@@ -109,7 +109,7 @@ void pb_state_assign(const PbScope *scope, PbState *state, gsize offset, const c
     if (pb_state_is_special(name))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_SETTING_SPECIAL, name);
     if (g_str_equal(name, "PATH"))
-        forget_programs(scope, state);
+        pb_state_forget_programs(scope, state);
     /* Nobody knows whether an unsure variable is exported. */
     pb_state_put(scope, state,
                  (PbVariable){name, value, export || (old && old->exported),

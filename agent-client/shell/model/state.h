@@ -13,6 +13,9 @@ PbState pb_state_merge(const PbScope *scope, PbState one, PbState other);
 GPtrArray *pb_state_list(const PbScope *scope, const PbState *state);
 gboolean pb_state_is_special(const char *name);
 
+/* As bash does when PATH is set. */
+void pb_state_forget_programs(const PbScope *scope, PbState *state);
+
 /* Steps never get $OLDPWD. NULL makes it unsure. */
 void pb_state_set_old_pwd(const PbScope *scope, PbState *state, const char *path);
 

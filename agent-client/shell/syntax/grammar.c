@@ -211,13 +211,20 @@ static void parse_case(PbShellParser *parser, PbCommand *command)
 
 static void parse_conditional(PbShellParser *parser, PbCommand *command)
 {
+    static const char *const arithmetic[] = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge", NULL};
+
     note_assignment(parser, "BASH_REMATCH", command->start);
     for (pb_parser_skip_lines(parser); *parser->at && !pb_parser_at_keyword(parser, "]]");
          pb_parser_skip_lines(parser)) {
-        if (pb_parser_at_word(parser))
-            pb_parser_read_word(parser);
-        else
+        const char *bare;
+
+        if (!pb_parser_at_word(parser)) {
             parser->at++;
+            continue;
+        }
+        bare = pb_word_get_literal(parser->arena, pb_parser_read_word(parser), TRUE);
+        if (bare && g_strv_contains(arithmetic, bare))
+            parser->effects |= PB_EFFECT_COMPUTES;
     }
     pb_parser_expect(parser, "]]");
 }
@@ -335,6 +342,8 @@ static PbCommand *parse_pipeline(PbShellParser *parser)
     while (pb_parser_at_keyword(parser, "!") || pb_parser_at_keyword(parser, "time")) {
         mark_unsupported(pipeline, *parser->at == '!' ? PB_REFUSAL_NEGATION : PB_REFUSAL_TIME);
         pb_parser_read_word(parser);
+        if (pipeline->refusal == PB_REFUSAL_TIME)
+            pb_parser_take_keyword(parser, "-p");
     }
     for (;;) {
         PbCommand *stage = parse_command(parser);
