@@ -251,6 +251,15 @@
     -->
     <method name="Cancel"/>
     <!--
+      Interrupt:
+      @signal: "INT", "HUP" or "QUIT".
+
+      Cancel, for the caller's own job, where the running steps get that signal instead of SIGTERM.
+    -->
+    <method name="Interrupt">
+      <arg name="signal" type="s" direction="in"/>
+    </method>
+    <!--
       Withdraw:
       @withdrawn: Whether the job was pending, and is now cancelled.
 

@@ -9,6 +9,7 @@
 #include "dbus/interfaces.h"
 #include "job/orphans.h"
 
+#include <signal.h>
 #include <string.h>
 
 #define REVIEW_ACTION "org.planbroker.review-jobs"
@@ -133,6 +134,23 @@ static void handle_cancel(PbCall *call)
     }
 }
 
+static void handle_interrupt(PbCall *call)
+{
+    static const char *const NAMES[] = {"INT", "HUP", "QUIT", NULL};
+    static const int SIGNALS[] = {SIGINT, SIGHUP, SIGQUIT};
+    const int index = pb_names_find(NAMES, get_string(call), -1);
+    g_autofree char *message = describe_cancel(call);
+
+    if (index < 0) {
+        pb_call_fail(call, PB_ERROR_INVALID_REQUEST,
+                     "the signal must be \"INT\", \"HUP\" or \"QUIT\"; Cancel sends TERM");
+        return;
+    }
+    if (find_job(call))
+        pb_job_interrupt(find_job(call), SIGNALS[index], message);
+    handle_cancel(call);
+}
+
 static void handle_withdraw(PbCall *call)
 {
     PbJob *job = find_job(call);
@@ -179,6 +197,7 @@ static const Method JOB_METHODS[] = {
     {"Describe", ACCESS_REVIEWER, handle_describe},
     {"ReadOutput", ACCESS_REVIEWER, handle_read_output},
     {"Cancel", ACCESS_REVIEWER, handle_cancel},
+    {"Interrupt", ACCESS_REQUESTER, handle_interrupt},
     {"Withdraw", ACCESS_REVIEWER, handle_withdraw},
     {"Deny", ACCESS_REVIEWER, handle_deny},
     {"Ask", ACCESS_REQUESTER, handle_ask},

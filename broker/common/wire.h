@@ -28,8 +28,8 @@ typedef enum {
     PB_WIRE_FORK = 1, /* serve PB_SLOT_CHANNEL in a process of its own */
     PB_WIRE_START,
     PB_WIRE_OPEN,
-    PB_WIRE_GO, /* lets a held step start */
-    PB_WIRE_STOP,
+    PB_WIRE_GO,   /* lets a held step start */
+    PB_WIRE_STOP, /* value: SIGINT, SIGHUP or SIGQUIT to send instead of SIGTERM, or 0 */
     /* From a helper */
     PB_WIRE_HELD,    /* value: the step's pid. detail: its supervisor's */
     PB_WIRE_STARTED, /* the program runs */

@@ -131,9 +131,9 @@ static void on_ended(PbProcess *process, const PbWireHeader *header)
     }
 }
 
-static void send_word(PbProcess *process, PbWireType type)
+static void send_word(PbProcess *process, PbWireType type, int value)
 {
-    const PbWireMessage message = pb_wire_message(type, 0, 0);
+    const PbWireMessage message = pb_wire_message(type, value, 0);
 
     pb_channel_send(process->channel, &message);
 }
@@ -143,7 +143,7 @@ static void on_entered(GObject *source, GAsyncResult *result, gpointer data)
     g_autoptr(GError) error = NULL;
 
     if (pb_group_enter_finish(result, &error)) {
-        send_word(data, PB_WIRE_GO);
+        send_word(data, PB_WIRE_GO, 0);
     } else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
         g_autofree char *message =
             g_strdup_printf("systemd made no unit for the step: %s", error->message);
@@ -355,7 +355,7 @@ void pb_process_stop(PbProcess *process)
         return;
     }
     g_cancellable_cancel(process->entering);
-    send_word(process, PB_WIRE_STOP);
+    send_word(process, PB_WIRE_STOP, process->site->stop_signal);
     process->timer = g_timeout_add_once(PB_WIRE_GRACE_MILLISECONDS + STOP_PATIENCE_MILLISECONDS,
                                         on_stop_ignored, process);
 }

@@ -23,7 +23,7 @@ static void on_deadline(gpointer data)
 
     run->deadline_timer = 0;
     run->observer->timed_out(run->data);
-    pb_run_stop(run);
+    pb_run_stop(run, 0);
 }
 
 PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpointer data)
@@ -58,10 +58,12 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
     return run;
 }
 
-void pb_run_stop(PbRun *run)
+void pb_run_stop(PbRun *run, int signal_number)
 {
+    run->site.stop_signal = signal_number;
     if (run->root)
         pb_task_stop(run->root);
+    run->site.stop_signal = 0;
 }
 
 void pb_run_free(PbRun *run)

@@ -20,6 +20,7 @@ typedef struct {
     int drains[2]; /* the reading ends of the job's output */
     PbDirectories *directories;
     int lifeline;
+    int stop_signal; /* for the steps that are being stopped now, as PB_WIRE_STOP takes it */
     PbWorkspaces *workspaces;
     PbChannel *own_helper;
     PbChannel *spare;     /* forked from it while a step runs, for the next one */

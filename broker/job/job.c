@@ -24,7 +24,8 @@ struct PbJob {
     Round round;
     guint questions;
     PbRunning *running;
-    int status; /* the plan's own */
+    int stop_signal; /* or 0 for the usual one */
+    int status;      /* the plan's own */
     PbLedger *ledger;
     PbResult *result;
     PbJobStreams *streams;
@@ -343,7 +344,7 @@ static gboolean advance(PbJob *job, PbEvent event, const PbRuling *ruling)
         break;
     case PB_MOVE_STOP:
         pb_result_note_ruling(job->result, ruling);
-        pb_running_stop(job->running);
+        pb_running_stop(job->running, job->stop_signal);
         break;
     case PB_MOVE_END:
         end(job, ruling);
@@ -360,6 +361,12 @@ gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message)
 void pb_job_stop(PbJob *job, PbError code, const char *message)
 {
     advance(job, PB_EVENT_STOPPED, &(PbRuling){.fault = {code, message}});
+}
+
+void pb_job_interrupt(PbJob *job, int signal_number, const char *message)
+{
+    job->stop_signal = signal_number;
+    pb_job_stop(job, PB_ERROR_CANCELLED, message);
 }
 
 /* What others may read of it. */

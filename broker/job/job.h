@@ -24,6 +24,9 @@ gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message);
 /* A job ends in any phase. */
 void pb_job_stop(PbJob *job, PbError code, const char *message);
 
+/* Cancels it, with SIGINT, SIGHUP or SIGQUIT for its running steps. */
+void pb_job_interrupt(PbJob *job, int signal_number, const char *message);
+
 /* `peer`, a connection of its user, becomes the requester of a job that has no ruling yet, and gets
  * its question. */
 void pb_job_ask(PbJob *job, PbPeer *peer);

@@ -225,11 +225,11 @@ PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
     return running;
 }
 
-void pb_running_stop(PbRunning *running)
+void pb_running_stop(PbRunning *running, int signal_number)
 {
     running->stopped = TRUE;
     if (running->run)
-        pb_run_stop(running->run);
+        pb_run_stop(running->run, signal_number);
 }
 
 void pb_running_free(PbRunning *running)

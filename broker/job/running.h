@@ -29,7 +29,7 @@ typedef struct {
 
 PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
                             const PbRunningEvents *events, gpointer data);
-void pb_running_stop(PbRunning *running);
+void pb_running_stop(PbRunning *running, int signal_number);
 
 /* Only once it has finished. */
 void pb_running_free(PbRunning *running);

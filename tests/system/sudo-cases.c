@@ -164,11 +164,11 @@ static const Case OUTPUT[] = {
 
 static const Case SIGNALS[] = {
     {"sudo catch", "got SIGINT\nexit 3", "send 2 run",
-     STAND_IN("Signals", "got SIGTERM\nexit 3"), COMPILED("Signals", "got SIGTERM\nexit 130")},
+     COMPILED("Signals", "got SIGTERM\nexit 130")},
     {"sudo catch", "got SIGTERM\nexit 3", "send 15 run",
      COMPILED("Signals", "got SIGTERM\nexit 130")},
     {"sudo catch", "got SIGHUP\nexit 3", "send 1 run",
-     STAND_IN("Signals", "got SIGTERM\nexit 3"), COMPILED("Signals", "out: signal 1\n")},
+     COMPILED("Signals", "out: signal 1\n")},
     {"sudo catch", "got SIGUSR1\nexit 3", "send 10 run", BOTH("Signals", "out: signal 10")},
     {"sudo linger", "signal 2", "send 2 run", COMPILED("Signals", "exit 130")},
     {"sudo linger", "signal 15", "send 15 run", COMPILED("Signals", "exit 130")},

@@ -51,7 +51,7 @@ static void test_everyday_forms(void)
     assert_script("sudo id -un", 0, "root\n");
     records = pbt_journal(NULL, "requested");
     g_assert_cmpuint(json_array_get_length(records), ==, 1);
-    assert_script("sudo -H -u postgres sh -c 'id -un; pwd'", 0, "postgres\n/\n");
+    assert_as_sudo("sudo -H -u postgres sh -c 'id -un; pwd'", "postgres\n/home/alice\n");
     assert_script("sudo -iu postgres pwd | grep -c postgres", 0, "1\n");
     assert_script("sudo -D /tmp -- pwd", 0, "/tmp\n");
     assert_script("sudo printf '<%s>' 'a b' '$HOME' '*' ''", 0, "<a b><$HOME><*><>");
@@ -171,12 +171,30 @@ static void test_signals_end_it_as_they_end_sudo(void)
               "    print(sudo.wait(), sudo.stderr.read().decode(), end='')\n"
               "for name in 'SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT':\n"
               "    end('echo; exec sleep 4245', name)\n"
-              "end('trap \"exit 3\" TERM; echo; while :; do :; done', 'SIGTERM')\n"
+              "    end(f'trap \"exit 3\" {name[3:]}; echo; while :; do :; done', name)\n"
               "end('exec yes')\n"
               "end('kill -KILL $$')\n"
               "end('exit 137')\n");
-    assert_as_sudo("python3 -IS signals.py", "-2 -15 -1 -3 3 -13 -9 137 ");
+    assert_as_sudo("python3 -IS signals.py", "-2 3 -15 3 -1 3 -3 3 -13 -9 137 ");
     g_assert_cmpint(pbt_count_processes("sleep 4245"), ==, 0);
+}
+
+static void test_ctrl_c_leaves_nothing_behind(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_allow_all();
+    pbt_write("alice", "/home/alice/starter", 0644,
+              "(trap 'echo ended; exit' TERM; echo begun; while :; do :; done) & wait\n");
+    g_autoptr(PbtProcess) sudo = pbt_start("alice", NULL, PBT_ARGV(STAND_IN, "sh", "starter"));
+
+    pbt_expect(sudo, "begun\n");
+    g_autofree char *job = pbt_shell_output("alice", "planctl jobs --quiet");
+
+    g_free(pbt_call_fails(alice, job, "Interrupt", g_variant_new("(s)", "STOP"), "InvalidRequest"));
+    kill(sudo->pid, SIGINT);
+    g_assert_cmpint(pbt_finish(sudo), ==, 130);
+    g_assert_cmpstr(sudo->out, ==, "begun\nended\n");
 }
 
 static void test_probes(void)
@@ -235,6 +253,7 @@ int main(int argc, char **argv)
             test_a_command_that_reads_nothing_outlives_its_caller);
     pbt_add("/sudo/two-outputs-keep-their-order", test_two_outputs_keep_their_order);
     pbt_add("/sudo/signals-end-it-as-they-end-sudo", test_signals_end_it_as_they_end_sudo);
+    pbt_add("/sudo/ctrl-c-leaves-nothing-behind", test_ctrl_c_leaves_nothing_behind);
     pbt_add("/sudo/probes-succeed-unless-policy-denies", test_probes);
     pbt_add("/sudo/a-command-waits-for-approval", test_approval);
     pbt_add("/sudo/an-option-that-cannot-be-honoured-is-an-error", test_refused_options);

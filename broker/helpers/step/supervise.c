@@ -35,6 +35,7 @@ typedef struct {
     struct pollfd watch[WATCH_COUNT];
     pid_t child;
     int64_t alarm; /* the deadline, or once stopping the next SIGKILL */
+    int relayed;   /* the signal that the step gets instead of SIGTERM, or 0 */
     bool held;
     bool answered; /* the child sent a failure or a file instead of starting */
     bool stopping;
@@ -62,7 +63,9 @@ static unsigned stop(Supervisor *supervisor, int grace)
         return 0;
     supervisor->stopping = true;
     supervisor->alarm = now() + grace;
-    return pb_tree_signal(grace > 0 ? SIGTERM : SIGKILL);
+    if (grace == 0)
+        return pb_tree_signal(SIGKILL);
+    return pb_tree_signal(supervisor->relayed ? supervisor->relayed : SIGTERM);
 }
 
 /* A child that has not become the step yet has nothing to clean up. */
@@ -104,6 +107,10 @@ static void hear_daemon(Supervisor *supervisor)
     } else if (message.header.type == PB_WIRE_GO && supervisor->held && !supervisor->stopping) {
         supervisor->held = !pb_wire_send(supervisor->watch[WATCH_CHILD].fd, &message);
     } else {
+        const int number = message.header.value;
+
+        if (!supervisor->stopping && (number == SIGINT || number == SIGHUP || number == SIGQUIT))
+            supervisor->relayed = number;
         stop_step(supervisor);
     }
     pb_wire_close(&message);
@@ -143,6 +150,9 @@ static void settle(Supervisor *supervisor, bool any_left)
     if (supervisor->watch[WATCH_CHILD].fd >= 0)
         hear_child(supervisor);
     if (any_left && !leave) {
+        /* What a shell starts with "&" ignores SIGINT and SIGQUIT, so SIGTERM follows. */
+        supervisor->stopping &= !supervisor->relayed;
+        supervisor->relayed = 0;
         supervisor->end.header.detail += (int32_t)stop(supervisor, LEFTOVER_GRACE_MILLISECONDS);
         return;
     }
