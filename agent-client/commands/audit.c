@@ -5,6 +5,7 @@
 #include "agent-client/terminal/attend.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/view.h"
+#include "base/caller.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/lookup.h"
@@ -137,7 +138,7 @@ static gboolean may_read_journal(void)
         if (group && group_member(group->gr_gid))
             return TRUE;
     }
-    return geteuid() == 0;
+    return pb_caller_get_uid() == 0;
 }
 
 static gboolean print_audit(const PbJournalQuery *query, gboolean json, GError **error)

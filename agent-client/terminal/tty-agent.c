@@ -4,6 +4,7 @@
  * nothing can be read, and kills the helper before it lets go. */
 #include "agent-client/terminal/tty-agent.h"
 
+#include "base/caller.h"
 #include "common/cleanup.h"
 
 #include <dirent.h>
@@ -173,6 +174,9 @@ PbTtyAgent *pb_tty_agent_start(void)
     int notify[2];
     char byte;
 
+    /* polkit takes no agent that has another uid inside a user namespace. */
+    if (terminal >= 0 && pb_caller_get_uid() != getuid())
+        return NULL;
     if (terminal < 0 || tcgetpgrp(terminal) != getpgrp() || tcgetattr(terminal, &usual) < 0 ||
         access(PB_TTY_AGENT, X_OK) < 0 || pipe2(leash, O_CLOEXEC) < 0)
         return NULL;

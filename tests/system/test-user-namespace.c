@@ -11,6 +11,7 @@ static void test_the_user_is_who_they_are_outside(void)
         {"unshare --map-user=4321 --map-group=4321 planctl run -- id -un", "alice"},
         {"echo in | unshare -r planctl sudo cat", "in"},
         {"unshare -r planctl sudo printenv SUDO_USER", "alice"},
+        {"unshare -r planctl sudo bash -c 'echo $SUDO_USER $SUDO_UID'", "alice 1000"},
     };
 
     pbt_allow_all();
@@ -40,11 +41,24 @@ static void test_uid_0_there_is_not_root(void)
     g_autoptr(PbtProcess) asker = pbt_start("alice", NULL, INSIDE("run", "--root", "--", "id"));
     g_autofree char *job = expect_pending(asker);
     g_autoptr(PbtProcess) stranger = pbt_run("bob", NULL, INSIDE("cancel", job));
+    g_autoptr(PbtProcess) reader = pbt_run("bob", NULL, INSIDE("audit"));
 
+    pbt_assert_contains(reader->err, "you may not read");
     pbt_assert_status(stranger, 125);
     assert_state(job, "pending");
     pbt_approve(job);
     g_assert_cmpint(pbt_finish(asker), ==, 0);
+}
+
+static void test_no_prompt_is_attempted(void)
+{
+    g_autoptr(PbtProcess) asker =
+        pbt_start_on_terminal("alice", INSIDE("run", "--root", "--", "id"));
+    g_autofree char *job = expect_pending(asker);
+
+    pbt_approve(job);
+    g_assert_cmpint(pbt_finish(asker), ==, 0);
+    pbt_assert_lacks(asker->out, "authentication agent");
 }
 
 static void test_doctor_blames_nothing(void)
@@ -68,6 +82,7 @@ int main(int argc, char **argv)
     pbt_add("/user-namespace/each-command-reaches-the-broker",
             test_each_command_reaches_the_broker);
     pbt_add("/user-namespace/uid-0-there-is-not-root", test_uid_0_there_is_not_root);
+    pbt_add("/user-namespace/no-prompt-is-attempted", test_no_prompt_is_attempted);
     pbt_add("/user-namespace/doctor-blames-nothing", test_doctor_blames_nothing);
     return g_test_run();
 }
