@@ -52,6 +52,7 @@ unit_tests = {
   'view': {'dependencies': [client]},
   'mcp-protocol': {'dependencies': [mcp_protocol]},
   'shell': {'dependencies': [shell_world]},
+  'shell-changes': {'dependencies': [shell_world]},
 }
 
 foreach name, extra : unit_tests
