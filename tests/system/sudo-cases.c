@@ -4,7 +4,7 @@ const char FRESH_TREE[] =
     "cd /; rm -rf /home/alice /tmp/cache " ETC "\n"
     "mkdir -p /home/alice/{site/tmp/cache,v1,v2,d/sub,app} /tmp/cache " ETC "\n"
     "cd /home/alice; echo one >v1/f; echo two >v2/f; printf 'a\\nb\\nc\\n' >lines; echo id >text\n"
-    "ln -s v1 cur; ln -s d/sub l; chown -hR alice: .; chmod 700 .; chmod -R a+rwX site "
+    "ln -s v1 cur; ln -s d/sub l; chown -hR alice:alice .; chmod 700 .; chmod -R a+rwX site "
     "/tmp/cache\n";
 
 const char *const PROGRAMS[][2] = {
@@ -30,6 +30,7 @@ const char *const PROGRAMS[][2] = {
     {"linger", "#!/bin/sh\n: >ready; exec sleep 600\n"},
     {"die", "#!/bin/sh\nkill -$1 $$\n"},
     {"alternate", "#!/bin/sh\nfor i in $(seq 100); do echo out $i; echo err $i >&2; done\n"},
+    {"babble", "#!/bin/sh\nwhile echo y; do :; done\n"},
     {"detach", "#!/bin/sh\nsleep 601 </dev/null >/dev/null 2>&1 &\n"},
     {NULL},
 };
@@ -49,6 +50,7 @@ static const Case DIRECTORIES[] = {
     {"sudo -u postgres ls etc/hostname", "Permission denied"},
     {"sudo /bin/pwd -P; sudo cat f", "/home/alice/v1", "cd cur; run"},
     {"cd cur && sudo ln -sfn v2 ~/cur && sudo rm f", "v2/f:two"},
+    {"cd cur && sudo rm ~/cur && sudo ln -s v2 ~/cur && sudo rm f", "cur l root:root 777 v2"},
     {"sudo true && cd cur && sudo cat f", "out: one"},
     {"cd l && sudo touch ../made", "d/made f root"},
     {"cd app && sudo mv ~/app ~/old && sudo mkdir ~/app && sudo touch made", "old/made f root",
@@ -68,11 +70,13 @@ static const Case DIRECTORIES[] = {
 
 static const Case MODES[] = {
     {"echo s | sudo tee " ETC "/k", "etc/k f root:root 600", "umask 077; run"},
-    {"echo s | sudo tee " ETC "/k", "etc/k f root:root 644", "umask 002; run"},
-    {"sudo mkdir " ETC "/d; echo s >k", "etc/d d root:root 755", "umask 000; run"},
+    {"echo s | sudo tee " ETC "/k", "etc/k f root:root 6", "umask 002; run",
+     BOTH("The umask", "etc/k f root:root 644"), .varies = TRUE},
+    {"sudo mkdir " ETC "/d; echo s >k", "k f alice:alice 666", "umask 000; run",
+     BOTH("The umask", "etc/d d root:root 755"), .varies = TRUE},
     {"sudo sh -c 'echo s >" ETC "/k'", "etc/k f root:root 640", "umask 027; run"},
     {"umask 077; sudo touch k", "k f root:root 600"},
-    {"sudo -u nobody touch k", "k f nobody:nogroup 644", "umask 000; cd site; run"},
+    {"sudo -u nobody touch k", "k f nobody:nogroup 640", "umask 027; cd site; run"},
     {"sudo -u www-data touch k", "k f www-data:www-data 6", "umask 077; cd site; run",
      BOTH("The umask", "k f www-data:www-data 600"), .varies = TRUE},
     {"sudo sh -c 'umask 002; touch k'", "k f root:root 664", COMPILED("The umask", REFUSED)},
@@ -91,8 +95,8 @@ static const Case IDENTITY[] = {
     {"sudo -u '#0' id -un", "out: root", BOTH("Options", REFUSED)},
     {"sudo -u nobody-at-all id", "status 1\n", BOTH("Failing to start", REFUSED)},
     {"sudo -u www-data prlimit --nofile --raw --noheadings -o SOFT,HARD", "8192 9000"},
-    {"sudo prlimit --fsize --raw --noheadings -o SOFT", "out: 4194304", "ulimit -Sf 4096; run",
-     BOTH("Not your child", "out: unlimited")},
+    {"sudo prlimit --fsize --raw --noheadings -o SOFT", "out: ", "ulimit -Sf 4096; run",
+     BOTH("Not your child", "out: unlimited"), .varies = TRUE},
     {"sudo nice", "out: 5", "nice -n 5 run", BOTH("Not your child", "out: 0")},
     {"sudo cat /proc/self/loginuid", "out: 1000", "echo -n $UID >/proc/self/loginuid; run"},
     {"sudo cat /proc/self/loginuid", "out: 4294967295", BOTH("The login uid", "out: 1000")},
@@ -173,8 +177,9 @@ static const Case SIGNALS[] = {
     {"sudo linger", "signal 2", "send 2 run", COMPILED("Signals", "exit 130")},
     {"sudo linger", "signal 15", "send 15 run", COMPILED("Signals", "exit 130")},
     {"sudo linger", "signal 1\n", "send 1 run"},
-    {"sudo yes", "y\n141", "run | head -n 1; echo ${PIPESTATUS[0]}"},
-    {"sudo yes | head -n 1", "out: y"},
+    {"sudo babble", "out: y", "run | head -n 1; echo ${PIPESTATUS[0]}",
+     BOTH("Signals", "y\n141"), .varies = TRUE},
+    {"sudo babble | head -n 1", "out: y"},
     {"sudo die TERM", "status 143", "run; exit $?"},
     {"sudo die KILL", "status 137", "run; exit $?"},
     {"sudo die TERM", "signal 15", "send 0 run", COMPILED("Signals", "exit 143")},

@@ -129,11 +129,11 @@ static void test_install_with_approval(void)
     pbt_assert_contains(console->out, "/usr/bin/tee status.txt");
     pbt_type(console, "y\n");
     done = call(agent, "wait", "'job':'%s'", job);
-    pbt_assert_json(done,
-                    "{'structuredContent':{'state':'succeeded','authorized_by':'human','steps':["
-                    "{'user':'root','program':'/usr/bin/apt-get','flags':[],'exit_code':0},"
-                    "{'user':'alice','program':'/usr/bin/systemctl','exit_code':0},"
-                    "{'user':'alice','program':'/usr/bin/tee','exit_code':0}]}}");
+    pbt_assert_json(
+        done, "{'structuredContent':{'state':'succeeded','authorized_by':'human','steps':["
+              "{'user':'root','program':'/usr/bin/apt-get','flags':['changeable'],'exit_code':0},"
+              "{'user':'alice','program':'/usr/bin/systemctl','exit_code':0},"
+              "{'user':'alice','program':'/usr/bin/tee','exit_code':0}]}}");
     pbt_assert_file("/home/alice/status.txt", "active\n");
     pbt_shell("root", "systemctl stop some; dpkg --purge some");
 }

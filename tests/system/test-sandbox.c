@@ -86,14 +86,22 @@ static void test_gains_no_privilege(void)
            "0000000000000000\n0000000000000000\n1\nsandbox\nno sudo\nno namespace\nno set-id\n");
 }
 
+/* Outside is the judge, since GNU's chmod keeps the bit and the Rust one clears it. */
 static void test_directories_keep_their_set_group_id_bit(void)
 {
+    static const char script[] =
+        "set -e; umask 002; mkdir d e f; chmod go-w d; chmod -R o= $PWD/e;"
+        "cp -a d copy; tar c d | tar xp -C e; git init -q --shared repo; (cd f; chmod g-w .);"
+        "python3 -c 'import os; os.mkdir(\"g\"); os.fchmod(os.open(\"g\", 0), 0o2700)';"
+        "stat -c %a d e copy e/d repo/.git f g";
+    g_autofree char *outside = NULL;
+    g_autofree char *expected = NULL;
+
     pbt_workspace("chmod 2775 .");
-    prints("set -e; umask 002; mkdir d e f; chmod go-w d; chmod -R o= /workspace/e;"
-           "cp -a d copy; tar c d | tar xp -C e; git init -q --shared repo; (cd f; chmod g-w .);"
-           "python3 -c 'import os; os.mkdir(\"g\"); os.fchmod(os.open(\"g\", 0), 0o2700)';"
-           "stat -c %a d e copy e/d repo/.git f g",
-           "2755\n2770\n2755\n2755\n2775\n2755\n2700\n");
+    outside = pbt_shell_output("alice", "mkdir -m 2775 outside; cd outside; %s", script);
+    expected = g_strconcat(outside, "\n", NULL);
+    pbt_assert_contains(outside, "2700");
+    prints(script, expected);
 }
 
 static void test_no_file_becomes_set_group_id(void)

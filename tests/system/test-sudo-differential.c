@@ -60,11 +60,13 @@ static void tear_down(void)
         pbt_shell("root", "rm " BIN "%s", PROGRAMS[i][0]);
 }
 
-/* What sudo, planctl and the shells say in their own names is not compared. */
+/* What sudo, planctl and the shells say in their own names is not compared, nor whether a program
+ * signs with its path, which has a case of its own. */
 static char *drop_own_words(const char *text)
 {
-    return replace_all(text, "^(sudo|sudo-rs|planctl|bash|sh|shell-init|Terminated|Killed)\\b.*\\n",
-                       "");
+    return replace_all(
+        text, "^(sudo|sudo-rs|planctl|bash|sh|shell-init|Terminated|Killed)\\b.*\\n|^/usr/bin/",
+        "");
 }
 
 static char *find_outcome(const Case *item, Way way)
@@ -142,7 +144,7 @@ static void test_topic(void)
         g_autofree char *real = find_outcome(item, WAY_REAL);
 
         if (!strstr(real, item->shows))
-            complain(item, WAY_REAL, "does not do what the case is for", "", real);
+            complain(item, WAY_REAL, "does not do what the case is for", fresh_tree, real);
         compare(item, WAY_STAND_IN, real);
         if (!item->needs_bash)
             compare(item, WAY_COMPILED, real);
