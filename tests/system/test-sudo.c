@@ -167,15 +167,18 @@ static void test_signals_end_it_as_they_end_sudo(void)
               "    sudo.stdin.write(script.encode())\n"
               "    sudo.stdin.close()\n"
               "    sudo.stdout.readline()\n"
-              "    sudo.send_signal(signal.Signals[name]) if name else sudo.stdout.close()\n"
+              "    if name: sudo.send_signal(signal.Signals[name])\n"
               "    print(sudo.wait(), sudo.stderr.read().decode(), end='')\n"
               "for name in 'SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT':\n"
               "    end('echo; exec sleep 4245', name)\n"
               "    end(f'trap \"exit 3\" {name[3:]}; echo; while :; do :; done', name)\n"
-              "end('exec yes')\n"
               "end('kill -KILL $$')\n"
               "end('exit 137')\n");
-    assert_as_sudo("python3 -IS signals.py", "-2 3 -15 3 -1 3 -3 3 -13 -9 137 ");
+    assert_as_sudo("python3 -IS signals.py", "-2 3 -15 3 -1 3 -3 3 -9 137 ");
+    /* As the original sudo does. sudo-rs exits with 0. */
+    assert_script("python3 -ISc 'import subprocess as s; p = s.Popen([\"sudo\", \"yes\"], "
+                  "stdout=s.PIPE); p.stdout.close(); print(p.wait())'",
+                  0, "-13\n");
     g_assert_cmpint(pbt_count_processes("sleep 4245"), ==, 0);
 }
 
