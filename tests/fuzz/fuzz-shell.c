@@ -1,6 +1,5 @@
 /* Any script gives either a valid plan or a printable error. Without
  * --allow-opaque there is no `system` step, and with it a script that compiled is unchanged. */
-#include "base/error.h"
 #include "base/lookup.h"
 #include "base/text.h"
 #include "plan/language/request.h"
@@ -22,14 +21,12 @@ static gboolean has_op(JsonObject *node, const char *op)
     return found;
 }
 
-/* The compiler leaves the broker's limits, and what an account may be called, to the broker. */
 static void assert_valid(const char *text)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(PbRequest) request = pb_request_new(text, strlen(text), NULL, &error);
 
-    if (!request && error->code != PB_ERROR_LIMIT_EXCEEDED &&
-        !strstr(error->message, "account's name"))
+    if (!request)
         g_error("%s: %s", text, error->message);
 }
 
@@ -59,7 +56,7 @@ static void assert_quoting_holds(const char *word)
 {
     const PbShellOptions options = pbt_shell_options();
     g_autofree char *quoted = g_shell_quote(word);
-    g_autofree char *script = g_strconcat("/bin/x ", quoted, NULL);
+    g_autofree char *script = g_strconcat("/usr/bin/x ", quoted, NULL);
     g_autoptr(JsonObject) request = pb_shell_compile(script, &options, NULL);
     g_auto(GStrv) argv = pb_lookup_strings(pb_lookup_object(request, "plan"), "argv");
 

@@ -27,11 +27,12 @@ static char *observe(const char *script, const char *runner)
     g_autoptr(GRegex) remarks =
         g_regex_new("planctl: step .*\n|(/usr/bin/)?bash: line [0-9]+: ", 0, 0, NULL);
     g_autofree char *err = g_regex_replace_literal(remarks, run->err, -1, 0, "", 0, NULL);
+    g_autofree char *out = g_regex_replace_literal(remarks, run->out, -1, 0, "", 0, NULL);
 
     if (strstr(run->out, "status 125") &&
         (strstr(err, "cannot be compiled") || strstr(err, "a step has one identity")))
         return NULL;
-    return g_strdup_printf("%s\nstandard error:\n%s", run->out, err);
+    return g_strdup_printf("%s\nstandard error:\n%s", out, err);
 }
 
 static void compare(gboolean opaque)

@@ -1,6 +1,10 @@
 #include "shell-world.h"
 
+#include "base/lookup.h"
+#include "base/text.h"
 #include "plan/language/bounds.h"
+#include "plan/language/request.h"
+#include "plan/language/tree.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -127,4 +131,73 @@ PbShellOptions pbt_shell_options(void)
 
     return (PbShellOptions){
         .cwd = "/home/alice", .umask = 022, .environment = environment, .world = &world};
+}
+
+static void append_members(GString *out, JsonObject *object)
+{
+    static const char *const shown[] = {"stream", "to",  "path",  "mode",  "text",   "dir", "as",
+                                        "name",   "key", "value", "shell", "script", "mask"};
+
+    for (gsize i = 0; object && i < G_N_ELEMENTS(shown); i++) {
+        if (json_object_has_member(object, shown[i]))
+            g_string_append_printf(out, " %s", pb_lookup_string(object, shown[i]));
+    }
+}
+
+/* `op members(children)`, and a step as its command line, without the directory of a letter. */
+static void abbreviate(GString *out, JsonObject *node)
+{
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
+    g_auto(GStrv) argv = pb_lookup_strings(node, "argv");
+    g_autofree char *line = pb_text_join((const char *const *)argv);
+    g_autoptr(GRegex) letter = g_regex_new("/usr/bin/(?=\\w\\b)", 0, 0, NULL);
+    g_autofree char *short_line = g_regex_replace_literal(letter, line, -1, 0, "", 0, NULL);
+
+    g_string_append(out, argv[0] ? short_line : pb_lookup_string(node, "op"));
+    if (json_object_has_member(node, "status"))
+        g_string_append_printf(out, " %d", (int)json_object_get_int_member(node, "status"));
+    append_members(out, node);
+    append_members(out, pb_lookup_object(node, "target"));
+    if (json_object_has_member(node, "pipefail"))
+        g_string_append(out, " last");
+    for (guint i = 0; i < children->len; i++) {
+        g_string_append(out, i ? ", " : "(");
+        abbreviate(out, children->pdata[i]);
+    }
+    g_string_append(out, children->len ? ")" : "");
+}
+
+char *pbt_shell_abbreviate(const char *script, const PbShellOptions *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JsonObject) request = pb_shell_compile(script, options, &error);
+    g_autofree char *text = request ? pb_json_object_to_text(request) : NULL;
+    g_autoptr(PbRequest) valid = text ? pb_request_new(text, strlen(text), NULL, &error) : NULL;
+    GString *out;
+
+    if (!valid)
+        return g_strconcat(request ? "invalid: " : "!", error->message, NULL);
+    out = g_string_new(json_object_has_member(request, "ask") ? "unasked " : "");
+    abbreviate(out, pb_lookup_object(request, "plan"));
+    return g_string_free(out, FALSE);
+}
+
+void pbt_shell_check(const PbtShellCase *cases, const PbShellOptions *options)
+{
+    for (const PbtShellCase *at = cases; at->script; at++) {
+        g_autofree char *found = pbt_shell_abbreviate(at->script, options);
+
+        if (*at->expected == '!' ? *found != '!' || !strstr(found, at->expected + 1)
+                                 : !g_str_equal(found, at->expected)) {
+            g_test_message("script: %s\nwanted: %s\n found: %s", at->script, at->expected, found);
+            g_test_fail();
+        }
+    }
+}
+
+void pbt_shell_test_cases(gconstpointer cases)
+{
+    const PbShellOptions options = pbt_shell_options();
+
+    pbt_shell_check(cases, &options);
 }

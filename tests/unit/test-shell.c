@@ -1,97 +1,19 @@
 /* What the shell compiler makes of a script, and what it refuses. */
 #include "agent-client/shell/syntax/refusals.h"
-#include "base/lookup.h"
-#include "base/text.h"
 #include "plan/language/bounds.h"
-#include "plan/language/request.h"
-#include "plan/language/tree.h"
 #include "shell-world.h"
 
 #include <string.h>
-
-typedef struct {
-    const char *script;
-    const char *expected; /* the plan in short, or "!" and a part of the error */
-} Case;
-
-static void append_members(GString *out, JsonObject *object)
-{
-    static const char *const shown[] = {"stream", "to",  "path",  "mode",  "text",   "dir", "as",
-                                        "name",   "key", "value", "shell", "script", "mask"};
-
-    for (gsize i = 0; object && i < G_N_ELEMENTS(shown); i++) {
-        if (json_object_has_member(object, shown[i]))
-            g_string_append_printf(out, " %s", pb_lookup_string(object, shown[i]));
-    }
-}
-
-/* `op members(children)`, and a step as its command line, without the directory of a letter. */
-static void abbreviate(GString *out, JsonObject *node)
-{
-    g_autoptr(GPtrArray) children = pb_tree_children(node);
-    g_auto(GStrv) argv = pb_lookup_strings(node, "argv");
-    g_autofree char *line = pb_text_join((const char *const *)argv);
-    g_autoptr(GRegex) letter = g_regex_new("/usr/bin/(?=\\w\\b)", 0, 0, NULL);
-    g_autofree char *short_line = g_regex_replace_literal(letter, line, -1, 0, "", 0, NULL);
-
-    g_string_append(out, argv[0] ? short_line : pb_lookup_string(node, "op"));
-    if (json_object_has_member(node, "status"))
-        g_string_append_printf(out, " %d", (int)json_object_get_int_member(node, "status"));
-    append_members(out, node);
-    append_members(out, pb_lookup_object(node, "target"));
-    if (json_object_has_member(node, "pipefail"))
-        g_string_append(out, " last");
-    for (guint i = 0; i < children->len; i++) {
-        g_string_append(out, i ? ", " : "(");
-        abbreviate(out, children->pdata[i]);
-    }
-    g_string_append(out, children->len ? ")" : "");
-}
-
-static char *compile(const char *script, const PbShellOptions *options)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(JsonObject) request = pb_shell_compile(script, options, &error);
-    g_autofree char *text = request ? pb_json_object_to_text(request) : NULL;
-    g_autoptr(PbRequest) valid = text ? pb_request_new(text, strlen(text), NULL, &error) : NULL;
-    GString *out;
-
-    if (!valid)
-        return g_strconcat(request ? "invalid: " : "!", error->message, NULL);
-    out = g_string_new(json_object_has_member(request, "ask") ? "unasked " : "");
-    abbreviate(out, pb_lookup_object(request, "plan"));
-    return g_string_free(out, FALSE);
-}
-
-static void check_cases(const Case *cases, const PbShellOptions *options)
-{
-    for (const Case *at = cases; at->script; at++) {
-        g_autofree char *found = compile(at->script, options);
-
-        if (*at->expected == '!' ? *found != '!' || !strstr(found, at->expected + 1)
-                                 : !g_str_equal(found, at->expected)) {
-            g_test_message("script: %s\nwanted: %s\n found: %s", at->script, at->expected, found);
-            g_test_fail();
-        }
-    }
-}
-
-static void test_cases(gconstpointer cases)
-{
-    const PbShellOptions options = pbt_shell_options();
-
-    check_cases(cases, &options);
-}
 
 static void test_opaque_cases(gconstpointer cases)
 {
     PbShellOptions options = pbt_shell_options();
 
     options.allow_opaque = TRUE;
-    check_cases(cases, &options);
+    pbt_shell_check(cases, &options);
 }
 
-static const Case words[] = {
+static const PbtShellCase words[] = {
     {"a 'b c' \"d\\\"\\e\" f\\ g '' # h", "a 'b c' 'd\"\\e' 'f g' ''"},
     {"a b\\\nc \\\n d#e", "a bc 'd#e'"},
     {"a $'x\\ty\\x41\\101'", "a $'x\\tyAA'"},
@@ -105,7 +27,7 @@ static const Case words[] = {
     {NULL},
 };
 
-static const Case order[] = {
+static const PbtShellCase order[] = {
     {"a; b\nc", "each(a, b, c)"},
     {"a && b && c || d", "alt(seq(a, b, c), d)"},
     {"a || b && c", "seq(alt(a, b), c)"},
@@ -124,7 +46,7 @@ static const Case order[] = {
     {NULL},
 };
 
-static const Case redirections[] = {
+static const PbtShellCase redirections[] = {
     {"a >f 2>&1", "redirect stdout file f(redirect stderr stdout(a))"},
     {"a 2>&1 >>/f", "redirect stderr stdout(redirect stdout file /f append(a))"},
     {"a &>/dev/null </dev/null", "redirect both dev-null(with-stdin-from (a))"},
@@ -139,7 +61,7 @@ static const Case redirections[] = {
     {NULL},
 };
 
-static const Case state[] = {
+static const PbtShellCase state[] = {
     {"cd /tmp && a >f", "chdir /tmp(redirect stdout file f(a))"},
     {"(cd /tmp; a); b", "each(chdir /tmp(a), b)"},
     {"cd /tmp || exit 1; a $PWD", "chdir /tmp(a /tmp)"},
@@ -159,7 +81,7 @@ static const Case state[] = {
 };
 
 /* tests/system/test-builtins.c holds the results against bash's. */
-static const Case builtins[] = {
+static const PbtShellCase builtins[] = {
     {"echo -n a b", "echo -n a b"},
     {"echo --help", "printf -- '--help\\n'"},
     {"printf '%5s %d\\n' a 1", "printf '%5s %d\\n' a 1"},
@@ -173,7 +95,7 @@ static const Case builtins[] = {
     {NULL},
 };
 
-static const Case sudo[] = {
+static const PbtShellCase sudo[] = {
     {"sudo a | b >f", "pipe last(run-as root(a), redirect stdout file f(b))"},
     {"sudo a >/f", "redirect stdout file /f(run-as root(a))"},
     {"sudo bash -c 'a >/f'", "run-as root(redirect stdout file /f(a))"},
@@ -195,7 +117,7 @@ static const Case sudo[] = {
     {NULL},
 };
 
-static const Case refusals[] = {
+static const PbtShellCase refusals[] = {
     {"echo $(date)", "!column 6: command substitution $(…) cannot be compiled: run that"},
     {"a\n  b `c`", "!line 2, column 5: command substitution"},
     {"é; echo $?", "!column 9: the exit status $?"},
@@ -252,7 +174,7 @@ static const Case refusals[] = {
     {NULL},
 };
 
-static const Case opaque[] = {
+static const PbtShellCase opaque[] = {
     {"sudo a && b $(c) | d", "seq(run-as root(a), pipe last(setenv PATH /usr/bin(system bash b "
                              "$(c)), setenv PATH /usr/bin(env d)))"},
     {"sudo bash -c 'a; for i in 1; do b $i; done; c'",
@@ -273,7 +195,7 @@ static const Case opaque[] = {
     {NULL},
 };
 
-static const Case exits[] = {
+static const PbtShellCase exits[] = {
     {"exit 3", "each(true, exit 3)"},
     {"a || exit 1; b", "each(alt(a, exit 1), b)"},
     {"a && exit 0; b", "each(seq(a, exit 0), b)"},
@@ -293,59 +215,7 @@ static const Case exits[] = {
     {NULL},
 };
 
-#define PROBE(path) "redirect stdout dev-null(stat " path "/.)"
-
-static const Case directories[] = {
-    {"cd bin; a; b >f", "chdir /home/alice/bin(each(a, redirect stdout file f(b)))"},
-    {"cd bin; (cd /tmp; a); b", "chdir /home/alice/bin(each(chdir /tmp(a), b))"},
-    {"cd link && sudo a $PWD", "chdir /tmp(run-as root(a /home/alice/link))"},
-    {"cd link; cd ..; a", "chdir /home/alice(a)"},
-    {"cd link; id >../f", "chdir /tmp(redirect stdout file ../f(id))"},
-    {"cd /tmp; cd - >/dev/null; a $OLDPWD",
-     "chdir /home/alice(each(redirect stdout dev-null(printf '%s\\n' /home/alice), a /tmp))"},
-    {"cd link; sudo sh -c 'a $PWD'; sh -c 'echo $PWD'",
-     "chdir /tmp(each(run-as root(a /tmp), echo /home/alice/link))"},
-    {"a && cd bin && b || exit 1; c",
-     "each(alt(seq(a, " PROBE(
-         "/home/alice/bin") "), exit 1), chdir /home/alice/bin(each(alt(b, exit 1), c)))"},
-    {"a; cd link && b",
-     "each(a, seq(" PROBE(
-         "/home/alice/link") ", chdir /home/alice/link(env PWD=/home/alice/link b)))"},
-    {"a && cd link && sudo b",
-     "seq(a, " PROBE(
-         "/home/alice/link") ", seq(alt(test /home/alice/link -ef /tmp, "
-                             "each(redirect stdout stderr(printf 'cd: %s has stopped leading to "
-                             "%s\\n' "
-                             "/home/alice/link /tmp), exit 126)), chdir /tmp(run-as root(b))))"},
-    {"mkdir d && cd d && a >../f",
-     "seq(mkdir d, " PROBE("/home/alice/d") ", chdir /home/alice/d(redirect stdout file ../f(a)))"},
-    {"a && cd d && ../b", "seq(a, " PROBE("/home/alice/d") ", chdir /home/alice/d(env ../b))"},
-    {"cd bin; mv mine /tmp/bin; sudo a",
-     "chdir /home/alice/bin(each(mv mine /tmp/bin, run-as root(a)))"},
-    {"ln -s /tmp l && cd l && a >../f", "!column 27: \"..\" after a directory"},
-    {"mv link l && cd l && a >../f", "!\"..\" after a directory"},
-    {"a && cd d && b >../f", "!\"..\" after a directory"},
-    {"ln -sfn bin link; a >link/../f", "!\"..\" after a directory"},
-    {"ln -s /tmp l && cd l && sudo a", "!column 25: an earlier step makes or changes a link"},
-    {"cp -a ~ /tmp/c && cd /tmp/c/link && sudo a", "!makes or changes a link"},
-    {"cd bin && mv ~/bin ~/old && sudo a", "!column 29: an earlier step renames the current"},
-    {"sudo mv /home/alice /home/old; sudo a", "!an earlier step renames"},
-    {"cd bin; mv ../bin ../old; cd sub", "!the path of the current directory"},
-    {"rmdir bin; cd bin; a", "!the current directory here"},
-    {"cd link/../none && a", "!\"..\" after a directory"},
-    {"set -e; { cd bin; a; } <f; b", "!column 28: the current directory here cannot be compiled: a "
-                                     "plan would have to enter it again"},
-    {"set -e; { cd bin; ls; } <f; b",
-     "seq(with-stdin-from f(chdir /home/alice/bin(/usr/bin/ls)), chdir /home/alice/bin(b))"},
-    {"sudo sh -c 'a >link/f'", "run-as root(redirect stdout file /tmp/f(a))"},
-    {"ln -s /etc/x f; sudo sh -c 'a >f'", "!this redirection through a link"},
-    {"cd /proc/1/root && sudo a", "chdir /proc/1/root(run-as root(a))"},
-    {"cd latin; id", "chdir /home/alice/latin(/usr/bin/id)"},
-    {"cd latin; sudo a", "!the name of the directory \"/home/alice/caf"},
-    {NULL},
-};
-
-static const Case masks[] = {
+static const PbtShellCase masks[] = {
     {"umask 077; a >f; sudo b", "umask 077(each(redirect stdout file f(a), run-as root(b)))"},
     {"(umask go=; a); b", "each(umask 077(a), b)"},
     {"umask; umask u-x,g+w; umask; umask -S", "each(echo 0022, echo 0102, echo u=rw,g=rwx,o=rx)"},
@@ -356,37 +226,7 @@ static const Case masks[] = {
     {NULL},
 };
 
-#define LATE(name) "setenv PATH /usr/local/bin:/usr/bin(env " name ")"
-#define INSTALL "run-as root(install u /usr/local/bin/a)"
-
-static void test_a_name_leads_where_the_shell_would_look(void)
-{
-    static const char *const environment[] = {"PATH=/usr/local/bin:/usr/bin", NULL};
-    static const Case cases[] = {
-        {"sudo install u /usr/local/bin/a && a", "seq(" INSTALL ", " LATE("a") ")"},
-        {"sudo install u /usr/local/bin/a && b", "seq(" INSTALL ", b)"},
-        {"ls; sudo cp ls /usr/local/bin; ls",
-         "each(/usr/bin/ls, run-as root(cp ls /usr/local/bin), /usr/bin/ls)"},
-        {"(a); sudo install u /usr/local/bin/a; a", "each(a, " INSTALL ", " LATE("a") ")"},
-        {"sudo make install && a", "seq(run-as root(make install), " LATE("a") ")"},
-        {"sudo apt-get install x && x", "seq(run-as root(apt-get install x), x)"},
-        {"sudo b | a", "pipe last(run-as root(b), a)"},
-        {"b && a; sudo install u /usr/local/bin/a; a", "!the shell may remember the old one"},
-        {"sudo install u /usr/local/bin/a; sudo a", "!the plan would start \"/usr/bin/a\""},
-        {"sudo curl -o /usr/local/bin/a x; sudo a", "!changes which program"},
-        {"sudo install u /usr/bin/ls; sudo ls",
-         "each(run-as root(install u /usr/bin/ls), run-as root(ls))"},
-        {"ln -sfn bin link; link/mine", "each(ln -sfn bin link, env link/mine)"},
-        {"ln -sfn bin link; sudo link/mine", "!write its real path"},
-        {NULL},
-    };
-    PbShellOptions options = pbt_shell_options();
-
-    options.environment = environment;
-    check_cases(cases, &options);
-}
-
-static const Case line_ends[] = {
+static const PbtShellCase line_ends[] = {
     {"#!/bin/bash\r\nset -e\r\na \\\r\n x\r\nb\r\n", "seq(a x, b)"},
     {"\xEF\xBB\xBF"
      "set -e\r\na <<E\r\nx\r\nE\r",
@@ -398,7 +238,7 @@ static const Case line_ends[] = {
     {NULL},
 };
 
-static const Case handover[] = {
+static const PbtShellCase handover[] = {
     {"set -u; a \"$B\"; b", "seq(system bash set -u; a \"$B\"\ntrue, b)"},
     {"set -u; a \"$B\" || b; c", "seq(system bash set -u; a \"$B\" || b\ntrue, c)"},
     {"set -u; (a $B; b); c", "each(seq(system bash set -u; ( a $B\ntrue\n), b), c)"},
@@ -428,29 +268,7 @@ static void test_a_part_gets_the_shells_state(void)
 
     options.allow_opaque = TRUE;
     options.environment = environment;
-    check_cases(handover, &options);
-}
-
-static void test_a_script_can_leave_a_useless_directory(void)
-{
-    static const Case gone[] = {
-        {"cd /tmp && sudo id", "chdir /tmp(run-as root(id))"},
-        {"echo a >/f", "redirect stdout file /f(echo a)"},
-        {"echo; sudo id", "!column 7: this needs the current directory, which has been deleted"},
-        {"cd ..", "!has been deleted"},
-        {NULL},
-    };
-    static const Case latin[] = {
-        {"cd .. && sudo id", "chdir /home/alice(run-as root(id))"},
-        {"echo >f", "!is not UTF-8, which a plan must be: rename it"},
-        {NULL},
-    };
-    PbShellOptions options = pbt_shell_options();
-
-    options.cwd = NULL;
-    check_cases(gone, &options);
-    options.cwd = "/home/alice/caf\xe9";
-    check_cases(latin, &options);
+    pbt_shell_check(handover, &options);
 }
 
 static void check_repeated(const char *line, guint count, const char *expected)
@@ -462,7 +280,7 @@ static void check_repeated(const char *line, guint count, const char *expected)
     for (guint i = 0; i < count; i++)
         g_string_append(script, line);
     g_string_append(script, "a");
-    found = compile(script->str, &options);
+    found = pbt_shell_abbreviate(script->str, &options);
     if (!g_pattern_match_simple(expected, found))
         g_error("%u times %s gives %.200s", count, line, found);
 }
@@ -470,7 +288,7 @@ static void check_repeated(const char *line, guint count, const char *expected)
 static void test_the_brokers_limits_name_a_line(void)
 {
     const PbShellOptions options = pbt_shell_options();
-    static const Case cases[] = {
+    static const PbtShellCase cases[] = {
         {"a\nsudo -u nobody-yet a", "!line 2, column 1: there is no account \"nobody-yet\""},
         {"\n\nsudo none", "!line 3, column 1: there is no program \"none\""},
         {"\n./none || exit 2", "!line 2, column 1: there is no program"},
@@ -478,7 +296,7 @@ static void test_the_brokers_limits_name_a_line(void)
         {NULL},
     };
 
-    check_cases(cases, &options);
+    pbt_shell_check(cases, &options);
     check_repeated("id || exit 1\nid\n", 200, "each(*");
     check_repeated("id || exit\nid\n", 200, "each(*");
     check_repeated("set -e; id; set +e; id\n", 200, "each(*");
@@ -490,7 +308,7 @@ static void test_the_brokers_limits_name_a_line(void)
 
 static void test_a_sandbox_has_its_own_files_and_variables(void)
 {
-    static const Case cases[] = {
+    static const PbtShellCase cases[] = {
         {"ls ~ >f", "redirect stdout file f(ls /workspace)"},
         {"a $TOKEN", "!unset variable"},
         {"a *", "!a sandbox has its own files"},
@@ -503,7 +321,7 @@ static void test_a_sandbox_has_its_own_files_and_variables(void)
 
     options.sandboxed = TRUE;
     options.cwd = "/workspace";
-    check_cases(cases, &options);
+    pbt_shell_check(cases, &options);
 }
 
 static void test_a_script_cannot_exhaust_the_compiler(void)
@@ -520,7 +338,7 @@ static void test_a_script_cannot_exhaust_the_compiler(void)
         for (guint count = 0;
              count < (strchr(pieces[i], '=') && strchr(pieces[i], ';') ? 100 : 100000); count++)
             g_string_append(script, pieces[i]);
-        found = compile(script->str, &options);
+        found = pbt_shell_abbreviate(script->str, &options);
         g_assert_cmpint(*found, ==, '!');
     }
 }
@@ -542,24 +360,22 @@ static void test_every_refusal_has_a_row(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/shell/words-expand-as-in-bash", words, test_cases);
-    g_test_add_data_func("/shell/operators-become-nodes", order, test_cases);
-    g_test_add_data_func("/shell/redirections-nest-left-to-right", redirections, test_cases);
-    g_test_add_data_func("/shell/steps-get-the-shells-state", state, test_cases);
+    g_test_add_data_func("/shell/words-expand-as-in-bash", words, pbt_shell_test_cases);
+    g_test_add_data_func("/shell/operators-become-nodes", order, pbt_shell_test_cases);
+    g_test_add_data_func("/shell/redirections-nest-left-to-right", redirections,
+                         pbt_shell_test_cases);
+    g_test_add_data_func("/shell/steps-get-the-shells-state", state, pbt_shell_test_cases);
     g_test_add_data_func("/shell/a-builtin-stays-itself-where-programs-agree", builtins,
-                         test_cases);
-    g_test_add_data_func("/shell/sudo-and-inner-shells-are-opened-up", sudo, test_cases);
-    g_test_add_data_func("/shell/a-refusal-names-construct-and-place", refusals, test_cases);
+                         pbt_shell_test_cases);
+    g_test_add_data_func("/shell/sudo-and-inner-shells-are-opened-up", sudo, pbt_shell_test_cases);
+    g_test_add_data_func("/shell/a-refusal-names-construct-and-place", refusals,
+                         pbt_shell_test_cases);
     g_test_add_data_func("/shell/only-what-must-be-is-opaque", opaque, test_opaque_cases);
-    g_test_add_data_func("/shell/exit-leaves-its-own-shell", exits, test_cases);
-    g_test_add_data_func("/shell/one-cd-is-one-chdir", directories, test_cases);
-    g_test_add_data_func("/shell/umask-is-a-node-around-what-follows", masks, test_cases);
-    g_test_add_data_func("/shell/windows-line-ends-compile-or-are-named", line_ends, test_cases);
-    g_test_add_func("/shell/a-name-leads-where-the-shell-would-look",
-                    test_a_name_leads_where_the_shell_would_look);
+    g_test_add_data_func("/shell/exit-leaves-its-own-shell", exits, pbt_shell_test_cases);
+    g_test_add_data_func("/shell/umask-is-a-node-around-what-follows", masks, pbt_shell_test_cases);
+    g_test_add_data_func("/shell/windows-line-ends-compile-or-are-named", line_ends,
+                         pbt_shell_test_cases);
     g_test_add_func("/shell/a-part-gets-the-shells-state", test_a_part_gets_the_shells_state);
-    g_test_add_func("/shell/a-script-can-leave-a-useless-directory",
-                    test_a_script_can_leave_a_useless_directory);
     g_test_add_func("/shell/the-brokers-limits-name-a-line", test_the_brokers_limits_name_a_line);
     g_test_add_func("/shell/a-sandbox-has-its-own-files-and-variables",
                     test_a_sandbox_has_its_own_files_and_variables);

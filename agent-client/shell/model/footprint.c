@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    MAX_OPERANDS = 256, /* a command with more counts as unknown */
+    MAX_OPERANDS = 256,      /* a command with more counts as unknown */
+    MAX_GUESSED_BYTES = 512, /* a longer argument of an unknown program is taken for data */
 };
 
 /* A command line, as getopt_long() reads it. */
@@ -358,7 +359,7 @@ static void add_unknown(const PbScope *scope, const PbState *state, const char *
 
         if (wraps && add_file_program(scope, state, argv + i))
             break;
-        if (strchr(path, '/') && !strpbrk(path, " \n"))
+        if (strchr(path, '/') && !strpbrk(path, " \n") && strlen(path) <= MAX_GUESSED_BYTES)
             pb_footprint_add_write(scope, state, path);
     }
     pb_changes_add(scope, PB_CHANGE_UNKNOWN, NULL, NULL);
