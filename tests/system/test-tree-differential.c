@@ -183,6 +183,9 @@ static void test_programs_umask_and_exit(void)
         {"umask 077; echo s >k; echo s | sudo tee r; (umask 0; mkdir d; sudo mkdir e); touch z",
          TRUE},
         {"uname; PATH=$PATH true; cp p ~/t/bin/uname; uname", TRUE},
+        {"cp p uname; sudo find uname -exec cp {} /usr/local/bin ';'; sudo uname; "
+         "sudo rm /usr/local/bin/uname",
+         TRUE},
         {"exit 3", TRUE},
         {"(cat none || exit 4; echo no) || echo yes; trap 'cat f; exit 7' EXIT; exit 0", TRUE},
         {"set -e; trap false EXIT; exit 3", TRUE},

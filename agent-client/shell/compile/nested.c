@@ -2,6 +2,7 @@
 
 #include "agent-client/shell/compile/nodes.h"
 #include "agent-client/shell/compile/opaque.h"
+#include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/identity.h"
 #include "agent-client/shell/model/state.h"
@@ -193,7 +194,8 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiec
     if (!pb_shell_is_shell(call->argv[0]))
         return FALSE;
     script = read_shell_options(call->argv + 1, inner.posix, &state);
-    if (!script || has_special_variable(scope, &call->environment))
+    if (!script || has_special_variable(scope, &call->environment) ||
+        pb_search_is_shadowed(scope, call))
         return FALSE;
     /* A part on its own would lose the arguments, and dash is not what `system` calls sh. */
     inner.allow_opaque =

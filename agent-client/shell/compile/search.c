@@ -16,6 +16,7 @@ typedef struct {
     gboolean shadowed; /* a step names such a file before the one found */
     gboolean touched;  /* or that one */
     gboolean may_fill; /* an unknown program could write to a directory up to that one's */
+    gboolean aimed;    /* and a step names one before it, as `tar -C /usr/local` does */
     gboolean relative; /* one of those directories counts from the current one */
 } Finding;
 
@@ -27,7 +28,13 @@ static void weigh_changes(const PbScope *scope, const char *directory, const cha
                            pb_changes_touch(scope, pb_cwd_flatten(scope, trace.real, name), since);
 
     *(holds ? &finding->touched : &finding->shadowed) |= named;
-    finding->may_fill |= pb_changes_may_fill(scope, trace.real);
+    if (!pb_changes_may_fill(scope, trace.real))
+        return;
+
+    g_autofree char *parent = g_path_get_dirname(trace.real);
+    finding->may_fill = TRUE;
+    finding->aimed |= !holds && (pb_changes_touch(scope, trace.real, since) ||
+                                 pb_changes_touch(scope, parent, since));
 }
 
 /* Counts the changes after `since`. */
@@ -168,7 +175,8 @@ static PbSearch leave_to_broker(const PbScope *scope, const PbInvocation *call)
                            "%s: write the full path of the one that you mean"),
                          pb_compiler_excerpt(scope, call->argv[0]),
                          pb_compiler_excerpt(scope, finding.found));
-    return (PbSearch){call->argv[0], .missing = !finding.anything};
+    return (PbSearch){call->argv[0], .found_at_start = finding.found && finding.aimed,
+                      .missing = !finding.anything};
 }
 
 static PbSearch search_own(const PbScope *scope, const PbInvocation *call, const char *search_path,
@@ -208,6 +216,15 @@ static PbSearch search_own(const PbScope *scope, const PbInvocation *call, const
     search.missing = !own.anything && !usual.anything;
     search.remembered = own.relative || (!own.found && changes) ? "" : own.found;
     return search;
+}
+
+gboolean pb_search_is_shadowed(const PbScope *scope, const PbInvocation *call)
+{
+    const PbVariable *search_path = pb_state_find(&call->environment, "PATH");
+
+    return scope->compiler->changes && !strchr(call->argv[0], '/') && search_path &&
+           search_path->value &&
+           find(scope, &call->state, call->argv[0], search_path->value, NULL).shadowed;
 }
 
 PbSearch pb_search_program(const PbScope *scope, const PbInvocation *call)

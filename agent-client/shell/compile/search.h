@@ -15,6 +15,9 @@ typedef struct {
 
 PbSearch pb_search_program(const PbScope *scope, const PbInvocation *call);
 
+/* Whether a step is seen to put another program of the command's name before the present one. */
+gboolean pb_search_is_shadowed(const PbScope *scope, const PbInvocation *call);
+
 /* Notes that the shell has found `name` at `path`, which is "" if unknown. NULL says that it may
  * or may not have looked. */
 void pb_search_remember(const PbScope *scope, PbState *state, const char *name, const char *path);

@@ -221,7 +221,8 @@ static void place_in_list(Hold *hold, JsonObject *list)
 
         /* As far as the oldest setting is needed that can be opened here, and hides none. */
         end = start + 1;
-        for (guint i = start; i < nodes->len && oldest[i] != hold->setting; i++) {
+        for (guint i = start;
+             i < nodes->len && (!oldest[i] || oldest[i]->tick > hold->setting->tick); i++) {
             if (can_open(hold, oldest[i], first) &&
                 (!setting || oldest[i]->tick <= setting->tick)) {
                 setting = oldest[i];
@@ -255,6 +256,8 @@ static void place_in_member(Hold *hold, JsonObject *node, const char *name)
 
 static JsonObject *place(Hold *hold, JsonObject *node)
 {
+    g_assert(hold->setting);
+
     const PbCompiler *compiler = hold->scope->compiler;
     const PbMoment *oldest = find_oldest(hold, node);
     const PbMark *mark = pb_mark_get(compiler, node);

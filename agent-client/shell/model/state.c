@@ -218,14 +218,14 @@ const char *const *pb_state_read_option(const char *const *words, const char *ot
                                         gboolean posix, PbState *state)
 {
     static const struct {
-        char letter;
         const char *name;
         PbSetOption option;
+        char letter;
     } options[] = {
-        {'e', "errexit", PB_SET_ERREXIT},
-        {'u', "nounset", PB_SET_NOUNSET},
-        {'E', "errtrace", PB_SET_ERRTRACE},
-        {'\0', "pipefail", PB_SET_PIPEFAIL},
+        {"errexit", PB_SET_ERREXIT, 'e'},
+        {"nounset", PB_SET_NOUNSET, 'u'},
+        {"errtrace", PB_SET_ERRTRACE, 'E'},
+        {"pipefail", PB_SET_PIPEFAIL, '\0'},
     };
     const char *word = *words++;
 
