@@ -1,5 +1,6 @@
 #include "execute/order.h"
 
+#include "common/cleanup.h"
 #include "execute/pipes.h"
 #include "execute/redirect.h"
 
@@ -206,8 +207,22 @@ static void child_finished(PbTask *task, const PbTask *child)
     }
 }
 
+/* A stage may outlive the one before it, and must not take what it got for all of its input. */
+static void keep_pipes_open(PbTask *pipe)
+{
+    for (guint i = 1; i < pipe->children->len; i++) {
+        PbTask *writer = g_ptr_array_index(pipe->children, i - 1);
+        PbTask *reader = g_ptr_array_index(pipe->children, i);
+
+        if (writer->index + 1 == reader->index && !writer->finishing)
+            reader->writers_end = pb_fd_steal(&writer->pipe_ends[1]);
+    }
+}
+
 static void stop(PbTask *task)
 {
+    if (task->flow->kind == PB_FLOW_PIPE)
+        keep_pipes_open(task);
     if (task->opener || task->visit)
         pb_redirect_give_up(task);
     else if (task->cleaning_up)

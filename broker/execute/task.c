@@ -36,7 +36,8 @@ PbTask *pb_task_new(PbRun *run, const PbFlow *flow, const PbPlace *place)
                      .children = g_ptr_array_new(),
                      .parcel = -1,
                      .text = -1,
-                     .pipe_ends = {-1, -1}};
+                     .pipe_ends = {-1, -1},
+                     .writers_end = -1};
     g_timeout_add_once(0, begin, task);
     return task;
 }
@@ -48,6 +49,7 @@ static void task_free(PbTask *task)
     pb_fd_close(&task->text);
     pb_fd_close(&task->pipe_ends[0]);
     pb_fd_close(&task->pipe_ends[1]);
+    pb_fd_close(&task->writers_end);
     g_ptr_array_unref(task->children);
     g_free(task);
 }

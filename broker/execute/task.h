@@ -44,6 +44,7 @@ struct PbTask {
     int parcel;
     int text;
     int pipe_ends[2];
+    int writers_end; /* of the pipe that a stopped stage reads */
     PbGroup *group;
     guint timer;
     PbProcess *process;

@@ -176,6 +176,28 @@ static void test_a_background_process_holds_up_nobody_and_sees_no_end(void)
     PBT_WAIT_UNTIL(pbt_count_processes(FEEDER) == 0);
 }
 
+static char *join_quoted(const char *const *words)
+{
+    GString *line = g_string_new(NULL);
+
+    for (; *words; words++) {
+        g_autofree char *quoted = g_shell_quote(*words);
+
+        g_string_append_printf(line, "%s ", quoted);
+    }
+    return g_string_free(line, FALSE);
+}
+
+static void test_a_stopped_pipe_gives_its_last_stage_no_end(void)
+{
+    g_autofree char *reader = join_quoted(PBT_ARGV(READER));
+    g_autofree char *script = g_strconcat("cat | ", reader, NULL);
+    g_autoptr(PbtProcess) run = start_halfway(PLANCTL("run", "--stdin", "-c", script));
+
+    end_by(run, SIGKILL);
+    assert_stopped_without_an_end();
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -193,5 +215,7 @@ int main(int argc, char **argv)
     pbt_add("/input/a-whole-input-outlives-its-client", test_a_whole_input_outlives_its_client);
     pbt_add("/input/a-background-process-holds-up-nobody-and-sees-no-end",
             test_a_background_process_holds_up_nobody_and_sees_no_end);
+    pbt_add("/input/a-stopped-pipe-gives-its-last-stage-no-end",
+            test_a_stopped_pipe_gives_its_last_stage_no_end);
     return g_test_run();
 }
