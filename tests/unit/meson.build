@@ -27,7 +27,7 @@ mcp_protocol = declare_dependency(
     'mcp/protocol.c', 'mcp/screen.c', 'mcp/tools.c',
     'request/directory.c', 'request/document.c', 'request/input.c',
   )),
-  dependencies: shell_compiler,
+  dependencies: [shell_compiler, common],
 )
 
 # NAME builds test-NAME.c against the plan library. An entry may add 'sources' and 'dependencies'.
