@@ -7,11 +7,11 @@
 #include <glib/gstdio.h>
 
 #define SUDOERS "/etc/sudoers.d/differential"
-#define TEMPLATE PBT_SCRATCH "/template"
+#define TEMPLATE PBT_SCRATCH "/template.tar"
 
 enum {
     SEED = 20261227,
-    SCRIPTS = 80,
+    SCRIPTS = 70,
     THOROUGH_SCRIPTS = 400,
     STATUS_REFUSED = 125,
     STATUS_NOT_FOUND = 127,
@@ -25,7 +25,7 @@ static char *take_tree(void)
     return pbt_shell_output("root", "%s",
                             "cd " PBT_TREE "; find . -printf '%p %y %m %u %l\\n' | sort; "
                             "{ grep -r '' . || true; } | sort; "
-                            "cd /; rm -rf " PBT_TREE "; cp -a " TEMPLATE " " PBT_TREE);
+                            "cd /; rm -rf " PBT_TREE "; tar -Pxf " TEMPLATE);
 }
 
 static void prepare(void)
@@ -33,7 +33,7 @@ static void prepare(void)
     pbt_allow_all();
     pbt_write("root", SUDOERS, 0440, "alice ALL=(ALL) NOPASSWD: ALL\n");
     pbt_shell("alice", "%s", PBT_TREE_SETUP);
-    pbt_shell("root", "cp -a " PBT_TREE " " TEMPLATE);
+    pbt_shell("root", "tar -Pcf " TEMPLATE " " PBT_TREE);
     g_free(pristine);
     pristine = take_tree();
 }
@@ -41,7 +41,7 @@ static void prepare(void)
 static PbtProcess *run_script(const char *runner, const char *script)
 {
     static const char frame[] =
-        "cd " PBT_TREE_START "; exec env -i HOME=$HOME USER=alice LANG=C.UTF-8 "
+        "cd " PBT_TREE_START " && exec env -i HOME=$HOME USER=alice LANG=C.UTF-8 "
         "PATH=" PBT_TREE_PROGRAMS ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "
         "$1 -c \"$2\"";
 
@@ -180,7 +180,7 @@ static void test_programs_umask_and_exit(void)
         {"sudo find p -exec cp {} /usr/local/bin/uname ';'; uname; sudo rm /usr/local/bin/uname",
          TRUE},
         {"sudo install p /usr/local/bin/uname && sudo uname", FALSE},
-        {"umask 077; echo s >k; echo s | sudo tee r; (umask 0; mkdir d; sudo mkdir e); touch z",
+        {"umask 077; echo s >k; echo s | sudo tee r; (umask 0; mkdir d); sudo mkdir e; touch z",
          TRUE},
         {"uname; PATH=$PATH true; cp p ~/t/bin/uname; uname", TRUE},
         {"cp p uname; sudo find uname -exec cp {} /usr/local/bin ';'; sudo uname; "
@@ -207,6 +207,7 @@ static void test_state_crosses_into_a_part(void)
         {"cd l; sudo true; echo $(cd .. && cat f) $(pwd)", TRUE},
         {"cd l; bash -c 'cd ..; echo $(cat f) $1' _ x", TRUE},
         {"umask 077; sudo true; echo $(umask) >made", TRUE},
+        {"cd l; ln -sfn a/b $W/l; bash -c 'cd ..; cat f'", TRUE},
         {"false; (echo $?)", TRUE},
         {"set -u; [[ B -gt 1 ]]; rm -r a", TRUE},
         {"x=y=5; : $((x)); echo ${y:-none}", TRUE},

@@ -173,8 +173,8 @@ static void restore_directory(const Prelude *prelude)
     const char *old = goes_back ? pb_state_get(scope, state, offset, "OLDPWD") : NULL;
 
     /* A script file that the part starts can look too. */
-    if (directory && state->pwd &&
-        (looks || (directory->trace.has_link && !pb_cwd_is_stale(scope, state)))) {
+    if (directory &&
+        (looks || (state->pwd && directory->trace.has_link && !pb_cwd_is_stale(scope, state)))) {
         const char *pwd = pb_cwd_get_live_pwd(scope, state, offset);
 
         if (directory->trace.has_link || !g_str_equal(pwd, directory->trace.real) ||
