@@ -168,7 +168,7 @@ static void test_useless_directory(void)
 {
     static const char *const cases[][2] = {
         {"mkdir gone; cd gone; rmdir ~/gone", "deleted"},
-        {"mkdir $'caf\\xe9'; cd caf*", "not UTF-8"},
+        {"python3 -c 'import os; os.mkdir(b\"caf\\xe9\")'; cd caf*", "not UTF-8"},
     };
 
     pbt_allow_all();
