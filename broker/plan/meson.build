@@ -1,6 +1,7 @@
 plan_sources = files(
   'language/compile.c', 'language/environment.c', 'language/member.c', 'language/node.c',
-  'language/parse.c', 'language/request.c', 'language/tree.c', 'language/validate.c',
+  'language/ops.c', 'language/parse.c', 'language/request.c', 'language/tree.c',
+  'language/validate.c',
   'bound/arguments.c', 'bound/catalogue.c', 'bound/catalogue-building.c', 'bound/catalogue-files.c',
   'bound/catalogue-languages.c', 'bound/catalogue-network.c', 'bound/catalogue-packages.c',
   'bound/catalogue-system.c', 'bound/catalogue-wrappers.c', 'bound/facts.c', 'bound/plan.c',

@@ -78,7 +78,9 @@ static void assert_places(const PbPlan *plan)
 /* Shorthands count as nodes only once they are spelled out. */
 static void assert_tree_is_the_plan(const PbPlan *plan, const char *rendering)
 {
-    const char *tree = pb_request_get_tree(pb_plan_get_request(plan));
+    g_autofree char *tree =
+        g_strdup_printf("{\"timeout\":%u,\"plan\":%s}", pb_plan_get_options(plan)->timeout,
+                        pb_request_get_tree(pb_plan_get_request(plan)));
     g_autoptr(GError) error = NULL;
     g_autoptr(PbPlan) again = pbt_plan_bind(tree, strlen(tree), &error);
     g_autofree char *second = again ? pb_render_plan(again, PB_RENDER_WHOLE) : NULL;

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "harness.h"
 #include "page.h"
-#include "plan/language/parse.h"
+#include "plan/language/ops.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What the one constructor accepts and refuses, op by op. */
 #include "plan/language/environment.h"
-#include "plan/language/parse.h"
+#include "plan/language/ops.h"
 #include "tests/unit/plans.h"
 
 #include <string.h>

@@ -5,6 +5,7 @@
 #include "base/scan.h"
 #include "plan/language/bounds.h"
 #include "plan/language/member.h"
+#include "plan/language/ops.h"
 #include "plan/language/parse.h"
 #include "plan/language/validate.h"
 
@@ -119,7 +120,7 @@ static gboolean read_umask(PbRequest *request, const PbMembers *members)
 {
     int mask = PB_MODE_UNSET;
 
-    if (!pb_parse_umask(members, "umask", &mask))
+    if (!pb_op_read_umask(members, "umask", &mask))
         return FALSE;
     if (mask != PB_MODE_UNSET)
         wrap(request, PB_OP_UMASK, g_strdup("/umask"),
