@@ -14,8 +14,8 @@ typedef enum {
     NEXT_CLOSED, /* by the other side */
 } Next;
 
-/* The end of the process cuts the thread short, so this is never freed. Nor is the channel ever
- * closed, which a broker without frames would take for the end of the input. */
+/* The end of the process cuts the thread short, so this is never freed. Nor is the channel closed
+ * early, which a broker without frames would take for the end of the input. */
 static struct {
     PbConnection *broker;
     char *job;
@@ -95,7 +95,10 @@ static void send_chunk(const PbSourceChunk *chunk)
     /* Ctrl-C ends the program that writes the input too, which is no end that it meant. */
     if (!chunk->last || pb_interrupt_get_signal() != 0 || !send_bytes(NULL, 0))
         return;
-    shutdown(supply.channel, SHUT_WR);
+    if (supply.framed)
+        shutdown(supply.channel, SHUT_WR);
+    else
+        pb_fd_close(&supply.channel); /* it may be a pipe */
     raise_flag(&supply.end.whole);
 }
 

@@ -49,6 +49,7 @@ unit_tests = {
   'scan': {},
   'walk': {},
   'wire': {},
+  'supply': {'dependencies': [client]},
   'view': {'dependencies': [client]},
   'mcp-protocol': {'dependencies': [mcp_protocol]},
   'shell': {'dependencies': [shell_world]},
