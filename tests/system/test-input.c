@@ -191,7 +191,7 @@ static char *join_quoted(const char *const *words)
 static void test_a_stopped_pipe_gives_its_last_stage_no_end(void)
 {
     g_autofree char *reader = join_quoted(PBT_ARGV(READER));
-    g_autofree char *script = g_strconcat("cat | ", reader, NULL);
+    g_autofree char *script = g_strconcat("cat | sudo ", reader, NULL);
     g_autoptr(PbtProcess) run = start_halfway(PLANCTL("run", "--stdin", "-c", script));
 
     end_by(run, SIGKILL);
