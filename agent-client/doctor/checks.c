@@ -6,6 +6,7 @@
 #include "agent-client/terminal/tty-agent.h"
 #include "base/caller.h"
 #include "base/names.h"
+#include "base/setting.h"
 #include "build-config.h"
 
 #include <glib/gi18n.h>
@@ -132,18 +133,13 @@ static void check_broker(Exam *exam)
          _("planbrokerd does not start: %s"), error->message);
 }
 
-/* Not with GKeyFile, which refuses line ends and a byte order mark that the broker takes. */
 static gboolean uses_sudo(void)
 {
-    g_autoptr(GRegex) setting = g_regex_new(
-        "(?:^|[\r\n])[ \t]*Escalator[ \t]*=[ \t]*(?i:(sudo)|pkexec)", G_REGEX_RAW, 0, NULL);
-    g_autofree char *text = NULL;
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *chosen = pb_setting_peek(PB_CONFIG_FILE, "Escalator");
 
-    if (g_file_get_contents(PB_CONFIG_FILE, &text, NULL, NULL) &&
-        g_regex_match(setting, text, 0, &match))
-        return g_match_info_get_match_count(match) > 1;
-    return is_program("/usr/bin/sudo");
+    if (chosen && g_ascii_strcasecmp(chosen, "pkexec") == 0)
+        return FALSE;
+    return (chosen && g_ascii_strcasecmp(chosen, "sudo") == 0) || is_program("/usr/bin/sudo");
 }
 
 static PbSnapshot *send_probe(PbConnection *broker, GError **error)

@@ -1,10 +1,12 @@
 /* The configuration reader. */
+#include "base/setting.h"
 #include "config/config.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/private-root.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define SETTINGS(end)                                                                              \
     "# caf\xE9" end "[Broker]" end end "Escalator=pkexec" end " Path = /opt/my tools:/bin " end    \
@@ -179,6 +181,27 @@ static void test_only_a_file_that_root_alone_can_change_is_loaded(void)
     pbt_in_private_root(0, load_files);
 }
 
+static void test_a_client_sees_the_path_that_the_broker_uses(void)
+{
+    static const char *const texts[] = {SETTINGS("\n"), SETTINGS("\r"),
+                                        "\xEF\xBB\xBF" SETTINGS("\r\n")};
+    g_autofree char *file = NULL;
+
+    close(g_file_open_tmp(NULL, &file, NULL));
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(PbConfig) config = pb_config_parse(texts[i], NULL);
+        g_autofree char *path = NULL;
+
+        g_assert_true(g_file_set_contents(file, texts[i], -1, NULL));
+        path = pb_setting_peek(file, "Path");
+        g_assert_cmpstr(path, ==, config->path);
+    }
+    g_assert_true(g_file_set_contents(file, "[Broker]\n#Path=/bin\n", -1, NULL));
+    g_assert_null(pb_setting_peek(file, "Path"));
+    unlink(file);
+    g_assert_null(pb_setting_peek(file, "Path"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -186,6 +209,8 @@ int main(int argc, char **argv)
                     test_the_shipped_file_shows_the_defaults);
     g_test_add_func("/config/settings-read-alike-from-any-editor",
                     test_settings_read_alike_from_any_editor);
+    g_test_add_func("/config/a-client-sees-the-path-that-the-broker-uses",
+                    test_a_client_sees_the_path_that_the_broker_uses);
     g_test_add_func("/config/each-number-reaches-its-own-field",
                     test_each_number_reaches_its_own_field);
     g_test_add_func("/config/a-bad-value-is-named-with-its-line",

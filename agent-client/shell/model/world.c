@@ -1,6 +1,7 @@
 #include "agent-client/shell/model/world.h"
 
 #include "base/caller.h"
+#include "base/setting.h"
 #include "build-config.h"
 #include "plan/language/bounds.h"
 
@@ -84,12 +85,9 @@ static char *read_link(const char *path)
 
 static char *get_search_path(void)
 {
-    g_autoptr(GKeyFile) settings = g_key_file_new();
-    char *path = NULL;
+    char *path = pb_setting_peek(PB_CONFIG_FILE, "Path");
 
-    if (g_key_file_load_from_file(settings, PB_CONFIG_FILE, G_KEY_FILE_NONE, NULL))
-        path = g_key_file_get_value(settings, "Broker", "Path", NULL);
-    return path ? g_strstrip(path) : g_strdup(PB_DEFAULT_PATH);
+    return path ? path : g_strdup(PB_DEFAULT_PATH);
 }
 
 static gboolean mode_permits(const PbShellAccount *account, const char *path, unsigned mode)
