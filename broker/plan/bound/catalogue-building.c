@@ -82,6 +82,8 @@ const PbCatalogueRow PB_CATALOGUE_BUILDING[] = {
      .opaque = "git -c core.pager=a log; git --no-pager -c alias.a=b a; git --exec-path=a b; "
                "git --new a -c a=b log",
      .plain = "git --version; git -c user.name=a commit -m b; git -C rebase switch -c a"},
+    {"etckeeper", 0, NULL, PB_TRAITS({PB_RUNS_CODE, PB_BY_OPERAND, .matching = "vcs"}),
+     .opaque = "etckeeper vcs rebase -x id", .plain = "etckeeper commit 'Add a user'"},
 
     /* Any operand can set a variable that holds a command. */
     {"make gmake bmake", 0, "-Bbdeiknpqrstw -jlO? -IoW=",

@@ -42,7 +42,7 @@ const PbCatalogueRow PB_CATALOGUE_LANGUAGES[] = {
      .opaque = "perl; perl -we a; perl -v -e a; perl -pi -e s/a/b/ c; perl -Ma /opt/b; "
                "perl /proc/self/fd/0; perl5.36-x86_64-linux-gnu -e a",
      .changeable = "perl -w a.pl", .plain = "perl -w /opt/a.pl -e; perl -v"},
-    {"ruby node nodejs", INTERPRETER, "-w",
+    {"ruby node nodejs ts-node", INTERPRETER, "-w",
      PB_TRAITS({PB_RUNS_FILE, PB_BY_OPERAND}, {PB_RUNS_CODE, PB_BY_NO_OPERAND},
                {PB_RUNS_CODE, PB_BY_OPERAND, .matching = "inspect"}),
      .queries = "-v --version -h --help", .inline_code = "-e", .within = "package.json index.js",
@@ -83,6 +83,14 @@ const PbCatalogueRow PB_CATALOGUE_LANGUAGES[] = {
     {"dotnet mono pytest", 0, NULL,
      PB_TRAITS({PB_RUNS_FILE, PB_BY_EVERY_OPERAND, .matching = ". *.dll *.exe *.py"}),
      .changeable = "dotnet a.dll; pytest .", .plain = "dotnet --info; mono /opt/a.exe"},
+    /* They take their settings and the module that they serve from a directory. */
+    {"gunicorn uvicorn", 0, NULL,
+     PB_TRAITS({PB_RUNS_FILE},
+               {PB_RUNS_FILE, PB_BY_OPTION, "-c= --config= --chdir= --app-dir= --pythonpath="},
+               {PB_RUNS_CODE, PB_BY_OPTION, "--pythonpath", .matching = "*,*"}),
+     .queries = "--version --help", .opaque = "gunicorn --pythonpath /opt/a,b c:d",
+     .changeable = "gunicorn -b :80 a:b; uvicorn --app-dir /home/alice a:b",
+     .plain = "uvicorn --version"},
     {"irb ipython R jshell groovy erl iex ghci sbcl racket octave gnuplot dc m4",
      .traits = PB_TRAITS({PB_RUNS_CODE}), .queries = "--version", .opaque = "irb; dc -e '!id'",
      .plain = "R --version"},

@@ -57,9 +57,9 @@ static const PbCatalogueRow DOCKER[] = {
 
 const PbCatalogueRow PB_CATALOGUE_SYSTEM[] = {
     {"adduser useradd usermod chsh getent journalctl logger loginctl lsof fuser ps pgrep pkill "
-     "pidof killall top  update-alternatives atq atrm",
+     "pidof killall top update-alternatives atq atrm ausearch auditctl",
      .plain = "useradd -s /bin/bash -c Bob bob; pgrep -c bash; journalctl -e -u node; "
-              "lsof -c python3; logger 'sh -c failed'; atq"},
+              "lsof -c python3; logger 'sh -c failed'; atq; ausearch -c bash"},
     {"systemctl", 0,
      "-afilqr --now --user --system --no-pager --no-block --quiet -HMnopPst= --host= --machine= "
      "--lines= --output= --property= --signal= --type= --state= --root=",
@@ -74,6 +74,19 @@ const PbCatalogueRow PB_CATALOGUE_SYSTEM[] = {
     {"coredumpctl networkctl", 0, NULL,
      PB_TRAITS({PB_RUNS_CODE, PB_BY_OPERAND, .matching = "debug gdb edit"}),
      .opaque = "coredumpctl debug", .plain = "coredumpctl list; networkctl status"},
+    {"udevadm", 0, NULL, PB_TRAITS({PB_RUNS_CODE, PB_BY_OPERAND, .matching = "lock"}),
+     .opaque = "udevadm lock -d /dev/sda id",
+     .plain = "udevadm control --reload; udevadm trigger -c add"},
+    {"supervisord", 0, NULL, PB_TRAITS({PB_RUNS_FILE, PB_BY_OPTION, "-c= --configuration="}),
+     .changeable = "supervisord -c a.conf", .plain = "supervisord -nc /etc/a.conf"},
+    /* What it starts can be a file, a command line, or a name that it remembers. */
+    {"pm2 pm2-runtime", 0, NULL,
+     PB_TRAITS(
+         {PB_RUNS_CODE, PB_BY_OPERAND,
+          .except = "list ls status logs show describe stop delete save restart reload"},
+         {PB_RUNS_FILE, PB_BY_EVERY_OPERAND, .matching = "*/* *.js *.cjs *.json *.yml *.yaml"}),
+     .opaque = "pm2 start 'yarn server'", .changeable = "pm2 start a.js; pm2 reload a.config.js",
+     .plain = "pm2 list; pm2 restart api"},
     {"busctl gdbus dbus-send", 0, NULL,
      PB_TRAITS({PB_RUNS_CODE, PB_BY_EVERY_OPERAND, .matching = BUS_CALLS},
                {PB_RUNS_CODE, PB_BY_OPTION, "--address= --method=", .matching = BUS_CALLS}),
@@ -93,6 +106,22 @@ const PbCatalogueRow PB_CATALOGUE_SYSTEM[] = {
                {PB_RUNS_CODE, PB_BY_OPTION, "-m= --mail="}),
      .opaque = "logrotate -m id /etc/a", .changeable = "logrotate -f a.conf",
      .plain = "logrotate -f /etc/logrotate.conf; logrotate -d a.conf"},
+    {"smartd", 0,
+     "-dn -ilqs=", PB_TRAITS({PB_RUNS_FILE, PB_BY_OPTION, "-cw= --configfile= --warnexec="}),
+     .changeable = "smartd -c a", .plain = "smartd -q onecheck"},
+    {"mdadm", 0, NULL,
+     PB_TRAITS(
+         {PB_RUNS_CODE, PB_BY_OPTION, "-p= --program= --alert=", .with = "-F --follow --monitor"}),
+     .opaque = "mdadm --monitor --scan --program=id",
+     .plain = "mdadm --detail --scan; mdadm -C /dev/md0 -l 10 -p f2"},
+    {"pg_ctl", 0, "-cswW -lmt=",
+     PB_TRAITS({PB_RUNS_CODE, PB_BY_OPTION, "-p="},
+               {PB_RUNS_CODE, PB_BY_OPTION,
+                "-o= --options=", .matching = "*command* *librar* *config_file* *config-file*"},
+               {PB_RUNS_FILE, PB_BY_OPTION, "-D= --pgdata=", .command = "start restart"}),
+     .within = "postgresql.conf postgresql.auto.conf",
+     .opaque = "pg_ctl start -p id; pg_ctl start -o '-c archive_command=id'",
+     .changeable = "pg_ctl -D a start", .plain = "pg_ctl -D a status; pg_ctl reload"},
 
     {"insmod", PB_SYNTAX_IN_ORDER, "-fsv", PB_TRAITS({PB_RUNS_FILE, PB_BY_OPERAND}),
      .changeable = "insmod a.ko b=1", .plain = "insmod /opt/a.ko b=1"},
@@ -124,6 +153,11 @@ const PbCatalogueRow PB_CATALOGUE_SYSTEM[] = {
      .opaque = "kubectl -n a exec b -- id; kubectl run a",
      .changeable = "kubectl --kubeconfig a get b",
      .plain = "kubectl get node -owide; kubectl -n run logs a -c bash"},
+    {"helm", PB_SYNTAX_UNABRIDGED, NULL,
+     PB_TRAITS({PB_RUNS_CODE, PB_BY_OPTION, "--post-renderer="},
+               {PB_RUNS_FILE, PB_BY_OPTION, "--kubeconfig="}),
+     .opaque = "helm install a b --post-renderer id", .changeable = "helm --kubeconfig a list",
+     .plain = "helm upgrade --install a b -n c"},
     {"lxc incus", 0,
      "--project=", PB_TRAITS({PB_RUNS_CODE, PB_BY_OPERAND, .matching = "exec shell console"}),
      .opaque = "lxc exec a id; incus shell a", .plain = "lxc list; incus start shell"},
