@@ -1,8 +1,17 @@
 #include "fault.h"
 
+static gboolean sees_no_step(void)
+{
+    return pbt_count_processes(".*/step-helper .*|" PBT_BIN "/gate") == 0;
+}
+
+/* One pass over /proc can miss both a helper that exits and the supervisor that it has just forked.
+ * The supervisor is there for the whole of the next pass, unless its step is over. */
 void pbt_wait_for_no_step(void)
 {
-    PBT_WAIT_UNTIL(pbt_count_processes(".*/step-helper .*|" PBT_BIN "/gate") == 0);
+    do {
+        PBT_WAIT_UNTIL(sees_no_step());
+    } while (!sees_no_step());
 }
 
 void pbt_assert_aftermath_at(const char *place, PbtClient *client, const char *job,
