@@ -10,10 +10,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-enum {
-    STEP_FDS = PB_SLOT_WORKSPACE + 1,
-};
-
 static bool reset_signals(void)
 {
     /* SIG_DFL, no flags and no mask, in the kernel's layout on any architecture. */
@@ -45,18 +41,18 @@ static bool own_input(const PbOrder *order)
  * the way first, since one may sit on another's number. */
 static bool place_descriptors(const int *fds, int *parent)
 {
-    int moved[STEP_FDS];
-    const int moved_parent = fcntl(*parent, F_DUPFD_CLOEXEC, STEP_FDS);
+    int moved[PB_STEP_FDS];
+    const int moved_parent = fcntl(*parent, F_DUPFD_CLOEXEC, PB_STEP_FDS);
 
     if (moved_parent < 0)
         return false;
     *parent = moved_parent;
-    for (int fd = 0; fd < STEP_FDS; fd++) {
-        moved[fd] = fcntl(fds[fd], F_DUPFD_CLOEXEC, STEP_FDS);
+    for (int fd = 0; fd < PB_STEP_FDS; fd++) {
+        moved[fd] = fcntl(fds[fd], F_DUPFD_CLOEXEC, PB_STEP_FDS);
         if (moved[fd] < 0 && (fds[fd] >= 0 || fd <= STDERR_FILENO))
             return false;
     }
-    for (int fd = 0; fd < STEP_FDS; fd++) {
+    for (int fd = 0; fd < PB_STEP_FDS; fd++) {
         if (moved[fd] >= 0 && (!pb_wire_unwrap(&moved[fd]) || dup2(moved[fd], fd) < 0))
             return false;
     }

@@ -9,7 +9,6 @@
 
 enum {
     ENTERED = -2,
-    CLEAR_OF_STEP_FDS = PB_SLOT_WORKSPACE + 1,
 };
 
 bool pb_directory_is_same(int one, int other)
@@ -52,11 +51,11 @@ static int prove(const PbOrder *order, int held, PbWalk *walk)
 
     walk->from_here = true;
     if (named >= 0 && pb_directory_is_same(named, held))
-        return fcntl(named, F_DUPFD_CLOEXEC, CLEAR_OF_STEP_FDS);
+        return fcntl(named, F_DUPFD_CLOEXEC, PB_STEP_FDS);
     walk->changeable = true;
     (void)snprintf(walk->path, sizeof walk->path, "%s", shown);
     if (pb_order_has(order, PB_WIRE_DIRECT) && has_path(held, shown))
-        return fcntl(held, F_DUPFD_CLOEXEC, CLEAR_OF_STEP_FDS);
+        return fcntl(held, F_DUPFD_CLOEXEC, PB_STEP_FDS);
     errno = pb_order_has(order, PB_WIRE_DIRECT) ? ESTALE : cause;
     return -1;
 }
@@ -71,7 +70,7 @@ int pb_directory_approach(const PbOrder *order, PbWalk *walk, int parent)
 
     const int held = pb_order_has(order, PB_WIRE_GUARD_PATHS)
                          ? prove(order, given, walk)
-                         : fcntl(given, F_DUPFD_CLOEXEC, CLEAR_OF_STEP_FDS);
+                         : fcntl(given, F_DUPFD_CLOEXEC, PB_STEP_FDS);
     if (held < 0)
         pb_order_give_up(parent, PB_STAGE_DIRECTORY);
     /* A network or FUSE file system may refuse root, and still admit the identity. */

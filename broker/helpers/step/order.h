@@ -4,6 +4,10 @@
 #include "common/wire.h"
 #include "helpers/step/identity.h"
 
+enum {
+    PB_STEP_FDS = PB_SLOT_WORKSPACE + 1, /* the descriptors below it become the step's */
+};
+
 typedef struct {
     const PbIdentity *identity;
     PbWireMessage message;
