@@ -15,7 +15,7 @@ system_tests = {
   'audit-command': {'sources': 'client.c'},
   'builtins': {'marks': 'release rust'},
   'busctl': {'marks': 'release'},
-  'clock': {'sources': 'fault.c', 'marks': 'qemu'},
+  'clock': {'sources': 'fault.c', 'marks': 'qemu slow'},
   'console': {'sources': 'client.c'},
   'crashes': {'sources': 'fault.c'},
   'details': {'dependencies': [plan, polkit], 'marks': 'release'},
