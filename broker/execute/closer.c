@@ -1,5 +1,6 @@
 #include "execute/closer.h"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -15,6 +16,9 @@ static gpointer close_and_ring(gpointer data)
 {
     g_autofree Closing *closing = data;
 
+    /* A helper or a new child may have the socket too, so the file is taken out. With no room for
+     * descriptors, the kernel drops it. */
+    (void)recv(closing->fd, NULL, 0, MSG_DONTWAIT);
     close(closing->fd);
     g_source_set_ready_time(closing->alarm, 0);
     g_source_unref(closing->alarm);

@@ -1,5 +1,9 @@
 /* Programs, files and directories that others can change, before or after the approval. */
+#include "common/cleanup.h"
 #include "harness.h"
+
+#include <string.h>
+#include <sys/pidfd.h>
 
 #define TOOL "#!/bin/sh\necho tool\n"
 #define NOT_STARTED "{'state':'failed','stdout':'','steps':[{},{'state':'not-started'}]}"
@@ -199,15 +203,79 @@ static void test_a_hung_mount_holds_up_no_other_user(void)
     pbt_shell("root", "umount --lazy /srv/test/mount");
 }
 
+#define COPY "/home/alice/copy"
+#define COPY_A_PROGRAM RUN("'cat','/usr/bin/getconf'")
+#define RUN_THE_COPY RUN("'" COPY "','PAGESIZE'")
+
 static void test_a_file_is_closed_before_the_next_step(void)
 {
     pbt_allow_all();
-    pbt_write("alice", "/home/alice/copy", 0755, "");
+    pbt_write("alice", COPY, 0755, "");
     for (int round = 0; round < 20; round++)
-        pbt_assert_outcome("alice",
-                           SEQ(TO_FILE("/home/alice/copy", RUN("'cat','/usr/bin/getconf'")) "," RUN(
-                               "'/home/alice/copy','PAGESIZE'")),
+        pbt_assert_outcome("alice", SEQ(TO_FILE(COPY, COPY_A_PROGRAM) "," RUN_THE_COPY),
                            "{'state':'succeeded'}");
+}
+
+static void assert_success_past_the_gate(PbtClient *client, const char *job)
+{
+    pbt_open_gate();
+
+    g_autoptr(JsonObject) result = pbt_wait(client, job);
+    pbt_assert_json(result, "{'state':'succeeded'}");
+}
+
+/* The process that opens the file stalls after its second message, the answer, and its supervisor
+ * is slow to end it. */
+static void test_a_slow_opener_keeps_no_file_busy(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_write("alice", COPY, 0755, "");
+    g_autofree char *job =
+        pbt_run_to_gate(alice, SEQ(GATE "," TO_FILE(COPY, COPY_A_PROGRAM) "," RUN_THE_COPY));
+    /* Some helpers are forked before they are needed. */
+    g_autofree char *pids =
+        pbt_shell_output("root", "pgrep --delimiter=, --full '^/usr/libexec/.*/step-helper '");
+    g_autofree char *attach = g_strconcat("--attach=", pids, NULL);
+    g_autofree char *last = g_strconcat(strrchr(pids, ',') + 1, " attached", NULL);
+    g_autoptr(PbtProcess) strace =
+        pbt_start("root", NULL,
+                  PBT_ARGV("strace", "--follow-forks", "--output=/dev/null", attach,
+                           "--inject=sendmsg:delay_exit=2s:when=2",
+                           "--inject=kill,pidfd_send_signal:delay_enter=2s"));
+
+    pbt_expect(strace, last);
+    assert_success_past_the_gate(alice, job);
+}
+
+/* A copy of the daemon's socket in which a file waits, or -1. */
+static int copy_parcel(void)
+{
+    pb_autofd int daemon = pidfd_open(pbt_daemon_pid(), 0);
+
+    for (int number = 0; number < 100; number++) {
+        pb_autofd int fd = pidfd_getfd(daemon, number, 0);
+        g_autofree char *path = g_strdup_printf("/proc/self/fdinfo/%d", fd);
+        g_autofree char *about = fd < 0 ? NULL : pbt_read(path);
+
+        if (about && strstr(about, "scm_fds: 1"))
+            return pb_fd_steal(&fd);
+    }
+    return -1;
+}
+
+/* Whatever the daemon starts has all its descriptors for a moment. */
+static void test_a_copy_of_the_daemons_descriptor_keeps_no_file_busy(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_write("alice", COPY, 0755, "");
+    g_autofree char *job =
+        pbt_run_to_gate(alice, SEQ(TO_FILE(COPY, SEQ(GATE "," COPY_A_PROGRAM)) "," RUN_THE_COPY));
+    pb_autofd int parcel = copy_parcel();
+
+    g_assert_cmpint(parcel, >=, 0);
+    assert_success_past_the_gate(alice, job);
 }
 
 int main(int argc, char **argv)
@@ -234,6 +302,9 @@ int main(int argc, char **argv)
     pbt_add("/paths/what-a-program-runs-is-checked-again-too",
             test_what_a_program_runs_is_checked_again_too);
     pbt_add("/paths/a-hung-mount-holds-up-no-other-user", test_a_hung_mount_holds_up_no_other_user);
+    pbt_add("/paths/a-slow-opener-keeps-no-file-busy", test_a_slow_opener_keeps_no_file_busy);
+    pbt_add("/paths/a-copy-of-the-daemons-descriptor-keeps-no-file-busy",
+            test_a_copy_of_the_daemons_descriptor_keeps_no_file_busy);
     pbt_add("/paths/a-file-is-closed-before-the-next-step",
             test_a_file_is_closed_before_the_next_step);
     return g_test_run();

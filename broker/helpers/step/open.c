@@ -79,9 +79,10 @@ static int open_file(const PbOrder *order, const char *path, PbWalk *walk)
     return -1;
 }
 
+/* Only the parcel keeps the file open. This process may linger until a later step runs the file. */
 static int open_stream(const PbOrder *order, const char *path, PbWalk *walk)
 {
-    const int fd = open_file(order, path, walk);
+    pb_autofd int fd = open_file(order, path, walk);
     struct stat st;
 
     if (fd < 0 || fstat(fd, &st) < 0)
@@ -90,7 +91,7 @@ static int open_stream(const PbOrder *order, const char *path, PbWalk *walk)
     errno = EISDIR;
     if (S_ISDIR(st.st_mode))
         return -1;
-    return pb_order_has(order, PB_WIRE_PARCEL) ? pb_wire_wrap(fd) : fd;
+    return pb_order_has(order, PB_WIRE_PARCEL) ? pb_wire_wrap(fd) : pb_fd_steal(&fd);
 }
 
 void pb_open_for_daemon(const PbOrder *order, int parent)
