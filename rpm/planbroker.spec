@@ -68,7 +68,7 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 %config(noreplace) %{_sysconfdir}/pam.d/%{name}-session
 %dir %{_sysconfdir}/needrestart
 %dir %{_sysconfdir}/needrestart/restart.d
-%{_sysconfdir}/needrestart/restart.d/%{name}.service
+%config(noreplace) %{_sysconfdir}/needrestart/restart.d/%{name}.service
 %dir %attr(0750,root,root) %{_sysconfdir}/sudoers.d
 %config(noreplace) %attr(0440,root,root) %{_sysconfdir}/sudoers.d/%{name}
 %{_bindir}/planctl
