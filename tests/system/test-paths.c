@@ -179,6 +179,14 @@ static void test_what_a_program_runs_is_checked_again_too(void)
                          "chown alice /srv/test/two");
 }
 
+static void assert_success_past_the_gate(PbtClient *client, const char *job)
+{
+    pbt_open_gate();
+
+    g_autoptr(JsonObject) result = pbt_wait(client, job);
+    pbt_assert_json(result, "{'state':'succeeded'}");
+}
+
 static void test_a_hung_mount_holds_up_no_other_user(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -193,9 +201,7 @@ static void test_a_hung_mount_holds_up_no_other_user(void)
         pbt_run_to_gate(alice, TO_FILE("/srv/test/mount/log", SH("exec " PBT_BIN "/gate >&-")));
     kill(server->pid, SIGSTOP);
     pbt_assert_outcome("bob", AS_ROOT(RUN("'true'")), "{'state':'succeeded'}");
-    pbt_open_gate();
-    g_autoptr(JsonObject) result = pbt_wait(alice, job);
-    pbt_assert_json(result, "{'state':'succeeded'}");
+    assert_success_past_the_gate(alice, job);
     pbt_assert_outcome("bob", AS_ROOT(RUN("'true'")), "{'state':'succeeded'}");
 
     kill(server->pid, SIGKILL);
@@ -214,14 +220,6 @@ static void test_a_file_is_closed_before_the_next_step(void)
     for (int round = 0; round < 20; round++)
         pbt_assert_outcome("alice", SEQ(TO_FILE(COPY, COPY_A_PROGRAM) "," RUN_THE_COPY),
                            "{'state':'succeeded'}");
-}
-
-static void assert_success_past_the_gate(PbtClient *client, const char *job)
-{
-    pbt_open_gate();
-
-    g_autoptr(JsonObject) result = pbt_wait(client, job);
-    pbt_assert_json(result, "{'state':'succeeded'}");
 }
 
 /* The process that opens the file stalls after its second message, the answer, and its supervisor
