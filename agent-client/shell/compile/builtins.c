@@ -2,7 +2,7 @@
 
 #include "agent-client/shell/compile/cd.h"
 #include "agent-client/shell/compile/condition.h"
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/print.h"
 #include "agent-client/shell/compile/umask.h"
 #include "agent-client/shell/compile/utilities.h"

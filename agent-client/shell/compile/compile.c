@@ -1,7 +1,7 @@
 #include "agent-client/shell/compile/compile.h"
 
 #include "agent-client/shell/compile/flow.h"
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/opaque.h"
 #include "agent-client/shell/compile/settings.h"
 #include "agent-client/shell/compile/verify.h"

@@ -1,6 +1,6 @@
 #include "agent-client/shell/compile/condition.h"
 
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/program.h"
 #include "agent-client/shell/compile/utilities.h"
 #include "build-config.h"

@@ -1,6 +1,6 @@
 #include "agent-client/shell/compile/flow.h"
 
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/opaque.h"
 #include "agent-client/shell/compile/redirect.h"
 #include "agent-client/shell/compile/simple.h"

@@ -1,6 +1,6 @@
 #include "agent-client/shell/compile/nested.h"
 
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/opaque.h"
 #include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/cwd.h"

@@ -1,6 +1,6 @@
 #include "agent-client/shell/compile/program.h"
 
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/footprint.h"
 #include "agent-client/shell/model/state.h"

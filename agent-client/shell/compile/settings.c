@@ -1,6 +1,6 @@
 #include "agent-client/shell/compile/settings.h"
 
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/redirect.h"
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"

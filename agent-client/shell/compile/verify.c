@@ -1,6 +1,6 @@
 #include "agent-client/shell/compile/verify.h"
 
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 #include "base/json.h"
 #include "base/lookup.h"
 #include "plan/language/bounds.h"

@@ -13,69 +13,15 @@ enum {
     MAX_COMMANDS = 2 * PB_MAX_NODES,
 };
 
-static PbCommand *parse_command(PbShellParser *parser);
-static PbCommand *parse_list(PbShellParser *parser);
-
-static PbCommand *new_command(PbShellParser *parser, PbCommandKind kind)
-{
-    PbCommand *command = pb_arena_alloc(parser->arena, sizeof *command);
-
-    pb_parser_skip_blanks(parser);
-    command->kind = kind;
-    command->start = command->refusal_offset = pb_parser_offset(parser);
-    command->children = pb_arena_array(parser->arena);
-    command->assignments = pb_arena_array(parser->arena);
-    command->words = pb_arena_array(parser->arena);
-    command->redirects = pb_arena_array(parser->arena);
-    /* Until end_command(), this holds the effects of what came before. */
-    command->effects = parser->effects;
-    parser->effects = 0;
-    return command;
-}
-
-static PbCommand *end_command(PbShellParser *parser, PbCommand *command)
-{
-    const unsigned outer = command->effects;
-
-    command->end = MAX(parser->token_end, command->start);
-    command->effects = parser->effects;
-    parser->effects |= outer;
-    return command;
-}
-
-static void mark_unsupported(PbCommand *command, PbRefusal refusal)
-{
-    command->kind = PB_COMMAND_UNSUPPORTED;
-    command->refusal = refusal;
-}
-
-static void note_assignment(PbShellParser *parser, const char *name, gsize offset)
-{
-    PbAssignment *assignment = pb_arena_alloc(parser->arena, sizeof *assignment);
-
-    *assignment = (PbAssignment){name, offset};
-    if (name && *name && pb_shell_name_length(name) == strlen(name))
-        g_ptr_array_add(parser->script->assignments, assignment);
-}
-
-/* Words that bash reads as something else than a word: {fd}>file, NAME+=x and NAME[i]=x. */
+/* bash reads {fd}>file and 10>file as redirections. */
 static void check_word(PbShellParser *parser, PbCommand *command, const PbWord *word)
 {
     const char *bare = pb_word_get_literal(parser->arena, word, TRUE);
-    const PbWordPart *first = word->parts->len ? word->parts->pdata[0] : NULL;
-    const char *text =
-        first && first->kind == PB_WORD_TEXT && !first->quoted ? first->text->str : "";
-    const char *after = text + pb_shell_name_length(text);
 
-    if (bare && (*parser->at == '<' || *parser->at == '>') &&
-        (*bare == '{' || bare[strspn(bare, G_CSET_DIGITS)] == '\0'))
-        mark_unsupported(command, PB_REFUSAL_GLUED_REDIRECTION);
-    else if (command->words->len == 0 && after != text &&
-             (pb_parser_starts(after, "+=") || *after == '['))
-        mark_unsupported(command, PB_REFUSAL_ODD_ASSIGNMENT);
-    else
-        return;
-    parser->effects |= PB_EFFECT_CHANGES_SHELL;
+    if (bare && (*parser->at == '<' || *parser->at == '>') && (*bare == '{' || bare[strspn(bare, G_CSET_DIGITS)] == '\0')) {
+        pb_build_refuse(command, PB_REFUSAL_GLUED_REDIRECTION);
+        parser->effects |= PB_EFFECT_CHANGES_SHELL;
+    }
 }
 
 static void note_effects(PbShellParser *parser, const PbCommand *command)
@@ -89,26 +35,16 @@ static void note_effects(PbShellParser *parser, const PbCommand *command)
     /* In sh, an assignment before `:` stays. */
     for (guint i = 0;
          (words->len == 0 || g_strcmp0(name, ":") == 0) && i < command->assignments->len; i++)
-        note_assignment(parser, ((PbWord *)command->assignments->pdata[i])->assigns,
+        pb_build_note_assignment(parser, ((PbWord *)command->assignments->pdata[i])->assigns,
                         command->start);
     for (guint i = 0; reads && i < words->len; i++) {
         const char *variable =
             i ? pb_word_get_literal(parser->arena, words->pdata[i], FALSE) : "REPLY";
 
-        note_assignment(parser, variable, command->start);
+        pb_build_note_assignment(parser, variable, command->start);
         parser->effects |= variable ? 0 : PB_EFFECT_CHANGES_SHELL;
     }
     parser->effects |= pb_shell_get_effects(name, option);
-}
-
-static void parse_function_body(PbShellParser *parser, PbCommand *command)
-{
-    if (pb_parser_take_operator(parser, "("))
-        pb_parser_expect(parser, ")");
-    pb_parser_skip_lines(parser);
-    parse_command(parser);
-    mark_unsupported(command, PB_REFUSAL_FUNCTION);
-    parser->effects |= PB_EFFECT_CHANGES_SHELL;
 }
 
 static void parse_simple(PbShellParser *parser, PbCommand *command)
@@ -128,158 +64,10 @@ static void parse_simple(PbShellParser *parser, PbCommand *command)
     if (command->words->len + command->assignments->len + command->redirects->len == 0)
         pb_parser_fail_expecting(parser, _("a command"));
     else if (command->words->len == 1 && pb_parser_at_operator(parser, "("))
-        parse_function_body(parser, command);
+        pb_parser_read_function(parser, command, g_ptr_array_steal_index(command->words, 0));
     if (command->words->len > 0)
         g_ptr_array_add(parser->script->commands, command);
     note_effects(parser, command);
-}
-
-static PbCommand *parse_body(PbShellParser *parser, const char *closing)
-{
-    PbCommand *list = parse_list(parser);
-
-    if (list->children->len == 0)
-        pb_parser_fail_expecting(parser, _("a command"));
-    if (closing)
-        pb_parser_expect(parser, closing);
-    return list;
-}
-
-static void parse_group(PbShellParser *parser, PbCommand *command)
-{
-    command->kind = PB_COMMAND_GROUP;
-    g_ptr_array_add(command->children, parse_body(parser, "}"));
-}
-
-static void parse_if(PbShellParser *parser, PbCommand *command)
-{
-    do {
-        parse_body(parser, "then");
-        parse_body(parser, NULL);
-    } while (pb_parser_take_keyword(parser, "elif"));
-    if (pb_parser_take_keyword(parser, "else"))
-        parse_body(parser, NULL);
-    pb_parser_expect(parser, "fi");
-}
-
-static void parse_while(PbShellParser *parser, PbCommand *command)
-{
-    parse_body(parser, "do");
-    parse_body(parser, "done");
-}
-
-static void parse_for(PbShellParser *parser, PbCommand *command)
-{
-    if (pb_parser_at_operator(parser, "((")) {
-        pb_parser_skip_brackets(parser, '(', ')');
-    } else {
-        note_assignment(parser,
-                        pb_word_get_literal(parser->arena, pb_parser_expect_word(parser), TRUE),
-                        command->start);
-        pb_parser_skip_lines(parser);
-        if (pb_parser_take_keyword(parser, "in")) {
-            for (pb_parser_skip_blanks(parser); pb_parser_at_word(parser);
-                 pb_parser_skip_blanks(parser))
-                pb_parser_read_word(parser);
-        }
-    }
-    pb_parser_take_operator(parser, ";");
-    pb_parser_skip_lines(parser);
-    pb_parser_expect(parser, "do");
-    parse_body(parser, "done");
-}
-
-static void parse_case(PbShellParser *parser, PbCommand *command)
-{
-    pb_parser_expect_word(parser);
-    pb_parser_skip_lines(parser);
-    pb_parser_expect(parser, "in");
-    for (pb_parser_skip_lines(parser); *parser->at && !pb_parser_at_keyword(parser, "esac");
-         pb_parser_skip_lines(parser)) {
-        pb_parser_take_operator(parser, "(");
-        do
-            pb_parser_expect_word(parser);
-        while (pb_parser_take_operator(parser, "|"));
-        pb_parser_expect(parser, ")");
-        parse_list(parser);
-        if (!pb_parser_take_operator(parser, ";;&") && !pb_parser_take_operator(parser, ";;") &&
-            !pb_parser_take_operator(parser, ";&"))
-            break;
-    }
-    pb_parser_expect(parser, "esac");
-}
-
-static void parse_conditional(PbShellParser *parser, PbCommand *command)
-{
-    static const char *const arithmetic[] = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge", NULL};
-
-    note_assignment(parser, "BASH_REMATCH", command->start);
-    for (pb_parser_skip_lines(parser); *parser->at && !pb_parser_at_keyword(parser, "]]");
-         pb_parser_skip_lines(parser)) {
-        const char *bare;
-
-        if (!pb_parser_at_word(parser)) {
-            parser->at++;
-            continue;
-        }
-        bare = pb_word_get_literal(parser->arena, pb_parser_read_word(parser), TRUE);
-        if (bare && g_strv_contains(arithmetic, bare))
-            parser->effects |= PB_EFFECT_COMPUTES;
-    }
-    pb_parser_expect(parser, "]]");
-}
-
-static void parse_function(PbShellParser *parser, PbCommand *command)
-{
-    pb_parser_expect_word(parser);
-    parse_function_body(parser, command);
-}
-
-static void parse_coprocess(PbShellParser *parser, PbCommand *command)
-{
-    parse_command(parser);
-    parser->effects |= PB_EFFECT_CHANGES_SHELL;
-}
-
-static gboolean parse_compound(PbShellParser *parser, PbCommand *command)
-{
-    static const struct {
-        const char *keyword;
-        void (*parse)(PbShellParser *parser, PbCommand *command);
-        PbRefusal refusal;
-    } compounds[] = {
-        {"{", parse_group},
-        {"if", parse_if, PB_REFUSAL_IF},
-        {"case", parse_case, PB_REFUSAL_CASE},
-        {"[[", parse_conditional, PB_REFUSAL_DOUBLE_BRACKETS},
-        {"for", parse_for, PB_REFUSAL_FOR},
-        {"select", parse_for, PB_REFUSAL_SELECT},
-        {"while", parse_while, PB_REFUSAL_WHILE},
-        {"until", parse_while, PB_REFUSAL_UNTIL},
-        {"function", parse_function, PB_REFUSAL_FUNCTION},
-        {"coproc", parse_coprocess, PB_REFUSAL_COPROC},
-    };
-
-    if (pb_parser_at_operator(parser, "((")) {
-        pb_parser_skip_brackets(parser, '(', ')');
-        parser->token_end = pb_parser_offset(parser);
-        mark_unsupported(command, PB_REFUSAL_ARITHMETIC_COMMAND);
-        return TRUE;
-    }
-    if (pb_parser_take_operator(parser, "(")) {
-        command->kind = PB_COMMAND_SUBSHELL;
-        g_ptr_array_add(command->children, parse_body(parser, ")"));
-        parser->effects &= ~(unsigned)PB_EFFECT_CHANGES_SHELL;
-        return TRUE;
-    }
-    for (gsize i = 0; i < G_N_ELEMENTS(compounds); i++) {
-        if (pb_parser_take_keyword(parser, compounds[i].keyword)) {
-            mark_unsupported(command, compounds[i].refusal);
-            compounds[i].parse(parser, command);
-            return TRUE;
-        }
-    }
-    return FALSE;
 }
 
 static gboolean at_list_end(PbShellParser *parser)
@@ -296,7 +84,7 @@ static gboolean at_list_end(PbShellParser *parser)
 
 static PbCommand *parse_command(PbShellParser *parser)
 {
-    PbCommand *command = new_command(parser, PB_COMMAND_SIMPLE);
+    PbCommand *command = pb_build_begin(parser, PB_COMMAND_SIMPLE);
 
     pb_parser_descend(parser);
     if (++parser->commands > MAX_COMMANDS)
@@ -304,14 +92,14 @@ static PbCommand *parse_command(PbShellParser *parser)
     if (at_list_end(parser) || pb_parser_at_keyword(parser, "!") ||
         pb_parser_at_keyword(parser, "in") || pb_parser_at_keyword(parser, "]]"))
         pb_parser_fail_expecting(parser, _("a command"));
-    if (parse_compound(parser, command)) {
+    if (pb_parser_read_compound(parser, command)) {
         while (pb_parser_read_redirect(parser, command))
             continue;
     } else {
         parse_simple(parser, command);
     }
     parser->depth--;
-    return end_command(parser, command);
+    return pb_build_end(parser, command);
 }
 
 static PbCommand *unwrap(PbCommand *command)
@@ -335,16 +123,30 @@ static void pipe_stderr(PbShellParser *parser, PbCommand *stage)
     pb_parser_note_bashism(parser, redirect->offset, "|&");
 }
 
+static PbCommand *parse_pipeline(PbShellParser *parser);
+
+static PbCommand *parse_prefixed(PbShellParser *parser, PbCommandKind kind)
+{
+    PbCommand *command = pb_build_begin(parser, kind);
+
+    pb_parser_descend(parser);
+    pb_parser_read_word(parser);
+    if (kind == PB_COMMAND_TIME) {
+        pb_parser_note_bashism(parser, command->start, "time");
+        command->name = pb_parser_take_keyword(parser, "-p") ? "-p" : NULL;
+    }
+    g_ptr_array_add(command->children, parse_pipeline(parser));
+    parser->depth--;
+    return pb_build_end(parser, command);
+}
+
 static PbCommand *parse_pipeline(PbShellParser *parser)
 {
-    PbCommand *pipeline = new_command(parser, PB_COMMAND_PIPELINE);
+    PbCommand *pipeline;
 
-    while (pb_parser_at_keyword(parser, "!") || pb_parser_at_keyword(parser, "time")) {
-        mark_unsupported(pipeline, *parser->at == '!' ? PB_REFUSAL_NEGATION : PB_REFUSAL_TIME);
-        pb_parser_read_word(parser);
-        if (pipeline->refusal == PB_REFUSAL_TIME)
-            pb_parser_take_keyword(parser, "-p");
-    }
+    if (pb_parser_at_keyword(parser, "!") || pb_parser_at_keyword(parser, "time"))
+        return parse_prefixed(parser, *parser->at == '!' ? PB_COMMAND_NOT : PB_COMMAND_TIME);
+    pipeline = pb_build_begin(parser, PB_COMMAND_PIPELINE);
     for (;;) {
         PbCommand *stage = parse_command(parser);
 
@@ -357,12 +159,12 @@ static PbCommand *parse_pipeline(PbShellParser *parser)
     }
     if (pipeline->children->len > 1)
         parser->effects &= ~(unsigned)PB_EFFECT_CHANGES_SHELL;
-    return unwrap(end_command(parser, pipeline));
+    return unwrap(pb_build_end(parser, pipeline));
 }
 
 static PbCommand *parse_and_or(PbShellParser *parser)
 {
-    PbCommand *chain = new_command(parser, PB_COMMAND_AND_OR);
+    PbCommand *chain = pb_build_begin(parser, PB_COMMAND_AND_OR);
     gboolean after_or = FALSE;
 
     do {
@@ -379,16 +181,16 @@ static PbCommand *parse_and_or(PbShellParser *parser)
         after_or = pb_parser_take_operator(parser, "||");
     } while (after_or || pb_parser_take_operator(parser, "&&"));
     if (pb_parser_take_operator(parser, "&")) {
-        mark_unsupported(chain, PB_REFUSAL_BACKGROUND);
+        pb_build_refuse(chain, PB_REFUSAL_BACKGROUND);
         chain->refusal_offset = parser->token_end - 1;
         parser->effects |= PB_EFFECT_STARTS_JOB;
     }
-    return unwrap(end_command(parser, chain));
+    return unwrap(pb_build_end(parser, chain));
 }
 
 static PbCommand *parse_list(PbShellParser *parser)
 {
-    PbCommand *list = new_command(parser, PB_COMMAND_LIST);
+    PbCommand *list = pb_build_begin(parser, PB_COMMAND_LIST);
 
     for (pb_parser_skip_lines(parser); !at_list_end(parser); pb_parser_skip_lines(parser)) {
         PbCommand *item = parse_and_or(parser);
@@ -400,20 +202,7 @@ static PbCommand *parse_list(PbShellParser *parser)
             pb_parser_fail_expecting(parser, _("; or a new line"));
         item->ends_line = pb_parser_at_operator(parser, "\n");
     }
-    return end_command(parser, list);
-}
-
-static void skip_substitution(PbShellParser *parser)
-{
-    const unsigned outer = parser->effects;
-    const guint waiting = parser->next_document;
-
-    /* A line break in here does not start the bodies of the outer line's here-documents. */
-    parser->next_document = parser->script->documents->len;
-    parse_list(parser);
-    pb_parser_expect(parser, ")");
-    parser->next_document = waiting;
-    parser->effects = outer | (parser->effects & ~(unsigned)PB_EFFECT_CHANGES_SHELL);
+    return pb_build_end(parser, list);
 }
 
 PbScript *pb_script_parse(PbArena *arena, const char *text)
@@ -423,7 +212,7 @@ PbScript *pb_script_parse(PbArena *arena, const char *text)
                             .script = script,
                             .at = text,
                             .end = text + strlen(text),
-                            .skip_substitution = skip_substitution};
+                            .read_piece = pb_parser_read_piece, .read_quoted_piece = pb_parser_read_quoted_piece, .read_command = parse_command, .read_list = parse_list};
     PbCommand *body;
 
     script->text = text;

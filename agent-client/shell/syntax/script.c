@@ -22,3 +22,8 @@ const char *pb_word_get_literal(PbArena *arena, const PbWord *word, gboolean bar
     }
     return text->str;
 }
+
+gboolean pb_shell_is_name(const char *text)
+{
+    return *text && !text[pb_shell_name_length(text)];
+}

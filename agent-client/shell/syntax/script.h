@@ -5,10 +5,16 @@
 #include "agent-client/shell/syntax/arena.h"
 #include "agent-client/shell/syntax/refusals.h"
 
+typedef struct PbWord PbWord;
+typedef struct PbCommand PbCommand;
+
 typedef enum {
     PB_WORD_TEXT,
-    PB_WORD_VARIABLE, /* `text` is its name */
-    PB_WORD_HOME,     /* `text` is the user's name, or empty */
+    PB_WORD_VARIABLE,   /* `text` is its name */
+    PB_WORD_HOME,       /* `text` is the user's name, or empty */
+    PB_WORD_COMMAND,    /* $(`command`), or backquotes around the script in `text` */
+    PB_WORD_ARITHMETIC, /* $((`operand`)) */
+    PB_WORD_ARRAY,      /* the (`items`) of an assignment */
     PB_WORD_UNSUPPORTED,
 } PbWordPartKind;
 
@@ -17,16 +23,28 @@ typedef struct {
     gsize offset;
     GString *text;
     gboolean quoted;
-    const char *fallback;       /* of ${NAME-fallback} */
-    gboolean fallback_if_empty; /* ${NAME:-fallback} */
+    gboolean braced;
+    char prefix;        /* of ${#NAME} or ${!NAME}, or 0 */
+    char all;           /* of $@, $*, ${NAME[@]} or ${NAME[*]}, or 0 */
+    PbWord *subscript;  /* of any other ${NAME[…]} */
+    const char *action; /* such as ":-" or "##", or NULL */
+    PbWord *operand;
+    PbWord *second; /* a replacement or a length, or NULL */
+    PbCommand *command;
+    GPtrArray *items;
     PbRefusal refusal;
 } PbWordPart;
 
-typedef struct {
-    gsize offset;
+struct PbWord {
+    gsize offset, end;
     GPtrArray *parts;
-    const char *assigns; /* NAME, if the word starts with NAME= */
-} PbWord;
+    guint sealed; /* while it is read: so many parts take no more text */
+    /* Where the word starts with NAME=, NAME+= or NAME[subscript]=. These share its parts. */
+    const char *assigns;
+    gboolean appends;
+    PbWord *subscript;
+    PbWord *value;
+};
 
 typedef enum {
     PB_REDIRECT_READ,
@@ -72,11 +90,23 @@ typedef enum {
     PB_COMMAND_LIST,
     PB_COMMAND_SUBSHELL, /* its one child is a list */
     PB_COMMAND_GROUP,    /* the same */
+    PB_COMMAND_NOT,
+    PB_COMMAND_TIME,       /* `name` is "-p" or NULL */
+    PB_COMMAND_IF,         /* a condition, a list, and perhaps what else to do */
+    PB_COMMAND_CASE,       /* one word, and arms */
+    PB_COMMAND_ARM,        /* patterns and a list; `name` is the ;; or the like that ends it */
+    PB_COMMAND_FOR,        /* `name`, words and a list */
+    PB_COMMAND_WHILE,      /* a condition, a list, and for `for ((…))` the step after each round */
+    PB_COMMAND_FUNCTION,   /* `name` and a body */
+    PB_COMMAND_ARITHMETIC, /* one word */
+    PB_COMMAND_CONDITION,  /* [[ ]], around questions that && || and ! join */
+    PB_COMMAND_QUESTION,   /* the operator `name`, and one or two words */
     PB_COMMAND_UNSUPPORTED,
 } PbCommandKind;
 
-typedef struct {
+struct PbCommand {
     PbCommandKind kind;
+    const char *name;
     gsize start, end;
     GPtrArray *children;
     GPtrArray *assignments;
@@ -89,7 +119,7 @@ typedef struct {
     unsigned effects;
     PbRefusal refusal;
     gsize refusal_offset;
-} PbCommand;
+};
 
 typedef struct {
     const char *name;
@@ -115,3 +145,5 @@ const char *pb_word_get_literal(PbArena *arena, const PbWord *word, gboolean bar
 
 /* The length of the variable name that `text` starts with. */
 gsize pb_shell_name_length(const char *text);
+
+gboolean pb_shell_is_name(const char *text);

@@ -120,3 +120,23 @@ unsigned pb_shell_get_effects(const char *name, const char *option)
     /* With a number, exit does not read the status. */
     return option && g_str_equal(name, "exit") ? PB_EFFECT_CHANGES_SHELL : builtin->effects;
 }
+
+gboolean pb_shell_is_unary_test(const char *word)
+{
+    return word[0] == '-' && word[1] && !word[2] && strchr("abcdefghknoprstuvwxzGLNORS", word[1]);
+}
+
+gboolean pb_shell_compares_numbers(const char *word)
+{
+    return PB_IS_ONE_OF(word, "-eq", "-ne", "-lt", "-le", "-gt", "-ge");
+}
+
+gboolean pb_shell_is_keyword(const char *word)
+{
+    return PB_IS_ONE_OF(word, "!", "[[", "]]", "case", "coproc", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if", "in", "select", "then", "time", "until", "while", "{", "}");
+}
+
+gboolean pb_shell_is_declaration(const char *name)
+{
+    return PB_IS_ONE_OF(name, "declare", "export", "local", "readonly", "typeset");
+}

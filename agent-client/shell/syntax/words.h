@@ -3,8 +3,10 @@
 
 #include "agent-client/shell/syntax/parser.h"
 
-/* Skips from an opening bracket to its partner. */
-void pb_parser_skip_brackets(PbShellParser *parser, char open, char close);
+/* One character, quotation or expansion: outside quotes, and between double quotes or in a
+ * here-document. */
+void pb_parser_read_piece(PbShellParser *parser, PbWord *word);
+void pb_parser_read_quoted_piece(PbShellParser *parser, PbWord *word, const char *escapable);
 
 gboolean pb_parser_at_word(const PbShellParser *parser);
 PbWord *pb_parser_read_word(PbShellParser *parser);

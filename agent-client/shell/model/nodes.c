@@ -1,4 +1,4 @@
-#include "agent-client/shell/compile/nodes.h"
+#include "agent-client/shell/model/nodes.h"
 
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/state.h"
