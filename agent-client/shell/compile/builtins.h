@@ -1,5 +1,5 @@
-/* The shell's builtins. Some only change the state, some become programs (utilities.c), and the
- * rest are refused. */
+/* The shell's builtins. Most change the state or become nodes without a process, a few become
+ * programs, and the rest are refused. */
 #pragma once
 
 #include "agent-client/shell/compile/piece.h"

@@ -1,19 +1,22 @@
 #include "agent-client/shell/compile/compile.h"
 
 #include "agent-client/shell/compile/flow.h"
-#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/opaque.h"
 #include "agent-client/shell/compile/settings.h"
+#include "agent-client/shell/compile/spelling.h"
+#include "agent-client/shell/compile/tidy.h"
 #include "agent-client/shell/compile/verify.h"
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/identity.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/scope.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/grammar.h"
 #include "agent-client/shell/syntax/script.h"
 #include "base/error.h"
 #include "plan/language/bounds.h"
+#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -25,16 +28,18 @@ static PbState import_environment(const PbScope *scope)
     const PbShellOptions *options = scope->compiler->options;
     const char *const *environment = options->sandboxed ? sandbox : options->environment;
     const char *old_pwd = environment ? g_environ_getenv((char **)environment, "OLDPWD") : NULL;
-    PbState state = {TRUE, .umask = scope->compiler->start_umask};
+    PbState state = {TRUE, .umask = scope->compiler->start_umask,
+                     .status = pb_term_number(scope, 0)};
 
     pb_cwd_start(scope, &state, environment ? g_environ_getenv((char **)environment, "PWD") : NULL);
     if (old_pwd && *old_pwd == '/' && pb_changes_inspect_start(scope, old_pwd) == PB_PATH_DIRECTORY)
-        pb_state_set_old_pwd(scope, &state, old_pwd);
+        pb_state_put(scope, &state, (PbVariable){"OLDPWD", old_pwd});
     for (gsize i = 0; environment && environment[i]; i++) {
         const gsize length = pb_shell_name_length(environment[i]);
         char *name = pb_arena_take(scope->compiler->arena, g_strndup(environment[i], length));
 
-        if (length > 0 && environment[i][length] == '=' && !pb_state_is_special(name))
+        if (length > 0 && environment[i][length] == '=' && !pb_state_is_special(name) &&
+            !g_str_equal(name, "IFS"))
             pb_state_put(scope, &state,
                          (PbVariable){name, environment[i] + length + 1, TRUE, TRUE});
     }
@@ -64,17 +69,70 @@ static const char *clean_up(const PbScope *scope, const char *text)
 
 static JsonObject *finish(const PbScope *scope, JsonObject *plan)
 {
-    plan = pb_emit_step(scope, plan);
+    if (scope->compiler->error)
+        return NULL;
+    plan = pb_tidy_plan(scope, pb_emit_something(scope, plan));
+    if (scope->user)
+        plan = pb_emit_with_process(scope, plan);
+    if (!pb_emitted_has_step(scope->compiler, plan))
+        plan = pb_emit_then(scope, pb_emit_print(scope, pb_term_text(scope, "")),
+                            pb_emitted_get_status(plan) == 0 ? NULL : plan);
     if (scope->compiler->error || !pb_verify_size(scope, plan))
         return NULL;
-    return pb_settings_place(scope, plan);
+    plan = pb_settings_place(scope, plan);
+    pb_spell_plan(scope, plan);
+    return plan;
+}
+
+static JsonObject *compile_once(PbScope scope, PbState state)
+{
+    const PbCommand *body = scope.script->body;
+    JsonObject *plan;
+
+    scope.compiler->error = NULL;
+    scope.compiler->changes = NULL;
+    g_hash_table_remove_all(scope.compiler->first_runs);
+    plan = finish(&scope, pb_compile_shell(&scope, body, state));
+    if (pb_handover_is_wanted(&scope))
+        plan = finish(&scope, pb_compile_opaque_shell(&scope, body, state));
+    if (!scope.compiler->error)
+        pb_verify_plan(&scope, plan);
+    return plan;
+}
+
+/* Where one way fails, there may be another that makes a plan. */
+static JsonObject *compile_somehow(const PbScope *scope, PbState state)
+{
+    PbCompiler *compiler = scope->compiler;
+    JsonObject *plan = compile_once(*scope, state);
+
+    if (compiler->error && compiler->has_handed_over_source) {
+        compiler->hands_over_sources = FALSE;
+        plan = compile_once(*scope, state);
+    }
+    if (compiler->is_too_large && compiler->has_unrolled) {
+        compiler->keeps_loops = TRUE;
+        plan = compile_once(*scope, state);
+    }
+    return plan;
+}
+
+/* As pb_environment_is_secret() takes them. */
+static const char *const *list_secrets(PbArena *arena, const PbShellWorld *world)
+{
+    g_autofree char *setting = world->get_secret_names();
+    g_auto(GStrv) names = g_strsplit_set(setting ? setting : "", " \t;,", -1);
+    GPtrArray *marked = pb_arena_array(arena);
+
+    for (gsize i = 0; names[i]; i++)
+        g_ptr_array_add(marked, pb_arena_printf(arena, PB_SECRET_MARK "%s", names[i]));
+    return (const char *const *)marked->pdata;
 }
 
 static JsonObject *compile_script(PbScope *scope, const char *text, PbState state)
 {
     const PbCompiler *compiler = scope->compiler;
     PbScope inner = *scope;
-    JsonObject *plan;
 
     if (strlen(text) > PB_MAX_REQUEST_BYTES)
         pb_compiler_fail(scope, 0, _("the script is longer than %d bytes: split it"),
@@ -83,12 +141,7 @@ static JsonObject *compile_script(PbScope *scope, const char *text, PbState stat
         return NULL;
     if (inner.script->body->children->len == 0)
         pb_compiler_fail(scope, 0, _("the script is empty: give a command"));
-    plan = finish(&inner, pb_compile_shell(&inner, inner.script->body, state));
-    if (pb_handover_is_wanted(&inner))
-        plan = finish(&inner, pb_compile_opaque_shell(&inner, inner.script->body, state));
-    if (!compiler->error)
-        pb_verify_plan(scope, plan);
-    return plan;
+    return compiler->error ? NULL : compile_somehow(&inner, state);
 }
 
 static JsonObject *compile(const char *text, const char *const *argv, const PbShellOptions *options,
@@ -99,6 +152,8 @@ static JsonObject *compile(const char *text, const char *const *argv, const PbSh
     g_autoptr(PbShellAccount) caller = world->find_account(NULL);
     g_autoptr(GHashTable) first_runs = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) marks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) answers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(PbValues) guesses = pb_values_new();
     const PbScript no_script = {.text = ""};
     const PbShellUmask mask = {.mask = options->umask};
     PbCompiler compiler = {
@@ -111,6 +166,11 @@ static JsonObject *compile(const char *text, const char *const *argv, const PbSh
         .start_umask = &mask,
         .first_runs = first_runs,
         .marks = marks,
+        .guesses = guesses,
+        .no_terms = pb_arena_array(arena),
+        .hands_over_sources = options->allow_opaque,
+        .answers = answers,
+        .secrets = list_secrets(arena, world),
     };
     PbScope scope = {&compiler, &no_script, .allow_opaque = options->allow_opaque};
     PbState state = import_environment(&scope);
@@ -119,6 +179,8 @@ static JsonObject *compile(const char *text, const char *const *argv, const PbSh
 
     if (options->user)
         state = pb_identity_switch(&scope, &state, options->user);
+    pb_state_note_place(&scope, &state);
+    pb_emit_frame(&scope);
     plan = text ? compile_script(&scope, text, state)
                 : finish(&scope, pb_compile_argv(&scope, argv, state));
     if (compiler.error) {

@@ -1,14 +1,15 @@
 #include "agent-client/shell/compile/condition.h"
 
+#include "agent-client/shell/compile/questions.h"
 #include "agent-client/shell/model/nodes.h"
-#include "agent-client/shell/compile/program.h"
-#include "agent-client/shell/compile/utilities.h"
-#include "build-config.h"
+#include "agent-client/shell/syntax/vocabulary.h"
 
 #include <string.h>
 
 enum {
     MAX_DEPTH = 16,
+    MAX_UNQUOTED = 4, /* words that may come to none, each of which doubles the readings */
+    STATUS_MALFORMED = 2,
 };
 
 typedef struct {
@@ -17,40 +18,17 @@ typedef struct {
     const char *const *words;
     gsize count; /* of the words that are left */
     guint depth;
-    gboolean plain;     /* the programs read it as bash does */
-    gboolean malformed; /* bash complains, and gives status 2 */
+    const PbTerm *has_numbers; /* where numbers are compared */
+    gboolean malformed;        /* bash complains, and gives status 2 */
     gboolean refused;
 } Reader;
 
 static JsonObject *read_or(Reader *reader);
 
-#define IS_ONE_OF(word, ...) g_strv_contains((const char *const[]){__VA_ARGS__, NULL}, word)
-
-static gboolean is_unary(const char *word)
-{
-    return word[0] == '-' && word[1] && !word[2] && strchr("abcdefghknoprstuvwxzGLNORS", word[1]);
-}
-
-static gboolean compares_numbers(const char *word)
-{
-    return IS_ONE_OF(word, "-eq", "-ne", "-lt", "-le", "-gt", "-ge");
-}
-
 static gboolean is_binary(const char *word)
 {
-    return IS_ONE_OF(word, "=", "==", "!=", "<", ">", "-nt", "-ot", "-ef") ||
-           compares_numbers(word);
-}
-
-static gboolean is_connective(const char *word)
-{
-    return IS_ONE_OF(word, "!", "(", ")", "-a", "-o");
-}
-
-/* GNU's test has -l for a string's length. */
-static gboolean looks_like_operator(const char *word)
-{
-    return is_unary(word) || is_binary(word) || is_connective(word) || g_str_equal(word, "-l");
+    return PB_IS_ONE_OF(word, "=", "==", "!=", "<", ">", "-nt", "-ot", "-ef") ||
+           pb_shell_compares_numbers(word);
 }
 
 static gboolean is_at(const Reader *reader, gsize index, const char *word)
@@ -67,117 +45,50 @@ static const char *take(Reader *reader)
     return *reader->words++;
 }
 
-static const char *take_operand(Reader *reader)
+static const PbTerm *take_operand(Reader *reader)
 {
-    const char *word = take(reader);
+    const PbTerm *word = reader->count > 0 ? reader->call->words[reader->words - reader->call->argv]
+                                           : pb_term_text(reader->scope, "");
 
-    reader->plain &= !looks_like_operator(word);
+    take(reader);
     return word;
 }
 
-static const char *take_path(Reader *reader)
+static const PbTerm *take_number(Reader *reader)
 {
-    const char *word = take_operand(reader);
+    const PbScope *scope = reader->scope;
+    const PbTerm *word = take_operand(reader);
+    const PbTerm *is_number = PB_TERM(scope, "is-integer", word);
 
-    return looks_like_operator(word) ? pb_arena_printf(reader->scope->compiler->arena, "./%s", word)
-                                     : word;
-}
-
-static gint64 take_number(Reader *reader)
-{
-    const char *word = take_operand(reader);
-    g_autofree char *bare = g_strdup(word + strspn(word, " \t"));
-    const gsize length = strcspn(bare, " \t");
-    gint64 number = 0;
-    g_autoptr(GError) error = NULL;
-
-    if (bare[length + strspn(bare + length, " \t")] == '\0')
-        bare[length] = '\0';
-    reader->plain &= g_str_equal(word, bare);
-    reader->malformed |=
-        !g_ascii_string_to_signed(bare, 10, G_MININT64, G_MAXINT64, &number, &error);
-    /* The programs take numbers of any size, and the shells differ about a line's end. */
-    reader->refused |=
-        strpbrk(word, "\n\r\v\f") ||
-        g_error_matches(error, G_NUMBER_PARSER_ERROR, G_NUMBER_PARSER_ERROR_OUT_OF_BOUNDS);
-    return number;
-}
-
-#define STEP(reader, ...)                                                                          \
-    pb_compile_utility((reader)->scope, (reader)->call, (const char *[]){__VA_ARGS__, NULL})
-
-static JsonObject *answer(const Reader *reader, gboolean truth)
-{
-    return STEP(reader, truth ? "true" : "false");
-}
-
-/* GNU's test is a file of its own. The Rust one, which is a link, takes -r, -w and -x from the mode
- * alone, and so is wrong for root, other groups and ACLs. Older ones fail -nt on a missing file. */
-static gboolean distrust_program(Reader *reader)
-{
-    static const char PROGRAM[] = "/usr/bin/test";
-    g_autofree char *real = reader->scope->compiler->world->resolve(PROGRAM);
-    const gboolean distrusted = g_strcmp0(real, PROGRAM) != 0;
-
-    reader->plain &= !distrusted;
-    return distrusted;
+    /* The shells differ about a line's end. */
+    reader->refused |= strpbrk(pb_term_get_prefix(word), "\n\r\v\f") != NULL;
+    reader->has_numbers = pb_term_and(scope, reader->has_numbers, is_number);
+    return g_strcmp0(pb_term_get_text(is_number), "0") == 0 ? is_number
+                                                            : PB_TERM(scope, "integer", word);
 }
 
 static JsonObject *read_string(Reader *reader)
 {
-    return answer(reader, *take_operand(reader) != '\0');
+    return pb_question_unary(reader->scope, reader->call, "-n", take_operand(reader));
 }
 
 static JsonObject *read_unary(Reader *reader)
 {
     const char *name = take(reader);
 
-    reader->refused |= IS_ONE_OF(name, "-a", "-o", "-v", "-R");
-    if (IS_ONE_OF(name, "-n", "-z"))
-        return answer(reader, (*take_operand(reader) == '\0') == (name[1] == 'z'));
-
-    const char *operand = take_path(reader);
-    reader->refused |= name[1] == 't' && !IS_ONE_OF(operand, "0", "1", "2");
-    if (IS_ONE_OF(name, "-r", "-w", "-x") && distrust_program(reader))
-        return STEP(reader, (PB_PKGLIBEXECDIR "/can-access"), name, operand);
-    return STEP(reader, "test", name, operand);
-}
-
-static JsonObject *compare_numbers(Reader *reader)
-{
-    const gint64 left = take_number(reader);
-    const char *name = take(reader);
-    const gint64 right = take_number(reader);
-
-    if (left == right)
-        return answer(reader, IS_ONE_OF(name, "-eq", "-le", "-ge"));
-    return answer(reader, g_str_equal(name, "-ne") || name[1] == (left < right ? 'l' : 'g'));
-}
-
-static JsonObject *compare_files(Reader *reader)
-{
-    const char *left = take_path(reader);
-    const char *name = take(reader);
-    const char *right = take_path(reader);
-    const gboolean newer = g_str_equal(name, "-nt");
-
-    if (g_str_equal(name, "-ef") || !distrust_program(reader))
-        return STEP(reader, "test", left, name, right);
-    return STEP(reader, "test", left, name, right, "-o", "-e", newer ? left : right, "-a", "!",
-                "-e", newer ? right : left);
+    return pb_question_unary(reader->scope, reader->call, name, take_operand(reader));
 }
 
 static JsonObject *read_binary(Reader *reader)
 {
     const char *name = reader->words[1];
+    const PbTerm *(*take_side)(Reader *) =
+        pb_shell_compares_numbers(name) ? take_number : take_operand;
+    const PbTerm *left = take_side(reader);
 
-    if (name[0] == '-')
-        return compares_numbers(name) ? compare_numbers(reader) : compare_files(reader);
-
-    const char *left = take_operand(reader);
     take(reader);
-    reader->refused |= IS_ONE_OF(name, "<", ">") || (reader->scope->posix && name[0] == name[1]);
-    return answer(reader, g_str_equal(left, take_operand(reader)) == (name[0] == '='));
+    reader->refused |= reader->scope->posix && g_str_equal(name, "==");
+    return pb_question_binary(reader->scope, reader->call, left, name, take_side(reader));
 }
 
 static JsonObject *read_negation(Reader *reader, JsonObject *(*read_inner)(Reader *reader))
@@ -193,7 +104,6 @@ static JsonObject *read_group(Reader *reader, JsonObject *(*read_inner)(Reader *
     take(reader);
     inner = read_inner(reader);
     reader->malformed |= !g_str_equal(take(reader), ")");
-    reader->plain = FALSE;
     return inner;
 }
 
@@ -210,7 +120,7 @@ static JsonObject *read_term(Reader *reader)
         node = read_group(reader, read_or);
     else if (reader->count >= 3 && is_binary(reader->words[1]))
         node = read_binary(reader);
-    else if (reader->count >= 2 && is_unary(reader->words[0]))
+    else if (reader->count >= 2 && pb_shell_is_unary_test(reader->words[0]))
         node = read_unary(reader);
     else
         node = read_string(reader);
@@ -224,9 +134,14 @@ static JsonObject *read_list(Reader *reader, const char *connective,
     JsonObject *node = read_item(reader);
 
     while (is_at(reader, 0, connective)) {
-        const char *op = g_str_equal(take(reader), "-a") ? "seq" : "alt";
+        const gboolean needs_both = g_str_equal(take(reader), "-a");
+        const int status = pb_emitted_get_status(node);
+        JsonObject *next = read_item(reader);
 
-        node = pb_emit_join(reader->scope, op, node, read_item(reader));
+        if (status < 0)
+            node = pb_emit_join(reader->scope, needs_both ? "seq" : "alt", node, next);
+        else if ((status == 0) == needs_both)
+            node = next;
     }
     return node;
 }
@@ -247,7 +162,7 @@ static JsonObject *read_two(Reader *reader)
 {
     if (is_at(reader, 0, "!"))
         return read_negation(reader, read_string);
-    reader->malformed |= !is_unary(reader->words[0]);
+    reader->malformed |= !pb_shell_is_unary_test(reader->words[0]);
     return reader->malformed ? NULL : read_unary(reader);
 }
 
@@ -266,7 +181,7 @@ static JsonObject *read_three(Reader *reader)
 static JsonObject *read_all(Reader *reader)
 {
     if (reader->count <= 1)
-        return reader->count == 1 ? read_string(reader) : answer(reader, FALSE);
+        return reader->count == 1 ? read_string(reader) : pb_emit_status(reader->scope, 1);
     if (reader->count <= 3)
         return reader->count == 2 ? read_two(reader) : read_three(reader);
     if (reader->count == 4 && is_at(reader, 0, "!"))
@@ -276,30 +191,88 @@ static JsonObject *read_all(Reader *reader)
     return read_or(reader);
 }
 
-/* Whether the programs find it malformed too, as they do `[ = x ]` from an empty variable. */
-static gboolean is_plainly_malformed(const char *const *argv)
+static JsonObject *emit_error(const PbScope *scope, const PbInvocation *call, const char *problem)
 {
-    for (gsize i = 1; argv[i]; i++) {
-        if (is_connective(argv[i]) || IS_ONE_OF(argv[i], "-l", "--help", "--version"))
-            return FALSE;
-    }
-    return TRUE;
+    JsonObject *complaint = pb_emit_complaint(
+        scope, pb_term_text(scope, pb_arena_printf(scope->compiler->arena, "%s: %s", call->argv[0],
+                                                   problem)));
+
+    return pb_emit_then(scope, complaint, pb_emit_status(scope, STATUS_MALFORMED));
 }
 
-PbPiece pb_utility_test(PbScope *scope, const PbInvocation *call)
+/* Each word is one string. Returns NULL if they are malformed. */
+static JsonObject *read_words(const PbScope *scope, const PbInvocation *call)
 {
     Reader reader = {scope, call, call->argv + 1, g_strv_length((char **)call->argv) - 1,
-                     .plain = TRUE};
+                     .has_numbers = pb_term_number(scope, 1)};
     JsonObject *node;
 
     if (*call->argv[0] == '[') {
         reader.malformed = !is_at(&reader, reader.count - 1, "]");
         reader.count -= !reader.malformed;
     }
-    node = read_all(&reader);
+    node = pb_emit_something(scope, read_all(&reader));
     reader.malformed |= reader.count > 0;
-    if (reader.refused || (reader.malformed && !is_plainly_malformed(call->argv)))
-        return pb_builtin_refuse(scope, call);
-    return reader.plain || reader.malformed ? pb_utility_run(scope, call, call->argv)
-                                            : pb_piece_of(node, call->state);
+    /* The value may be the operator that is missing. */
+    for (gsize i = 1; reader.malformed && call->words[i] && !call->skips_functions; i++)
+        reader.refused |= !pb_term_get_text(call->words[i]);
+    if (reader.refused)
+        pb_builtin_refuse(scope, call);
+    if (reader.malformed)
+        return NULL;
+    return pb_emit_if(scope, pb_emit_test(scope, reader.has_numbers), node,
+                      emit_error(scope, call, "integer expression expected"));
+}
+
+/* The same call with `word` at `index`, or without that word. */
+static PbInvocation replace_word(const PbScope *scope, const PbInvocation *call, gsize index,
+                                 const PbTerm *word)
+{
+    GPtrArray *words = pb_arena_array(scope->compiler->arena);
+    PbInvocation changed = *call;
+
+    for (gsize i = 0; call->words[i]; i++) {
+        if (i != index || word)
+            g_ptr_array_add(words, (gpointer)(i == index ? word : call->words[i]));
+    }
+    pb_invocation_set_words(scope, &changed, words);
+    changed.skips_functions |= !word;
+    return changed;
+}
+
+/* A word that is not quoted comes to one operand, to none, or to too many. */
+static JsonObject *read_unquoted(const PbScope *scope, const PbInvocation *call, guint unquoted)
+{
+    gsize index = 1;
+
+    while (call->words[index] && pb_term_has(call->words[index], PB_TRAIT_SINGLE))
+        index++;
+    if (!call->words[index])
+        return read_words(scope, call);
+    if (unquoted == MAX_UNQUOTED)
+        return pb_builtin_refuse(scope, call).node;
+
+    const PbTerm *count = PB_TERM(scope, "count", call->words[index]);
+    const PbInvocation with_one =
+        replace_word(scope, call, index, PB_TERM(scope, "join", call->words[index]));
+    const PbInvocation with_none = replace_word(scope, call, index, NULL);
+    JsonObject *is_one = pb_emit_test(scope, PB_TERM(scope, "==", count, pb_term_number(scope, 1)));
+    JsonObject *one = read_unquoted(scope, &with_one, unquoted + 1);
+    JsonObject *none = read_unquoted(scope, &with_none, unquoted + 1);
+    JsonObject *other = emit_error(scope, call, "wrong number of arguments");
+
+    if (none)
+        other = pb_emit_if(scope, pb_emit_test(scope, count), other, none);
+    if (!one && !none)
+        return NULL;
+    return pb_emit_if(scope, is_one, one ? one : emit_error(scope, call, "syntax error"), other);
+}
+
+PbPiece pb_builtin_test(PbScope *scope, const PbInvocation *call)
+{
+    JsonObject *node = read_unquoted(scope, call, 0);
+
+    if (!node)
+        return (PbPiece){emit_error(scope, call, "syntax error"), .failed = call->state};
+    return pb_piece_of(node, call->state);
 }

@@ -1,8 +1,7 @@
-/* test and [. The words are read as bash reads them. Where GNU's and the Rust test agree with that,
- * the step is the command itself. Otherwise each question about a file becomes a step that they
- * cannot misread, and the other questions are answered here. */
+/* test and [. The words are read as bash reads them, into questions. A word that is known only at
+ * run time is always an operand. */
 #pragma once
 
 #include "agent-client/shell/compile/piece.h"
 
-PbPiece pb_utility_test(PbScope *scope, const PbInvocation *call);
+PbPiece pb_builtin_test(PbScope *scope, const PbInvocation *call);

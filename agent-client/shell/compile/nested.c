@@ -1,58 +1,66 @@
 #include "agent-client/shell/compile/nested.h"
 
-#include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/compile/cases.h"
 #include "agent-client/shell/compile/opaque.h"
+#include "agent-client/shell/compile/preserve.h"
 #include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/identity.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/sudo-options.h"
 #include "agent-client/shell/syntax/vocabulary.h"
+#include "base/status.h"
 #include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
 
-/* As it is shipped, sudo lets the locale and the terminal's type through, and nothing else. */
-static gboolean survives_sudo(const char *name)
+/* The word that `text` points into, which is one of the call's. */
+static const PbTerm *find_word(const PbInvocation *call, const char *text)
 {
-    static const char *const names[] = {"LANG", "LANGUAGE", "TERM", "TZ", NULL};
-
-    return g_str_has_prefix(name, "LC_") || g_strv_contains(names, name);
+    for (gsize i = 0; text && call->argv[i]; i++) {
+        if (text >= call->argv[i] && text <= call->argv[i] + strlen(call->argv[i]))
+            return call->words[i];
+    }
+    return NULL;
 }
 
-static void pass_variables(const PbScope *scope, const PbInvocation *call,
-                           const PbSudoOptions *options, PbState *inner)
+/* Returns what must come first: a value that is not quoted could fall into several words, of which
+ * sudo would take the second for the program. */
+static JsonObject *pass_assignments(const PbScope *scope, const PbInvocation *call,
+                                    const PbSudoOptions *options, PbState *inner)
 {
-    const gsize offset = call->command->start;
-    const GPtrArray *variables = pb_state_list(scope, &call->environment);
-    gboolean passed = FALSE;
+    JsonObject *guards = NULL;
 
-    for (guint i = 0; i < variables->len; i++) {
-        PbVariable variable = *(PbVariable *)variables->pdata[i];
-        const gboolean named =
-            g_ptr_array_find_with_equal_func(options->preserved, variable.name, g_str_equal, NULL);
-        const gboolean kept = options->preserve_all || survives_sudo(variable.name);
-
-        /* sudo's secure_path wins over all of these. */
-        if (!variable.exported || g_str_equal(variable.name, "PATH") ||
-            !(named || (kept && !variable.inherited)))
-            continue;
-        variable.inherited = FALSE;
-        pb_state_put(scope, inner, variable);
-        passed = TRUE;
-    }
-    if (options->preserve_all && !passed)
-        pb_compiler_fail(scope, offset,
-                         _("sudo -E would put your whole environment into the plan: write "
-                           "sudo --preserve-env=NAME,… or sudo NAME=value"));
     for (guint i = 0; i < options->assignments->len; i++) {
-        const char *word = options->assignments->pdata[i];
+        const char *text = options->assignments->pdata[i];
+        const PbTerm *word = find_word(call, text);
         const char *name =
-            pb_arena_take(scope->compiler->arena, g_strndup(word, strcspn(word, "=")));
+            pb_arena_take(scope->compiler->arena, g_strndup(text, strcspn(text, "=")));
+        JsonObject *is_split = pb_emit_test(
+            scope, PB_TERM(scope, "<", pb_term_number(scope, 1), PB_TERM(scope, "count", word)));
 
-        pb_state_put(scope, inner, (PbVariable){name, strchr(word, '=') + 1, TRUE});
+        if (pb_emitted_get_status(is_split) < 0)
+            guards = pb_emit_then(
+                scope, guards,
+                pb_emit_if(
+                    scope, is_split,
+                    pb_emit_fatal(
+                        scope,
+                        pb_term_text(
+                            scope,
+                            pb_arena_printf(
+                                scope->compiler->arena,
+                                "sudo: the value of %s is several words; put it in double quotes",
+                                name)),
+                        PB_STATUS_CANNOT_START),
+                    NULL));
+        pb_state_put(scope, inner,
+                     (PbVariable){name, .exported = TRUE,
+                                  .term = pb_term_drop_prefix(scope, word, strlen(name) + 1)});
     }
+    return guards;
 }
 
 /* sudo's own -i and -D, which the kernel follows. */
@@ -81,13 +89,18 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
     const char *user = pb_arena_take(outer->compiler->arena, g_strdup(options->user));
     JsonObject *node = pb_emit_run_as(outer, user);
     PbScope scope = *outer;
-    PbInvocation inner = {call->command, options->command, .skips_builtins = TRUE,
-                          .descent = call->descent};
+    PbInvocation inner = pb_invocation_skip(call, (gsize)(options->command - call->argv));
+    JsonObject *entry = pb_emit_frame(&scope);
     const char *home;
     JsonObject *body;
 
+    scope.tested = scope.has_trap = FALSE;
+    scope.loop = scope.call = NULL;
+    inner.mode = PB_MODE_STATUS;
+    inner.skips_builtins = TRUE;
     inner.state = pb_identity_switch(&scope, &call->state, user);
-    pass_variables(outer, call, options, &inner.state);
+    pb_preserve_variables(outer, &call->environment, options, &inner.state);
+    entry = pb_emit_then(&scope, entry, pass_assignments(outer, call, options, &inner.state));
     home = options->login ? pb_state_get(&scope, &inner.state, offset, "HOME") : NULL;
     if (options->login && !home)
         pb_compiler_fail(outer, offset, _("there is no user %s yet: leave out -i"),
@@ -98,10 +111,23 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
         change_directory(&scope, &inner.state, options->directory);
     if (pb_shell_is_builtin(inner.argv[0]) && options->shell)
         inner.skips_builtins = FALSE;
+    pb_state_note_place(&scope, &inner.state);
     inner.environment = inner.state;
-    body = pb_emit_block(&scope, call->descent->call(&scope, &inner).node);
-    json_object_set_object_member(node, "do", json_object_ref(pb_emit_step(&scope, body)));
-    return node;
+    body = pb_emit_block(
+        &scope, pb_emit_join(&scope, "each", entry, call->descent->call(&scope, &inner).node));
+    return pb_emit_child(&scope, node, "do", pb_emit_with_process(&scope, body));
+}
+
+/* The first word that must be known, and is not: an option, or what may be one. */
+static const PbTerm *find_late_option(const PbInvocation *call, const PbSudoOptions *options)
+{
+    for (gsize i = 1; call->words[i] && (!options || call->argv + i <= options->command); i++) {
+        if (!pb_term_get_text(call->words[i]) &&
+            (pb_shell_name_length(call->argv[i]) == 0 ||
+             call->argv[i][pb_shell_name_length(call->argv[i])] != '='))
+            return call->words[i];
+    }
+    return NULL;
 }
 
 gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piece)
@@ -113,6 +139,15 @@ gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piec
     if (!pb_shell_is_sudo(call->argv[0]))
         return FALSE;
     options = pb_sudo_options_parse(call->argv + 1, &error);
+    const PbTerm *late = find_late_option(call, options);
+
+    if (late && (options || pb_cases_are_known(scope, late))) {
+        *piece = pb_compile_cases(scope, call, late,
+                                  options && late == find_word(call, *options->command)
+                                      ? PB_REFUSAL_LATE_PROGRAM
+                                      : PB_REFUSAL_LATE_IDENTITY);
+        return TRUE;
+    }
     if (!options) {
         pb_compiler_fail(scope, call->command->start, "%s", error->message);
         return TRUE;
@@ -150,22 +185,44 @@ static const char *const *read_shell_options(const char *const *words, gboolean 
     return has_script && words && *words ? words : NULL;
 }
 
-static void inherit(const PbScope *scope, const PbInvocation *call, const char *const *arguments,
+static void inherit(const PbScope *scope, const PbInvocation *call, const PbTerm *const *arguments,
                     PbState *state)
 {
     const GPtrArray *variables = pb_state_list(scope, &call->environment);
-    const guint most = 9;
 
     for (guint i = 0; i < variables->len; i++) {
         const PbVariable *variable = variables->pdata[i];
 
         if ((variable->exported || g_str_equal(variable->name, "OLDPWD")) &&
-            (variable->value || variable->unsure))
-            pb_state_put(scope, state, *variable);
+            (variable->term || variable->unsure) && !(variable->attributes & PB_ATTRIBUTE_ARRAY) &&
+            !g_str_equal(variable->name, "IFS"))
+            pb_state_put(scope, state,
+                         (PbVariable){variable->name, NULL, variable->exported, variable->inherited,
+                                      variable->unsure || variable->may_be_outer,
+                                      .term = variable->term});
     }
-    for (guint i = 0; i <= most && arguments[i]; i++)
-        pb_state_put(scope, state,
-                     (PbVariable){pb_arena_printf(scope->compiler->arena, "%u", i), arguments[i]});
+    pb_state_note_place(scope, state);
+    if (!arguments[0])
+        return;
+
+    const PbTerm *all = pb_term_apply(scope, "list", arguments);
+
+    pb_state_put(scope, state,
+                 (PbVariable){"0", .term = PB_TERM(scope, "item", all, pb_term_number(scope, 0))});
+    pb_state_put(scope, state,
+                 (PbVariable){PB_ARGUMENTS, .attributes = PB_ATTRIBUTE_ARRAY,
+                              .term = PB_TERM(scope, "slice", all, pb_term_number(scope, 1))});
+}
+
+/* A variable's term must not still wait for the splitting of the word that it came from. */
+static const PbTerm *const *keep_arguments(const PbScope *scope, const PbTerm *const *words,
+                                           JsonObject **nodes)
+{
+    GPtrArray *kept = pb_arena_array(scope->compiler->arena);
+
+    for (; *words; words++)
+        g_ptr_array_add(kept, (gpointer)pb_emit_snapshot(scope, nodes, PB_ARGUMENTS, *words));
+    return (const PbTerm *const *)kept->pdata;
 }
 
 /* Such a variable would change what the shell does before its script starts. */
@@ -186,9 +243,12 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiec
 {
     PbCompiler *compiler = scope->compiler;
     PbScope inner = {compiler, .user = scope->user,
-                     .posix = !pb_shell_names_program(call->argv[0], "bash")};
+                     .posix = !pb_shell_names_program(call->argv[0], "bash"),
+                     .repeats = scope->repeats};
     const PbChange *changes = compiler->changes;
-    PbState state = {TRUE, call->state.directory, .umask = call->state.umask};
+    PbState state = {TRUE, call->state.directory, .umask = call->state.umask,
+                     .status = pb_term_number(scope, 0)};
+    JsonObject *nodes = NULL;
     const char *const *script;
 
     if (!pb_shell_is_shell(call->argv[0]))
@@ -197,17 +257,29 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiec
     if (!script || has_special_variable(scope, &call->environment) ||
         pb_search_is_shadowed(scope, call))
         return FALSE;
+    const PbTerm *const *words = call->words + (script - call->argv);
+
+    /* A script that is not known now stays the argument of a real shell, and is shown when it is.
+     */
+    if (!pb_term_get_text(*words)) {
+        if (pb_cases_are_known(scope, *words))
+            *piece = pb_compile_cases(scope, call, *words, PB_REFUSAL_LATE_OPERAND);
+        return pb_cases_are_known(scope, *words);
+    }
     /* A part on its own would lose the arguments, and dash is not what `system` calls sh. */
     inner.allow_opaque =
         scope->allow_opaque && !script[1] && !pb_shell_names_program(call->argv[0], "dash");
     state.pwd = pb_cwd_hand_down(scope, &call->state, TRUE);
-    inherit(scope, call, script + 1, &state);
+    inherit(scope, call, keep_arguments(scope, words + 1, &nodes), &state);
     if (pb_compiler_open(&inner, scope, call->command->start, *script))
         *piece = pb_piece_of(
-            pb_emit_block(&inner, call->descent->shell(&inner, inner.script->body, state)),
+            pb_emit_then(
+                scope, nodes,
+                pb_emit_block(&inner, call->descent->shell(&inner, inner.script->body, state))),
             call->state);
     /* The words of an argv are final, so there the shell is left as the caller named it. */
-    if (compiler->error && (!*scope->script->text || pb_handover_is_wanted(scope))) {
+    if (compiler->error &&
+        (!*scope->script->text || (scope->allow_opaque && compiler->opaque_would_help))) {
         compiler->error = NULL;
         compiler->changes = changes;
         return FALSE;

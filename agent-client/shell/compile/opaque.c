@@ -1,7 +1,7 @@
 #include "agent-client/shell/compile/opaque.h"
 
-#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/part.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 
 #include <glib/gi18n.h>
@@ -16,7 +16,8 @@ typedef enum {
 
 gboolean pb_handover_is_wanted(const PbScope *scope)
 {
-    return scope->allow_opaque && scope->compiler->error && scope->compiler->opaque_would_help;
+    return scope->allow_opaque && !scope->bars_opaque && scope->compiler->error &&
+           scope->compiler->opaque_would_help;
 }
 
 unsigned pb_handover_get_effects(const PbScope *scope, const PbCommand *command)
@@ -77,7 +78,7 @@ static gboolean may_assign_unseen(const PbScope *scope, const PbState *state, Pb
         const char *value = variable->value ? variable->value : "";
 
         if ((strchr(value, '=') || strstr(value, "++") || strstr(value, "--")) &&
-            pb_part_mentions(scope, text, variable->name))
+            pb_compiler_mentions(scope, text, variable->name))
             return TRUE;
     }
     return FALSE;
@@ -103,7 +104,8 @@ static gboolean is_tied(const PbScope *scope, const PbState *state, PbShellPart 
         if (!pb_part_holds(span, assignment->offset))
             continue;
         variable = pb_state_find(state, assignment->name);
-        if ((variable && variable->exported) || pb_part_mentions(scope, text, assignment->name) ||
+        if ((variable && variable->exported) ||
+            pb_compiler_mentions(scope, text, assignment->name) ||
             (pb_state_is_special(assignment->name) &&
              !g_str_has_prefix(assignment->name, "BASH_RE")))
             return TRUE;
@@ -146,7 +148,8 @@ static gboolean needs_whole_shell(const PbScope *scope, PbShellPart span)
 {
     const char *text = cut_out(scope, span, "");
 
-    return pb_part_mentions(scope, text, "SECONDS") || pb_part_mentions(scope, text, "LINENO");
+    return pb_compiler_mentions(scope, text, "SECONDS") ||
+           pb_compiler_mentions(scope, text, "LINENO");
 }
 
 /* With `signals`, the script fails only if the shell would end, and not with its last command. */
@@ -224,7 +227,8 @@ PbPiece pb_handover_command(PbScope *scope, const PbCommand *command, PbState st
         command->kind == PB_COMMAND_SUBSHELL || command->kind == PB_COMMAND_PIPELINE;
     const Risk risk = forks ? RISK_NONE : assess(scope, &state, span);
 
-    if ((span.effects & PB_EFFECT_READS_STATUS) || command->pipes_stderr ||
+    if ((command->kind == PB_COMMAND_IF && command->name) ||
+        (span.effects & PB_EFFECT_READS_STATUS) || command->pipes_stderr ||
         is_tied(scope, &state, span, later) || !can_follow(scope, risk, mode) ||
         needs_whole_shell(scope, span))
         return keep_refusal(scope, refusal, state);

@@ -1,10 +1,10 @@
 #include "agent-client/shell/compile/part.h"
 
-#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/footprint.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/bounds.h"
@@ -25,25 +25,9 @@ gboolean pb_part_holds(PbShellPart part, gsize offset)
     return offset >= part.start && offset < part.end;
 }
 
-static gboolean is_name_character(char character)
-{
-    return g_ascii_isalnum(character) || character == '_';
-}
-
-gboolean pb_part_mentions(const PbScope *scope, const char *text, const char *name)
-{
-    if (!pb_compiler_charge(scope, 0, 1 + strlen(text) / 16))
-        return TRUE;
-    for (const char *at = text; *name && (at = strstr(at, name)); at++) {
-        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean mentions(const Prelude *prelude, const char *name)
 {
-    return pb_part_mentions(prelude->scope, prelude->text, name);
+    return pb_compiler_mentions(prelude->scope, prelude->text, name);
 }
 
 static gboolean reads_anything(const Prelude *prelude)
@@ -74,7 +58,7 @@ static gboolean lists(const char *text, const char *name)
 /* The caller's own variables can be secret, so it takes more than a word in a text to pass one. */
 static gboolean refers_to(const Prelude *prelude, const char *value, const PbVariable *variable)
 {
-    return pb_part_mentions(prelude->scope, value, variable->name) &&
+    return pb_compiler_mentions(prelude->scope, value, variable->name) &&
            (!variable->inherited || strchr(value, '$') || !strchr(value, ' '));
 }
 
@@ -83,7 +67,7 @@ static gboolean is_wanted(const Prelude *prelude, const PbVariable *variable)
     if (mentions(prelude, variable->name) || lists(prelude->text, variable->name))
         return TRUE;
     if (!variable->inherited)
-        return variable->exported || reads_anything(prelude);
+        return variable->exported || reads_anything(prelude) || g_str_equal(variable->name, "IFS");
     if (g_str_equal(variable->name, "CDPATH"))
         return mentions(prelude, "cd") || mentions(prelude, "pushd");
     if (g_str_equal(variable->name, "HOME"))
@@ -133,12 +117,18 @@ static JsonObject *restore_variables(const Prelude *prelude, JsonObject *node)
 
         if (variable->inherited && scope->user)
             continue;
-        if (!value)
-            g_string_append_printf(prelude->script, "export %s; ", name);
+        if (variable->attributes)
+            pb_compiler_refuse(scope, prelude->part.start, PB_REFUSAL_LATE_VARIABLE,
+                               pb_compiler_excerpt(scope, name));
+        else if (!value)
+            g_string_append_printf(prelude->script,
+                                   variable->exported ? "export %s; " : "unset %s; ", name);
         else if (variable->exported &&
-                 (g_str_equal(name, "PATH") ? !scope->user
-                                            : pb_environment_is_builtin(name, value)))
-            node = pb_emit_setenv(scope, name, value, node);
+                 (g_str_equal(name, "PATH")
+                      ? !scope->user
+                      : pb_environment_is_builtin(name, value) ||
+                            pb_environment_is_secret(name, scope->compiler->secrets)))
+            node = pb_emit_setenv(scope, name, variable->term, node);
         else
             g_string_append_printf(prelude->script, "%s%s=%s; ",
                                    variable->exported ? "export " : "", name, quoted);
@@ -172,6 +162,8 @@ static void restore_directory(const Prelude *prelude)
                            strstr(prelude->text, "~+");
     const char *old = goes_back ? pb_state_get(scope, state, offset, "OLDPWD") : NULL;
 
+    if (looks && pb_cwd_is_late(state))
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_DIRECTORY, NULL);
     /* A script file that the part starts can look too. */
     if (directory &&
         (looks || (state->pwd && directory->trace.has_link && !pb_cwd_is_stale(scope, state)))) {
@@ -219,6 +211,11 @@ static void restore_options(const Prelude *prelude)
         {PB_SET_NOUNSET, "set -u; "},
         {PB_SET_PIPEFAIL, "set -o pipefail; "},
         {PB_SET_ERRTRACE, "set -E; "},
+        {PB_SET_NOGLOB, "set -f; "},
+        {PB_SET_ALLEXPORT, "set -a; "},
+        {PB_SET_NULLGLOB, "shopt -s nullglob; "},
+        {PB_SET_INHERIT_ERREXIT, "shopt -s inherit_errexit; "},
+        {PB_SET_XTRACE, "set -x; "},
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
@@ -226,6 +223,22 @@ static void restore_options(const Prelude *prelude)
             pb_state_has_option(prelude->scope, prelude->state, prelude->part.start,
                                 options[i].option))
             g_string_append(prelude->script, options[i].command);
+    }
+}
+
+/* A new shell has none of the script's functions, arguments or stack of directories. */
+static void refuse_the_rest(const Prelude *prelude)
+{
+    const GPtrArray *variables = pb_state_list(prelude->scope, prelude->state);
+
+    for (guint i = 0; i < variables->len; i++) {
+        const PbVariable *variable = variables->pdata[i];
+        const gboolean is_function = g_str_has_prefix(variable->name, PB_FUNCTION_PREFIX);
+
+        if (is_function ? reads_anything(prelude) || mentions(prelude, variable->name + 1)
+                        : PB_IS_ONE_OF(variable->name, PB_ARGUMENTS, PB_STACK))
+            pb_compiler_refuse(prelude->scope, prelude->part.start, PB_REFUSAL_LATE_VARIABLE,
+                               pb_compiler_excerpt(prelude->scope, variable->name));
     }
 }
 
@@ -238,6 +251,7 @@ JsonObject *pb_part_restore(const PbScope *scope, const PbState *state, PbShellP
     pb_mark_node(scope, step)->is_step = TRUE;
     pb_mark_need(scope, step, state, PB_NEED_DIRECTORY);
     pb_mark_need(scope, step, state, PB_NEED_UMASK);
+    refuse_the_rest(&prelude);
     restore_directory(&prelude);
     node = restore_variables(&prelude, step);
     drop_given_variables(&prelude);
@@ -289,7 +303,7 @@ void pb_part_leave(const PbScope *scope, PbState *state, PbShellPart part, const
     const GPtrArray *commands = scope->script->commands;
     PbState place = *state;
 
-    if (pb_part_mentions(scope, text, "cd"))
+    if (pb_compiler_mentions(scope, text, "cd"))
         place.directory = NULL;
     pb_compiler_charge(scope, part.start, commands->len);
     for (guint i = 0; i < commands->len && !scope->compiler->error; i++) {

@@ -11,9 +11,6 @@ typedef struct {
 
 gboolean pb_part_holds(PbShellPart part, gsize offset);
 
-/* Whether `name` is a whole word of `text`. */
-gboolean pb_part_mentions(const PbScope *scope, const char *text, const char *name);
-
 /* Appends to `script` the commands that restore what `text` could tell from a new shell's state,
  * and returns `step` with the variables around it that a plan can set. Refuses what is unsure. */
 JsonObject *pb_part_restore(const PbScope *scope, const PbState *state, PbShellPart part,

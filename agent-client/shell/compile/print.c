@@ -1,279 +1,224 @@
 #include "agent-client/shell/compile/print.h"
 
-#include "agent-client/shell/compile/utilities.h"
-#include "agent-client/shell/model/state.h"
-#include "base/text.h"
+#include "agent-client/shell/compile/cases.h"
+#include "agent-client/shell/compile/declare.h"
+#include "agent-client/shell/compile/format.h"
+#include "agent-client/shell/compile/program.h"
+#include "agent-client/shell/compile/substitution.h"
+#include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/syntax/vocabulary.h"
 
-#include <errno.h>
-#include <locale.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_INTEGER_DIGITS = 18,
-    MAX_WIDTH_DIGITS = 4,
-    MAX_OCTAL_DIGITS = 3,
-};
+#define WORD(text) pb_term_text(scope, text)
 
-typedef struct {
-    const PbScope *scope;
-    const PbInvocation *call;
-    const char *const *arguments; /* those that no conversion has taken yet */
-    GString *output;
-    gboolean plain;
-} Printer;
-
-/* A digit after an octal escape is escaped too, since the Rust printf would read it as a fourth. */
-static PbPiece print_bytes(const PbScope *scope, const PbInvocation *call, const GString *bytes)
+static gboolean is_dash(const PbScope *scope)
 {
-    GString *format = pb_arena_string(scope->compiler->arena);
-    const gboolean is_text =
-        g_utf8_validate_len(bytes->str, bytes->len, NULL) && !pb_text_find_refused(bytes->str);
-    gboolean octal = FALSE;
+    g_autofree char *real = scope->compiler->world->resolve("/bin/sh");
 
-    for (gsize i = 0; i < bytes->len; i++) {
-        const char *at = bytes->str + i;
-        const gboolean shown = g_ascii_isprint(*at) || *at == '\n' || (is_text && *at != '\t');
-
-        octal = !shown || (octal && g_ascii_isdigit(*at));
-        if (octal) {
-            g_string_append_printf(format, "\\%03o", (guchar)*at);
-        } else if (*at == '\n' || *at == '\\' || *at == '%') {
-            g_string_append(format, *at == '\n' ? "\\n" : *at == '%' ? "%%" : "\\\\");
-        } else {
-            g_string_append_c(format, *at);
-        }
-    }
-    return pb_utility_run(scope, call, (const char *[]){"printf", "--", format->str, NULL});
+    return real && g_str_has_suffix(real, "/dash");
 }
 
-static const char *read_number(const char *at, int base, int most_digits, GString *output)
+static gboolean is_option(const char *word)
 {
-    int value = 0;
-
-    for (; most_digits-- > 0 && g_ascii_isxdigit(*at) && g_ascii_xdigit_value(*at) < base; at++)
-        value = value * base + g_ascii_xdigit_value(*at);
-    g_string_append_c(output, (char)value);
-    return at;
+    return word[0] == '-' && word[1] && !word[1 + strspn(word + 1, "neE")];
 }
 
-/* Returns FALSE unless `letter` is one of `letters`, which stand for one character each. */
-static gboolean read_letter(char letter, const char *letters, GString *output)
+/* The words, with a space between each two. */
+static const PbTerm *join_words(const PbScope *scope, const PbTerm *const *words)
 {
-    static const char NAMES[] = "\\abefnrtv";
-    static const char MEANINGS[] = "\\\a\b\033\f\n\r\t\v";
-
-    if (!letter || !strchr(letters, letter))
-        return FALSE;
-    g_string_append_c(output, MEANINGS[strchr(NAMES, letter) - NAMES]);
-    return TRUE;
-}
-
-static gboolean has_escape(const char *const *words, const char *letters)
-{
-    for (gsize i = 0; words[i]; i++) {
-        for (const char *at = words[i]; (at = strchr(at, '\\')) && at[1]; at += 2) {
-            if (!strchr(letters, at[1]))
-                return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-static GString *echo(const PbScope *scope, const char *const *words, gboolean escapes,
-                     gboolean newline)
-{
-    GString *output = pb_arena_string(scope->compiler->arena);
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new();
 
     for (gsize i = 0; words[i]; i++) {
-        g_string_append(output, i > 0 ? " " : "");
-        for (const char *at = words[i]; *at;) {
-            const char escape = escapes && *at == '\\' ? at[1] : '\0';
-
-            if (escape == 'c')
-                return output;
-            if (escape == '0')
-                at = read_number(at + 2, 8, MAX_OCTAL_DIGITS, output);
-            else if (read_letter(escape, "\\abefnrtv", output))
-                at += 2;
-            else
-                g_string_append_c(output, *at++);
-        }
+        if (!pb_term_has(words[i], PB_TRAIT_SINGLE))
+            return PB_TERM(scope, "join", pb_term_apply(scope, "list", words));
+        g_ptr_array_add(pieces, (gpointer)WORD(i > 0 ? " " : ""));
+        g_ptr_array_add(pieces, (gpointer)words[i]);
     }
-    return g_string_append(output, newline ? "\n" : "");
+    return pb_term_gather(scope, "join", pieces);
 }
 
-PbPiece pb_utility_echo(PbScope *scope, const PbInvocation *call)
+/* dash takes one -n and no other option, and always reads escapes. */
+static gboolean differs_in_sh(const PbScope *scope, const PbInvocation *call, const PbTerm *text)
 {
-    const char *const *words = call->argv + 1;
-    gboolean escapes = FALSE;
-    guint escape_options = 0;
-    guint newline_options = 0;
-    gboolean plain;
+    const gsize first = 1 + (g_strcmp0(call->argv[1], "-n") == 0);
 
-    for (; *words && **words == '-' && (*words)[1] && !(*words)[1 + strspn(*words + 1, "neE")];
-         words++) {
-        if (scope->posix && (newline_options > 0 || !g_str_equal(*words, "-n")))
-            return pb_builtin_refuse(scope, call);
-        for (const char *letter = *words + 1; *letter; letter++) {
-            newline_options += *letter == 'n';
-            escape_options += *letter != 'n';
+    if (is_dash(scope))
+        return pb_term_get_text(text) &&
+               g_regex_match_simple("\\\\[1-9EuUx]", pb_term_get_text(text), G_REGEX_RAW, 0);
+    return (call->argv[first] && is_option(call->argv[first])) ||
+           (pb_term_get_text(text) ? strchr(pb_term_get_text(text), '\\') != NULL
+                                   : !pb_term_has(text, PB_TRAIT_TAME));
+}
+
+PbPiece pb_builtin_echo(PbScope *scope, const PbInvocation *call)
+{
+    PbOutput output = pb_output_begin(scope, call);
+    gboolean escapes = scope->posix;
+    gboolean newline = TRUE;
+    gsize first = 1;
+
+    for (; call->argv[first] && (scope->posix ? first == 1 && g_str_equal(call->argv[1], "-n")
+                                              : is_option(call->argv[first]));
+         first++) {
+        for (const char *letter = call->argv[first] + 1; *letter; letter++) {
+            newline &= *letter != 'n';
             escapes = *letter == 'n' ? escapes : *letter == 'e';
         }
     }
-    if ((escapes || scope->posix) && has_escape(words, scope->posix ? "" : "\\abcefnrtv0"))
+
+    const PbTerm *next = call->words[first];
+    const PbTerm *text = join_words(scope, call->words + first);
+    const gboolean may_be_option = next && !pb_term_get_text(next) &&
+                                   !pb_term_has(next, PB_TRAIT_NUMERIC) &&
+                                   strchr("-", *pb_term_get_prefix(next));
+
+    if (scope->posix && differs_in_sh(scope, call, text))
         return pb_builtin_refuse(scope, call);
-    /* The Rust echo takes no option twice, and looks for options among the words. */
-    plain = newline_options <= 1 && escape_options <= 1;
-    for (gsize i = 0; words[i]; i++)
-        plain &= *words[i] != '-';
-    return plain ? pb_utility_run(scope, call, call->argv)
-                 : print_bytes(scope, call, echo(scope, words, escapes, newline_options == 0));
-}
-
-static gboolean is_plain_number(const char *text)
-{
-    const char *digits = text + (*text == '-');
-
-    return *digits && strlen(digits) <= MAX_INTEGER_DIGITS &&
-           !digits[strspn(digits, G_CSET_DIGITS)] && (*digits != '0' || !digits[1]);
-}
-
-/* Whether the shell would write a decimal point, and not a comma. */
-static gboolean uses_decimal_point(const Printer *printer)
-{
-    static const char *const NAMES[] = {"LC_ALL", "LC_NUMERIC", "LANG"};
-
-    for (gsize i = 0; i < G_N_ELEMENTS(NAMES); i++) {
-        const char *locale = pb_state_get(printer->scope, &printer->call->environment,
-                                          printer->call->command->start, NAMES[i]);
-
-        if (locale && *locale)
-            return g_regex_match_simple("^(C|POSIX|en_(US|GB|AU|CA|IE|IN|NZ))($|\\.)", locale, 0,
-                                        0);
-    }
-    return TRUE;
-}
-
-/* The formats below are made of what convert() has checked. */
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-
-static gboolean convert_real(Printer *printer, const char *flags, const char *argument)
-{
-    g_autofree char *format = g_strconcat(flags, "Lf", NULL);
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    const locale_t before = uselocale(plain);
-    char *end = NULL;
-
-    errno = 0;
-    /* dash reckons with less precision than bash. */
-    const long double value =
-        printer->scope->posix ? strtod(argument, &end) : strtold(argument, &end);
-    const gboolean valid = errno == 0 && end > argument && !*end;
-
-    g_string_append_printf(printer->output, format, value);
-    uselocale(before);
-    freelocale(plain);
-    return valid && uses_decimal_point(printer);
-}
-
-/* `*at` is a percent sign, and moves past its conversion. Returns FALSE for what is refused. */
-static gboolean convert(Printer *printer, const char **at)
-{
-    const char *start = *at;
-    const char *width = start + 1 + (start[1] == '-');
-    const char *dot = width + strspn(width, G_CSET_DIGITS);
-    const gsize precision = *dot == '.' ? strspn(dot + 1, G_CSET_DIGITS) : 0;
-    const char *letter = precision > 0 ? dot + 1 + precision : dot;
-    const char *argument = *printer->arguments;
-    g_autofree char *flags = g_strndup(start, (gsize)(letter - start));
-
-    if (!*letter || !strchr("sdiuxXof", *letter) || (*width == '0' && *dot != 'd') ||
-        dot - width > MAX_WIDTH_DIGITS || precision > MAX_WIDTH_DIGITS)
-        return FALSE;
-    *at = letter + 1;
-    printer->arguments += argument != NULL;
-    printer->plain &= precision == 0 && strchr("sdi", *letter);
-    if (*letter == 'f')
-        return convert_real(printer, flags, argument ? argument : "0");
-
-    g_autofree char *format = g_strdup_printf("%s%s%c", flags, *letter == 's' ? "" : "ll", *letter);
-    if (*letter == 's')
-        g_string_append_printf(printer->output, format, argument ? argument : "");
-    else
-        g_string_append_printf(printer->output, format, argument ? strtoll(argument, NULL, 10) : 0);
-    return *letter == 's' || !argument || is_plain_number(argument);
-}
-
-#pragma GCC diagnostic pop
-
-/* `*at` is a backslash, and moves past its escape. Returns FALSE for what is refused. */
-static gboolean unescape(Printer *printer, const char **at)
-{
-    const char *name = *at + 1;
-
-    if (*name >= '0' && *name <= '7') {
-        *at = read_number(name, 8, MAX_OCTAL_DIGITS, printer->output);
-        printer->plain &= *name != '0' || !g_ascii_isdigit(**at);
-    } else if (*name == 'x' && !printer->scope->posix && g_ascii_isxdigit(name[1])) {
-        *at = read_number(name + 1, 16, 2, printer->output);
-    } else if (read_letter(*name, "\\abfnrtv", printer->output)) {
-        *at += 2;
+    if (pb_term_get_text(text)) {
+        if (pb_output_add_text(&output, pb_term_get_text(text), escapes) && newline)
+            pb_output_add_text(&output, "\n", FALSE);
+    } else if (may_be_option && !scope->posix &&
+               !pb_term_has(text, PB_TRAIT_TAME | PB_TRAIT_LIKELY)) {
+        pb_output_add(&output, pb_term_apply(scope, "echo", call->words + 1));
     } else {
+        text = PB_TERM(scope, "join", text, WORD(newline ? "\n" : ""));
+        pb_output_add(&output, escapes ? pb_format_unescape(scope, text) : text);
+    }
+    return pb_piece_of(pb_output_finish(&output), call->state);
+}
+
+/* The format is used again while words are left, and how many there are is not known now. */
+static JsonObject *print_rounds(PbOutput *output, const char *format, const PbTerm *words)
+{
+    const PbScope *scope = output->scope;
+    const guint count = pb_format_count(format);
+    JsonObject *nodes = NULL;
+    const PbTerm *all =
+        pb_emit_snapshot(scope, &nodes, "words",
+                         PB_TERM(scope, "if", PB_TERM(scope, "count", words), words, WORD("")));
+    JsonObject *loop = pb_emit(scope, "for");
+    const PbTerm *item = pb_emit_value(scope, loop, count > 1 ? "index" : "word",
+                                       count > 1 ? PB_TRAITS_OF_NUMBER : PB_TRAIT_SINGLE);
+    const PbTerm *is_first =
+        count > 1 ? PB_TERM(scope, "not", PB_TERM(scope, "%", item, pb_term_number(scope, count)))
+                  : WORD("1");
+    JsonObject *test = pb_emit_test(scope, is_first);
+    GPtrArray *arguments = pb_arena_array(scope->compiler->arena);
+
+    for (guint i = 0; i < count && !scope->compiler->error; i++)
+        g_ptr_array_add(arguments,
+                        (gpointer)(count > 1 ? PB_TERM(scope, "join",
+                                                       PB_TERM(scope, "item", all,
+                                                               PB_TERM(scope, "+", item,
+                                                                       pb_term_number(scope, i))))
+                                             : item));
+    if (!pb_format_apply(output, format, (const PbTerm *const *)arguments->pdata))
+        return NULL;
+    pb_emit_term(scope, loop, "words", count > 1 ? PB_TERM(scope, "indexes", all) : all);
+    return pb_emit_then(
+        scope, nodes,
+        pb_emit_child(scope, loop, "do", pb_emit_if(scope, test, pb_output_finish(output), NULL)));
+}
+
+/* printf '%s\n' "${list[@]}" is one text. */
+static gboolean add_each(PbOutput *output, const char *format, const PbTerm *words)
+{
+    const PbScope *scope = output->scope;
+    const char *conversion = strstr(format, "%s");
+    g_autofree char *start = g_strndup(format, conversion ? (gsize)(conversion - format) : 0);
+    PbOutput before = pb_output_begin(scope, output->call);
+    PbOutput after = pb_output_begin(scope, output->call);
+    const PbTerm *const none[] = {NULL};
+
+    if (!conversion || strchr(start, '%') || g_str_has_suffix(start, "\\") ||
+        strchr(conversion + 1, '%') || !pb_format_apply(&before, start, none) ||
+        !pb_format_apply(&after, conversion + 2, none))
         return FALSE;
-    }
-    return TRUE;
+
+    const PbTerm *prefix = pb_output_get_text(&before);
+    const PbTerm *suffix = pb_output_get_text(&after);
+
+    if (prefix && suffix)
+        pb_output_add(output,
+                      PB_TERM(scope, "join", prefix,
+                              PB_TERM(scope, "glue", words, PB_TERM(scope, "join", suffix, prefix)),
+                              suffix));
+    return prefix && suffix;
 }
 
-static gboolean apply_format(Printer *printer, const char *format)
+static gboolean are_single(const PbTerm *const *words)
 {
-    for (const char *at = format; *at;) {
-        const gsize before = printer->output->len;
-
-        if (*at == '\\' || (*at == '%' && at[1] != '%')) {
-            if (!(*at == '%' ? convert : unescape)(printer, &at))
-                return FALSE;
-        } else {
-            g_string_append_c(printer->output, *at);
-            at += *at == '%' ? 2 : 1;
-        }
-        if (!pb_compiler_charge(printer->scope, printer->call->command->start,
-                                printer->output->len - before + 1))
-            return FALSE;
-    }
-    return TRUE;
+    while (*words && pb_term_has(*words, PB_TRAIT_SINGLE))
+        words++;
+    return !*words;
 }
 
-/* The Rust printf looks for options among its arguments, up to a "--". */
-static PbPiece run_printf(const PbScope *scope, const PbInvocation *call, const char *const *format)
+/* A value in the format, as in printf "$name\n", is plain text unless it has a % or a backslash. */
+static PbPiece print_late_format(PbScope *scope, const PbInvocation *call,
+                                 const PbTerm *const *words)
 {
-    GPtrArray *argv = pb_arena_array(scope->compiler->arena);
-    gboolean dashes = FALSE;
+    const gboolean is_joined = pb_term_is(words[0], "join");
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    PbOutput output = pb_output_begin(scope, call);
+    const PbTerm *const none[] = {NULL};
 
-    g_ptr_array_add(argv, (gpointer) "printf");
-    for (gsize i = 0; format[i]; i++) {
-        dashes |= *format[i] == '-';
-        g_ptr_array_add(argv, (gpointer)format[i]);
+    for (guint i = 0; i < (is_joined ? words[0]->expression.arguments->len : 1); i++) {
+        const PbTerm *piece = is_joined ? words[0]->expression.arguments->pdata[i] : words[0];
+        const char *text = pb_term_get_text(piece);
+
+        if (words[1] || !pb_term_has(words[0], PB_TRAIT_SINGLE) ||
+            (text && (pb_format_count(text) > 0 || !pb_format_apply(&output, text, none))))
+            return pb_compile_cases(scope, call, words[0], PB_REFUSAL_USE_OF_PRINT);
+        if (!text)
+            pb_output_add(&output, piece);
+        if (!text && !pb_term_has(piece, PB_TRAIT_NUMERIC))
+            g_ptr_array_add(values, (gpointer)piece);
     }
-    if (dashes)
-        g_ptr_array_insert(argv, 1, (gpointer) "--");
-    return pb_utility_run(scope, call, (const char *const *)argv->pdata);
+
+    JsonObject *test =
+        pb_emit_test(scope, PB_TERM(scope, "matches", pb_term_gather(scope, "join", values),
+                                    PB_TERM(scope, "wild", WORD("*[%\\\\]*"))));
+    JsonObject *program = pb_compile_utility(
+        scope, call, (const PbTerm *[]){WORD("printf"), WORD("--"), words[0], NULL});
+
+    return pb_piece_of(pb_emit_if(scope, test, program, pb_output_finish(&output)), call->state);
 }
 
-PbPiece pb_utility_printf(PbScope *scope, const PbInvocation *call)
+static PbPiece assign_output(PbScope *scope, const PbInvocation *call, PbOutput *output)
 {
-    const gboolean dashes = g_strcmp0(call->argv[1], "--") == 0;
-    const char *const *format = call->argv + 1 + dashes;
-    Printer printer = {scope, call, format + 1, pb_arena_string(scope->compiler->arena), TRUE};
+    PbExpansion expansion = pb_substitution_begin(scope, call);
+    const PbTerm *text = pb_output_get_text(output);
 
-    if (!*format || (**format == '-' && !dashes))
+    if (!text || scope->posix || !pb_shell_is_name(call->argv[2]))
         return pb_builtin_refuse(scope, call);
-    do {
-        /* About arguments that no conversion takes, only the programs warn. */
-        if (!apply_format(&printer, *format) || (format[1] && printer.arguments == format + 1))
+    expansion.prelude = output->before;
+    pb_declare_assign(&expansion, (PbAssigning){call->argv[2], text});
+    return pb_piece_after(&expansion, pb_piece_of(NULL, expansion.state));
+}
+
+PbPiece pb_builtin_printf(PbScope *scope, const PbInvocation *call)
+{
+    const gboolean assigns = g_strcmp0(call->argv[1], "-v") == 0 && call->argv[2];
+    const gsize after_options = assigns ? 3 : 1;
+    const gboolean dashes = g_strcmp0(call->argv[after_options], "--") == 0;
+    const PbTerm *const *words = call->words + after_options + dashes;
+    const char *format = pb_term_get_text(words[0]);
+    PbOutput output = pb_output_begin(scope, call);
+    JsonObject *node;
+
+    if (!words[0] || (*pb_term_get_prefix(words[0]) == '-' && !dashes) || (!format && assigns))
+        return pb_builtin_refuse(scope, call);
+    if (!format)
+        return print_late_format(scope, call, words);
+    if (are_single(words) || pb_format_count(format) == 0) {
+        if (!pb_format_apply(&output, format, words + 1))
             return pb_builtin_refuse(scope, call);
-    } while (*printer.arguments);
-    return printer.plain ? run_printf(scope, call, format)
-                         : print_bytes(scope, call, printer.output);
+    } else if (!add_each(&output, format, pb_term_apply(scope, "list", words + 1))) {
+        node =
+            assigns ? NULL : print_rounds(&output, format, pb_term_apply(scope, "list", words + 1));
+        return node ? pb_piece_of(node, call->state) : pb_builtin_refuse(scope, call);
+    }
+    return assigns ? assign_output(scope, call, &output)
+                   : pb_piece_of(pb_output_finish(&output), call->state);
 }

@@ -1,8 +1,9 @@
 #include "agent-client/shell/compile/program.h"
 
-#include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/compile/facts.h"
 #include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/footprint.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/bounds.h"
@@ -10,6 +11,23 @@
 
 #include <glib/gi18n.h>
 #include <string.h>
+
+static gboolean fits_setenv(const PbScope *scope, const char *name, const PbTerm *value)
+{
+    if (pb_environment_is_secret(name, scope->compiler->secrets))
+        return TRUE;
+    if (!pb_term_has(value, PB_TRAIT_SINGLE))
+        return FALSE;
+    return g_str_equal(name, "PATH") ? !scope->user
+                                     : pb_environment_is_builtin(name, pb_term_get_prefix(value));
+}
+
+/* The broker gives these to every step, so a script that has unset one needs env to take it away.
+ */
+static gboolean is_given(const char *name)
+{
+    return PB_IS_ONE_OF(name, "HOME", "LANG", "LOGNAME", "SHELL", "USER");
+}
 
 /* A variable that setenv does not take goes to `words` as NAME=VALUE, or nowhere if that is NULL.
  */
@@ -23,32 +41,50 @@ static GPtrArray *sort_variables(const PbScope *scope, const PbInvocation *call,
     for (guint i = 0; i < variables->len; i++) {
         const PbVariable *variable = variables->pdata[i];
         const gboolean is_path = g_str_equal(variable->name, "PATH");
-        const char *value;
 
+        if (words && !variable->exported && !variable->term && is_given(variable->name))
+            g_ptr_array_insert(
+                words, 0,
+                (gpointer)pb_term_texts(scope, (const char *[]){"-u", variable->name, NULL}));
         if (!variable->exported || (variable->inherited && !(is_path && passes_path)) ||
+            (variable->attributes & PB_ATTRIBUTE_ARRAY) ||
             (!words && (is_path || !pb_environment_is_builtin(variable->name, "C"))))
             continue;
-        value = pb_state_get(scope, &call->environment, call->command->start, variable->name);
-        if (!value || !pb_compiler_check_text(scope, call->command->start, value))
+
+        const PbTerm *value =
+            pb_state_read(scope, &call->environment, call->command->start, variable->name);
+
+        if (!value)
             continue;
-        if (is_path ? !scope->user : pb_environment_is_builtin(variable->name, value))
+
+        const PbTerm *start = pb_term_text(scope, pb_arena_printf(arena, "%s=", variable->name));
+
+        if (!pb_environment_is_secret(variable->name, scope->compiler->secrets))
+            pb_compiler_check_text(scope, call->command->start, pb_term_get_prefix(value));
+        if (fits_setenv(scope, variable->name, value))
             g_ptr_array_add(allowed, (gpointer)variable);
+        else if (words && pb_term_has(value, PB_TRAIT_SINGLE))
+            g_ptr_array_add(words, (gpointer)PB_TERM(scope, "join", start, value));
         else if (words)
-            g_ptr_array_add(words, pb_arena_printf(arena, "%s=%s", variable->name, value));
+            g_ptr_array_add(
+                words, (gpointer)PB_TERM(scope, "each", value, start, pb_term_text(scope, "")));
     }
     return allowed;
 }
 
-static JsonObject *emit(const PbScope *scope, const GPtrArray *words)
+static JsonObject *emit(const PbScope *scope, const PbTerm *const *words)
 {
-    for (guint i = 0; i < words->len; i++) {
-        if (strlen(words->pdata[i]) > PB_MAX_ARGUMENT_BYTES)
+    for (gsize i = 0; words[i]; i++) {
+        const char *text = pb_term_get_prefix(words[i]);
+
+        if (strlen(text) > PB_MAX_ARGUMENT_BYTES)
             pb_compiler_fail(scope, scope->offset,
                              _("an argument is longer than %d bytes: pass the text as input"),
                              PB_MAX_ARGUMENT_BYTES);
-        pb_compiler_check_text(scope, scope->offset, words->pdata[i]);
+        pb_compiler_check_text(scope, scope->offset, text);
     }
-    return scope->compiler->error ? NULL : pb_emit_run(scope, (const char *const *)words->pdata);
+    return scope->compiler->error ? NULL
+                                  : pb_emit_command(scope, pb_term_apply(scope, "list", words));
 }
 
 static JsonObject *set_variables(const PbScope *scope, const GPtrArray *variables, JsonObject *node)
@@ -58,7 +94,7 @@ static JsonObject *set_variables(const PbScope *scope, const GPtrArray *variable
     for (guint i = variables->len; i-- > 0 && !scope->compiler->error;) {
         const PbVariable *variable = variables->pdata[i];
 
-        node = pb_emit_setenv(scope, variable->name, variable->value, node);
+        node = pb_emit_setenv(scope, variable->name, variable->term, node);
     }
     return node;
 }
@@ -69,7 +105,7 @@ static void pass_directories(const PbScope *scope, const PbInvocation *call, GPt
 {
     const PbState *state = &call->state;
     const PbShellDirectory *directory = state->directory;
-    const PbVariable *old = pb_state_find(state, "OLDPWD");
+
     const gboolean shell = pb_shell_is_shell(call->argv[0]);
     PbArena *arena = scope->compiler->arena;
     gboolean goes_back = FALSE;
@@ -78,11 +114,15 @@ static void pass_directories(const PbScope *scope, const PbInvocation *call, GPt
         return;
     if (shell ? directory->trace.has_link || !g_str_equal(state->pwd, directory->trace.real)
               : directory->trace.has_link && !pb_footprint_is_known(call->argv[0]))
-        g_ptr_array_add(words, pb_arena_printf(arena, "PWD=%s", state->pwd));
+        g_ptr_array_add(
+            words, (gpointer)pb_term_text(scope, pb_arena_printf(arena, "PWD=%s", state->pwd)));
     for (gsize i = 1; shell && call->argv[i]; i++)
         goes_back |= strstr(call->argv[i], "cd -") || strstr(call->argv[i], "OLDPWD");
-    if (goes_back && pb_state_get(scope, state, scope->offset, "OLDPWD"))
-        g_ptr_array_add(words, pb_arena_printf(arena, "OLDPWD=%s", old->value));
+    const PbTerm *old = goes_back ? pb_state_read(scope, state, scope->offset, "OLDPWD") : NULL;
+
+    if (old)
+        g_ptr_array_add(words,
+                        (gpointer)PB_TERM(scope, "join", pb_term_text(scope, "OLDPWD="), old));
 }
 
 static gboolean sets_path(const PbInvocation *call)
@@ -108,35 +148,35 @@ PbPiece pb_compile_program(const PbScope *scope, const PbInvocation *call)
     if (words->len > 0 || search.found_at_start) {
         if (strchr(search.program, '=') || *search.program == '-')
             pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_PROGRAM_NAME, NULL);
-        g_ptr_array_insert(words, 0, (gpointer) "env");
+        g_ptr_array_insert(words, 0, (gpointer)pb_term_text(scope, "env"));
     }
-    g_ptr_array_add(words, (gpointer)search.program);
-    for (gsize i = 1; call->argv[i]; i++)
-        g_ptr_array_add(words, (gpointer)call->argv[i]);
-    step = emit(scope, words);
+    g_ptr_array_add(words, (gpointer)pb_term_text(scope, search.program));
+    for (gsize i = 1; call->words[i]; i++)
+        g_ptr_array_add(words, (gpointer)call->words[i]);
+    step = emit(scope, (const PbTerm *const *)words->pdata);
     if (!step)
         return pb_piece_of(NULL, state);
     pb_mark_need(scope, step, &state, PB_NEED_DIRECTORY);
     pb_mark_need(scope, step, &state, PB_NEED_UMASK);
-    if (search.missing && words->pdata[0] == search.program)
+    if (scope->level > 0)
+        pb_mark_node(scope, step)->answer = pb_facts_answer(scope, call);
+    if (search.missing && g_str_equal(pb_term_get_prefix(words->pdata[0]), search.program))
         pb_mark_node(scope, step)->missing = name;
     if (search.remembered && !sets_path(call))
         pb_search_remember(scope, &state, name, search.remembered);
-    pb_footprint_add_command(scope, &state, call->argv);
+    if (pb_invocation_find_unknown(call))
+        pb_footprint_add_template(scope, name);
+    else if (!pb_mark_node(scope, step)->answer)
+        pb_footprint_add_command(scope, &state, call->argv);
     return pb_piece_of(set_variables(scope, variables, step), state);
 }
 
 JsonObject *pb_compile_utility(const PbScope *scope, const PbInvocation *call,
-                               const char *const *argv)
+                               const PbTerm *const *words)
 {
-    static const char *const placeless[] = {"echo", "false", "kill", "printf", "true", NULL};
-    GPtrArray *words = pb_arena_array(scope->compiler->arena);
-    JsonObject *step;
+    JsonObject *step = emit(scope, words);
 
-    for (gsize i = 0; argv[i]; i++)
-        g_ptr_array_add(words, (gpointer)argv[i]);
-    step = emit(scope, words);
-    if (step && !g_strv_contains(placeless, argv[0]))
+    if (step && !PB_IS_ONE_OF(pb_term_get_prefix(words[0]), "kill", "printf"))
         pb_mark_need(scope, step, &call->state, PB_NEED_DIRECTORY);
     return set_variables(scope, sort_variables(scope, call, FALSE, NULL), step);
 }

@@ -7,4 +7,4 @@ PbPiece pb_compile_program(const PbScope *scope, const PbInvocation *call);
 
 /* A utility is a program that does a builtin's work. */
 JsonObject *pb_compile_utility(const PbScope *scope, const PbInvocation *call,
-                               const char *const *argv);
+                               const PbTerm *const *words);

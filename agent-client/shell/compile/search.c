@@ -124,6 +124,9 @@ static PbDoubt doubt_directory(const PbScope *scope, const PbState *state, const
 
 static PbSearch take_path(const PbScope *scope, const PbState *state, const char *path)
 {
+    if (*path != '/' && pb_cwd_is_late(state))
+        return (PbSearch){path, .found_at_start = pb_cwd_measure_ascent(path) > 0};
+
     const char *spelled = pb_cwd_spell(scope, state, scope->offset, path);
     const char *whole = pb_cwd_flatten(
         scope, state->directory && state->directory->name ? state->directory->name : "/",
@@ -218,6 +221,23 @@ static PbSearch search_own(const PbScope *scope, const PbInvocation *call, const
     return search;
 }
 
+PbLocation pb_search_locate(const PbScope *scope, const PbState *state, const char *name)
+{
+    const PbVariable *search_path = pb_state_find(state, "PATH");
+
+    if (!search_path || !search_path->value || scope->compiler->options->sandboxed ||
+        strchr(name, '/') || !*name)
+        return (PbLocation){0};
+
+    const Finding finding = find(scope, state, name, search_path->value, NULL);
+    const gboolean is_kept = !finding.shadowed && !finding.touched && !finding.relative;
+
+    return (PbLocation){finding.found, is_kept,
+                        is_kept && !finding.may_fill && !pb_changes_reach_system(scope) &&
+                            (finding.found || !finding.anything) &&
+                            (!scope->user || !finding.next)};
+}
+
 gboolean pb_search_is_shadowed(const PbScope *scope, const PbInvocation *call)
 {
     const PbVariable *search_path = pb_state_find(&call->environment, "PATH");
@@ -230,8 +250,9 @@ gboolean pb_search_is_shadowed(const PbScope *scope, const PbInvocation *call)
 PbSearch pb_search_program(const PbScope *scope, const PbInvocation *call)
 {
     const char *name = call->argv[0];
-    const char *search_path = pb_state_get(scope, &call->environment, call->command->start, "PATH");
-    const gboolean assigned = search_path && !pb_state_find(&call->environment, "PATH")->inherited;
+    const PbTerm *term = pb_state_read(scope, &call->environment, call->command->start, "PATH");
+    const char *search_path = pb_term_get_text(term);
+    const gboolean assigned = term && !pb_state_find(&call->environment, "PATH")->inherited;
 
     if (strchr(name, '/'))
         return take_path(scope, &call->state, name);
@@ -242,5 +263,5 @@ PbSearch pb_search_program(const PbScope *scope, const PbInvocation *call)
     if (pb_search_is_outdated(scope, &call->environment, name))
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_UNSURE_PROGRAM,
                            pb_compiler_excerpt(scope, name));
-    return (PbSearch){name, .found_at_start = TRUE, .remembered = ""};
+    return (PbSearch){name, !scope->user, TRUE, .remembered = ""};
 }

@@ -15,6 +15,15 @@ typedef struct {
 
 PbSearch pb_search_program(const PbScope *scope, const PbInvocation *call);
 
+/* Where a search of the PATH finds a program now, and whether it surely will when it is made. */
+typedef struct {
+    const char *path; /* or NULL */
+    gboolean is_kept; /* no step is seen to touch it, or to put another before it */
+    gboolean is_sure;
+} PbLocation;
+
+PbLocation pb_search_locate(const PbScope *scope, const PbState *state, const char *name);
+
 /* Whether a step is seen to put another program of the command's name before the present one. */
 gboolean pb_search_is_shadowed(const PbScope *scope, const PbInvocation *call);
 

@@ -1,7 +1,7 @@
 #include "agent-client/shell/compile/settings.h"
 
 #include "agent-client/shell/model/nodes.h"
-#include "agent-client/shell/compile/redirect.h"
+
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
 #include "base/error.h"
@@ -61,8 +61,9 @@ static JsonObject *admit(Hold *hold, JsonObject *node, const PbMark *mark)
     const PbChange *changes = mark->moment.changes;
     const gboolean escalated = pb_compiler_escalates(scope);
     const gboolean lost = options->sandboxed && pb_cwd_has_lost_name(scope, directory, changes);
-    const gboolean moved = escalated && pb_changes_move(scope, directory->trace.real, changes,
-                                                        directory->entered.changes);
+    const gboolean moved = (escalated || directory->term) &&
+                           pb_changes_move(scope, directory->term ? NULL : directory->trace.real,
+                                           changes, directory->entered.changes);
 
     /* A step such as echo does the same in any directory. */
     if (!mark->needs[PB_NEED_DIRECTORY]) {
@@ -71,7 +72,8 @@ static JsonObject *admit(Hold *hold, JsonObject *node, const PbMark *mark)
                                 directory->trace.doubt != PB_DOUBT_NONE;
 
         if (mark->is_step && (lost || moved || (escalated && linked)))
-            return pb_emit_chdir(scope, options->sandboxed ? options->cwd : "/", node);
+            return pb_emit_chdir(
+                scope, pb_term_text(scope, options->sandboxed ? options->cwd : "/"), node);
         return node;
     }
     if (lost || mark->needs[PB_NEED_DIRECTORY] != hold->setting)
@@ -94,12 +96,12 @@ static JsonObject *emit_link_check(const PbScope *scope, const PbShellDirectory 
     const char *name = directory->name;
     const char *real = directory->trace.real;
     JsonObject *same = pb_emit_run(scope, (const char *[]){"test", name, "-ef", real, NULL});
-    JsonObject *complaint = pb_emit_run(
-        scope, (const char *[]){"printf", "cd: %s has stopped leading to %s\\n", name, real, NULL});
+    const char *complaint =
+        pb_arena_printf(scope->compiler->arena, "cd: %s has stopped leading to %s", name, real);
 
-    return pb_emit_join(scope, "alt", same,
-                        pb_emit_join(scope, "each", pb_redirects_send_to_errors(scope, complaint),
-                                     pb_emit_exit(scope, PB_STATUS_CANNOT_START)));
+    return pb_emit_join(
+        scope, "alt", same,
+        pb_emit_fatal(scope, pb_term_text(scope, complaint), PB_STATUS_CANNOT_START));
 }
 
 static JsonObject *emit_directory(const Hold *hold, const PbMark *first, JsonObject *inner)
@@ -113,6 +115,8 @@ static JsonObject *emit_directory(const Hold *hold, const PbMark *first, JsonObj
     const char *name = needs_real || knows_real ? trace->real : directory->name;
     JsonObject *node;
 
+    if (directory->term)
+        return pb_emit_chdir(scope, directory->term, inner);
     if (pb_changes_disturb(scope, trace, first->moment.changes, directory->entered.changes))
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_REENTERED_DIRECTORY, NULL);
     if (needs_real && trace->doubt == PB_DOUBT_SEEN)
@@ -121,7 +125,7 @@ static JsonObject *emit_directory(const Hold *hold, const PbMark *first, JsonObj
                            "user's step must be shown with its real directory: cd to that"),
                          pb_compiler_excerpt(scope, directory->name));
     check_name(first, name);
-    node = pb_emit_chdir(scope, name, inner);
+    node = pb_emit_chdir(scope, pb_term_text(scope, name), inner);
     if (!needs_real || knows_real)
         return node;
     return pb_emit_join(scope, "seq", emit_link_check(scope, directory), node);
@@ -270,8 +274,10 @@ static JsonObject *place(Hold *hold, JsonObject *node)
         place_in_list(hold, node);
     if (json_object_has_member(node, "stages"))
         place_in_pipe(hold, node);
-    place_in_member(hold, node, "do");
-    place_in_member(hold, node, "cleanup");
+    for (const char *const *name =
+             (const char *const[]){"if", "then", "else", "while", "do", "cleanup", NULL};
+         *name; name++)
+        place_in_member(hold, node, *name);
     return admitted;
 }
 

@@ -3,6 +3,6 @@
 
 #include "agent-client/shell/compile/piece.h"
 
-PbPiece pb_compile_simple(PbScope *scope, const PbCommand *command, PbState state, PbMode mode,
-                          const PbDescent *descent);
+/* The first is for a command that is not expanded yet. */
+PbPiece pb_compile_simple(PbScope *scope, const PbInvocation *request);
 PbPiece pb_compile_call(PbScope *scope, const PbInvocation *call);

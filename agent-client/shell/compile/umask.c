@@ -1,6 +1,6 @@
 #include "agent-client/shell/compile/umask.h"
 
-#include "agent-client/shell/compile/utilities.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 
 #include <string.h>
@@ -72,7 +72,8 @@ static PbPiece print_mask(const PbScope *scope, const PbInvocation *call, gboole
     }
     if (!symbolic)
         g_string_printf(text, "%04o", mask);
-    return pb_utility_run(scope, call, (const char *[]){"echo", text->str, NULL});
+    return pb_piece_of(
+        pb_emit_print(scope, pb_term_text(scope, g_string_append_c(text, '\n')->str)), call->state);
 }
 
 static gboolean read_mask(const PbScope *scope, const PbInvocation *call, unsigned *mask)

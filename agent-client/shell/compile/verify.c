@@ -1,6 +1,7 @@
 #include "agent-client/shell/compile/verify.h"
 
 #include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/syntax/vocabulary.h"
 #include "base/json.h"
 #include "base/lookup.h"
 #include "plan/language/bounds.h"
@@ -42,6 +43,8 @@ static void count(Census *census, JsonObject *node, guint depth)
         census->steps++;
         census->step = mark;
     }
+    place->compiler->is_too_large |=
+        !place->compiler->error && (depth > MAX_DEPTH || census->nodes >= MAX_NODES);
     if (depth > MAX_DEPTH)
         pb_compiler_fail(place, place->offset,
                          _("this command would be more than %d nodes deep in the plan: nest less, "
@@ -74,7 +77,7 @@ static const PbScope *follow_pointer(const PbScope *scope, JsonObject *plan, con
 
         if (g_ascii_string_to_unsigned(names[i], 10, 0, MAX_NODES, &index, NULL))
             plan = index < children->len ? children->pdata[index] : NULL;
-        else if (g_str_equal(names[i], "do") || g_str_equal(names[i], "cleanup"))
+        else if (PB_IS_ONE_OF(names[i], "if", "then", "else", "while", "do", "cleanup"))
             plan = pb_lookup_object(plan, names[i]);
         place = plan ? find_place(place, plan) : place;
     }

@@ -1,10 +1,17 @@
-/* Expands words: ~, variables, splitting at blanks, and globs. */
+/* Expands words: braces, ~, parameters, substitutions, splitting and globs. */
 #pragma once
 
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/expand/expansion.h"
 
-/* Neither splits nor globs. */
-const char *pb_expand_text(const PbScope *scope, const PbState *state, const PbWord *word);
-void pb_expand_word(const PbScope *scope, const PbState *state, const PbWord *word,
-                    GPtrArray *fields);
-void pb_expand_check_braces(const PbScope *scope, const PbWord *word);
+/* For PbExpansion's `expand`. */
+GPtrArray *pb_expand_pieces(PbExpansion *expansion, const PbWord *word, PbWordContext context);
+
+/* One string. Neither splits nor globs. */
+const PbTerm *pb_expand_text(PbExpansion *expansion, const PbWord *word);
+const PbTerm *pb_expand_pattern(PbExpansion *expansion, const PbWord *word);
+
+/* Adds PbTerms to `fields`. Each is one known text, or stands for any number of words. */
+void pb_expand_word(PbExpansion *expansion, const PbWord *word, GPtrArray *fields);
+
+/* The fields of some PbWords, as one list. */
+const PbTerm *pb_expand_list(PbExpansion *expansion, const GPtrArray *words);

@@ -1,7 +1,10 @@
 #include "agent-client/shell/expand/glob.h"
 
 #include "agent-client/shell/model/cwd.h"
+#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
+
+#include "plan/language/pattern.h"
 
 #include <fnmatch.h>
 #include <locale.h>
@@ -18,20 +21,8 @@ typedef struct {
     const char *cwd;
     const char *name; /* the glob, as an error shows it */
     GPtrArray *matches;
+    gboolean *is_hidden; /* a directory on the way is closed to the caller or to the step's user */
 } Search;
-
-gboolean pb_glob_is_pattern(const char *pattern)
-{
-    gboolean bracket = FALSE;
-
-    for (const char *at = pattern; *at; at++) {
-        if (*at == '*' || *at == '?' || (*at == ']' && bracket))
-            return TRUE;
-        bracket = *at == '[' || (bracket && *at != '/');
-        at += *at == '\\' && at[1];
-    }
-    return FALSE;
-}
 
 static const char *unescape(PbArena *arena, const char *pattern)
 {
@@ -44,11 +35,6 @@ static const char *unescape(PbArena *arena, const char *pattern)
     return text->str;
 }
 
-static void refuse_unreadable(const Search *search)
-{
-    pb_compiler_refuse(search->scope, search->offset, PB_REFUSAL_GLOB_UNREADABLE, search->name);
-}
-
 static GStrv list(const Search *search, const char *directory)
 {
     const PbShellWorld *world = search->scope->compiler->world;
@@ -59,8 +45,7 @@ static GStrv list(const Search *search, const char *directory)
         return NULL;
     if (world->permits(search->scope->user, directory, R_OK | X_OK))
         names = world->list(directory);
-    if (!names)
-        refuse_unreadable(search);
+    *search->is_hidden |= !names;
     return names;
 }
 
@@ -86,14 +71,13 @@ static void descend(const Search *search, const char *found, const char *rest)
     if (length == 0) {
         const PbPathKind kind = compiler->world->inspect(path);
 
-        if (kind == PB_PATH_HIDDEN)
-            refuse_unreadable(search);
+        *search->is_hidden |= kind == PB_PATH_HIDDEN;
         if (kind != PB_PATH_MISSING)
             g_ptr_array_add(search->matches, (gpointer)prefix);
         return;
     }
     rest += slashes + length;
-    if (!pb_glob_is_pattern(component)) {
+    if (!pb_pattern_has_wildcard(component)) {
         descend(
             search,
             pb_arena_printf(compiler->arena, "%s%s", prefix, unescape(compiler->arena, component)),
@@ -112,19 +96,9 @@ static void descend(const Search *search, const char *found, const char *rest)
 
 static locale_t add_category(const PbState *state, locale_t base, int mask, const char *category)
 {
-    const char *const names[] = {"LC_ALL", category, "LANG"};
+    locale_t locale = newlocale(mask, pb_state_get_locale(state, category), base);
 
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-        const PbVariable *variable = pb_state_find(state, names[i]);
-
-        if (variable && variable->value && *variable->value) {
-            locale_t locale =
-                strchr(variable->value, '/') ? NULL : newlocale(mask, variable->value, base);
-
-            return locale ? locale : base;
-        }
-    }
-    return base;
+    return locale ? locale : base;
 }
 
 static int collate(gconstpointer one, gconstpointer other)
@@ -155,29 +129,144 @@ static void search_in_locale(const Search *search, const PbState *state, const c
     freelocale(locale);
 }
 
-static const char *find_base(const PbScope *scope, const PbState *state, gsize offset)
+/* Adds the matches that there are now. Returns FALSE if they cannot be seen. */
+static gboolean match_now(PbExpansion *expansion, gsize offset, const char *pattern,
+                          GPtrArray *names)
 {
-    const PbShellDirectory *directory = pb_cwd_get(scope, state, offset);
+    const PbScope *scope = expansion->scope;
+    PbArena *arena = scope->compiler->arena;
+    const PbShellDirectory *directory =
+        *pattern == '/' ? NULL : pb_cwd_get(scope, &expansion->state, offset);
+    const char *base = !directory        ? ""
+                       : directory->term ? pb_term_guess_text(scope, directory->term)
+                                         : directory->name;
+    gboolean is_hidden = scope->compiler->options->sandboxed || !base;
+    const Search search = {scope,
+                           offset,
+                           base,
+                           pb_compiler_excerpt(scope, unescape(arena, pattern)),
+                           pb_arena_array(arena),
+                           &is_hidden};
 
-    return directory ? directory->name : "/";
+    if (strlen(pattern) > MAX_PATTERN_BYTES)
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
+    if (!scope->compiler->error && !is_hidden)
+        search_in_locale(&search, &expansion->state, pattern);
+    /* bash keeps some doubled slashes, and drops others. */
+    if (search.matches->len > 0 && strstr(pattern, "//"))
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
+    g_ptr_array_extend(names, search.matches, NULL, NULL);
+    return !is_hidden;
 }
 
-gboolean pb_glob_expand(const PbScope *scope, const PbState *state, gsize offset,
-                        const char *pattern, GPtrArray *fields)
-{
-    PbCompiler *compiler = scope->compiler;
-    const char *shown = pb_compiler_excerpt(scope, unescape(compiler->arena, pattern));
-    const Search search = {scope, offset, *pattern == '/' ? "" : find_base(scope, state, offset),
-                           shown, pb_arena_array(compiler->arena)};
+typedef struct {
+    GPtrArray *names; /* NULL if they cannot be told */
+    gboolean has_wildcard;
+    gboolean is_absolute;
+} Guess;
 
-    if (compiler->options->sandboxed)
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_GLOB_IN_SANDBOX, search.name);
-    else if (compiler->changes)
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_GLOB_AFTER_CHANGE, search.name);
-    else if (strlen(pattern) > MAX_PATTERN_BYTES || strstr(pattern, "//"))
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
-    if (!compiler->error)
-        search_in_locale(&search, state, pattern);
-    g_ptr_array_extend(fields, search.matches, NULL, NULL);
-    return search.matches->len > 0;
+static Guess guess_names(PbExpansion *expansion, gsize offset, const PbTerm *word,
+                         gboolean keeps_unmatched)
+{
+    const PbScope *scope = expansion->scope;
+    const GPtrArray *patterns = pb_term_guess(scope, word, PB_WANT_PATTERN);
+    const GPtrArray *texts = pb_term_guess(scope, word, PB_WANT_TEXT);
+    Guess guess = {pb_arena_array(scope->compiler->arena),
+                   .is_absolute = pb_term_has(word, PB_TRAIT_CLOSED)};
+    gboolean is_seen = TRUE;
+
+    if (!patterns || !texts || patterns->len != texts->len)
+        return (Guess){.has_wildcard = TRUE};
+    for (guint i = 0; i < patterns->len; i++) {
+        const char *pattern = patterns->pdata[i];
+        const guint before = guess.names->len;
+        const gboolean is_wild = pb_pattern_has_wildcard(pattern);
+
+        guess.has_wildcard |= is_wild;
+        guess.is_absolute &= !is_wild || *pattern == '/';
+        is_seen &= !is_wild || match_now(expansion, offset, pattern, guess.names);
+        if (guess.names->len == before && (keeps_unmatched || !is_wild))
+            g_ptr_array_add(guess.names, texts->pdata[i]);
+    }
+    guess.names = is_seen ? guess.names : NULL;
+    return guess;
+}
+
+static gboolean may_glob(const PbTerm *term)
+{
+    const GPtrArray *pieces = term->expression.arguments;
+    gboolean may = pb_term_is(term, "wild") ||
+                   (pb_term_is(term, "split") && !pb_term_has(term, PB_TRAIT_TAME));
+
+    for (guint i = 0; !may && !pb_term_has(term, PB_TRAIT_PLAIN) && i < pieces->len; i++)
+        may = may_glob(pieces->pdata[i]);
+    return may;
+}
+
+static void set_expected(JsonObject *node, const GPtrArray *names)
+{
+    g_autoptr(JsonArray) array = json_array_new();
+
+    for (guint i = 0; i < names->len; i++) {
+        if (!g_utf8_validate(names->pdata[i], -1, NULL))
+            return;
+        json_array_add_string_element(array, names->pdata[i]);
+    }
+    if (names->len > 0)
+        json_object_set_array_member(node, "expect", g_steal_pointer(&array));
+}
+
+static const PbTerm *emit_glob(PbExpansion *expansion, const PbTerm *word, Guess guess)
+{
+    const PbScope *scope = expansion->scope;
+    const char *locale = scope->posix ? "C" : pb_state_get_locale(&expansion->state, "LC_COLLATE");
+    JsonObject *node = pb_emit(scope, "glob");
+    const PbTerm *names = pb_emit_value(scope, node, pb_term_is(word, "split") ? "words" : "files",
+                                        guess.has_wildcard ? 0 : word->traits & PB_TRAIT_LIKELY);
+
+    pb_emit_term(scope, node, "words", word);
+    pb_mark_node(scope, node)->is_step = TRUE;
+    if (!guess.is_absolute)
+        pb_mark_need(scope, node, &expansion->state, PB_NEED_DIRECTORY);
+    if (guess.names && guess.has_wildcard)
+        set_expected(node, guess.names);
+    pb_term_expect(scope, names, guess.names);
+    if (!pb_term_is(word, "split") && !g_str_equal(locale, "C") && !g_str_has_prefix(locale, "C."))
+        node = pb_emit_setenv(scope, "LC_COLLATE", pb_term_text(scope, locale), node);
+    pb_expansion_add(expansion, node);
+    return names;
+}
+
+const PbTerm *pb_glob_expand(PbExpansion *expansion, gsize offset, const PbTerm *word)
+{
+    const PbScope *scope = expansion->scope;
+    const gboolean is_closed = pb_term_has(word, PB_TRAIT_CLOSED);
+    const GPtrArray *texts =
+        is_closed && !pb_term_is_known(word) ? pb_term_guess(scope, word, PB_WANT_TEXT) : NULL;
+    const PbTerm *plain = texts ? pb_term_texts(scope, (const char *const *)texts->pdata) : word;
+
+    if (!may_glob(word) || pb_state_has_option(scope, &expansion->state, offset, PB_SET_NOGLOB))
+        return plain;
+
+    const gboolean drops = pb_state_has_option(scope, &expansion->state, offset, PB_SET_NULLGLOB);
+    const Guess guess = guess_names(expansion, offset, word, TRUE);
+    const gboolean is_fixed = guess.names && is_closed && !scope->compiler->changes &&
+                              (guess.is_absolute || !pb_cwd_is_late(&expansion->state));
+
+    if (is_closed && !guess.has_wildcard)
+        return plain;
+    if (is_fixed) {
+        const GPtrArray *names =
+            drops ? guess_names(expansion, offset, word, FALSE).names : guess.names;
+
+        return names ? pb_term_texts(scope, (const char *const *)names->pdata) : plain;
+    }
+
+    const PbTerm *names = emit_glob(expansion, word, guess);
+
+    if (drops && !pb_term_has(word, PB_TRAIT_SINGLE))
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_NULL_GLOB, NULL);
+    return drops ? PB_TERM(scope, "if", PB_TERM(scope, "equal", names, plain),
+                           pb_term_nothing(scope), names)
+                 : names;
 }

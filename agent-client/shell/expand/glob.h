@@ -1,11 +1,8 @@
-/* Matches a glob now, so that the approver sees the names. That is only right while the step would
- * find the same names, so any other glob is refused. */
+/* Matches a glob now where the step would find the same names, so that the approver sees them. Any
+ * other becomes a `glob` node, which expects the names that can be seen now. */
 #pragma once
 
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/expand/expansion.h"
 
-gboolean pb_glob_is_pattern(const char *pattern);
-
-/* Returns FALSE if nothing matches: the word then stays as it is. */
-gboolean pb_glob_expand(const PbScope *scope, const PbState *state, gsize offset,
-                        const char *pattern, GPtrArray *fields);
+/* The fields of a whole word. */
+const PbTerm *pb_glob_expand(PbExpansion *expansion, gsize offset, const PbTerm *word);

@@ -35,6 +35,12 @@ void pb_changes_add(const PbScope *scope, PbChangeKind kind, const char *path, c
                                      path, source, pb_compiler_escalates(scope)});
 }
 
+void pb_changes_add_outer_move(const PbScope *scope, const char *path)
+{
+    push(scope->compiler,
+         (PbChange){PB_CHANGE_MOVES, path, NULL, pb_compiler_escalates(scope), TRUE});
+}
+
 void pb_changes_replay(const PbScope *scope, const PbChange *newest, const PbChange *since)
 {
     g_autoptr(GPtrArray) changes = g_ptr_array_new();
@@ -264,7 +270,7 @@ gboolean pb_changes_move(const PbScope *scope, const char *real, const PbChange 
 {
     FOR_CHANGES(change, scope, newest, since)
     {
-        if (change->kind == PB_CHANGE_MOVES && covers(change, real))
+        if (change->kind == PB_CHANGE_MOVES && (real ? covers(change, real) : change->may_hold_cwd))
             return TRUE;
     }
     return FALSE;
@@ -310,6 +316,12 @@ gboolean pb_changes_may_fill(const PbScope *scope, const char *real)
         own |= change->kind == PB_CHANGE_UNKNOWN;
     }
     return own && is_requesters(scope, real);
+}
+
+gboolean pb_changes_reach_system(const PbScope *scope)
+{
+    return pb_changes_may_fill(scope, "/etc") ||
+           has_kind(scope, PB_CHANGE_PACKAGES, scope->compiler->changes, NULL);
 }
 
 gboolean pb_changes_leave_directory(const PbScope *scope, const char *real)

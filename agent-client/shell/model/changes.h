@@ -24,11 +24,15 @@ struct PbChange {
     const char *path; /* without links; or only its last name, if its directory is in doubt */
     const char *source;
     gboolean escalated;
+    gboolean may_hold_cwd; /* of a directory that is known only at run time */
     const PbChange *older;
 };
 
 /* A NULL `path` for a kind that has one makes the change unknown. */
 void pb_changes_add(const PbScope *scope, PbChangeKind kind, const char *path, const char *source);
+
+/* For a name that is moved, and is not plainly beneath such a directory. */
+void pb_changes_add_outer_move(const PbScope *scope, const char *path);
 
 /* Adds again the changes from `newest` back to `since`, which is left out. */
 void pb_changes_replay(const PbScope *scope, const PbChange *newest, const PbChange *since);
@@ -40,7 +44,8 @@ PbTrace pb_changes_trace(const PbScope *scope, const char *path);
 PbDoubt pb_changes_disturb(const PbScope *scope, const PbTrace *trace, const PbChange *newest,
                            const PbChange *since);
 
-/* Whether one of them is seen to give the directory at `real` another path. */
+/* Whether one of them is seen to give the directory at `real` another path. NULL stands for one
+ * that is known only at run time. */
 gboolean pb_changes_move(const PbScope *scope, const char *real, const PbChange *newest,
                          const PbChange *since);
 
@@ -52,6 +57,9 @@ gboolean pb_changes_touch(const PbScope *scope, const char *real, const PbChange
 
 /* Whether an unknown program has run that could have written to the directory at `real`. */
 gboolean pb_changes_may_fill(const PbScope *scope, const char *real);
+
+/* Whether a step may have changed the system's own files, without naming them. */
+gboolean pb_changes_reach_system(const PbScope *scope);
 
 /* Whether `real` is a directory, if each step so far does what it says. */
 gboolean pb_changes_leave_directory(const PbScope *scope, const char *real);

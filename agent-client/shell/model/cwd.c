@@ -1,6 +1,7 @@
 #include "agent-client/shell/model/cwd.h"
 
 #include "agent-client/shell/model/changes.h"
+#include "agent-client/shell/model/term.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -27,6 +28,26 @@ void pb_cwd_enter(const PbScope *scope, PbState *state, const char *path)
 {
     state->directory = look_up(scope, path);
     state->pwd = path;
+}
+
+void pb_cwd_enter_term(const PbScope *scope, PbState *state, const PbTerm *path)
+{
+    PbShellDirectory *directory;
+
+    if (pb_term_get_text(path)) {
+        pb_cwd_enter(scope, state, pb_term_get_text(path));
+        return;
+    }
+    directory = look_up(scope, "/");
+    directory->trace.doubt = PB_DOUBT_SEEN;
+    directory->term = path;
+    state->directory = directory;
+    state->pwd = NULL;
+}
+
+gboolean pb_cwd_is_late(const PbState *state)
+{
+    return state->directory && state->directory->term;
 }
 
 void pb_cwd_start(const PbScope *scope, PbState *state, const char *pwd)
@@ -61,7 +82,7 @@ const PbShellDirectory *pb_cwd_get(const PbScope *scope, const PbState *state, g
 
 const char *pb_cwd_get_pwd(const PbScope *scope, const PbState *state, gsize offset)
 {
-    if (!state->pwd && pb_cwd_get(scope, state, offset))
+    if (!state->pwd && !pb_cwd_is_late(state) && pb_cwd_get(scope, state, offset))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_STALE_DIRECTORY, NULL);
     return state->pwd ? state->pwd : "/";
 }
@@ -70,6 +91,9 @@ gboolean pb_cwd_has_lost_name(const PbScope *scope, const PbShellDirectory *dire
                               const PbChange *changes)
 {
     const PbChange *since = directory->entered.changes;
+
+    if (directory->term)
+        return pb_changes_move(scope, NULL, changes, since);
 
     return pb_changes_disturb(scope, &directory->trace, changes, since) == PB_DOUBT_SEEN ||
            (directory->trace.doubt == PB_DOUBT_SEEN && pb_changes_rearrange(scope, changes, since));
@@ -98,7 +122,7 @@ const char *pb_cwd_hand_down(const PbScope *scope, const PbState *state, gboolea
 {
     const PbTrace *trace = state->directory ? &state->directory->trace : NULL;
 
-    if (!trace || pb_cwd_is_stale(scope, state))
+    if (!trace || pb_cwd_is_late(state) || pb_cwd_is_stale(scope, state))
         return NULL;
     if (passes_pwd)
         return state->pwd;
@@ -184,7 +208,8 @@ const char *pb_cwd_spell(const PbScope *scope, const PbState *state, gsize offse
         return resolve_ascent(scope, state, path);
     if (*path == '/')
         return pb_cwd_flatten(scope, "/", path);
-    if (directory && pb_cwd_measure_ascent(path) > 0 && !ascends_plainly(scope, directory, path))
+    if (directory && !directory->term && pb_cwd_measure_ascent(path) > 0 &&
+        !ascends_plainly(scope, directory, path))
         return NULL;
     return path;
 }

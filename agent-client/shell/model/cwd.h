@@ -8,6 +8,12 @@
 /* Moves `state` into the directory at the absolute `path`, looked up now. */
 void pb_cwd_enter(const PbScope *scope, PbState *state, const char *path);
 
+/* The same for a path that may be known only at run time. */
+void pb_cwd_enter_term(const PbScope *scope, PbState *state, const PbTerm *path);
+
+/* Whether the directory is known only at run time. */
+gboolean pb_cwd_is_late(const PbState *state);
+
 /* Gives `state` the caller's directory. `pwd` is the caller's $PWD, or NULL. */
 void pb_cwd_start(const PbScope *scope, PbState *state, const char *pwd);
 

@@ -28,10 +28,11 @@ typedef struct {
 } FileProgram;
 
 static const char *const READERS[] = {
-    "basename",  "cat",      "cmp",  "cut",   "df",     "diff", "dirname",  "du",     "echo",
-    "false",     "getent",   "grep", "head",  "id",     "ls",   "printenv", "printf", "pwd",
-    "readlink",  "realpath", "seq",  "stat",  "tac",    "tail", "test",     "tr",     "true",
-    "sha256sum", "uname",    "wc",   "which", "whoami", NULL,
+    "basename", "cat",        "cmp",      "cut",         "df",    "diff",  "dirname", "du",
+    "echo",     "false",      "getent",   "grep",        "head",  "id",    "ls",      "printenv",
+    "printf",   "pwd",        "readlink", "realpath",    "seq",   "stat",  "tac",     "tail",
+    "test",     "tr",         "true",     "sha256sum",   "uname", "wc",    "which",   "whoami",
+    "arch",     "dpkg-query", "getconf",  "lsb_release", "nproc", "pidof", NULL,
 };
 
 /* They change files or the system, but move no directory, make no link and install no program. */
@@ -163,6 +164,13 @@ static void read_mv(Reading *reading)
 {
     note_arrivals(reading, PB_CHANGE_COPIES, TRUE);
     note_each(reading, PB_CHANGE_MOVES);
+    for (guint i = 0; pb_cwd_is_late(reading->state) && i < reading->operands->len; i++) {
+        const char *path = reading->operands->pdata[i];
+        const char *name = find_name(reading->scope, reading->state, path);
+
+        if (pb_cwd_measure_ascent(path) > 0 || (*path == '/' && is_directory(reading, path, TRUE)))
+            pb_changes_add_outer_move(reading->scope, name ? name : "/");
+    }
 }
 
 static void read_install(Reading *reading)
@@ -381,6 +389,16 @@ void pb_footprint_add_command(const PbScope *scope, const PbState *state, const 
         pb_changes_add(scope, PB_CHANGE_PACKAGES, NULL, NULL);
     else if (!add_file_program(scope, state, argv))
         add_unknown(scope, state, argv);
+}
+
+void pb_footprint_add_template(const PbScope *scope, const char *program)
+{
+    if (!is_among(program, READERS))
+        pb_changes_add(scope,
+                       is_among(program, BYSTANDERS)         ? PB_CHANGE_ELSEWHERE
+                       : is_among(program, PACKAGE_MANAGERS) ? PB_CHANGE_PACKAGES
+                                                             : PB_CHANGE_UNKNOWN,
+                       NULL, NULL);
 }
 
 void pb_footprint_add_write(const PbScope *scope, const PbState *state, const char *path)

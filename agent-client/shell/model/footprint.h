@@ -6,6 +6,8 @@
 
 void pb_footprint_add_command(const PbScope *scope, const PbState *state, const char *const *argv);
 
+/* For a command whose arguments are known only at run time. */
+void pb_footprint_add_template(const PbScope *scope, const char *program);
 gboolean pb_footprint_is_known(const char *program);
 
 /* For the target of a redirection. */

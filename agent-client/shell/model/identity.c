@@ -27,6 +27,7 @@ PbState pb_identity_switch(PbScope *scope, const PbState *state, const char *use
             _("there is no account %s; check the name, or create it in an earlier plan"),
             pb_compiler_excerpt(scope, user));
     scope->user = user;
+    fresh.status = state->status;
     provide(scope, &fresh, "PATH", compiler->search_path);
     provide(scope, &fresh, "LANG", "C.UTF-8");
     provide(scope, &fresh, "USER", user);

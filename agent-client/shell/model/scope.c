@@ -76,6 +76,45 @@ gboolean pb_compiler_charge(const PbScope *scope, gsize offset, gsize work)
     return !scope->compiler->error;
 }
 
+gboolean pb_compiler_check_depth(const PbScope *scope, guint depth, guint most)
+{
+    if (depth > most)
+        pb_compiler_fail(scope, scope->offset, _("this is nested too deeply: flatten it"));
+    return !scope->compiler->error;
+}
+
+const PbScope *pb_compiler_copy_scope(const PbScope *scope)
+{
+    return pb_arena_keep(scope->compiler->arena, g_memdup2(scope, sizeof *scope), g_free);
+}
+
+const char *pb_compiler_ask(const PbScope *scope, const char *const *argv)
+{
+    PbCompiler *compiler = scope->compiler;
+    char *line = pb_arena_take(compiler->arena, g_strjoinv(" ", (char **)argv));
+
+    if (!g_hash_table_contains(compiler->answers, line))
+        g_hash_table_insert(compiler->answers, line,
+                            pb_arena_take(compiler->arena, compiler->world->ask(argv)));
+    return g_hash_table_lookup(compiler->answers, line);
+}
+
+static gboolean is_name_character(char character)
+{
+    return g_ascii_isalnum(character) || character == '_';
+}
+
+gboolean pb_compiler_mentions(const PbScope *scope, const char *text, const char *name)
+{
+    if (!pb_compiler_charge(scope, 0, 1 + strlen(text) / 16))
+        return TRUE;
+    for (const char *at = text; *name && (at = strstr(at, name)); at++) {
+        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 PbMoment pb_compiler_tick(const PbScope *scope)
 {
     return (PbMoment){++scope->compiler->ticks, scope->compiler->changes};
@@ -113,7 +152,7 @@ gboolean pb_compiler_open(PbScope *inner, const PbScope *outer, gsize offset, co
         return FALSE;
     inner->script = pb_script_parse(outer->compiler->arena, text);
     /* A copy, since an error can be placed after the outer shell has been compiled. */
-    inner->outer = pb_arena_keep(outer->compiler->arena, g_memdup2(outer, sizeof *outer), g_free);
+    inner->outer = pb_compiler_copy_scope(outer);
     inner->offset = 0;
     inner->outer_offset = offset;
     if (inner->script->has_carriage_return)

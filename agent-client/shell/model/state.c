@@ -1,13 +1,17 @@
 #include "agent-client/shell/model/state.h"
 
 #include "agent-client/shell/model/cwd.h"
+#include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/bounds.h"
+#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
 
 enum {
     MAX_ASSIGNMENTS = 8192,
+    MAX_SEPARATE_ITEMS = 16,
 };
 
 const PbVariable *pb_state_find(const PbState *state, const char *name)
@@ -28,6 +32,10 @@ void pb_state_put(const PbScope *scope, PbState *state, PbVariable variable)
 {
     PbVariable *entry;
 
+    if (!variable.term && variable.value)
+        variable.term = pb_term_text(scope, variable.value);
+    variable.value =
+        variable.attributes & PB_ATTRIBUTE_ARRAY ? NULL : pb_term_get_text(variable.term);
     variable.older = state->variables;
     variable.height = height(state->variables) + 1;
     if (variable.height > MAX_ASSIGNMENTS)
@@ -55,9 +63,7 @@ gboolean pb_state_is_special(const char *name)
         "GLOBSORT",
         "GROUPS",
         "HISTCMD",
-        "HOSTNAME",
         "HOSTTYPE",
-        "IFS",
         "LINENO",
         "MACHTYPE",
         "OLDPWD",
@@ -67,8 +73,6 @@ gboolean pb_state_is_special(const char *name)
         "PIPESTATUS",
         "POSIXLY_CORRECT",
         "PPID",
-        "PS1",
-        "PS2",
         "PS4",
         "PWD",
         "RANDOM",
@@ -81,11 +85,6 @@ gboolean pb_state_is_special(const char *name)
     };
 
     return g_str_has_prefix(name, "BASH") || g_strv_contains(names, name);
-}
-
-void pb_state_set_old_pwd(const PbScope *scope, PbState *state, const char *path)
-{
-    pb_state_put(scope, state, (PbVariable){"OLDPWD", path, .unsure = !path});
 }
 
 void pb_state_forget_programs(const PbScope *scope, PbState *state)
@@ -101,71 +100,125 @@ void pb_state_forget_programs(const PbScope *scope, PbState *state)
     }
 }
 
-void pb_state_assign(const PbScope *scope, PbState *state, gsize offset, const char *name,
-                     const char *value, gboolean export)
+void pb_state_drop_locals(const PbScope *scope, PbState *state, const PbState *before, guint depth)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (; height(state->variables) > height(before->variables);
+         state->variables = state->variables->older) {
+        const PbVariable *variable = state->variables;
+
+        if (variable->owner <= depth &&
+            g_hash_table_add(seen, g_strdup_printf("%u %s", variable->owner, variable->name)))
+            g_ptr_array_add(kept, (gpointer)variable);
+    }
+    for (guint i = kept->len; i-- > 0;)
+        pb_state_put(scope, state, *(const PbVariable *)kept->pdata[i]);
+}
+
+const char *pb_state_get_locale(const PbState *state, const char *category)
+{
+    const char *const names[] = {"LC_ALL", category, "LANG"};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        const PbVariable *variable = pb_state_find(state, names[i]);
+        const char *name = variable ? variable->value : NULL;
+
+        if (name && *name)
+            return pb_environment_is_builtin(category, name) && !g_str_equal(name, "POSIX") ? name
+                                                                                            : "C";
+    }
+    return "C";
+}
+
+void pb_state_note_place(const PbScope *scope, PbState *state)
+{
+    pb_state_put(scope, state,
+                 (PbVariable){PB_PLACE, state->pwd,
+                              .term = pb_cwd_is_late(state) ? state->directory->term : NULL});
+}
+
+PbCell *pb_state_get_cell(const PbScope *scope, const PbVariable *variable)
+{
+    g_autofree char *key = g_strdup_printf("%u %s", variable->owner, variable->name);
+    PbCell *cell = g_hash_table_lookup(scope->frame->cells, key);
+
+    if (!cell) {
+        cell = pb_cell_new(scope, variable->name);
+        g_hash_table_insert(scope->frame->cells, g_steal_pointer(&key), cell);
+    }
+    return cell;
+}
+
+/* The words of `run apt-get install "$name"` still say which program that function is to run. */
+static const PbTerm *keep_shape(const PbScope *scope, const PbVariable *variable,
+                                JsonObject **nodes)
+{
+    GPtrArray *items = pb_term_get_items(scope, variable->term);
+
+    if (items->len > MAX_SEPARATE_ITEMS || items->len == 0 ||
+        !(g_str_equal(variable->name, PB_ARGUMENTS) ||
+          (items->len > 1 && pb_term_get_text(items->pdata[0]))))
+        return NULL;
+    for (guint i = 0; i < items->len; i++)
+        items->pdata[i] = (gpointer)pb_emit_snapshot(scope, nodes, variable->name, items->pdata[i]);
+    return pb_term_gather(scope, "list", items);
+}
+
+JsonObject *pb_state_bind(const PbScope *scope, PbState *state, PbVariable variable)
+{
+    JsonObject *nodes = NULL;
+    JsonObject *snapshot = NULL;
+    const PbTerm *shaped = variable.term ? keep_shape(scope, &variable, &nodes) : NULL;
+    const PbTerm *term = shaped ? shaped : variable.term;
+
+    variable.value = NULL;
+    variable.term = term;
+    variable.store = pb_store_new(scope, pb_state_get_cell(scope, &variable),
+                                  term ? term : pb_term_nothing(scope));
+    /* The variable's own cell serves in place of a snapshot. */
+    if (term && !shaped && pb_emit_snapshot(scope, &snapshot, variable.name, term) != term) {
+        variable.term = pb_term_value(scope, variable.store,
+                                      term->traits & (PB_TRAITS_OF_NUMBER | PB_TRAIT_LIKELY));
+        variable.store->choices = term->store ? term->store->choices : NULL;
+        pb_term_expect(scope, variable.term, pb_term_guess(scope, term, PB_WANT_TEXT));
+    }
+    pb_state_put(scope, state, variable);
+    return pb_emit_then(scope, nodes, pb_emit_store(scope, variable.store));
+}
+
+PbVariable pb_state_prepare(const PbScope *scope, PbState *state, const char *name,
+                            const PbTerm *term)
 {
     const PbVariable *old = pb_state_find(state, name);
+    const gboolean is_named = pb_shell_is_name(name);
+    PbVariable variable = {name, .term = term};
 
-    if (pb_state_is_special(name))
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_SETTING_SPECIAL, name);
+    if (pb_state_is_special(name) && !PB_IS_ONE_OF(name, "_", "SECONDS"))
+        pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_SETTING_SPECIAL, name);
+    if (old && (old->attributes & PB_ATTRIBUTE_READONLY))
+        pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_SETTING_READONLY, name);
+    if (old && old->may_be_outer)
+        pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_UNSURE_LOCAL, name);
     if (g_str_equal(name, "PATH"))
         pb_state_forget_programs(scope, state);
-    /* Nobody knows whether an unsure variable is exported. */
-    pb_state_put(scope, state,
-                 (PbVariable){name, value, export || (old && old->exported),
-                              .unsure = !export && old && old->unsure && old->exported});
-}
-
-static gboolean agree(const PbVariable *one, const PbVariable *other)
-{
-    return one && other && !one->unsure && !other->unsure && one->exported == other->exported &&
-           one->inherited == other->inherited && g_strcmp0(one->value, other->value) == 0;
-}
-
-static void merge_variables(const PbScope *scope, PbState *merged, const PbState *one,
-                            const PbState *other)
-{
-    g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
-    const PbVariable *left = one->variables;
-    const PbVariable *right = other->variables;
-    GPtrArray *names = pb_arena_array(scope->compiler->arena);
-
-    while (left != right) {
-        const PbVariable **higher = height(left) >= height(right) ? &left : &right;
-
-        if (*higher && g_hash_table_add(changed, (gpointer)(*higher)->name))
-            g_ptr_array_add(names, (gpointer)(*higher)->name);
-        *higher = *higher ? (*higher)->older : NULL;
+    if (old) {
+        variable.exported = old->exported;
+        variable.attributes = old->attributes;
+        variable.owner = old->owner;
+        /* Nobody knows whether an unsure variable is exported. */
+        variable.unsure = old->unsure && (old->exported || old->attributes);
     }
-    merged->variables = left;
-    pb_compiler_charge(scope, 0, (gsize)names->len * height(one->variables));
-    for (guint i = names->len; i-- > 0 && !scope->compiler->error;) {
-        const PbVariable *mine = pb_state_find(one, names->pdata[i]);
-        const PbVariable *theirs = pb_state_find(other, names->pdata[i]);
-        const PbVariable unsure = {names->pdata[i], .unsure = TRUE,
-                                   .exported =
-                                       (mine && mine->exported) || (theirs && theirs->exported)};
-
-        pb_state_put(scope, merged, mine && agree(mine, theirs) ? *mine : unsure);
-    }
+    variable.exported |=
+        is_named && pb_state_has_option(scope, state, scope->offset, PB_SET_ALLEXPORT);
+    return variable;
 }
 
-PbState pb_state_merge(const PbScope *scope, PbState one, PbState other)
+JsonObject *pb_state_assign(const PbScope *scope, PbState *state, const char *name,
+                            const PbTerm *term)
 {
-    PbState merged = one;
-
-    if (!one.reached || !other.reached)
-        return one.reached ? one : other;
-    if (one.directory != other.directory)
-        merged.directory = NULL;
-    if (g_strcmp0(one.pwd, other.pwd) != 0)
-        merged.pwd = NULL;
-    if (one.umask != other.umask)
-        merged.umask = NULL;
-    merged.unsure_options |= other.unsure_options | (one.options ^ other.options);
-    if (one.variables != other.variables)
-        merge_variables(scope, &merged, &one, &other);
-    return merged;
+    return pb_state_bind(scope, state, pb_state_prepare(scope, state, name, term));
 }
 
 /* The newest entry of each name, oldest first. */
@@ -183,20 +236,55 @@ GPtrArray *pb_state_list(const PbScope *scope, const PbState *state)
     return variables;
 }
 
-const char *pb_state_get(const PbScope *scope, const PbState *state, gsize offset, const char *name)
+static void refuse_variable(const PbScope *scope, gsize offset, PbRefusal refusal, const char *name)
+{
+    g_autofree char *shown = g_strndup(name + (*name == '?'), PB_SHOWN_NAME_BYTES);
+
+    pb_compiler_refuse(scope, offset, refusal, shown);
+}
+
+const PbTerm *pb_state_read(const PbScope *scope, const PbState *state, gsize offset,
+                            const char *name)
 {
     const PbVariable *variable = pb_state_find(state, name);
-    g_autofree char *shown = g_strndup(name, PB_SHOWN_NAME_BYTES);
 
     pb_compiler_charge(scope, offset, height(state->variables));
+    if (g_str_equal(name, "PWD") && state->directory && state->directory->term)
+        return state->directory->term;
     if (g_str_equal(name, "PWD"))
-        return pb_cwd_get_pwd(scope, state, offset);
-    if ((pb_state_is_special(name) && !g_str_equal(name, "OLDPWD")) ||
-        (!variable && g_str_equal(name, "0")))
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_SPECIAL_VARIABLE, shown);
+        return pb_term_text(scope, pb_cwd_get_pwd(scope, state, offset));
+    if (!variable &&
+        ((pb_state_is_special(name) && !PB_IS_ONE_OF(name, "OLDPWD", "BASH_REMATCH")) ||
+         g_str_equal(name, "0")))
+        refuse_variable(scope, offset, PB_REFUSAL_SPECIAL_VARIABLE, name);
+    if (variable && (variable->unsure || variable->may_be_outer))
+        refuse_variable(scope, offset,
+                        variable->unsure ? PB_REFUSAL_UNSURE_VARIABLE : PB_REFUSAL_UNSURE_LOCAL,
+                        name);
+    return variable ? variable->term : NULL;
+}
+
+const char *pb_state_get(const PbScope *scope, const PbState *state, gsize offset, const char *name)
+{
+    const PbTerm *term = pb_state_read(scope, state, offset, name);
+    const PbVariable *variable = pb_state_find(state, name);
+
+    if (term && (!pb_term_get_text(term) || (variable && !variable->value)))
+        refuse_variable(scope, offset, PB_REFUSAL_LATE_VARIABLE, name);
+    return pb_term_get_text(term);
+}
+
+const PbShellFunction *pb_state_get_function(const PbScope *scope, const PbState *state,
+                                             const char *name)
+{
+    g_autofree char *key = g_strconcat(PB_FUNCTION_PREFIX, name, NULL);
+    const PbVariable *variable = pb_state_find(state, key);
+
+    pb_compiler_charge(scope, 0, height(state->variables));
     if (variable && variable->unsure)
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_UNSURE_VARIABLE, shown);
-    return variable ? variable->value : NULL;
+        pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_UNSURE_FUNCTION,
+                           pb_compiler_excerpt(scope, name));
+    return variable ? variable->function : NULL;
 }
 
 const PbShellUmask *pb_state_get_umask(const PbScope *scope, const PbState *state, gsize offset)
@@ -222,10 +310,10 @@ const char *const *pb_state_read_option(const char *const *words, const char *ot
         PbSetOption option;
         char letter;
     } options[] = {
-        {"errexit", PB_SET_ERREXIT, 'e'},
-        {"nounset", PB_SET_NOUNSET, 'u'},
-        {"errtrace", PB_SET_ERRTRACE, 'E'},
-        {"pipefail", PB_SET_PIPEFAIL, '\0'},
+        {"errexit", PB_SET_ERREXIT, 'e'},     {"nounset", PB_SET_NOUNSET, 'u'},
+        {"errtrace", PB_SET_ERRTRACE, 'E'},   {"pipefail", PB_SET_PIPEFAIL, '\0'},
+        {"xtrace", PB_SET_XTRACE, 'x'},       {"noglob", PB_SET_NOGLOB, 'f'},
+        {"allexport", PB_SET_ALLEXPORT, 'a'},
     };
     const char *word = *words++;
 

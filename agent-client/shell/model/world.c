@@ -18,6 +18,7 @@ enum {
     MAX_GROUPS = 1024,
     OWNER_SHIFT = 6,
     GROUP_SHIFT = 3,
+    MAX_PUBLIC_BYTES = 64 * 1024,
 };
 
 void pb_shell_account_free(PbShellAccount *account)
@@ -25,7 +26,18 @@ void pb_shell_account_free(PbShellAccount *account)
     g_free(account->name);
     g_free(account->home);
     g_free(account->shell);
+    g_free(account->group);
     g_free(account);
+}
+
+static char *name_group(gid_t gid)
+{
+    char buffer[MAX_ENTRY_BYTES];
+    struct group storage;
+    struct group *entry = NULL;
+
+    getgrgid_r(gid, &storage, buffer, sizeof buffer, &entry);
+    return entry ? g_strdup(entry->gr_name) : NULL;
 }
 
 static PbShellAccount *find_account(const char *user)
@@ -42,8 +54,12 @@ static PbShellAccount *find_account(const char *user)
     if (!entry)
         return NULL;
     account = g_new(PbShellAccount, 1);
-    *account = (PbShellAccount){g_strdup(entry->pw_name), g_strdup(entry->pw_dir),
-                                g_strdup(entry->pw_shell), entry->pw_uid, entry->pw_gid};
+    *account = (PbShellAccount){g_strdup(entry->pw_name),
+                                g_strdup(entry->pw_dir),
+                                g_strdup(entry->pw_shell),
+                                entry->pw_uid,
+                                entry->pw_gid,
+                                name_group(entry->pw_gid)};
     return account;
 }
 
@@ -88,6 +104,11 @@ static char *get_search_path(void)
     char *path = pb_setting_peek(PB_CONFIG_FILE, "Path");
 
     return path ? path : g_strdup(PB_DEFAULT_PATH);
+}
+
+static char *get_secret_names(void)
+{
+    return pb_setting_peek(PB_CONFIG_FILE, "SecretEnvironment");
 }
 
 static gboolean mode_permits(const PbShellAccount *account, const char *path, unsigned mode)
@@ -137,10 +158,53 @@ static gboolean permits(const char *user, const char *directory, int mode)
     return FALSE;
 }
 
+/* Whether everyone can reach it, and only root can change what is there. */
+static gboolean is_public(const char *path, mode_t access_bit)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    struct stat status;
+
+    return lstat(path, &status) == 0 && status.st_uid == 0 && (status.st_mode & access_bit) &&
+           (access_bit == S_IXOTH ? S_ISDIR(status.st_mode)
+                                  : S_ISREG(status.st_mode) && status.st_size > 0) &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH)) &&
+           (g_str_equal(path, "/") || is_public(parent, S_IXOTH));
+}
+
+static char *read_public(const char *path)
+{
+    g_autofree char *real = resolve(path);
+    g_autofree char *text = NULL;
+    struct stat status;
+    gsize length = 0;
+
+    /* The kernel's own files say more to some readers than to others. */
+    if (!real || g_str_has_prefix(real, "/proc/") || g_str_has_prefix(real, "/sys/") ||
+        !is_public(real, S_IROTH) || stat(real, &status) < 0 || status.st_size > MAX_PUBLIC_BYTES ||
+        !g_file_get_contents(real, &text, &length, NULL) || strlen(text) != length)
+        return NULL;
+    return g_steal_pointer(&text);
+}
+
+static char *ask(const char *const *argv)
+{
+    static const char *const environment[] = {"PATH=/usr/bin:/bin", "LC_ALL=C", NULL};
+    g_autofree char *output = NULL;
+    int status = 0;
+
+    if (!g_spawn_sync("/", (char **)argv, (char **)environment,
+                      G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
+                      &output, NULL, &status, NULL) ||
+        status != 0)
+        return NULL;
+    return g_steal_pointer(&output);
+}
+
 const PbShellWorld *pb_shell_world_get_real(void)
 {
-    static const PbShellWorld world = {inspect, list,         resolve,        read_link,
-                                       permits, find_account, get_search_path};
+    static const PbShellWorld world = {inspect,     list,         resolve,         read_link,
+                                       permits,     find_account, get_search_path, get_secret_names,
+                                       read_public, ask};
 
     return &world;
 }

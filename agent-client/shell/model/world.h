@@ -18,6 +18,7 @@ typedef struct {
     char *shell;
     guint uid;
     guint gid;
+    char *group; /* or NULL */
 } PbShellAccount;
 
 /* Paths are absolute. A NULL `user` is the caller. */
@@ -34,6 +35,13 @@ typedef struct {
     PbShellAccount *(*find_account)(const char *user);
     /* Where the broker looks for a program. */
     char *(*get_search_path)(void);
+    /* The configuration's SecretEnvironment, or NULL. */
+    char *(*get_secret_names)(void);
+    /* The text of a small file that is root's and that everyone can read, or NULL. */
+    char *(*read_public)(const char *path);
+    /* What a program of the system prints, or NULL if it fails. `argv` is a row of the table in
+     * facts.c, and never a script's own words. */
+    char *(*ask)(const char *const *argv);
 } PbShellWorld;
 
 const PbShellWorld *pb_shell_world_get_real(void);

@@ -3,7 +3,8 @@ static PbCommand *read_chain(PbShellParser *parser, gboolean of_or);
 static const char *take_one_of(PbShellParser *parser, const char *const *names)
 {
     for (; *names; names++) {
-        if (strchr("<>", **names) ? pb_parser_take_operator(parser, *names) : pb_parser_take_keyword(parser, *names))
+        if (strchr("<>", **names) ? pb_parser_take_operator(parser, *names)
+                                  : pb_parser_take_keyword(parser, *names))
             return *names;
     }
     return NULL;
@@ -27,7 +28,8 @@ static PbWord *read_expression(PbShellParser *parser)
 
 static void read_question(PbShellParser *parser, PbCommand *question)
 {
-    static const char *const binary[] = {"==", "=~", "=", "!=", "<", ">", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef", NULL};
+    static const char *const binary[] = {"==",  "=~",  "=",   "!=",  "<",   ">",   "-eq", "-ne",
+                                         "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef", NULL};
     PbWord *first = pb_parser_expect_word(parser);
     const char *bare = pb_word_get_literal(parser->arena, first, TRUE);
 
@@ -42,7 +44,9 @@ static void read_question(PbShellParser *parser, PbCommand *question)
         question->name = "-n";
         return;
     }
-    g_ptr_array_add(question->words, g_str_equal(question->name, "=~") ? read_expression(parser) : pb_parser_expect_word(parser));
+    g_ptr_array_add(question->words, g_str_equal(question->name, "=~")
+                                         ? read_expression(parser)
+                                         : pb_parser_expect_word(parser));
     parser->effects |= pb_shell_compares_numbers(question->name) ? PB_EFFECT_COMPUTES : 0;
 }
 

@@ -36,7 +36,8 @@ void pb_build_unsupported(PbShellParser *parser, PbWord *word, PbRefusal refusal
 
 GString *pb_build_text(PbShellParser *parser, PbWord *word, gboolean quoted)
 {
-    const PbWordPart *last = word->parts->len > word->sealed ? word->parts->pdata[word->parts->len - 1] : NULL;
+    const PbWordPart *last =
+        word->parts->len > word->sealed ? word->parts->pdata[word->parts->len - 1] : NULL;
 
     if (last && last->kind == PB_WORD_TEXT && last->quoted == quoted)
         return last->text;
@@ -61,7 +62,8 @@ void pb_build_home(PbShellParser *parser, PbWord *word, const char *ends)
         pb_parser_advance(parser, 1);
         return;
     }
-    g_string_append_len(pb_build_part(parser, word, PB_WORD_HOME, TRUE)->text, name, (gssize)length);
+    g_string_append_len(pb_build_part(parser, word, PB_WORD_HOME, TRUE)->text, name,
+                        (gssize)length);
     pb_parser_advance(parser, 1 + length);
 }
 
@@ -124,11 +126,20 @@ void pb_build_guess_effects(PbShellParser *parser, const char *start, gboolean m
         const char *text;
         PbEffect effect;
     } signs[] = {
-        {"$?", PB_EFFECT_READS_STATUS}, {"{?", PB_EFFECT_READS_STATUS}, {"PIPESTATUS", PB_EFFECT_READS_STATUS},
-        {"$!", PB_EFFECT_READS_JOBS}, {"{!", PB_EFFECT_READS_JOBS}, {"{!", PB_EFFECT_READS_ANY_VARIABLE},
-        {"eval ", PB_EFFECT_READS_ANY_VARIABLE}, {"@P", PB_EFFECT_READS_ANY_VARIABLE},
-        {"$$", PB_EFFECT_READS_PID}, {"{$}", PB_EFFECT_READS_PID}, {"sudo ", PB_EFFECT_CALLS_SUDO},
-        {"=", PB_EFFECT_CHANGES_SHELL}, {"++", PB_EFFECT_CHANGES_SHELL}, {"--", PB_EFFECT_CHANGES_SHELL},
+        {"$?", PB_EFFECT_READS_STATUS},
+        {"{?", PB_EFFECT_READS_STATUS},
+        {"PIPESTATUS", PB_EFFECT_READS_STATUS},
+        {"$!", PB_EFFECT_READS_JOBS},
+        {"{!", PB_EFFECT_READS_JOBS},
+        {"{!", PB_EFFECT_READS_ANY_VARIABLE},
+        {"eval ", PB_EFFECT_READS_ANY_VARIABLE},
+        {"@P", PB_EFFECT_READS_ANY_VARIABLE},
+        {"$$", PB_EFFECT_READS_PID},
+        {"{$}", PB_EFFECT_READS_PID},
+        {"sudo ", PB_EFFECT_CALLS_SUDO},
+        {"=", PB_EFFECT_CHANGES_SHELL},
+        {"++", PB_EFFECT_CHANGES_SHELL},
+        {"--", PB_EFFECT_CHANGES_SHELL},
         {"?", PB_EFFECT_CHANGES_SHELL},
     };
 

@@ -8,7 +8,8 @@
 void pb_parser_advance(PbShellParser *parser, gsize count);
 
 PbWord *pb_build_word(PbShellParser *parser);
-PbWordPart *pb_build_part(PbShellParser *parser, PbWord *word, PbWordPartKind kind, gboolean quoted);
+PbWordPart *pb_build_part(PbShellParser *parser, PbWord *word, PbWordPartKind kind,
+                          gboolean quoted);
 void pb_build_unsupported(PbShellParser *parser, PbWord *word, PbRefusal refusal);
 /* The text at the word's end, to append to. */
 GString *pb_build_text(PbShellParser *parser, PbWord *word, gboolean quoted);

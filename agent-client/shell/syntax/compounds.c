@@ -42,7 +42,8 @@ static void read_while(PbShellParser *parser, PbCommand *command)
 static void read_until(PbShellParser *parser, PbCommand *command)
 {
     read_while(parser, command);
-    command->children->pdata[0] = pb_build_around(parser, PB_COMMAND_NOT, command->children->pdata[0]);
+    command->children->pdata[0] =
+        pb_build_around(parser, PB_COMMAND_NOT, command->children->pdata[0]);
 }
 
 static PbCommand *read_loop_body(PbShellParser *parser)
@@ -93,11 +94,13 @@ static void read_for(PbShellParser *parser, PbCommand *command)
     }
     command->name = pb_word_get_literal(parser->arena, pb_parser_expect_word(parser), TRUE);
     if (!command->name || !pb_shell_is_name(command->name))
-        pb_parser_fail(parser, command->start, _("syntax error: a variable's name must follow for"));
+        pb_parser_fail(parser, command->start,
+                       _("syntax error: a variable's name must follow for"));
     pb_build_note_assignment(parser, command->name, command->start);
     pb_parser_skip_lines(parser);
     if (pb_parser_take_keyword(parser, "in")) {
-        for (pb_parser_skip_blanks(parser); pb_parser_at_word(parser); pb_parser_skip_blanks(parser))
+        for (pb_parser_skip_blanks(parser); pb_parser_at_word(parser);
+             pb_parser_skip_blanks(parser))
             g_ptr_array_add(command->words, pb_parser_read_word(parser));
     } else {
         PbWord *word = pb_build_word(parser);
@@ -137,7 +140,8 @@ static void read_case(PbShellParser *parser, PbCommand *command)
     g_ptr_array_add(command->words, pb_parser_expect_word(parser));
     pb_parser_skip_lines(parser);
     pb_parser_expect(parser, "in");
-    for (pb_parser_skip_lines(parser); *parser->at && !pb_parser_at_keyword(parser, "esac"); pb_parser_skip_lines(parser)) {
+    for (pb_parser_skip_lines(parser); *parser->at && !pb_parser_at_keyword(parser, "esac");
+         pb_parser_skip_lines(parser)) {
         PbCommand *arm = read_arm(parser);
 
         g_ptr_array_add(command->children, arm);
@@ -160,7 +164,8 @@ void pb_parser_read_function(PbShellParser *parser, PbCommand *command, const Pb
     pb_parser_skip_lines(parser);
     body = parser->read_command(parser);
     if (!command->name || body->kind == PB_COMMAND_SIMPLE || body->kind == PB_COMMAND_FUNCTION)
-        pb_parser_fail(parser, command->start, _("syntax error: write a function as NAME() { …; }"));
+        pb_parser_fail(parser, command->start,
+                       _("syntax error: write a function as NAME() { …; }"));
     g_ptr_array_add(command->children, body);
     parser->effects |= PB_EFFECT_CHANGES_SHELL;
 }

@@ -44,14 +44,16 @@ PbCommand *pb_parser_read_substitution(PbShellParser *parser)
     return list;
 }
 
-void pb_parser_read_backquoted(PbShellParser *parser, PbWord *word, gboolean quoted, gboolean in_double_quotes)
+void pb_parser_read_backquoted(PbShellParser *parser, PbWord *word, gboolean quoted,
+                               gboolean in_double_quotes)
 {
     const char *start = parser->at;
     const PbWordPart *part = pb_build_part(parser, word, PB_WORD_COMMAND, quoted);
 
     pb_parser_advance(parser, 1);
     while (*parser->at && *parser->at != '`') {
-        if (*parser->at == '\\' && parser->at[1] && strchr(in_double_quotes ? "$`\\\"" : "$`\\", parser->at[1]))
+        if (*parser->at == '\\' && parser->at[1] &&
+            strchr(in_double_quotes ? "$`\\\"" : "$`\\", parser->at[1]))
             parser->at++;
         g_string_append_c(part->text, *parser->at++);
     }
@@ -80,8 +82,9 @@ static PbWord *read_operand(PbShellParser *parser, const char *ends, gboolean qu
 
 static void read_action(PbShellParser *parser, PbWordPart *part)
 {
-    static const char *const actions[] = {":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%",
-        "//", "/#", "/%", "/", "^^", "^", ",,", ",", ":"};
+    static const char *const actions[] = {":-", ":=", ":+", ":?", "-",  "=",  "+",
+                                          "?",  "##", "#",  "%%", "%",  "//", "/#",
+                                          "/%", "/",  "^^", "^",  ",,", ",",  ":"};
 
     for (gsize i = 0; i < G_N_ELEMENTS(actions) && !part->action; i++) {
         if (pb_parser_starts(parser->at, actions[i]))
@@ -141,7 +144,8 @@ static void read_subscript(PbShellParser *parser, PbWordPart *part)
 /* Whether the ${…} only cuts, replaces or counts text, which cannot fail. */
 static gboolean is_text_operation(const PbWordPart *part)
 {
-    return !part->refusal && part->prefix != '!' && (!part->action || strpbrk(part->action, "#%/^,-+"));
+    return !part->refusal && part->prefix != '!' &&
+           (!part->action || strpbrk(part->action, "#%/^,-+"));
 }
 
 static void read_braced(PbShellParser *parser, PbWord *word, gboolean quoted)
@@ -193,7 +197,8 @@ static void read_computation(PbShellParser *parser, PbWord *word, gboolean quote
     pb_parser_advance(parser, strlen(old ? "$[" : "$(("));
     part->operand = pb_parser_read_arithmetic(parser, old ? "]" : ")");
     if (*parser->at == ')' && parser->at[1] != ')')
-        pb_parser_fail(parser, part->offset, _("this reads as arithmetic: write $( ( for a subshell"));
+        pb_parser_fail(parser, part->offset,
+                       _("this reads as arithmetic: write $( ( for a subshell"));
     pb_parser_close_bracket(parser, old ? "]" : "))", part->offset);
 }
 

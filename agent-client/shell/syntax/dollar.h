@@ -4,7 +4,8 @@
 #include "agent-client/shell/syntax/parser.h"
 
 void pb_parser_read_dollar(PbShellParser *parser, PbWord *word, gboolean quoted);
-void pb_parser_read_backquoted(PbShellParser *parser, PbWord *word, gboolean quoted, gboolean in_double_quotes);
+void pb_parser_read_backquoted(PbShellParser *parser, PbWord *word, gboolean quoted,
+                               gboolean in_double_quotes);
 
 /* The commands of $(…) or <(…), and the closing parenthesis. */
 PbCommand *pb_parser_read_substitution(PbShellParser *parser);

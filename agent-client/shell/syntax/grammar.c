@@ -1,6 +1,7 @@
 #include "agent-client/shell/syntax/grammar.h"
 
-#include "agent-client/shell/syntax/parser.h"
+#include "agent-client/shell/syntax/build.h"
+#include "agent-client/shell/syntax/compounds.h"
 #include "agent-client/shell/syntax/tokens.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 #include "agent-client/shell/syntax/words.h"
@@ -18,7 +19,8 @@ static void check_word(PbShellParser *parser, PbCommand *command, const PbWord *
 {
     const char *bare = pb_word_get_literal(parser->arena, word, TRUE);
 
-    if (bare && (*parser->at == '<' || *parser->at == '>') && (*bare == '{' || bare[strspn(bare, G_CSET_DIGITS)] == '\0')) {
+    if (bare && (*parser->at == '<' || *parser->at == '>') &&
+        (*bare == '{' || bare[strspn(bare, G_CSET_DIGITS)] == '\0')) {
         pb_build_refuse(command, PB_REFUSAL_GLUED_REDIRECTION);
         parser->effects |= PB_EFFECT_CHANGES_SHELL;
     }
@@ -36,7 +38,7 @@ static void note_effects(PbShellParser *parser, const PbCommand *command)
     for (guint i = 0;
          (words->len == 0 || g_strcmp0(name, ":") == 0) && i < command->assignments->len; i++)
         pb_build_note_assignment(parser, ((PbWord *)command->assignments->pdata[i])->assigns,
-                        command->start);
+                                 command->start);
     for (guint i = 0; reads && i < words->len; i++) {
         const char *variable =
             i ? pb_word_get_literal(parser->arena, words->pdata[i], FALSE) : "REPLY";
@@ -212,7 +214,10 @@ PbScript *pb_script_parse(PbArena *arena, const char *text)
                             .script = script,
                             .at = text,
                             .end = text + strlen(text),
-                            .read_piece = pb_parser_read_piece, .read_quoted_piece = pb_parser_read_quoted_piece, .read_command = parse_command, .read_list = parse_list};
+                            .read_piece = pb_parser_read_piece,
+                            .read_quoted_piece = pb_parser_read_quoted_piece,
+                            .read_command = parse_command,
+                            .read_list = parse_list};
     PbCommand *body;
 
     script->text = text;

@@ -16,9 +16,11 @@ struct PbShellParser {
     guint depth;
     guint commands;
     guint parts;
-    /* A word can hold commands. This is the grammar's: it reads those of $(…) or <(…), and the
-     * closing parenthesis. */
-    void (*skip_substitution)(PbShellParser *parser);
+    /* Words and commands hold each other. These lead back to the modules above. */
+    void (*read_piece)(PbShellParser *parser, PbWord *word);
+    void (*read_quoted_piece)(PbShellParser *parser, PbWord *word, const char *escapable);
+    PbCommand *(*read_command)(PbShellParser *parser);
+    PbCommand *(*read_list)(PbShellParser *parser);
 };
 
 /* g_str_has_prefix() measures all that follows, which would make parsing quadratic. */

@@ -91,13 +91,13 @@ typedef enum {
     PB_COMMAND_SUBSHELL, /* its one child is a list */
     PB_COMMAND_GROUP,    /* the same */
     PB_COMMAND_NOT,
-    PB_COMMAND_TIME,       /* `name` is "-p" or NULL */
-    PB_COMMAND_IF,         /* a condition, a list, and perhaps what else to do */
-    PB_COMMAND_CASE,       /* one word, and arms */
-    PB_COMMAND_ARM,        /* patterns and a list; `name` is the ;; or the like that ends it */
-    PB_COMMAND_FOR,        /* `name`, words and a list */
-    PB_COMMAND_WHILE,      /* a condition, a list, and for `for ((…))` the step after each round */
-    PB_COMMAND_FUNCTION,   /* `name` and a body */
+    PB_COMMAND_TIME,     /* `name` is "-p" or NULL */
+    PB_COMMAND_IF,       /* a condition, a list, and perhaps what else to do */
+    PB_COMMAND_CASE,     /* one word, and arms */
+    PB_COMMAND_ARM,      /* patterns and a list; `name` is the ;; or the like that ends it */
+    PB_COMMAND_FOR,      /* `name`, words and a list */
+    PB_COMMAND_WHILE,    /* a condition, a list, and for `for ((…))` the step after each round */
+    PB_COMMAND_FUNCTION, /* `name` and a body */
     PB_COMMAND_ARITHMETIC, /* one word */
     PB_COMMAND_CONDITION,  /* [[ ]], around questions that && || and ! join */
     PB_COMMAND_QUESTION,   /* the operator `name`, and one or two words */

@@ -76,6 +76,9 @@ static void apply(PbSudoOptions *options, char letter, const char *value)
         else
             options->preserve_all = TRUE;
         break;
+    case 'H':
+        options->sets_home = TRUE;
+        break;
     case 'K':
     case 'k':
         options->action = options->action == PB_SUDO_RUN ? PB_SUDO_FORGET : options->action;

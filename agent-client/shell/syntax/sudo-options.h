@@ -20,6 +20,7 @@ typedef struct {
     gboolean non_interactive; /* -n */
     gboolean login;           /* -i */
     gboolean shell;           /* -s or -i */
+    gboolean sets_home;       /* -H */
     gboolean preserve_all;    /* -E */
     GPtrArray *preserved;     /* the names of --preserve-env=LIST; these are copies */
     GPtrArray *assignments;   /* NAME=VALUE */

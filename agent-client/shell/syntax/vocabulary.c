@@ -23,43 +23,49 @@ static const Builtin builtins[] = {
     {"kill", PB_EFFECT_READS_JOBS, PB_REFUSAL_USE_OF_KILL},
     {"pwd", 0, PB_REFUSAL_USE_OF_PWD},
     {"cd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_CD},
-    {"export", ANYTHING, PB_REFUSAL_USE_OF_EXPORT},
+    {"export", ANYTHING, PB_REFUSAL_USE_OF_DECLARE},
     {"set", ANYTHING, PB_REFUSAL_USE_OF_SET},
+    {"shopt", ANYTHING, PB_REFUSAL_USE_OF_SHOPT},
+    {"shift", ANYTHING, PB_REFUSAL_USE_OF_EXIT},
     {"exit", PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS, PB_REFUSAL_USE_OF_EXIT},
-    {"command", ANYTHING, PB_REFUSAL_USE_OF_COMMAND},
-    {"trap", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_TRAP},
-    {"source", ANYTHING, PB_REFUSAL_BUILTIN_SOURCE},
-    {".", ANYTHING, PB_REFUSAL_BUILTIN_SOURCE},
+    {"return", PB_EFFECT_CHANGES_SHELL | PB_EFFECT_READS_STATUS, PB_REFUSAL_USE_OF_RETURN},
+    {"command", ANYTHING, PB_REFUSAL_USE_OF_LOOKUP},
+    {"hash", ANYTHING, PB_REFUSAL_USE_OF_LOOKUP},
+    {"type", 0, PB_REFUSAL_USE_OF_LOOKUP},
+    {"trap", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_ODD_TRAP},
+    {"source", ANYTHING, PB_REFUSAL_USE_OF_SOURCE},
+    {".", ANYTHING, PB_REFUSAL_USE_OF_SOURCE},
     {"eval", ANYTHING | PB_EFFECT_READS_STATUS, PB_REFUSAL_BUILTIN_EVAL},
-    {"exec", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_EXEC},
-    {"read", 0, PB_REFUSAL_BUILTIN_READ},
-    {"type", 0, PB_REFUSAL_BUILTIN_TYPE},
-    {"unset", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_UNSET},
+    {"exec", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_EXEC},
+    {"read", 0, PB_REFUSAL_USE_OF_READ},
+    {"mapfile", ANYTHING, PB_REFUSAL_USE_OF_READ},
+    {"readarray", ANYTHING, PB_REFUSAL_USE_OF_READ},
+    {"getopts", ANYTHING, PB_REFUSAL_BUILTIN_GETOPTS},
+    {"unset", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_UNSET},
     {"umask", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_UMASK},
     {"ulimit", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_ULIMIT},
-    {"pushd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_PUSHD},
-    {"popd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_BUILTIN_PUSHD},
-    {"declare", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
-    {"typeset", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
-    {"readonly", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
-    {"local", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
-    {"let", ANYTHING, PB_REFUSAL_BUILTIN_DECLARE},
+    {"pushd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_CD},
+    {"popd", PB_EFFECT_CHANGES_SHELL, PB_REFUSAL_USE_OF_POPD},
+    {"declare", ANYTHING, PB_REFUSAL_USE_OF_DECLARE},
+    {"typeset", ANYTHING, PB_REFUSAL_USE_OF_DECLARE},
+    {"readonly", ANYTHING, PB_REFUSAL_USE_OF_DECLARE},
+    {"local", ANYTHING, PB_REFUSAL_USE_OF_DECLARE},
+    {"let", ANYTHING, PB_REFUSAL_ARITHMETIC},
     {"wait", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
     {"jobs", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
     {"disown", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
     {"bg", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
     {"fg", PB_EFFECT_READS_JOBS, PB_REFUSAL_BUILTIN_WAIT},
-    {"break", 0, PB_REFUSAL_BUILTIN_OTHER},
-    {"continue", 0, PB_REFUSAL_BUILTIN_OTHER},
+    {"break", 0, PB_REFUSAL_USE_OF_BREAK},
+    {"continue", 0, PB_REFUSAL_USE_OF_BREAK},
 };
 
 static const Builtin *find_builtin(const char *name)
 {
     static const Builtin other = {"", ANYTHING, PB_REFUSAL_BUILTIN_OTHER};
     static const char *const others[] = {
-        "alias",     "bind",   "builtin", "caller", "compgen", "complete", "compopt", "dirs",
-        "enable",    "fc",     "getopts", "hash",   "help",    "history",  "logout",  "mapfile",
-        "readarray", "return", "shift",   "shopt",  "suspend", "times",    "unalias", NULL};
+        "alias", "bind", "builtin", "caller", "compgen", "complete", "compopt", "dirs", "enable",
+        "fc",    "help", "history", "logout", "suspend", "times",    "unalias", NULL};
 
     for (gsize i = 0; i < G_N_ELEMENTS(builtins); i++) {
         if (g_str_equal(builtins[i].name, name))
@@ -117,8 +123,9 @@ unsigned pb_shell_get_effects(const char *name, const char *option)
         return PB_EFFECT_CALLS_SUDO | (builtin ? builtin->effects : 0);
     if (!builtin || (dash_v && g_str_equal(name, "command")))
         return 0;
-    /* With a number, exit does not read the status. */
-    return option && g_str_equal(name, "exit") ? PB_EFFECT_CHANGES_SHELL : builtin->effects;
+    /* With a number, these do not read the status. */
+    return option && PB_IS_ONE_OF(name, "exit", "return") ? PB_EFFECT_CHANGES_SHELL
+                                                          : builtin->effects;
 }
 
 gboolean pb_shell_is_unary_test(const char *word)
@@ -133,7 +140,9 @@ gboolean pb_shell_compares_numbers(const char *word)
 
 gboolean pb_shell_is_keyword(const char *word)
 {
-    return PB_IS_ONE_OF(word, "!", "[[", "]]", "case", "coproc", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if", "in", "select", "then", "time", "until", "while", "{", "}");
+    return PB_IS_ONE_OF(word, "!", "[[", "]]", "case", "coproc", "do", "done", "elif", "else",
+                        "esac", "fi", "for", "function", "if", "in", "select", "then", "time",
+                        "until", "while", "{", "}");
 }
 
 gboolean pb_shell_is_declaration(const char *name)

@@ -123,10 +123,10 @@ void pb_parser_read_piece(PbShellParser *parser, PbWord *word)
         read_double_quoted(parser, word);
     } else if (*parser->at == '`') {
         pb_parser_read_backquoted(parser, word, FALSE, FALSE);
-} else if (pb_parser_starts(parser->at, "$'")) {
-read_c_quoted(parser, word);
-} else if (*parser->at == '$') {
-pb_parser_read_dollar(parser, word, FALSE);
+    } else if (pb_parser_starts(parser->at, "$'")) {
+        read_c_quoted(parser, word);
+    } else if (*parser->at == '$') {
+        pb_parser_read_dollar(parser, word, FALSE);
     } else {
         pb_build_character(parser, word, FALSE);
     }
@@ -135,6 +135,17 @@ pb_parser_read_dollar(parser, word, FALSE);
 static gboolean at_process_substitution(const PbShellParser *parser)
 {
     return pb_parser_starts(parser->at, "<(") || pb_parser_starts(parser->at, ">(");
+}
+
+static void read_process_substitution(PbShellParser *parser, PbWord *word)
+{
+    PbWordPart *part = pb_build_part(parser, word, PB_WORD_UNSUPPORTED, FALSE);
+
+    pb_parser_note_bashism(parser, part->offset, "<(…)");
+    part->refusal = PB_REFUSAL_PROCESS_SUBSTITUTION;
+    part->prefix = *parser->at;
+    pb_parser_advance(parser, 2);
+    part->command = pb_parser_read_substitution(parser);
 }
 
 gboolean pb_parser_at_word(const PbShellParser *parser)
@@ -192,7 +203,8 @@ static void read_array(PbShellParser *parser, PbWord *word)
     pb_parser_descend(parser);
     part->items = pb_arena_array(parser->arena);
     pb_parser_advance(parser, 1);
-    for (pb_parser_skip_blanks(parser); pb_parser_at_word(parser) || *parser->at == '\n'; pb_parser_skip_blanks(parser)) {
+    for (pb_parser_skip_blanks(parser); pb_parser_at_word(parser) || *parser->at == '\n';
+         pb_parser_skip_blanks(parser)) {
         if (*parser->at == '[')
             part->refusal = PB_REFUSAL_ARRAY;
         if (*parser->at == '\n')
@@ -219,9 +231,7 @@ PbWord *pb_parser_read_word(PbShellParser *parser)
             continue;
         }
         if (at_process_substitution(parser)) {
-            pb_build_unsupported(parser, word, PB_REFUSAL_PROCESS_SUBSTITUTION);
-            pb_parser_advance(parser, 2);
-            pb_parser_read_substitution(parser);
+            read_process_substitution(parser, word);
         } else if (first == '~' && tilde_expands) {
             pb_build_home(parser, word, word->assigns ? PB_WORD_ENDS "/:" : PB_WORD_ENDS "/");
         } else {

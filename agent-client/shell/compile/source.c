@@ -1,0 +1,199 @@
+#include "agent-client/shell/compile/source.h"
+
+#include "agent-client/shell/compile/functions.h"
+#include "agent-client/shell/compile/program.h"
+#include "agent-client/shell/compile/settings-file.h"
+#include "agent-client/shell/model/changes.h"
+#include "agent-client/shell/model/cwd.h"
+#include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/model/state.h"
+#include "agent-client/shell/syntax/vocabulary.h"
+#include "base/status.h"
+#include "config.h"
+
+#include <string.h>
+
+#define WORD(text) pb_term_text(scope, text)
+#define READER PB_PKGLIBEXECDIR "/read-settings"
+
+static const PbAnswer SILENCE = {"", 0, PB_CERTAINTY_LIKELY, TRUE};
+
+typedef struct {
+    const PbScope *scope;
+    const PbInvocation *call;
+    const PbTerm *path;
+    const char *public_path; /* if the file can be looked into now */
+    PbState state;
+    JsonObject *nodes;
+} Source;
+
+/* These are programs, whatever their owner. */
+static gboolean is_known_as_code(const PbTerm *path)
+{
+    const GPtrArray *pieces = path->expression.arguments;
+    const char *end = pb_term_get_prefix(pieces->len > 0 ? pieces->pdata[pieces->len - 1] : path);
+
+    return g_regex_match_simple("(^|/"
+                                ")(\\.?(bashrc|bash_profile|profile|zshrc|zprofile)|activate|nvm\\."
+                                "sh|setup\\.(ba|z)?sh|\\.cargo/env)$",
+                                end, G_REGEX_RAW, 0);
+}
+
+static gboolean has_function(const PbScope *scope, const PbState *state)
+{
+    const GPtrArray *variables = pb_state_list(scope, state);
+    gboolean has = FALSE;
+
+    for (guint i = 0; i < variables->len; i++)
+        has |=
+            g_str_has_prefix(((const PbVariable *)variables->pdata[i])->name, PB_FUNCTION_PREFIX);
+    return has;
+}
+
+/* Those after a $, and each word of a line that may name a variable without one. */
+static void add_names(const PbScope *scope, const char *line, GPtrArray *names)
+{
+    const gboolean takes_all = strstr(line, "((") || strstr(line, "export ") ||
+                               strstr(line, "let ") || strstr(line, "[ -v ");
+
+    for (const char *at = line; *at && pb_compiler_charge(scope, 0, names->len);) {
+        const gsize length = pb_shell_name_length(at);
+        const char *before = at;
+        g_autofree char *name = g_strndup(at, length);
+
+        while (before > line && strchr("{#!", before[-1]))
+            before--;
+        if (length > 0 && (takes_all || (before > line && before[-1] == '$')) &&
+            !pb_state_is_special(name) && !PB_IS_ONE_OF(name, "export", "let") &&
+            !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, pb_arena_take(scope->compiler->arena, g_steal_pointer(&name)));
+        at += MAX(length, 1);
+    }
+}
+
+/* The variables that this shell may go on to read. */
+static GPtrArray *list_names(const PbScope *scope, const PbState *state)
+{
+    const PbCommand *body =
+        has_function(scope, state) || scope->script->documents->len > 0 ? NULL : scope->body;
+    g_autofree char *text =
+        body ? g_strndup(scope->script->text + body->start, body->end - body->start)
+             : g_strdup(scope->script->text);
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n;", -1);
+    GPtrArray *names = pb_arena_array(scope->compiler->arena);
+
+    for (gsize i = 0; lines[i]; i++)
+        add_names(scope, lines[i], names);
+    return names;
+}
+
+/* read-settings prints "=" before a value, and nothing for a variable that the file leaves alone.
+ */
+static void take_variable(Source *source, const char *name, const char *expected)
+{
+    const PbScope *scope = source->scope;
+    const PbTerm *old = pb_state_read(scope, &source->state, scope->offset, name);
+    const PbTerm *found;
+    JsonObject *capture =
+        pb_emit_capture(scope, name, source->public_path ? PB_TRAIT_LIKELY : 0, &found);
+
+    if (source->public_path)
+        pb_emit_expectation(scope, capture, found,
+                            expected ? pb_arena_printf(scope->compiler->arena, "=%s", expected)
+                                     : "");
+    found->store->node =
+        pb_emit_child(scope, capture, "do",
+                      pb_compile_utility(scope, source->call,
+                                         (const PbTerm *[]){WORD(READER), WORD("--print"),
+                                                            source->path, WORD(name), NULL}));
+    source->nodes = pb_emit_then(scope, source->nodes, pb_emit_store(scope, found->store));
+    source->nodes =
+        pb_emit_then(scope, source->nodes,
+                     pb_state_assign(scope, &source->state, name,
+                                     PB_TERM(scope, "if", found,
+                                             PB_TERM(scope, "strip-prefix", found, WORD("=")),
+                                             old ? old : pb_term_nothing(scope))));
+}
+
+/* A variable that the plan relies on staying as it is goes to read-settings with a "!" before it.
+ */
+static PbPiece read_later(Source source)
+{
+    const PbScope *scope = source.scope;
+    const GPtrArray *names = list_names(scope, &source.state);
+    GPtrArray *words = pb_arena_array(scope->compiler->arena);
+
+    g_ptr_array_add(words, (gpointer)WORD(READER));
+    g_ptr_array_add(words, (gpointer)source.path);
+    for (guint i = 0; i < names->len && !scope->compiler->error; i++) {
+        const char *name = names->pdata[i];
+        const PbVariable *old = pb_state_find(&source.state, name);
+        const char *expected =
+            source.public_path ? pb_settings_file_peek(scope, source.public_path, name) : NULL;
+        const gboolean stays = PB_IS_ONE_OF(name, "PATH", "IFS", "CDPATH", "HOME", "USER") ||
+                               (old && (old->unsure || old->may_be_outer || old->attributes)) ||
+                               (source.public_path && !expected && old && old->term);
+
+        g_ptr_array_add(
+            words,
+            (gpointer)WORD(stays ? pb_arena_printf(scope->compiler->arena, "!%s", name) : name));
+        if (!stays)
+            take_variable(&source, name, expected);
+    }
+
+    JsonObject *check = pb_compile_utility(scope, source.call, (const PbTerm *const *)words->pdata);
+    JsonObject *failure = NULL;
+    const PbTerm *status =
+        pb_emit_snapshot(scope, &failure, "status", PB_TERM(scope, "status", NULL));
+
+    if (check && source.public_path)
+        pb_mark_step(scope, check)->answer = &SILENCE;
+    failure = pb_emit_then(
+        scope, failure,
+        pb_emit_if(scope, pb_emit_test(scope, PB_TERM(scope, "equal", status, WORD("1"))),
+                   pb_emit_status(scope, 1),
+                   pb_emit_exit(scope, pb_term_number(scope, PB_STATUS_CANNOT_START))));
+    /* A file that is missing fails the command in bash, and ends dash. */
+    return pb_piece_of(pb_emit_then(scope, source.nodes,
+                                    source.public_path || scope->posix
+                                        ? pb_emit_or_exit(scope, check)
+                                        : pb_emit_join(scope, "alt", check, failure)),
+                       source.state);
+}
+
+static gboolean may_have_changed(const PbScope *scope, const char *path)
+{
+    const PbTrace trace = pb_changes_trace(scope, path);
+
+    return pb_changes_reach_system(scope) || trace.doubt == PB_DOUBT_SEEN ||
+           pb_changes_touch(scope, trace.real, NULL) || pb_changes_touch(scope, path, NULL);
+}
+
+PbPiece pb_builtin_source(PbScope *scope, const PbInvocation *call)
+{
+    PbCompiler *compiler = scope->compiler;
+    Source source = {scope, call, call->words[1], .state = call->state};
+    const char *name = pb_term_get_text(source.path);
+
+    if (!source.path || call->words[2] || call->command->assignments->len > 0 ||
+        *call->argv[1] == '-' ||
+        (scope->posix && (*call->argv[0] == 's' || !strchr(call->argv[1], '/'))))
+        return pb_builtin_refuse(scope, call);
+
+    const char *path =
+        name && !compiler->options->sandboxed ? pb_cwd_join(scope, &call->state, name) : NULL;
+    const char *text =
+        path ? pb_arena_take(compiler->arena, compiler->world->read_public(path)) : NULL;
+
+    if (text && !may_have_changed(scope, path))
+        return pb_function_include(scope, call, text);
+    source.path = PB_TERM(scope, "join", source.path);
+    source.public_path = text ? path : NULL;
+    if (!text && compiler->hands_over_sources)
+        compiler->has_handed_over_source = TRUE;
+    if (is_known_as_code(source.path) || (!text && compiler->hands_over_sources))
+        pb_compiler_refuse(scope, call->command->start, PB_REFUSAL_SOURCED_CODE, NULL);
+    if (pb_state_has_option(scope, &call->state, call->command->start, PB_SET_ALLEXPORT))
+        pb_compiler_refuse(scope, call->command->start, PB_REFUSAL_SOURCED_EXPORTS, NULL);
+    return read_later(source);
+}
