@@ -11,6 +11,9 @@ enum {
     PATIENCE_SECONDS = 20, /* for a check that prompts nobody */
     /* A request to start polkitd is lost if systemd has not yet seen the last one die. */
     RETRY_MILLISECONDS = 500,
+    /* polkitd 122 deadlocks if a prompt is cancelled just as its agent fails. What makes a prompt
+     * needless often ends its agent too, and then polkit answers by itself within this time. */
+    GRACE_MILLISECONDS = 1000,
 };
 
 typedef struct {
@@ -31,6 +34,7 @@ typedef struct {
     gboolean heavy;
     gboolean open;
     gboolean retried;
+    gboolean returned; /* the caller has its answer, and gets no other */
 } Check;
 
 static PolkitAuthority *authority;
@@ -107,7 +111,9 @@ static void complete(GTask *task, PbAnswer answer, GError *error)
         g_free(lane);
     }
     serve(check->prompt);
-    if (error)
+    if (check->returned)
+        g_clear_error(&error);
+    else if (error)
         g_task_return_error(task, error);
     else
         g_task_return_int(task, answer);
@@ -213,10 +219,13 @@ static gboolean on_withdrawn(GCancellable *cancellable, gpointer task)
 {
     Check *check = g_task_get_task_data(task);
 
-    if (!check->open)
+    if (!check->open) {
         complete(task, PB_ANSWER_NONE, NULL);
-    else if (check->prompt != PB_PROMPT_NONE)
-        g_cancellable_cancel(check->abort);
+    } else if (check->prompt != PB_PROMPT_NONE) {
+        check->timer = g_timeout_add_once(GRACE_MILLISECONDS, on_no_answer, check);
+        check->returned = TRUE;
+        g_task_return_error_if_cancelled(task);
+    }
     return G_SOURCE_REMOVE;
 }
 

@@ -69,6 +69,7 @@ system_tests = {
   'user-namespace': {'sources': 'client.c', 'marks': 'release'},
   'users': {'dependencies': libsystemd},
   'watch': {'sources': 'client.c'},
+  'withdrawal': {'sources': 'client.c', 'marks': 'release'},
   'workspace': {'sources': 'confinement.c'},
   'write-file': {'sources': 'confinement.c'},
 }
