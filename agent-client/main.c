@@ -10,6 +10,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -54,14 +55,22 @@ static void print_help(FILE *out)
     (void)fputs(text->str, out);
 }
 
+static const Command *find_command(const char *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        if (g_str_equal(name, COMMANDS[i].name))
+            return &COMMANDS[i];
+    }
+    return NULL;
+}
+
 static int run_command(int argc, char **argv)
 {
+    const Command *command = find_command(argv[0]);
     g_autofree char *name = NULL;
 
-    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
-        if (g_str_equal(argv[0], COMMANDS[i].name))
-            return COMMANDS[i].run(argc, argv);
-    }
+    if (command)
+        return command->run(argc, argv);
     name = pb_text_excerpt(argv[0]);
     pb_say(_("there is no command %s; \"planctl --help\" lists them"), name);
     return PB_STATUS_REFUSED;
@@ -99,15 +108,40 @@ static int run_relayed(int argc, char **argv)
                                                  : run_command(argc, argv);
 }
 
+static gboolean is_stand_in(int argc, char **argv)
+{
+    g_autofree char *invoked_as = g_path_get_basename(argc > 0 ? argv[0] : "");
+
+    return g_str_equal(invoked_as, "sudo");
+}
+
+/* The bus, polkitd and journald all write a caller's command line into the journal, and a script
+ * may hold a secret. So it keeps only the names of the program and the command. Returns a copy. */
+static GStrv take_arguments(int argc, char **argv)
+{
+    GStrv copy = g_strdupv(argv);
+
+    if (argc < 2)
+        return copy;
+    for (int i = 1; i < argc; i++)
+        explicit_bzero(argv[i], strlen(argv[i]));
+    if (is_stand_in(argc, copy))
+        return copy;
+    move_host_behind_command(argc - 1, copy + 1);
+    /* The kernel lays the arguments out end to end, so there is room. */
+    if (find_command(copy[1]))
+        memcpy(argv[1], copy[1], strlen(copy[1]));
+    return copy;
+}
+
 static int dispatch(int argc, char **argv)
 {
     static const char *const HELP[] = {"--help", "-h", "help", NULL};
-    static char sudo[] = "sudo";
     static char help[] = "--help";
-    g_autofree char *invoked_as = g_path_get_basename(argc > 0 ? argv[0] : "");
 
-    if (g_str_equal(invoked_as, sudo)) {
-        argv[0] = sudo;
+    if (is_stand_in(argc, argv)) {
+        g_free(argv[0]);
+        argv[0] = g_strdup("sudo");
         return run_command(argc, argv);
     }
     if (argc < 2) {
@@ -124,12 +158,13 @@ static int dispatch(int argc, char **argv)
         print_help(stdout);
         return 0;
     }
-    move_host_behind_command(argc - 1, argv + 1);
     return run_relayed(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)
 {
+    g_auto(GStrv) arguments = take_arguments(argc, argv);
+
     occupy_standard_streams();
     (void)signal(SIGPIPE, SIG_IGN);
     (void)setlocale(LC_ALL, "");
@@ -138,5 +173,5 @@ int main(int argc, char **argv)
     textdomain(GETTEXT_PACKAGE);
     g_set_prgname("planctl");
     g_log_writer_default_set_use_stderr(TRUE);
-    return pb_report_flush(dispatch(argc, argv));
+    return pb_report_flush(dispatch(argc, arguments));
 }

@@ -16,6 +16,7 @@ system_tests = {
   'builtins': {'marks': 'release rust'},
   'busctl': {'marks': 'release'},
   'clock': {'sources': 'fault.c', 'marks': 'qemu slow'},
+  'command-line': {'sources': 'client.c'},
   'console': {'sources': 'client.c'},
   'crashes': {'sources': 'fault.c'},
   'details': {'dependencies': [plan, polkit], 'marks': 'release'},
