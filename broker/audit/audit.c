@@ -14,6 +14,7 @@ typedef struct {
 
 static const Event REJECTED = {"rejected", "e6aae203c68e4c4bad21af3043a68255", LOG_WARNING};
 static const Event REQUESTED = {"requested", "3eab0effd9864705ab541524d684448f", LOG_NOTICE};
+static const Event FILLED = {"filled", "5c0f0b7e6d2a4a51b3c98e47a1d6f2c4", LOG_NOTICE};
 static const Event DECIDED = {"decided", "bf7d9d29226c49409ff4dad01bcd9029", LOG_NOTICE};
 static const Event FILE_OPENED = {"file-opened", "bf7f4b9ea0a5424cb1b8fd3bf23a2e4a", LOG_INFO};
 static const Event STEP_STARTED = {"step-started", "d037e539e7bf44fd8b82b56b8fdd9b95", LOG_INFO};
@@ -43,6 +44,8 @@ static GString *record_new(const Event *event, const PbAuditSubject *subject, co
     pb_journal_add(record, "PLANBROKER_DIGEST", subject->digest);
     pb_journal_add_number(record, "PLANBROKER_REQUESTER_UID", subject->uid);
     pb_journal_add_number(record, "PLANBROKER_REQUESTER_PID", subject->pid);
+    if (subject->question)
+        pb_journal_add_number(record, "PLANBROKER_QUESTION", subject->question);
     return record;
 }
 
@@ -73,6 +76,17 @@ GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
     pb_journal_add(record, "PLANBROKER_PLAN", rendering);
     add_claim(record, "PLANBROKER_REASON", pb_plan_get_options(plan)->reason);
     add_claim(record, "PLANBROKER_LABEL", pb_plan_get_options(plan)->label);
+    return record;
+}
+
+GString *pb_audit_filled(const PbAuditSubject *subject, const PbPlan *filled, const char *rendering)
+{
+    g_autofree char *summary = pb_plan_count_steps(filled) > 0
+                                   ? pb_render_summary(filled)
+                                   : pb_text_excerpt(pb_plan_get_file(filled, 0)->path);
+    GString *record = record_new(&FILLED, subject, "values fill in %s", summary);
+
+    pb_journal_add(record, "PLANBROKER_PLAN", rendering);
     return record;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *digest; /* likewise */
     uid_t uid;
     pid_t pid;
+    guint question; /* a later question's number, and then `digest` is its own; or 0 */
 } PbAuditSubject;
 
 /* What was decided about a job: an authority by which it runs, or a fault by which it ends. */
@@ -32,6 +33,9 @@ typedef struct {
 GString *pb_audit_rejected(const PbAuditSubject *subject, const char *name, const char *message);
 GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
                             const char *rendering);
+/* `filled` has the steps and files that were filled in. A `decided` follows. */
+GString *pb_audit_filled(const PbAuditSubject *subject, const PbPlan *filled,
+                         const char *rendering);
 GString *pb_audit_decided(const PbAuditSubject *subject, const PbRuling *ruling);
 GString *pb_audit_file_opened(const PbAuditSubject *subject, const PbFile *file,
                               const char *escalator, const char *problem);

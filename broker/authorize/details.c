@@ -5,6 +5,8 @@
 #include <string.h>
 #include <systemd/sd-login.h>
 
+#define SECRET "(secret)"
+
 /* Takes `value`. */
 static void take(PolkitDetails *details, const char *key, char *value)
 {
@@ -24,16 +26,16 @@ static PolkitDetails *details_new(const PbAccount *account, const PbContext *con
     return details;
 }
 
-static void add_environment(PolkitDetails *details, const char *const *environment)
+static void add_environment(PolkitDetails *details, const PbStep *step)
 {
     GString *names = g_string_new(NULL);
 
-    for (gsize i = 0; environment[i]; i++) {
-        const int length = (int)strcspn(environment[i], "=");
-        g_autofree char *key = g_strdup_printf("env.%.*s", length, environment[i]);
+    for (const char *const *assignment = step->context->environment; *assignment; assignment++) {
+        const PbNode *setter = pb_step_find_setter(step, *assignment);
+        g_autofree char *key = g_strconcat("env.", setter->name, NULL);
 
-        g_string_append_printf(names, "%s%.*s", i > 0 ? " " : "", length, environment[i]);
-        polkit_details_insert(details, key, environment[i] + length + 1);
+        g_string_append_printf(names, "%s%s", names->len > 0 ? " " : "", setter->name);
+        polkit_details_insert(details, key, setter->secrecy ? SECRET : setter->text);
     }
     take(details, "env", g_string_free(names, FALSE));
 }
@@ -55,14 +57,15 @@ static void add_terms(PolkitDetails *details, const PbContext *context, guint um
     add_number(details, "limit.seconds", context->limits.seconds);
 }
 
-static void add_setting(PolkitDetails *details, const PbContext *context, PbSetting setting)
+static void add_setting(PolkitDetails *details, const PbStep *step, PbSetting setting)
 {
+    const PbContext *context = step->context;
     switch (setting) {
     case PB_SETTING_DIRECTORY:
         polkit_details_insert(details, "cwd", context->directory);
         break;
     case PB_SETTING_ENVIRONMENT:
-        add_environment(details, context->environment);
+        add_environment(details, step);
         break;
     case PB_SETTING_INPUT:
         polkit_details_insert(details, "stdin", PB_INPUT_NAMES[context->input]);
@@ -77,25 +80,54 @@ static void add_setting(PolkitDetails *details, const PbContext *context, PbSett
     }
 }
 
+/* A rule that allows a command need not expect a secret that AllowEnvironment lacks. So a step with
+ * one is described as env(1) would start it. */
+static GStrv describe_command(const PbStep *step)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    guint secrets = 0;
+
+    for (const char *const *assignment = step->context->environment; *assignment; assignment++) {
+        const PbNode *setter = pb_step_find_setter(step, *assignment);
+        g_autofree char *word = g_strconcat(setter->name, "=" SECRET, NULL);
+
+        if (setter->secrecy != PB_SECRECY_ONLY)
+            continue;
+        if (secrets++ == 0)
+            g_strv_builder_add(words, "/usr/bin/env");
+        g_strv_builder_add(words, word);
+    }
+    g_strv_builder_addv(words, step->command);
+    return g_strv_builder_end(words);
+}
+
 static void add_command(PolkitDetails *details, const PbStep *step)
 {
+    g_auto(GStrv) words = describe_command(step);
     guint count = 1;
 
-    polkit_details_insert(details, "program", step->command[0]);
-    take(details, "command_line", pb_text_join(step->command));
-    for (; step->command[count]; count++) {
+    polkit_details_insert(details, "program", words[0]);
+    take(details, "command_line", pb_text_join((const char *const *)words));
+    for (; words[count]; count++) {
         g_autofree char *key = g_strdup_printf("argv.%u", count);
 
-        polkit_details_insert(details, key, step->command[count]);
+        polkit_details_insert(details, key, words[count]);
     }
     take(details, "argc", g_strdup_printf("%u", count));
     for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
-        add_setting(details, step->context, setting);
+        add_setting(details, step, setting);
+}
+
+static void add_use(PolkitDetails *details, PbValueUse use)
+{
+    if (use == PB_USE_OPEN)
+        polkit_details_insert(details, "template", "true");
 }
 
 static void add_operation(PolkitDetails *details, const PbStep *step)
 {
-    take(details, "path", pb_context_to_host_path(step->context, step->path));
+    take(details, "path",
+         step->path ? pb_context_to_host_path(step->context, step->path) : g_strdup(""));
     polkit_details_insert(details, "operation", pb_step_get_operation(step));
     polkit_details_insert(details, "mode", "");
 }
@@ -115,6 +147,7 @@ PolkitDetails *pb_details_for_step(const PbStep *step)
 
     add_terms(details, step->context, step->umask, step->timeout);
     take(details, "flags", pb_flags_join(step->flags, " "));
+    add_use(details, step->use);
     switch (step->work) {
     case PB_WORK_COMMAND:
         add_command(details, step);
@@ -123,6 +156,13 @@ PolkitDetails *pb_details_for_step(const PbStep *step)
         add_operation(details, step);
         add_creation(details, step->node);
         break;
+    case PB_WORK_GLOB:
+        add_operation(details, step);
+        add_setting(details, step, PB_SETTING_DIRECTORY);
+        take(details, "patterns", pb_text_join(step->node->words));
+        break;
+    case PB_WORK_READ: /* these two are checked as computing */
+    case PB_WORK_PRINT:
     case PB_WORK_EDIT_FILE:
         add_operation(details, step);
         break;
@@ -139,6 +179,7 @@ PolkitDetails *pb_details_for_file(const PbFile *file)
     PolkitDetails *details = details_new(file->account, file->context);
 
     add_terms(details, file->context, file->umask, file->timeout);
+    add_use(details, file->use);
     take(details, "path", pb_context_to_host_path(file->context, file->path));
     polkit_details_insert(details, "operation", file->mode == PB_FILE_READ ? "read" : "write");
     polkit_details_insert(details, "mode", PB_FILE_MODE_NAMES[file->mode]);
@@ -152,6 +193,19 @@ PolkitDetails *pb_details_for_workspace(const PbStep *step)
     add_terms(details, step->context, step->umask, step->timeout);
     polkit_details_insert(details, "path", step->context->workspace);
     polkit_details_insert(details, "operation", "sandbox");
+    polkit_details_insert(details, "mode", "");
+    return details;
+}
+
+PolkitDetails *pb_details_for_computing(const PbPlan *plan)
+{
+    const PbContext plain = {0};
+    PolkitDetails *details = details_new(pb_plan_get_requester(plan), &plain);
+
+    add_terms(details, &plain, PB_USUAL_UMASK, pb_plan_get_options(plan)->timeout);
+    polkit_details_insert(details, "flags", "");
+    polkit_details_insert(details, "path", "");
+    polkit_details_insert(details, "operation", "compute");
     polkit_details_insert(details, "mode", "");
     return details;
 }
@@ -187,7 +241,8 @@ static void add_message(PolkitDetails *details, uid_t requester, const char *mes
     }
 }
 
-PolkitDetails *pb_details_for_question(const PbPlan *plan, const char *digest, const char *message)
+PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,
+                                       const char *digest, const char *message)
 {
     g_autoptr(GPtrArray) users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     PolkitDetails *details = polkit_details_new();
@@ -199,6 +254,9 @@ PolkitDetails *pb_details_for_question(const PbPlan *plan, const char *digest, c
     }
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
         add_user(users, pb_plan_get_file(plan, i)->account);
+    for (guint i = 0; sequel && i < pb_plan_count_steps(sequel->filled); i++)
+        flags |= pb_plan_get_step(sequel->filled, i)->flags;
+    add_number(details, "question", sequel ? sequel->question : 0);
     polkit_details_insert(details, "requester", pb_plan_get_requester(plan)->name);
     take(details, "users", g_strjoinv(" ", (char **)users->pdata));
     take(details, "flags", pb_flags_join(flags, " "));

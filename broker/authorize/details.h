@@ -1,7 +1,7 @@
 /* What polkit rules are told about a step, a file and the question. */
 #pragma once
 
-#include "plan/bound/plan.h"
+#include "plan/show/sheet.h"
 
 #include <polkit/polkit.h>
 
@@ -12,4 +12,9 @@ PolkitDetails *pb_details_for_file(const PbFile *file);
 /* A sandbox's workspace, as the file that the sandbox writes. */
 PolkitDetails *pb_details_for_workspace(const PbStep *step);
 
-PolkitDetails *pb_details_for_question(const PbPlan *plan, const char *digest, const char *message);
+/* Printing and working out values, for a whole plan. It is described as a file operation. */
+PolkitDetails *pb_details_for_computing(const PbPlan *plan);
+
+/* `sequel` is NULL for a first question. */
+PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,
+                                       const char *digest, const char *message);

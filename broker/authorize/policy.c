@@ -11,11 +11,11 @@ enum {
 const char *const PB_ACTION_IDS[] = {
     "org.planbroker.run-as-root",   "org.planbroker.run-as-user", "org.planbroker.run-as-self",
     "org.planbroker.run-sandboxed", "org.planbroker.run-opaque",  "org.planbroker.run-background",
-    "org.planbroker.read-file",     "org.planbroker.write-file",
+    "org.planbroker.read-file",     "org.planbroker.write-file",  "org.planbroker.list-names",
 };
 
 typedef struct {
-    const PbStep *step; /* one of these two */
+    const PbStep *step; /* one of these two, or neither for computing */
     const PbFile *file;
     PbAction action;
     PbVerdict *verdict;
@@ -72,8 +72,14 @@ static void add_escalated_checks(GArray *checks, Check check)
 {
     switch (check.step->work) {
     case PB_WORK_COMMAND:
+    case PB_WORK_GLOB:
         if (check.step->context->workspace)
             add_check(checks, check, PB_ACTION_WRITE_FILE);
+        if (check.step->work == PB_WORK_GLOB)
+            add_check(checks, check, PB_ACTION_LIST_NAMES);
+        break;
+    case PB_WORK_READ: /* never escalated */
+    case PB_WORK_PRINT:
         break;
     case PB_WORK_WRITE_FILE:
     case PB_WORK_EDIT_FILE:
@@ -95,6 +101,8 @@ static void add_step_checks(GArray *checks, Check check)
     const PbFlags unreadable =
         PB_FLAG_OPAQUE | (step->escalated ? PB_FLAG_CHANGEABLE | PB_FLAG_LATE : 0);
 
+    if (pb_step_computes(step))
+        return;
     add_check(checks, check, identity_action(step->account, step->escalated, step->context));
     if ((step->flags & unreadable) && !step->context->workspace)
         add_check(checks, check, PB_ACTION_RUN_OPAQUE);
@@ -114,8 +122,10 @@ static void add_file_checks(GArray *checks, Check check)
                   file->mode == PB_FILE_READ ? PB_ACTION_READ_FILE : PB_ACTION_WRITE_FILE);
 }
 
-static PolkitDetails *build_details(const Check *check)
+static PolkitDetails *build_details(const PbPlan *plan, const Check *check)
 {
+    if (!check->file && !check->step)
+        return pb_details_for_computing(plan);
     if (check->file)
         return pb_details_for_file(check->file);
     if (check->action == PB_ACTION_WRITE_FILE && check->step->context->workspace)
@@ -149,9 +159,39 @@ static void on_checked(GObject *source, GAsyncResult *result, gpointer data)
 
     check->verdict->actions[check->action] = decision;
     check->verdict->decision = MAX(check->verdict->decision, decision);
-    survey->policy->decision = MAX(survey->policy->decision, decision);
+
     survey->open--;
     continue_survey(task);
+}
+
+static void count_verdict(PbPolicy *policy, const PbVerdict *verdict, gboolean is_deferred)
+{
+    /* A verdict that no check has filled in allows nothing. */
+    const PbDecision decision =
+        verdict->decision == PB_DECISION_NONE ? PB_DECISION_ASK : verdict->decision;
+
+    policy->decision = MAX(policy->decision, decision);
+    if (!is_deferred || decision != PB_DECISION_ASK)
+        policy->at_once = MAX(policy->at_once, decision);
+}
+
+void pb_policy_sum_up(PbPolicy *policy, const PbPlan *plan)
+{
+    policy->decision = policy->at_once = MAX(PB_DECISION_ALLOW, policy->computing.decision);
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++)
+        count_verdict(policy, &policy->steps[i], pb_step_is_deferred(pb_plan_get_step(plan, i)));
+    for (guint i = 0; i < pb_plan_count_files(plan); i++)
+        count_verdict(policy, &policy->files[i], pb_file_is_deferred(pb_plan_get_file(plan, i)));
+}
+
+static PbPolicy *take_policy(Survey *survey)
+{
+    for (guint i = 0; i < pb_plan_count_steps(survey->plan); i++) {
+        if (pb_step_computes(pb_plan_get_step(survey->plan, i)))
+            survey->policy->steps[i] = survey->policy->computing;
+    }
+    pb_policy_sum_up(survey->policy, survey->plan);
+    return g_steal_pointer(&survey->policy);
 }
 
 static void continue_survey(GTask *task)
@@ -161,7 +201,7 @@ static void continue_survey(GTask *task)
 
     while (!survey->error && survey->open < CHECKS_AT_ONCE && survey->next < survey->checks->len) {
         Check *check = &g_array_index(survey->checks, Check, survey->next++);
-        g_autoptr(PolkitDetails) details = build_details(check);
+        g_autoptr(PolkitDetails) details = build_details(survey->plan, check);
 
         survey->open++;
         check->task = g_object_ref(task);
@@ -173,8 +213,7 @@ static void continue_survey(GTask *task)
     if (survey->error)
         g_task_return_error(task, g_steal_pointer(&survey->error));
     else
-        g_task_return_pointer(task, g_steal_pointer(&survey->policy),
-                              (GDestroyNotify)pb_policy_free);
+        g_task_return_pointer(task, take_policy(survey), (GDestroyNotify)pb_policy_free);
 }
 
 static void survey_free(gpointer data)
@@ -209,6 +248,8 @@ void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable 
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
         add_file_checks(survey.checks,
                         (Check){.file = pb_plan_get_file(plan, i), .verdict = &policy->files[i]});
+    if (pb_plan_get_compiled(plan)->computes)
+        add_check(survey.checks, (Check){.verdict = &policy->computing}, PB_ACTION_RUN_AS_SELF);
     g_task_set_task_data(task, g_memdup2(&survey, sizeof survey), survey_free);
     continue_survey(task);
 }
@@ -239,7 +280,7 @@ static char *explain(const char *what, const PbAccount *account, const PbVerdict
 char *pb_policy_explain_denial(const PbPolicy *policy, const PbPlan *plan)
 {
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
-        g_autofree char *what = g_strdup_printf("step %u", i + 1);
+        g_autofree char *what = g_strdup_printf("step %u", pb_plan_get_step(plan, i)->number);
 
         if (policy->steps[i].decision == PB_DECISION_DENY)
             return explain(what, pb_plan_get_step(plan, i)->account, &policy->steps[i]);
@@ -252,5 +293,5 @@ char *pb_policy_explain_denial(const PbPolicy *policy, const PbPlan *plan)
         if (policy->files[i].decision == PB_DECISION_DENY)
             return explain(what, file->account, &policy->files[i]);
     }
-    g_return_val_if_reached(NULL);
+    return explain("working out values", pb_plan_get_requester(plan), &policy->computing);
 }

@@ -19,6 +19,7 @@ typedef enum {
     PB_ACTION_RUN_BACKGROUND,
     PB_ACTION_READ_FILE,
     PB_ACTION_WRITE_FILE,
+    PB_ACTION_LIST_NAMES,
     PB_ACTION_COUNT,
 } PbAction;
 
@@ -31,13 +32,18 @@ typedef struct {
 
 typedef struct {
     PbDecision decision;
+    PbDecision at_once; /* without the "ask" of templates that are asked about later */
     PbVerdict *steps;
     PbVerdict *files;
+    PbVerdict computing; /* the steps that only compute have copies of it */
 } PbPolicy;
 
 void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable *cancellable,
                            GAsyncReadyCallback callback, gpointer data);
 PbPolicy *pb_policy_check_finish(GAsyncResult *result, GError **error);
+/* Makes the whole plan's two decisions from its verdicts, again after one of those has changed. */
+void pb_policy_sum_up(PbPolicy *policy, const PbPlan *plan);
+
 void pb_policy_free(PbPolicy *policy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPolicy, pb_policy_free)
 

@@ -19,23 +19,54 @@ typedef struct {
     gboolean prompted;
 } Asking;
 
-PbQuestion *pb_question_new(const PbPlan *plan, const PbPolicy *policy, const char *digest)
+static gboolean has_escalation(const PbPlan *plan)
 {
-    g_autofree gboolean *steps = g_new(gboolean, pb_plan_count_steps(plan));
-    g_autofree gboolean *files = g_new(gboolean, pb_plan_count_files(plan));
+    gboolean escalated = FALSE;
+
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++)
+        escalated |= pb_plan_get_step(plan, i)->escalated;
+    for (guint i = 0; i < pb_plan_count_files(plan); i++)
+        escalated |= pb_plan_get_file(plan, i)->escalated;
+    return escalated;
+}
+
+static gboolean feeds(const PbPlan *plan, const PbStep *filled)
+{
+    return filled->work == PB_WORK_PRINT ||
+           pb_node_feeds(pb_plan_get_step(plan, filled->number - 1)->node);
+}
+
+PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const PbPolicy *policy,
+                            const char *digest)
+{
+    const PbPlan *checked = sequel ? sequel->filled : plan;
+    /* The requester's own password does not change what an approver saw go to another identity. */
+    const gboolean guards_input = sequel && has_escalation(plan);
+    /* An input's text has the number of the next step, of which there may be none. */
+    g_autofree gboolean *steps = g_new0(gboolean, pb_plan_count_steps(plan) + 1);
+    g_autofree gboolean *files = g_new0(gboolean, pb_plan_count_files(plan));
     PbQuestion *question = g_new0(PbQuestion, 1);
 
-    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
-        steps[i] = policy->steps[i].decision != PB_DECISION_ALLOW;
-        question->escalated |= steps[i] && pb_plan_get_step(plan, i)->escalated;
+    for (guint i = 0; i < pb_plan_count_steps(checked); i++) {
+        const PbStep *step = pb_plan_get_step(checked, i);
+
+        if (policy->steps[i].decision == PB_DECISION_ALLOW)
+            continue;
+        steps[step->number - 1] = TRUE;
+        question->escalated |= step->escalated || (guards_input && feeds(plan, step));
     }
-    for (guint i = 0; i < pb_plan_count_files(plan); i++) {
-        files[i] = policy->files[i].decision != PB_DECISION_ALLOW;
-        question->escalated |= files[i] && pb_plan_get_file(plan, i)->escalated;
+    for (guint i = 0; i < pb_plan_count_files(checked); i++) {
+        const PbFile *file = pb_plan_get_file(checked, i);
+
+        if (policy->files[i].decision == PB_DECISION_ALLOW)
+            continue;
+        files[file->number - 1] = TRUE;
+        question->escalated |= file->escalated || guards_input;
     }
 
-    g_autofree char *message = pb_dialog_render(plan, &(PbNeeds){steps, files}, &question->fits);
-    question->details = pb_details_for_question(plan, digest, message);
+    g_autofree char *message =
+        pb_dialog_render(plan, &(PbNeeds){steps, files, sequel}, &question->fits);
+    question->details = pb_details_for_question(plan, sequel, digest, message);
     question->requester = pb_plan_get_requester(plan)->uid;
     return question;
 }

@@ -1,7 +1,8 @@
-/* The one question about a plan that policy does not settle, and who may answer it. */
+/* A question about a plan that policy does not settle, and who may answer it. */
 #pragma once
 
 #include "authorize/policy.h"
+#include "plan/show/sheet.h"
 
 typedef struct PbQuestion PbQuestion;
 
@@ -16,7 +17,9 @@ typedef enum {
     PB_RESPONSE_TOO_LONG,
 } PbResponse;
 
-PbQuestion *pb_question_new(const PbPlan *plan, const PbPolicy *policy, const char *digest);
+/* With a `sequel`, `policy` is about what that has filled in. */
+PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const PbPolicy *policy,
+                            const char *digest);
 void pb_question_free(PbQuestion *question);
 
 /* Whether a dialog can show all that needs the answer. */

@@ -47,6 +47,9 @@ static const PbErrorInfo ERRORS[PB_ERROR_COUNT] = {
     [PB_ERROR_TIMED_OUT] = {"Failed", PB_RETRY_NO, PB_STATUS_TIMED_OUT, "timed-out",
                             PB_JOB_TIMED_OUT},
     [PB_ERROR_INTERRUPTED] = {"Failed", PB_RETRY_NO, REFUSED, "interrupted", PB_JOB_INTERRUPTED},
+    [PB_ERROR_VALUE_FAILED] = {"Failed", PB_RETRY_NO, REFUSED, "value-failed", PB_JOB_FAILED},
+    [PB_ERROR_LATER_REFUSED] = {"AccessDenied", PB_RETRY_NO, REFUSED, "later-refused",
+                                PB_JOB_FAILED},
 };
 
 GQuark pb_error_quark(void)

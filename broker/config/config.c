@@ -68,23 +68,43 @@ static char *read_path(const Key *key, const char *value, PbConfig *config)
     return sound ? NULL : g_strdup("absolute directories, separated by colons");
 }
 
-static char *read_environment(const Key *key, const char *value, PbConfig *config)
+/* Two keys share the list, so each keeps what the other has put there. */
+static gboolean read_names(const char *value, gboolean secret, PbConfig *config)
 {
     g_auto(GStrv) words = g_strsplit_set(value, " \t;,", -1);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
+    if (config->environment)
+        g_strv_builder_addv(names, (const char **)config->environment);
     for (gsize i = 0; words[i]; i++) {
+        g_autofree char *marked = g_strconcat(secret ? PB_SECRET_MARK : "", words[i], NULL);
         g_autofree char *stem =
             g_strndup(words[i], strlen(words[i]) - g_str_has_suffix(words[i], "*"));
 
-        if (words[i][0] && !pb_environment_is_name(stem))
-            return g_strdup("names of variables, such as \"http_proxy APP_*\"");
-        if (words[i][0])
-            g_strv_builder_add(names, words[i]);
+        if (!words[i][0])
+            continue;
+        if (secret ? !pb_environment_is_secret(words[i], (const char *const[]){marked, NULL})
+                   : !pb_environment_is_name(stem))
+            return FALSE;
+        g_strv_builder_add(names, marked);
     }
     g_strfreev(config->environment);
     config->environment = g_strv_builder_end(names);
-    return NULL;
+    return TRUE;
+}
+
+static char *read_environment(const Key *key, const char *value, PbConfig *config)
+{
+    return read_names(value, FALSE, config)
+               ? NULL
+               : g_strdup("names of variables, such as \"http_proxy APP_*\"");
+}
+
+static char *read_secrets(const Key *key, const char *value, PbConfig *config)
+{
+    return read_names(value, TRUE, config)
+               ? NULL
+               : g_strdup("whole names of variables that steer no program, such as \"APP_TOKEN\"");
 }
 
 static char *read_audit_text(const Key *key, const char *value, PbConfig *config)
@@ -101,6 +121,7 @@ static const Key KEYS[] = {
     {"Escalator", "auto", read_escalator},
     {"Path", PB_DEFAULT_PATH, read_path},
     {"AllowEnvironment", "", read_environment},
+    {"SecretEnvironment", "", read_secrets},
     {"AuditText", "false", read_audit_text},
     {"ApprovalTimeout", "300", NUMBER(approval_timeout), 1, PB_MAX_TIMEOUT_SECONDS},
     {"IdleTimeout", "60", NUMBER(idle_timeout), 1, PB_MAX_TIMEOUT_SECONDS},

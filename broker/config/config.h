@@ -8,7 +8,7 @@
 typedef struct {
     PbEscalator escalator;
     char *path;
-    char **environment;
+    char **environment; /* AllowEnvironment, and SecretEnvironment behind PB_SECRET_MARK */
     gboolean audit_text;
     guint64 approval_timeout;
     guint64 idle_timeout;

@@ -36,6 +36,17 @@ static void add_work(GStrvBuilder *argv, const PbStep *step)
                                 node->name ? node->name : "", NULL);
         g_strv_builder_addv(argv, node->words);
         break;
+    case PB_WORK_GLOB:
+        g_strv_builder_add_many(argv, FILE_HELPER, "glob", NULL);
+        g_strv_builder_addv(argv, node->words);
+        break;
+    case PB_WORK_READ:
+        g_strv_builder_add_many(argv, FILE_HELPER, "read", node->delimiter,
+                                node->raw ? "raw" : "escapes", NULL);
+        break;
+    case PB_WORK_PRINT:
+        g_strv_builder_add_many(argv, FILE_HELPER, "print", NULL);
+        break;
     }
 }
 
@@ -47,7 +58,7 @@ char **pb_command_build_argv(const PbStep *step)
     if (context->workspace)
         g_strv_builder_add_many(argv, SANDBOX_HELPER, PB_BUBBLEWRAP,
                                 context->network ? "network" : "no-network",
-                                step->command ? context->directory : "/", NULL);
+                                pb_step_enters_directory(step) ? context->directory : "/", NULL);
     add_work(argv, step);
     return g_strv_builder_end(argv);
 }
@@ -72,10 +83,23 @@ static char **add_runtime_directory(char **environment, const PbAccount *account
                : environment;
 }
 
+/* The rendering shows no variables on an operation. A glob gets only those that order its names. */
+static char **copy_variables(const PbStep *step)
+{
+    static const char *const COLLATING[] = {"LANG", "LC_ALL", "LC_COLLATE"};
+    char **all = (char **)step->context->environment;
+    char **kept = step->command ? g_strdupv(all) : NULL;
+
+    for (gsize i = 0; step->work == PB_WORK_GLOB && i < G_N_ELEMENTS(COLLATING); i++) {
+        if (g_environ_getenv(all, COLLATING[i]))
+            kept = g_environ_setenv(kept, COLLATING[i], g_environ_getenv(all, COLLATING[i]), TRUE);
+    }
+    return kept;
+}
+
 char **pb_command_build_environment(const PbSite *site, const PbStep *step)
 {
-    /* The rendering shows no variables on a file operation, so it gets none. */
-    char **environment = step->command ? g_strdupv((char **)step->context->environment) : NULL;
+    char **environment = copy_variables(step);
 
     environment = g_environ_setenv(environment, "PATH", site->settings.search_path, FALSE);
     environment = g_environ_setenv(environment, "LANG", "C.UTF-8", FALSE);

@@ -2,8 +2,12 @@
 
 #include "common/cleanup.h"
 
+#define NOT_PAST G_MAXUINT
+
 typedef struct {
     const PbCompiledDirectory *compiled;
+    char *path; /* these two as they were last filled in */
+    char *relative;
     GArray *needers; /* guint: the steps that need it, or whose files do */
     guint passed;    /* how many of the first of those are past */
     gboolean tried;
@@ -16,8 +20,9 @@ struct PbDirectories {
     PbSite *site;
     Hold *holds;
     guint count;
-    gboolean *past; /* for each step, and never for the place after the last */
-    GQueue visits;  /* served one at a time, so the stages of a pipe share one open */
+    /* For each step, and the place after the last: how many loops around it may still repeat it. */
+    guint *past;
+    GQueue visits; /* served one at a time, so the stages of a pipe share one open */
     PbOpener *opener;
     guint idle;
 };
@@ -28,6 +33,8 @@ struct PbVisit {
     gboolean escalated;
     gboolean is_step;
     int entered;
+    const GArray *filled; /* PbCompiledDirectory, of the plan that the visitor is from */
+    int filled_entered;
     const char *relative;
     gboolean needs; /* it cannot do without the innermost directory */
     gint64 deadline;
@@ -47,15 +54,18 @@ static gboolean stays_inside(const char *relative)
 
 static gboolean starts_in_directory(const PbStep *step)
 {
-    return step->command && !step->context->workspace;
+    return pb_step_enters_directory(step) && !step->context->workspace;
 }
 
-static void add_needer(PbDirectories *directories, int index, guint step)
+static void add_needer(PbDirectories *directories, int index, const PbFlow *flow)
 {
     while (index != PB_NO_DIRECTORY) {
         const Hold *hold = &directories->holds[index];
 
-        g_array_append_val(hold->needers, step);
+        g_array_append_val(hold->needers, flow->first_step);
+        /* Its next round needs the directory too. */
+        if (flow->loops > hold->compiled->loops)
+            g_array_append_val(hold->needers, flow->first_step);
         index = hold->compiled->relative ? hold->compiled->outer : PB_NO_DIRECTORY;
     }
 }
@@ -69,23 +79,30 @@ static void find_needers(PbDirectories *directories, const PbFlow *flow)
         flow->kind == PB_FLOW_STEP ? pb_plan_get_step(plan, flow->first_step) : NULL;
 
     if (file && file->relative)
-        add_needer(directories, file->context->entered, flow->first_step);
+        add_needer(directories, file->context->entered, flow);
     if (step && starts_in_directory(step))
-        add_needer(directories, step->context->entered, flow->first_step);
+        add_needer(directories, step->context->entered, flow);
     for (guint i = 0; i < flow->children->len; i++)
         find_needers(directories, pb_flow_child(flow, i));
 }
 
 PbDirectories *pb_directories_new(PbSite *site)
 {
-    const GArray *compiled = pb_request_get_compiled(pb_plan_get_request(site->plan))->directories;
+    const GArray *compiled = pb_plan_get_compiled(site->plan)->directories;
+    const guint places = pb_plan_count_steps(site->plan) + 1;
     PbDirectories *directories = g_new(PbDirectories, 1);
 
-    *directories = (PbDirectories){site, g_new(Hold, compiled->len), compiled->len,
-                                   g_new0(gboolean, pb_plan_count_steps(site->plan) + 1)};
-    for (guint i = 0; i < compiled->len; i++)
-        directories->holds[i] = (Hold){&g_array_index(compiled, PbCompiledDirectory, i),
-                                       g_array_new(FALSE, FALSE, sizeof(guint)), .fd = -1};
+    *directories =
+        (PbDirectories){site, g_new(Hold, compiled->len), compiled->len, g_new(guint, places)};
+    for (guint i = 0; i < places; i++)
+        directories->past[i] = NOT_PAST;
+    for (guint i = 0; i < compiled->len; i++) {
+        const PbCompiledDirectory *directory = &g_array_index(compiled, PbCompiledDirectory, i);
+
+        directories->holds[i] =
+            (Hold){directory, g_strdup(directory->path), g_strdup(directory->relative),
+                   g_array_new(FALSE, FALSE, sizeof(guint)), .fd = -1};
+    }
     find_needers(directories, pb_plan_get_flow(site->plan));
     return directories;
 }
@@ -95,6 +112,8 @@ void pb_directories_free(PbDirectories *directories)
     for (guint i = 0; i < directories->count; i++) {
         pb_fd_close(&directories->holds[i].fd);
         g_array_unref(directories->holds[i].needers);
+        g_free(directories->holds[i].path);
+        g_free(directories->holds[i].relative);
     }
     g_clear_handle_id(&directories->idle, g_source_remove);
     g_free(directories->holds);
@@ -105,15 +124,50 @@ void pb_directories_free(PbDirectories *directories)
 void pb_directories_pass(PbDirectories *directories, const PbFlow *flow)
 {
     for (guint i = flow->first_step; i < flow->end_step; i++)
-        directories->past[i] = TRUE;
+        directories->past[i] = flow->loops;
     for (guint i = 0; i < directories->count; i++) {
         Hold *hold = &directories->holds[i];
 
         while (hold->passed < hold->needers->len &&
-               directories->past[g_array_index(hold->needers, guint, hold->passed)])
+               directories->past[g_array_index(hold->needers, guint, hold->passed)] <=
+                   hold->compiled->loops)
             hold->passed++;
         if (hold->passed == hold->needers->len)
             pb_fd_close(&hold->fd);
+    }
+}
+
+void pb_directories_renew(PbDirectories *directories, const PbFlow *loop)
+{
+    for (guint i = loop->first_step; i < loop->end_step; i++)
+        directories->past[i] = NOT_PAST;
+    for (guint i = loop->first_directory; i < loop->end_directory; i++) {
+        pb_fd_close(&directories->holds[i].fd);
+        directories->holds[i].passed = 0;
+        directories->holds[i].tried = FALSE;
+    }
+}
+
+/* Gives each directory on the visitor's way the path that was authorized for the visitor. */
+static void aim(const PbVisit *visit)
+{
+    int index = visit->needs || visit->relative ? visit->entered : PB_NO_DIRECTORY;
+
+    for (int filled = visit->filled_entered; index != PB_NO_DIRECTORY;) {
+        const PbCompiledDirectory *wanted =
+            &g_array_index(visit->filled, PbCompiledDirectory, filled);
+        Hold *hold = &visit->directories->holds[index];
+
+        if (!g_str_equal(hold->path, wanted->path) ||
+            g_strcmp0(hold->relative, wanted->relative) != 0) {
+            pb_fd_close(&hold->fd);
+            g_free(hold->path);
+            g_free(hold->relative);
+            hold->path = g_strdup(wanted->path);
+            hold->relative = g_strdup(wanted->relative);
+        }
+        index = wanted->relative ? hold->compiled->outer : PB_NO_DIRECTORY;
+        filled = wanted->outer;
     }
 }
 
@@ -127,7 +181,7 @@ static PbAnchor make_anchor(const PbDirectories *directories, int index, const P
 
     const Hold *hold = &directories->holds[index];
     const gboolean foreign = hold->opener && hold->opener != account;
-    PbAnchor anchor = {hold->compiled->path, hold->fd};
+    PbAnchor anchor = {hold->path, hold->fd};
 
     if (hold->fd < 0)
         return anchor;
@@ -151,9 +205,9 @@ static gboolean is_needed(const PbVisit *visit, int index)
     int needed = visit->needs ? visit->entered : PB_NO_DIRECTORY;
 
     while (needed > index) {
-        const PbCompiledDirectory *compiled = visit->directories->holds[needed].compiled;
+        const Hold *hold = &visit->directories->holds[needed];
 
-        needed = stays_inside(compiled->relative) ? compiled->outer : PB_NO_DIRECTORY;
+        needed = stays_inside(hold->relative) ? hold->compiled->outer : PB_NO_DIRECTORY;
     }
     return needed == index;
 }
@@ -166,7 +220,7 @@ static gboolean can_enter_alone(const PbVisit *visit, const Hold *hold)
 
     return visit->is_step && hold->needers->len == 1 &&
            (!visit->escalated || visit->account->uid == 0) &&
-           !(hold->compiled->relative && outer != PB_NO_DIRECTORY &&
+           !(hold->relative && outer != PB_NO_DIRECTORY &&
              visit->directories->holds[outer].fd >= 0);
 }
 
@@ -174,11 +228,11 @@ static gboolean wants_opening(const PbVisit *visit, int index)
 {
     const Hold *hold = &visit->directories->holds[index];
 
-    if (hold->fd >= 0 || (!hold->compiled->relative && g_str_equal(hold->compiled->path, "/")))
+    if (hold->fd >= 0 || (!hold->relative && g_str_equal(hold->path, "/")))
         return FALSE;
     if (is_needed(visit, index))
         return index != visit->entered || !can_enter_alone(visit, hold);
-    return !hold->tried && hold->passed < hold->needers->len;
+    return hold->compiled->use == PB_USE_NONE && !hold->tried && hold->passed < hold->needers->len;
 }
 
 /* The outermost that is left. An outer directory has the lower index. */
@@ -235,14 +289,14 @@ static void on_opened(int fd, const char *problem, const PbFault *fault, gpointe
 static void open_next(PbVisit *visit)
 {
     PbDirectories *directories = visit->directories;
-    const PbCompiledDirectory *compiled = directories->holds[visit->opening].compiled;
+    const Hold *hold = &directories->holds[visit->opening];
     const PbAccount *account = visit->as_itself ? visit->account : NULL;
     const PbAnchor anchor =
-        make_anchor_for_open(directories, compiled->outer, account, compiled->relative);
+        make_anchor_for_open(directories, hold->compiled->outer, account, hold->relative);
 
     directories->opener = pb_opener_open_directory(
         directories->site, account ? account : pb_plan_get_requester(directories->site->plan),
-        account != NULL, compiled->path, &anchor, visit->deadline, on_opened, visit);
+        account != NULL, hold->path, &anchor, visit->deadline, on_opened, visit);
 }
 
 static PbAnchor find_anchor(const PbVisit *visit)
@@ -263,6 +317,7 @@ static void serve(gpointer data)
     directories->idle = 0;
     if (!visit)
         return;
+    aim(visit);
     visit->opening = find_next(visit);
     if (visit->opening != PB_NO_DIRECTORY) {
         open_next(visit);
@@ -286,17 +341,22 @@ static PbVisit *add_visit(PbVisit model)
 PbVisit *pb_directories_visit_step(PbDirectories *directories, const PbStep *step, gint64 deadline,
                                    PbVisitHandler handler, gpointer data)
 {
-    return add_visit((PbVisit){directories, step->account, step->escalated, TRUE,
-                               step->context->entered, step->relative, starts_in_directory(step),
-                               deadline, handler, data});
+    const PbStep *shown = pb_plan_get_step(directories->site->plan, step->number - 1);
+
+    return add_visit((PbVisit){directories, shown->account, shown->escalated, TRUE,
+                               shown->context->entered, step->directories, step->context->entered,
+                               step->relative, starts_in_directory(step), deadline, handler, data});
 }
 
 PbVisit *pb_directories_visit_file(PbDirectories *directories, const PbFile *file, gint64 deadline,
                                    PbVisitHandler handler, gpointer data)
 {
-    return add_visit((PbVisit){directories, file->account, file->escalated, FALSE,
-                               file->context->entered, file->relative, stays_inside(file->relative),
-                               deadline, handler, data});
+    const PbFile *shown = pb_plan_get_file(directories->site->plan, file->number - 1);
+
+    return add_visit((PbVisit){directories, shown->account, shown->escalated, FALSE,
+                               shown->context->entered, file->directories, file->context->entered,
+                               file->relative, stays_inside(file->relative), deadline, handler,
+                               data});
 }
 
 void pb_visit_cancel(PbVisit *visit)

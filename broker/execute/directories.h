@@ -2,7 +2,9 @@
  * until the last step or file that needs it is past, so that no mount stays busy for longer.
  *
  * The requester opens it, and any step may then start there, as under sudo. Only where the
- * requester cannot does a step's own identity open it, and then no other identity gains by that. */
+ * requester cannot does a step's own identity open it, and then no other identity gains by that.
+ *
+ * One that depends on a value is opened only when it is needed, and again when its path changes. */
 #pragma once
 
 #include "execute/opener.h"
@@ -26,5 +28,7 @@ PbVisit *pb_directories_visit_file(PbDirectories *directories, const PbFile *fil
                                    PbVisitHandler handler, gpointer data);
 void pb_visit_cancel(PbVisit *visit);
 
-/* The steps beneath `flow` have run, or will not. */
+/* The steps beneath `flow` have run, or will not, in this round of the loops around it. */
 void pb_directories_pass(PbDirectories *directories, const PbFlow *flow);
+/* A round of `loop` begins, in which each chdir beneath it is reached anew. */
+void pb_directories_renew(PbDirectories *directories, const PbFlow *loop);

@@ -282,13 +282,13 @@ static void entry_free(gpointer data)
     g_free(entry);
 }
 
-void pb_group_enter_async(PbGroup *group, const char *job, guint step, pid_t pid,
+void pb_group_enter_async(PbGroup *group, const char *job, const char *name, pid_t pid,
                           GCancellable *cancellable, GAsyncReadyCallback callback, gpointer data)
 {
     g_autoptr(GTask) task = g_task_new(NULL, cancellable, callback, data);
     const Entry entry = {
         .group = group ? g_rc_box_acquire(group) : NULL,
-        .scope = g_strdup_printf("planbroker-%s-step%u.scope", job, step),
+        .scope = g_strdup_printf("planbroker-%s-%s.scope", job, name),
         .pid = pid,
         .deadline = g_get_monotonic_time() + SYSTEMD_TIMEOUT_MILLISECONDS * G_TIME_SPAN_MILLISECOND,
     };

@@ -20,8 +20,8 @@ void pb_group_unref(PbGroup *group);
 PbLimits pb_group_subtract(const PbGroup *group, PbLimits limits);
 
 /* Moves `pid` into a scope of its own, within `group` unless that is NULL, and finishes once the
- * kernel shows it there under the limits. */
-void pb_group_enter_async(PbGroup *group, const char *job, guint step, pid_t pid,
+ * kernel shows it there under the limits. `name` is unique within the job. */
+void pb_group_enter_async(PbGroup *group, const char *job, const char *name, pid_t pid,
                           GCancellable *cancellable, GAsyncReadyCallback callback, gpointer data);
 gboolean pb_group_enter_finish(GAsyncResult *result, GError **error);
 

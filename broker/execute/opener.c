@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-enum {
-    HELPER_SLACK_MILLISECONDS = 500,
-};
-
 struct PbOpener {
     PbChannel *channel;
     char *what;
@@ -19,12 +15,6 @@ struct PbOpener {
     PbOpenerHandler handler;
     gpointer data;
 };
-
-guint64 pb_deadline_for_helper(gint64 deadline)
-{
-    return (guint64)MAX(deadline - g_get_monotonic_time(), 0) / G_TIME_SPAN_MILLISECOND +
-           HELPER_SLACK_MILLISECONDS;
-}
 
 const char *pb_opener_describe(int cause)
 {
@@ -72,7 +62,7 @@ static PbOpener *start(PbSite *site, const PbErrand *errand, const char *verb, c
     opener->handler = handler;
     opener->data = data;
     message.header.flags = PB_WIRE_PARCEL;
-    message.header.milliseconds = pb_deadline_for_helper(deadline);
+    message.header.milliseconds = pb_site_tell_deadline(site, deadline);
     opener->channel = pb_site_send(site, errand, message, &error);
     if (opener->channel) {
         pb_channel_listen(opener->channel, on_message, opener);

@@ -10,7 +10,7 @@ typedef struct PbOpener PbOpener;
  * `fault` when it lies with the broker. Never called before the opener is returned. */
 typedef void (*PbOpenerHandler)(int fd, const char *problem, const PbFault *fault, gpointer data);
 
-/* `deadline` is in g_get_monotonic_time()'s terms. A file comes in a parcel (see wire.h). */
+/* `deadline` is by the site's clock. A file comes in a parcel (see wire.h). */
 PbOpener *pb_opener_open_file(PbSite *site, const PbFile *file, const PbAnchor *anchor,
                               gint64 deadline, PbOpenerHandler handler, gpointer data);
 PbOpener *pb_opener_open_workspace(PbSite *site, const PbStep *step, gint64 deadline,
@@ -27,6 +27,3 @@ void pb_opener_free(PbOpener *opener);
 
 /* Words for the errno of a helper that could not open or enter something. */
 const char *pb_opener_describe(int cause);
-
-/* What a helper is told of `deadline`. It lies a little later, so the daemon acts first. */
-guint64 pb_deadline_for_helper(gint64 deadline);

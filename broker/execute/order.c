@@ -1,8 +1,11 @@
 #include "execute/order.h"
 
 #include "common/cleanup.h"
+#include "execute/logic.h"
 #include "execute/pipes.h"
 #include "execute/redirect.h"
+#include "execute/step.h"
+#include "execute/wish.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -17,6 +20,10 @@ static void begin_pipe(PbTask *task)
 {
     const PbFlow *flow = task->flow;
     g_autoptr(GError) error = NULL;
+    /* The plan's clock stands still while one stage waits for an answer, but no helper's does. */
+    if (flow->may_ask)
+        task->place.deadline += task->run->site.settings.question_seconds * G_TIME_SPAN_SECOND;
+
     PbTask *writer = pb_task_add_child(task, 0);
 
     for (guint i = 1; i < flow->children->len; i++) {
@@ -32,6 +39,7 @@ static void begin_pipe(PbTask *task)
         PbTask *reader = pb_task_add_child(task, i);
         reader->pipe_ends[0] = reader->place.fds[STDIN_FILENO] = ends[0];
         writer->pipe_ends[1] = writer->place.fds[STDOUT_FILENO] = ends[1];
+        writer->place.files[STDOUT_FILENO] = NULL;
         reader->place.own_input =
             pb_pipe_may_be_owned(task->run->site.plan, writer->flow, reader->flow);
         writer = reader;
@@ -85,12 +93,13 @@ static void begin_limits(PbTask *task)
     PbPlace *place = &pb_task_add_child(task, 0)->place;
 
     if (pb_limits_need_unit(limits)) {
-        task->group = pb_group_new(place->group, task->run->site.job, ++task->run->groups, limits);
+        task->group =
+            pb_group_new(place->group, task->run->site.job, ++task->run->site.groups, limits);
         place->group = task->group;
     }
     if (limits->seconds) {
         task->timer = g_timeout_add_once((guint)limits->seconds * 1000, on_time_limit, task);
-        place->deadline = MIN(place->deadline, g_get_monotonic_time() +
+        place->deadline = MIN(place->deadline, pb_site_get_time(&task->run->site) +
                                                    (gint64)limits->seconds * G_TIME_SPAN_SECOND);
     }
 }
@@ -100,20 +109,27 @@ static void limit_cleanup(PbTask *task)
     task->timer = g_timeout_add_once(CLEANUP_SECONDS * 1000, stop_children, task);
 }
 
+static void leave_with(PbTask *task, const PbTask *child)
+{
+    if (!child->leaving)
+        return;
+    task->leaving = TRUE;
+    task->label = child->label;
+}
+
 static void finally_child_finished(PbTask *task, const PbTask *child)
 {
+    leave_with(task, child);
     if (task->cleaning_up) {
-        task->leaving |= child->leaving;
         pb_task_finish(task, task->status && !child->leaving ? task->status : child->status);
         return;
     }
 
     PbPlace *place = &pb_task_add_child(task, 1)->place;
-    const gint64 from = task->stopped ? g_get_monotonic_time() : place->deadline;
+    const gint64 from = task->stopped ? pb_site_get_time(&task->run->site) : place->deadline;
 
     place->deadline = from + CLEANUP_SECONDS * G_TIME_SPAN_SECOND;
     task->status = place->last_status = child->status;
-    task->leaving = child->leaving;
     task->cleaning_up = TRUE;
     if (task->stopped)
         limit_cleanup(task);
@@ -127,17 +143,23 @@ static void continue_list(PbTask *task, const PbTask *child, gboolean go_on)
         pb_task_finish(task, child->status);
 }
 
+static void begin_first_child(PbTask *task)
+{
+    pb_task_add_child(task, 0);
+}
+
 static void begin(PbTask *task)
 {
-    const int status = task->flow->node->status;
-
     switch (task->flow->kind) {
+    case PB_FLOW_STEP:
+        pb_step_task_begin(task);
+        break;
     case PB_FLOW_PIPE:
         begin_pipe(task);
         break;
     case PB_FLOW_REDIRECT:
     case PB_FLOW_INPUT:
-        pb_redirect_begin(task);
+        pb_wish_fill(task, pb_redirect_begin);
         break;
     case PB_FLOW_LIMITS:
         begin_limits(task);
@@ -145,29 +167,38 @@ static void begin(PbTask *task)
     case PB_FLOW_SEQ:
     case PB_FLOW_ALT:
     case PB_FLOW_EACH:
-    case PB_FLOW_FINALLY:
     case PB_FLOW_ACCEPT:
     case PB_FLOW_BLOCK:
-        pb_task_add_child(task, 0);
+        begin_first_child(task);
+        break;
+    case PB_FLOW_FINALLY:
+        pb_wish_cleanup(task, begin_first_child);
         break;
     case PB_FLOW_EXIT:
-        task->leaving = TRUE;
-        pb_task_finish(task, status == PB_LAST_STATUS ? task->place.last_status : status);
+    case PB_FLOW_LET:
+    case PB_FLOW_CAPTURE:
+    case PB_FLOW_TEST:
+    case PB_FLOW_STATUS:
+    case PB_FLOW_IF:
+    case PB_FLOW_FOR:
+    case PB_FLOW_WHILE:
+        pb_logic_begin(task);
         break;
-    case PB_FLOW_STEP:
-        g_assert_not_reached();
     }
 }
 
-static gboolean holds_up_exit(PbFlowKind kind)
+static gboolean holds_up_exit(const PbFlow *flow, const char *label)
 {
-    return kind == PB_FLOW_BLOCK || kind == PB_FLOW_PIPE || kind == PB_FLOW_FINALLY;
+    if (flow->kind == PB_FLOW_BLOCK)
+        return g_strcmp0(flow->node->name, label) == 0;
+    return flow->kind == PB_FLOW_PIPE || flow->kind == PB_FLOW_CAPTURE ||
+           flow->kind == PB_FLOW_FINALLY;
 }
 
 static void child_finished(PbTask *task, const PbTask *child)
 {
-    if (child->leaving && !task->out_of_time && !holds_up_exit(task->flow->kind)) {
-        task->leaving = TRUE;
+    if (child->leaving && !task->out_of_time && !holds_up_exit(task->flow, child->label)) {
+        leave_with(task, child);
         pb_task_finish(task, child->status);
         return;
     }
@@ -193,7 +224,7 @@ static void child_finished(PbTask *task, const PbTask *child)
                                  : MAX(child->status, 1));
         break;
     case PB_FLOW_LIMITS:
-        task->leaving = child->leaving;
+        leave_with(task, child);
         pb_task_finish(task, task->out_of_time ? PB_STATUS_TIMED_OUT : child->status);
         break;
     case PB_FLOW_REDIRECT:
@@ -201,7 +232,16 @@ static void child_finished(PbTask *task, const PbTask *child)
     case PB_FLOW_BLOCK:
         pb_task_finish(task, child->status);
         break;
+    case PB_FLOW_CAPTURE:
+    case PB_FLOW_IF:
+    case PB_FLOW_FOR:
+    case PB_FLOW_WHILE:
+        pb_logic_child_finished(task, child);
+        break;
     case PB_FLOW_EXIT:
+    case PB_FLOW_LET:
+    case PB_FLOW_TEST:
+    case PB_FLOW_STATUS:
     case PB_FLOW_STEP:
         g_assert_not_reached();
     }
@@ -223,7 +263,11 @@ static void stop(PbTask *task)
 {
     if (task->flow->kind == PB_FLOW_PIPE)
         keep_pipes_open(task);
-    if (task->opener || task->visit)
+    if (task->wish)
+        pb_wish_withdraw(task);
+    else if (task->step)
+        pb_step_task_stop(task);
+    else if (task->opener || task->visit)
         pb_redirect_give_up(task);
     else if (task->cleaning_up)
         limit_cleanup(task);

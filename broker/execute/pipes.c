@@ -30,10 +30,16 @@ gboolean pb_pipe_open_for_bus(int ends[2], GError **error)
     return TRUE;
 }
 
+/* What the daemon prints passes through no process of the requester's. */
+static gboolean gets_pipe(const PbStep *step)
+{
+    return step->work != PB_WORK_PRINT;
+}
+
 static gboolean has_other_than_root(const PbPlan *plan, const PbFlow *flow)
 {
     for (guint i = flow->first_step; i < flow->end_step; i++) {
-        if (!pb_plan_get_step(plan, i)->account->is_root)
+        if (gets_pipe(pb_plan_get_step(plan, i)) && !pb_plan_get_step(plan, i)->account->is_root)
             return TRUE;
     }
     return FALSE;
@@ -42,20 +48,23 @@ static gboolean has_other_than_root(const PbPlan *plan, const PbFlow *flow)
 gboolean pb_pipe_open_between(int ends[2], const PbPlan *plan, const PbFlow *writer,
                               const PbFlow *reader, GError **error)
 {
-    return pb_pipe_open(ends, has_other_than_root(plan, reader), has_other_than_root(plan, writer),
-                        error);
+    return pb_pipe_open(ends, reader && has_other_than_root(plan, reader),
+                        has_other_than_root(plan, writer), error);
 }
 
 gboolean pb_pipe_may_be_owned(const PbPlan *plan, const PbFlow *writer, const PbFlow *reader)
 {
+    const char *previous = NULL;
     gboolean mixed = FALSE;
     gboolean gains = FALSE;
 
     for (guint i = reader->first_step; i < reader->end_step; i++) {
         const PbStep *step = pb_plan_get_step(plan, i);
 
-        mixed |= !g_str_equal(step->account->name,
-                              pb_plan_get_step(plan, reader->first_step)->account->name);
+        if (!gets_pipe(step))
+            continue;
+        mixed |= previous && !g_str_equal(step->account->name, previous);
+        previous = step->account->name;
         gains |= !step->account->is_root && (writer || step->escalated);
     }
     return !mixed || !gains || (writer && has_other_than_root(plan, writer));

@@ -14,7 +14,7 @@ gboolean pb_pipe_open_for_bus(int ends[2], GError **error);
 /* The same, where the reader can answer. */
 gboolean pb_pipe_open_two_way(int ends[2], GError **error);
 
-/* The pipe from one stage to the next. */
+/* The pipe from one stage to the next, or with a NULL `reader` to the daemon. */
 gboolean pb_pipe_open_between(int ends[2], const PbPlan *plan, const PbFlow *writer,
                               const PbFlow *reader, GError **error);
 

@@ -5,7 +5,6 @@
 #include "execute/command.h"
 #include "execute/directories.h"
 #include "execute/workspace.h"
-#include "plan/language/bounds.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -155,9 +154,13 @@ static void on_entered(GObject *source, GAsyncResult *result, gpointer data)
 /* Under limits only the step enters, so that it cannot starve its supervisor. */
 static void on_held(PbProcess *process, const PbWireHeader *header)
 {
+    const guint turns = process->outcome->turns;
+    g_autofree char *name = turns > 1 ? g_strdup_printf("step%u_%u", process->step->number, turns)
+                                      : g_strdup_printf("step%u", process->step->number);
+
     if (!process->stopped)
-        pb_group_enter_async(process->place.group, process->site->job, process->step->number,
-                             header->value, process->entering, on_entered, process);
+        pb_group_enter_async(process->place.group, process->site->job, name, header->value,
+                             process->entering, on_entered, process);
 }
 
 static void on_message(PbWireMessage *message, gpointer data)
@@ -232,7 +235,7 @@ static PbChannel *send_start(PbProcess *process, const PbAnchor *anchor, GError 
                            (process->place.own_input ? PB_WIRE_OWN_INPUT : 0);
     for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
         apply_setting(step, setting, &errand, &message.header.flags);
-    message.header.milliseconds = pb_deadline_for_helper(process->place.deadline);
+    message.header.milliseconds = pb_site_tell_deadline(process->site, process->place.deadline);
     message.fds[PB_SLOT_STDIN] = text ? input : process->place.fds[STDIN_FILENO];
     message.fds[PB_SLOT_STDOUT] = process->place.fds[STDOUT_FILENO];
     message.fds[PB_SLOT_STDERR] = process->place.fds[STDERR_FILENO];
@@ -326,8 +329,7 @@ PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *pla
                            .report = -1,
                            .began = g_get_monotonic_time()};
     if (step->context->workspace && pb_limits_need_unit(&defaults)) {
-        process->own_group =
-            pb_group_new(place->group, site->job, PB_MAX_NODES + step->number, &defaults);
+        process->own_group = pb_group_new(place->group, site->job, ++site->groups, &defaults);
         process->place.group = process->own_group;
     }
     process->visit =

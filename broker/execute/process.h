@@ -8,10 +8,11 @@
 /* Where a node stands. It borrows all of this from the nodes above it. */
 typedef struct {
     int fds[3];
-    gint64 deadline;    /* in g_get_monotonic_time()'s terms */
-    PbGroup *group;     /* or NULL */
-    gboolean own_input; /* a step may be made the owner of fds[0] */
-    int last_status;    /* of the node that ended just before */
+    gint64 deadline;        /* by the site's clock */
+    PbGroup *group;         /* or NULL */
+    gboolean own_input;     /* a step may be made the owner of fds[0] */
+    int last_status;        /* of the node that ended just before */
+    const PbFile *files[3]; /* for an output that is a file, and so not the daemon's to write to */
 } PbPlace;
 
 typedef struct PbProcess PbProcess;

@@ -9,11 +9,6 @@ enum {
     STATUS_FILE_NOT_OPENED = 1,
 };
 
-static const PbFile *get_file(const PbTask *task)
-{
-    return pb_plan_get_file(task->run->site.plan, (guint)task->flow->file);
-}
-
 static void begin_with_input(PbTask *task, int fd, gboolean may_be_owned)
 {
     PbPlace *place = &pb_task_add_child(task, 0)->place;
@@ -22,15 +17,18 @@ static void begin_with_input(PbTask *task, int fd, gboolean may_be_owned)
     place->own_input = may_be_owned;
 }
 
-static void begin_with_output(PbTask *task, int fd)
+/* `file` is the one that `fd` leads to, or NULL. */
+static void begin_with_output(PbTask *task, int fd, const PbFile *file)
 {
     const PbStreams streams = task->flow->node->streams;
-    int *fds = pb_task_add_child(task, 0)->place.fds;
+    PbPlace *place = &pb_task_add_child(task, 0)->place;
 
-    if (streams != PB_STREAMS_STDERR)
-        fds[STDOUT_FILENO] = fd;
-    if (streams != PB_STREAMS_STDOUT)
-        fds[STDERR_FILENO] = fd;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (streams == (stream == STDOUT_FILENO ? PB_STREAMS_STDERR : PB_STREAMS_STDOUT))
+            continue;
+        place->fds[stream] = fd;
+        place->files[stream] = file;
+    }
 }
 
 static void end_unopened(PbTask *task, const char *problem, const PbFault *fault)
@@ -39,10 +37,8 @@ static void end_unopened(PbTask *task, const char *problem, const PbFault *fault
     g_autofree char *why = g_strdup(fault ? fault->message : problem);
     const PbFault failure = {fault ? fault->code : PB_ERROR_NONE, why};
 
-    for (guint i = task->flow->first_step; i < task->flow->end_step; i++)
-        run->setup.outcomes[i] =
-            (PbOutcome){PB_STEP_NOT_STARTED, STATUS_FILE_NOT_OPENED, g_strdup(why)};
-    run->observer->file_failed(get_file(task), why, run->data);
+    pb_task_give_up_steps(task, STATUS_FILE_NOT_OPENED, why);
+    run->observer->file_failed(task->file, why, run->data);
     pb_task_finish(task, STATUS_FILE_NOT_OPENED);
     if (failure.code)
         pb_task_fail(task, &failure);
@@ -61,7 +57,7 @@ static void on_opened(int fd, const char *problem, const PbFault *fault, gpointe
     if (task->flow->kind == PB_FLOW_INPUT)
         begin_with_input(task, fd, FALSE);
     else
-        begin_with_output(task, fd);
+        begin_with_output(task, fd, task->file);
 }
 
 static void on_arrived(const PbAnchor *anchor, const char *problem, const PbFault *fault,
@@ -71,7 +67,7 @@ static void on_arrived(const PbAnchor *anchor, const char *problem, const PbFaul
 
     task->visit = NULL;
     if (anchor)
-        task->opener = pb_opener_open_file(&task->run->site, get_file(task), anchor,
+        task->opener = pb_opener_open_file(&task->run->site, task->file, anchor,
                                            task->place.deadline, on_opened, task);
     else
         end_unopened(task, problem, fault);
@@ -82,7 +78,7 @@ void pb_redirect_permit(PbTask *task, const PbFault *fault)
     if (fault || task->stopped)
         end_unopened(task, "stopped before the file was opened", fault);
     else
-        task->visit = pb_directories_visit_file(task->run->site.directories, get_file(task),
+        task->visit = pb_directories_visit_file(task->run->site.directories, task->file,
                                                 task->place.deadline, on_arrived, task);
 }
 
@@ -111,19 +107,20 @@ void pb_redirect_begin(PbTask *task)
     const PbPlan *plan = run->site.plan;
     const PbNode *node = task->flow->node;
 
-    if (task->flow->file != PB_NO_FILE) {
+    const int stream = node->target == PB_TARGET_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
+
+    if (task->file) {
+        g_assert(task->file->use != PB_USE_OPEN);
         run->opening[task->flow->file] = task;
-        run->observer->file_opening(get_file(task), run->data);
+        run->observer->file_opening(task->file, run->data);
     } else if (node->input == PB_INPUT_TEXT) {
-        begin_with_text(task, node->text);
+        begin_with_text(task, task->filling ? task->filling->leaf->text : node->text);
     } else if (node->input == PB_INPUT_REQUESTER) {
         begin_with_input(task, run->setup.requester_input,
                          pb_pipe_may_be_owned(plan, NULL, pb_plan_get_flow(plan)));
     } else if (node->target == PB_TARGET_DEV_NULL) {
-        begin_with_output(task, run->null);
+        begin_with_output(task, run->null, NULL);
     } else {
-        begin_with_output(
-            task,
-            task->place.fds[node->target == PB_TARGET_STDOUT ? STDOUT_FILENO : STDERR_FILENO]);
+        begin_with_output(task, task->place.fds[stream], task->place.files[stream]);
     }
 }

@@ -3,13 +3,14 @@
 #include "common/cleanup.h"
 #include "execute/order.h"
 #include "execute/redirect.h"
+#include "execute/step.h"
 #include "execute/workspace.h"
 
 #include <fcntl.h>
 
 void pb_run_permit(PbRun *run, const PbStep *step, const PbFault *fault)
 {
-    pb_task_permit(g_steal_pointer(&run->starting[step->number - 1]), fault);
+    pb_step_task_permit(g_steal_pointer(&run->starting[step->number - 1]), fault);
 }
 
 void pb_run_permit_file(PbRun *run, const PbFile *file, const PbFault *fault)
@@ -22,8 +23,23 @@ static void on_deadline(gpointer data)
     PbRun *run = data;
 
     run->deadline_timer = 0;
+    run->deadline = 0;
     run->observer->timed_out(run->data);
     pb_run_stop(run, 0);
+}
+
+void pb_run_pause(PbRun *run, gboolean paused)
+{
+    PbSite *site = &run->site;
+
+    if (site->pause_began)
+        site->paused += g_get_monotonic_time() - site->pause_began;
+    site->pause_began = paused ? g_get_monotonic_time() : 0;
+    g_clear_handle_id(&run->deadline_timer, g_source_remove);
+    if (!paused && run->deadline)
+        run->deadline_timer = g_timeout_add_once(
+            (guint)(MAX(run->deadline - pb_site_get_time(site), 0) / G_TIME_SPAN_MILLISECOND),
+            on_deadline, run);
 }
 
 PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpointer data)
@@ -48,11 +64,14 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
     run->starting = g_new0(PbTask *, pb_plan_count_steps(setup->plan));
     run->opening = g_new0(PbTask *, pb_plan_count_files(setup->plan));
     run->null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    run->deadline_timer = g_timeout_add_once(timeout * 1000, on_deadline, run);
+    run->values = pb_values_new();
+    run->began = pb_site_get_time(&run->site);
+    run->deadline = run->began + timeout * G_TIME_SPAN_SECOND;
+    pb_run_pause(run, FALSE);
 
     const PbPlace place = {
         .fds = {run->null, setup->outputs[0], setup->outputs[1]},
-        .deadline = g_get_monotonic_time() + timeout * G_TIME_SPAN_SECOND,
+        .deadline = run->deadline,
     };
     run->root = pb_task_new(run, pb_plan_get_flow(setup->plan), &place);
     return run;
@@ -74,6 +93,7 @@ void pb_run_free(PbRun *run)
     pb_directories_free(run->site.directories);
     pb_workspaces_free(run->site.workspaces);
     pb_fd_close(&run->null);
+    pb_values_free(run->values);
     g_free(run->starting);
     g_free(run->opening);
     g_free(run);

@@ -11,6 +11,9 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
 void pb_run_permit(PbRun *run, const PbStep *step, const PbFault *fault);
 void pb_run_permit_file(PbRun *run, const PbFile *file, const PbFault *fault);
 
+/* Stops the plan's clock, or lets it go on. */
+void pb_run_pause(PbRun *run, gboolean paused);
+
 /* Ends the running steps and starts no others, except for cleanups. `signal_number` is as
  * PB_WIRE_STOP takes it. */
 void pb_run_stop(PbRun *run, int signal_number);

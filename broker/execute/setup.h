@@ -5,6 +5,7 @@
 #include "execute/site.h"
 
 typedef struct PbRun PbRun;
+typedef struct PbWish PbWish;
 
 typedef struct {
     /* Answer with pb_run_permit(), then or later. */
@@ -13,6 +14,9 @@ typedef struct {
     /* Answer with pb_run_permit_file(), then or later. */
     void (*file_opening)(const PbFile *file, gpointer data);
     void (*file_failed)(const PbFile *file, const char *problem, gpointer data);
+    /* Answer as wish.h says, later and only while it has not been withdrawn. */
+    void (*wish_made)(PbWish *wish, gpointer data);
+    void (*wish_withdrawn)(PbWish *wish, gpointer data);
     /* The run stops itself after these two. */
     void (*timed_out)(gpointer data);
     void (*failed)(const PbFault *fault, gpointer data);

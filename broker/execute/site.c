@@ -4,6 +4,21 @@
 
 #include <string.h>
 
+enum {
+    HELPER_SLACK_MILLISECONDS = 500,
+};
+
+gint64 pb_site_get_time(const PbSite *site)
+{
+    return (site->pause_began ? site->pause_began : g_get_monotonic_time()) - site->paused;
+}
+
+guint64 pb_site_tell_deadline(const PbSite *site, gint64 deadline)
+{
+    return (guint64)MAX(deadline - pb_site_get_time(site), 0) / G_TIME_SPAN_MILLISECOND +
+           HELPER_SLACK_MILLISECONDS;
+}
+
 static void append_strings(GString *spec, const char *const *strings)
 {
     for (gsize i = 0; strings && strings[i]; i++)

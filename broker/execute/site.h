@@ -8,6 +8,7 @@ typedef struct {
     PbEscalator escalator;
     const char *search_path;
     PbLimits sandbox_limits; /* for a sandbox, where no limits node sets them; enforceable here */
+    guint question_seconds;  /* how long a question may wait */
 } PbRunSettings;
 
 typedef struct PbDirectories PbDirectories;
@@ -25,7 +26,16 @@ typedef struct {
     PbChannel *own_helper;
     PbChannel *spare;     /* forked from it while a step runs, for the next one */
     GPtrArray *lingering; /* PbChannel of steps that left processes; they drain once it closes */
+    guint groups;         /* how many have been made */
+    gint64 paused;        /* for how long the plan's clock has stood still */
+    gint64 pause_began;   /* or 0 while it runs */
 } PbSite;
+
+/* The plan's clock, in microseconds, by which deadlines go. */
+gint64 pb_site_get_time(const PbSite *site);
+/* What a helper is told of `deadline`, in milliseconds. It lies a little later, so the daemon acts
+ * first. */
+guint64 pb_site_tell_deadline(const PbSite *site, gint64 deadline);
 
 /* Where an errand starts. */
 typedef struct {

@@ -2,11 +2,8 @@
 
 #include "common/cleanup.h"
 #include "execute/closer.h"
-
-static const PbStep *get_step(const PbTask *task)
-{
-    return pb_plan_get_step(task->run->site.plan, task->flow->first_step);
-}
+#include "execute/pipes.h"
+#include "execute/turns.h"
 
 static void begin(gpointer data)
 {
@@ -18,12 +15,15 @@ static void begin(gpointer data)
         pb_task_finish(task, PB_STATUS_REFUSED);
     } else if (task->stopped) {
         pb_task_finish(task, PB_STATUS_REFUSED);
-    } else if (task->flow->kind == PB_FLOW_STEP) {
-        run->starting[task->flow->first_step] = task;
-        run->observer->step_starting(get_step(task), run->data);
     } else {
         run->order->begin(task);
     }
+}
+
+static gboolean evaluates(const PbFlow *flow)
+{
+    return flow->node->operand || flow->use != PB_USE_NONE ||
+           (flow->kind == PB_FLOW_FINALLY && flow->may_ask);
 }
 
 PbTask *pb_task_new(PbRun *run, const PbFlow *flow, const PbPlace *place)
@@ -38,7 +38,14 @@ PbTask *pb_task_new(PbRun *run, const PbFlow *flow, const PbPlace *place)
                      .text = -1,
                      .pipe_ends = {-1, -1},
                      .writers_end = -1};
-    g_timeout_add_once(0, begin, task);
+    if (flow->kind == PB_FLOW_STEP)
+        task->step = pb_plan_get_step(run->site.plan, flow->first_step);
+    if (flow->file != PB_NO_FILE)
+        task->file = pb_plan_get_file(run->site.plan, (guint)flow->file);
+    if (evaluates(flow))
+        pb_turns_wait(pb_plan_get_requester(run->site.plan)->uid, begin, task);
+    else
+        g_timeout_add_once(0, begin, task);
     return task;
 }
 
@@ -46,6 +53,9 @@ static void task_free(PbTask *task)
 {
     g_clear_pointer(&task->process, pb_process_free);
     g_clear_pointer(&task->group, pb_group_unref);
+    g_clear_pointer(&task->gatherer, pb_gatherer_free);
+    g_clear_pointer(&task->filling, pb_filling_unref);
+    g_clear_pointer(&task->filled, pb_plan_unref);
     pb_fd_close(&task->text);
     pb_fd_close(&task->pipe_ends[0]);
     pb_fd_close(&task->pipe_ends[1]);
@@ -88,6 +98,7 @@ void pb_task_finish(PbTask *task, int status)
     g_clear_handle_id(&task->timer, g_source_remove);
     g_clear_pointer(&task->opener, pb_opener_free);
     g_clear_pointer(&task->visit, pb_visit_cancel);
+    g_clear_pointer(&task->printer, pb_printer_free);
     pb_directories_pass(task->run->site.directories, task->flow);
     /* The next step may want to run the file, which it cannot while that is open for writing. */
     if (task->parcel >= 0)
@@ -107,41 +118,65 @@ void pb_task_stop(PbTask *task)
     if (task->stopped || task->finishing)
         return;
     task->stopped = TRUE;
-    if (task->process)
-        pb_process_stop(task->process);
-    else
-        task->run->order->stop(task);
+    task->run->order->stop(task);
 }
 
-static void on_step_ended(const PbFault *fault, gpointer data)
+void pb_task_fail_value(PbTask *task, const GError *error)
 {
-    PbTask *task = data;
-    PbRun *run = task->run;
-    PbOutcome *outcome = &run->setup.outcomes[task->flow->first_step];
+    const char *pointer = task->flow->node->pointer;
+    const char *place = error->message[0] == '/' ? "" : pointer;
+    g_autofree char *step =
+        task->step ? g_strdup_printf("step %u, ", task->step->number) : g_strdup("");
+    g_autofree char *message = g_strconcat(step, place, *place ? ": " : "", error->message, NULL);
 
-    for (const PbTask *above = task->parent; above && task->stopped; above = above->parent) {
-        if (above->out_of_time)
-            outcome->limit_hit = "seconds";
+    pb_task_fail(task, &(PbFault){PB_ERROR_VALUE_FAILED, message});
+}
+
+static void set_number(PbValues *values, const char *name, gint64 number)
+{
+    pb_values_set(values, name, pb_words_of(g_strdup_printf("%" G_GINT64_FORMAT, number)), NULL);
+}
+
+PbEvaluation pb_task_evaluate(const PbTask *task, GError **error)
+{
+    const PbRun *run = task->run;
+
+    set_number(run->values, PB_VALUE_STATUS, task->place.last_status);
+    set_number(run->values, PB_VALUE_CLOCK,
+               (g_get_monotonic_time() - run->began) / G_TIME_SPAN_MILLISECOND);
+    return pb_evaluation_begin(run->values, error);
+}
+
+static void on_overflow(const GError *error, gpointer task)
+{
+    pb_task_fail_value(task, error);
+    pb_task_stop(task); /* a cleanup outlives the stop of the run */
+}
+
+gboolean pb_task_gather(PbTask *task, PbPlace *place)
+{
+    g_autoptr(GError) error = NULL;
+    int ends[2];
+
+    if (!pb_pipe_open_between(ends, task->run->site.plan, task->flow, NULL, &error)) {
+        pb_task_fail(task, &(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message});
+        pb_task_stop(task);
+        return FALSE;
     }
-    pb_task_finish(task, outcome->status);
-    if (fault)
-        pb_task_fail(task, fault);
-    run->observer->step_finished(get_step(task), run->data);
+    task->gatherer = pb_gatherer_new(ends, task->run->values, on_overflow, task);
+    place->fds[STDOUT_FILENO] = ends[1];
+    place->files[STDOUT_FILENO] = NULL;
+    return TRUE;
 }
 
-void pb_task_permit(PbTask *task, const PbFault *fault)
+void pb_task_give_up_steps(const PbTask *task, int status, const char *why)
 {
-    PbRun *run = task->run;
-    const PbStep *step = get_step(task);
-    PbOutcome *outcome = &run->setup.outcomes[step->number - 1];
+    for (guint i = task->flow->first_step; i < task->flow->end_step; i++) {
+        PbOutcome *outcome = &task->run->setup.outcomes[i];
 
-    if (fault || task->stopped) {
+        pb_outcome_renew(outcome);
         outcome->state = PB_STEP_NOT_STARTED;
-        outcome->status = PB_STATUS_REFUSED;
-        outcome->error = g_strdup(fault ? fault->message : "stopped before it started");
-        on_step_ended(fault, task);
-        return;
+        outcome->status = status;
+        outcome->error = g_strdup(why);
     }
-    outcome->state = PB_STEP_RUNNING;
-    task->process = pb_process_start(&run->site, step, &task->place, outcome, on_step_ended, task);
 }

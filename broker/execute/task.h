@@ -1,10 +1,12 @@
-/* Inside the executor: one node of the flow while it runs. A task that is a step asks for its
- * permit and starts its process; what any other task does is its run's order. */
+/* Inside the executor: one node of the flow while it runs. What it does is its run's order. */
 #pragma once
 
 #include "execute/directories.h"
+#include "execute/gatherer.h"
+#include "execute/printer.h"
 #include "execute/process.h"
 #include "execute/setup.h"
+#include "plan/language/filling.h"
 
 typedef struct PbTask PbTask;
 
@@ -24,7 +26,10 @@ struct PbRun {
     PbTask **starting; /* for each step, the task that waits for its permit */
     PbTask **opening;  /* and for each file */
     int null;
-    guint groups;
+    PbValues *values;
+    guint rounds; /* of all its loops */
+    gint64 began;
+    gint64 deadline;
     guint deadline_timer;
 };
 
@@ -37,8 +42,16 @@ struct PbTask {
     GPtrArray *children; /* the tasks that run beneath it now */
     gboolean stopped;
     gboolean finishing;
-    gboolean leaving; /* it ends by an exit */
+    gboolean leaving;  /* it ends by an exit */
+    const char *label; /* of that exit, or NULL */
     int status;
+
+    /* Its step or file. For a template they are those that were filled in and authorized. */
+    const PbStep *step;
+    const PbFile *file;
+    PbFilling *filling;
+    PbPlan *filled;
+    PbWish *wish;
 
     /* What it owns until it ends: a file, a text, or a stage's ends of its pipes. */
     int parcel;
@@ -50,7 +63,11 @@ struct PbTask {
     PbProcess *process;
     PbVisit *visit;
     PbOpener *opener;
+    PbGatherer *gatherer;
+    PbPrinter *printer;
+    PbStep writer; /* a print into a file, as its opener's step */
 
+    guint rounds;         /* for, while: how many have begun */
     guint failed_stage;   /* pipe: one more than the index that `status` comes from */
     gboolean cleaning_up; /* finally */
     gboolean out_of_time; /* limits */
@@ -65,10 +82,19 @@ PbTask *pb_task_add_child(PbTask *task, guint index);
 /* The parent learns of it from the main loop. */
 void pb_task_finish(PbTask *task, int status);
 
+void pb_task_stop(PbTask *task);
+
 /* Tells the observer, and stops the whole run. */
 void pb_task_fail(PbTask *task, const PbFault *fault);
 
-void pb_task_stop(PbTask *task);
+/* The same for a value that cannot be made. It does not finish the task. */
+void pb_task_fail_value(PbTask *task, const GError *error);
 
-/* For a task that is a step. `fault` is NULL to let it start. */
-void pb_task_permit(PbTask *task, const PbFault *fault);
+/* With the values of this moment. */
+PbEvaluation pb_task_evaluate(const PbTask *task, GError **error);
+
+/* Sends the standard output of `place` to the task's gatherer. FALSE once the run has failed. */
+gboolean pb_task_gather(PbTask *task, PbPlace *place);
+
+/* Notes that no step beneath it has started, and why. */
+void pb_task_give_up_steps(const PbTask *task, int status, const char *why);

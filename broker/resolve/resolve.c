@@ -4,6 +4,7 @@
 #include "common/cleanup.h"
 #include "common/walk.h"
 #include "plan/bound/reach.h"
+#include "resolve/seal.h"
 
 #include <errno.h>
 #include <pwd.h>
@@ -179,6 +180,8 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
                             &g_array_index(facts->programs, PbProgram, i));
     }
     pb_reach_trace(facts, compiled, search_path, look);
+    if (!failure && compiled->has_secret)
+        facts->seal = pb_seal_make(requester, pb_request_get_tree(request), &failure);
     if (failure) {
         g_propagate_error(error, failure);
         g_clear_pointer(&facts, pb_facts_free);

@@ -1,9 +1,10 @@
-/* file-helper: the program behind the write-file, edit-file and workspace steps.
+/* file-helper: the program behind every step that is not a command.
  *
  * It is started like any other step, already under the step's identity, and has no power of its
  * own. It may run as root in directories that somebody else changes meanwhile. */
 #include "common/cleanup.h"
 #include "helpers/files/text-file.h"
+#include "helpers/files/value.h"
 #include "helpers/files/workspace.h"
 
 #include <err.h>
@@ -21,6 +22,9 @@ static const struct {
     {"write", 3, 3, pb_text_file_write},
     {"edit", 1, 1, pb_text_file_edit},
     {"workspace", 2, INT_MAX, pb_workspace_act},
+    {"glob", 1, INT_MAX, pb_value_glob},
+    {"read", 2, 2, pb_value_read},
+    {"print", 0, 0, pb_value_print},
 };
 
 int main(int argc, char **argv)
@@ -36,5 +40,6 @@ int main(int argc, char **argv)
             return commands[i].run(argv + 2);
     }
     errx(EXIT_FAILURE, "planbrokerd starts this program, with: write PATH MODE fail|replace, "
-                       "edit PATH, or workspace ACTION TO ITEM...");
+                       "edit PATH, workspace ACTION TO ITEM..., glob PATTERN..., read DELIMITER "
+                       "raw|escapes, or print");
 }

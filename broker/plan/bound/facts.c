@@ -44,6 +44,7 @@ void pb_facts_free(PbFacts *facts)
     pb_account_free(facts->requester);
     g_hash_table_unref(facts->accounts);
     g_array_unref(facts->programs);
+    g_free(facts->seal);
     g_free(facts);
 }
 

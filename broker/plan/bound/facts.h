@@ -15,7 +15,8 @@ typedef struct {
 /* What a command's arguments lead to. */
 typedef struct {
     gboolean opaque;
-    gboolean late; /* a wrapped program was not found */
+    gboolean wraps; /* another program */
+    gboolean late;  /* a wrapped program was not found */
     char *
         changeable_path; /* the first that others can change, or NULL; empty if not all were seen */
     GPtrArray *paths;    /* all that were looked at, and NULL */
@@ -34,6 +35,7 @@ typedef struct {
     uid_t login;          /* who logged in to the requester's session; without one, the requester */
     GHashTable *accounts; /* name in the plan -> PbAccount; without those that do not exist */
     GArray *programs;     /* PbProgram, one for each step */
+    char *seal;           /* see PbPlan; may be NULL */
 } PbFacts;
 
 PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gid_t gid,

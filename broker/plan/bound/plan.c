@@ -62,6 +62,7 @@ static void bind_command(PbStep *step, const PbProgram *program, const char *giv
         bind_changes(step, program);
     if (!program->path || program->reach.late)
         step->flags |= PB_FLAG_LATE;
+    step->is_plain &= !program->reach.opaque && !program->reach.wraps;
 }
 
 static gboolean refuse_missing(const PbStep *step, GError **error)
@@ -93,7 +94,9 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
     const PbProgram *program = &g_array_index(plan->facts->programs, PbProgram, index);
     PbStep *step = &plan->steps[index];
 
-    *step = (PbStep){.number = index + 1,
+    *step = (PbStep){.number = compiled->node->number ? compiled->node->number : index + 1,
+                     .use = compiled->use,
+                     .directories = plan->compiled->directories,
                      .work = compiled->work,
                      .node = compiled->node,
                      .context = &compiled->context,
@@ -103,6 +106,7 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
     if (!step->account)
         return FALSE;
     step->escalated = is_escalated(plan, step->account);
+    step->is_plain = !step->escalated;
     step->umask =
         step->work == PB_WORK_COMMAND ? bind_umask(step->context, step->escalated) : PB_USUAL_UMASK;
     if (step->context->workspace)
@@ -116,7 +120,12 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
     bind_command(step, program, compiled->path);
     if (g_strcmp0(step->command[0], compiled->path) == 0)
         step->relative = compiled->relative;
-    return !program->missing || pb_plan_count_steps(plan) > 1 || refuse_missing(step, error);
+    /* There, a value would choose the program. */
+    if (compiled->path && step->node->words[0][0] != '/' &&
+        step->context->directory_use == PB_USE_OPEN)
+        step->is_plain = FALSE;
+    return !program->missing || pb_plan_count_steps(plan) > 1 || step->use != PB_USE_NONE ||
+           step->node->number || refuse_missing(step, error);
 }
 
 static gboolean bind_file(PbPlan *plan, guint index, GError **error)
@@ -127,8 +136,11 @@ static gboolean bind_file(PbPlan *plan, guint index, GError **error)
     if (!account)
         return FALSE;
     plan->files[index] = (PbFile){
-        .number = index + 1,
+        .number = compiled->node->number ? compiled->node->number : index + 1,
         .context = &compiled->context,
+        .use = compiled->use,
+        .flow = compiled->flow,
+        .directories = plan->compiled->directories,
         .account = account,
         .escalated = is_escalated(plan, account),
         .path = compiled->path,
@@ -207,6 +219,16 @@ const PbFlow *pb_plan_get_flow(const PbPlan *plan)
     return plan->compiled->flow;
 }
 
+const PbCompiled *pb_plan_get_compiled(const PbPlan *plan)
+{
+    return plan->compiled;
+}
+
+const char *pb_plan_get_seal(const PbPlan *plan)
+{
+    return plan->facts->seal;
+}
+
 guint pb_plan_count_steps(const PbPlan *plan)
 {
     return plan->compiled->steps->len;
@@ -246,6 +268,34 @@ char *pb_flags_join(PbFlags flags, const char *separator)
     return g_strjoinv(separator, (char **)names);
 }
 
+gboolean pb_step_is_deferred(const PbStep *step)
+{
+    return step->use == PB_USE_OPEN && !step->is_plain;
+}
+
+gboolean pb_file_is_deferred(const PbFile *file)
+{
+    return file->use == PB_USE_OPEN && file->escalated;
+}
+
+gboolean pb_step_enters_directory(const PbStep *step)
+{
+    return step->work == PB_WORK_COMMAND || step->work == PB_WORK_GLOB;
+}
+
+gboolean pb_step_computes(const PbStep *step)
+{
+    return step->work == PB_WORK_PRINT || step->work == PB_WORK_READ ||
+           (step->work == PB_WORK_GLOB && !step->escalated && !step->context->workspace);
+}
+
+const PbNode *pb_step_find_setter(const PbStep *step, const char *assignment)
+{
+    g_autofree char *key = g_strndup(assignment, strcspn(assignment, "="));
+
+    return pb_node_find_around(step->node, PB_OP_SETENV, key);
+}
+
 const char *pb_step_get_operation(const PbStep *step)
 {
     switch (step->work) {
@@ -255,6 +305,12 @@ const char *pb_step_get_operation(const PbStep *step)
         return "edit-file";
     case PB_WORK_WORKSPACE:
         return PB_WORKSPACE_ACTION_NAMES[step->node->action];
+    case PB_WORK_GLOB:
+        return "glob";
+    case PB_WORK_READ:
+        return "read-line";
+    case PB_WORK_PRINT:
+        return "print";
     case PB_WORK_COMMAND:
         break;
     }
@@ -265,10 +321,10 @@ const char **pb_step_get_words(const PbStep *step)
 {
     GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 
-    if (!step->command) {
+    if (!step->command)
         g_ptr_array_add(words, (gpointer)pb_step_get_operation(step));
+    if (step->path)
         g_ptr_array_add(words, (gpointer)step->path);
-    }
     for (gsize i = 0; step->node->words && step->node->words[i]; i++)
         g_ptr_array_add(words, (gpointer)step->node->words[i]);
     return (const char **)g_ptr_array_free(words, FALSE);

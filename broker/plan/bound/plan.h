@@ -24,7 +24,7 @@ typedef struct {
     PbFlags flags;
     /* A command: the argv that starts, whose first word is the program. NULL otherwise. */
     const char **command;
-    /* Otherwise the file, or the workspace's root. */
+    /* A file operation's file or workspace. */
     const char *path;
     /* For an escalated command that is not changeable: the absolute paths of the programs that it
      * wraps and the files that it runs, to be walked again as it starts. They may hold "..", and
@@ -37,6 +37,12 @@ typedef struct {
     const char *relative;
     guint umask;
     guint timeout; /* the whole plan's */
+    /* With PB_USE_OPEN it is a template, and never starts: a filled-in copy does. */
+    PbValueUse use;
+    /* The requester's own, and neither opaque nor a wrapper. A template that is plain, and stays
+     * so, is covered by the first approval. */
+    gboolean is_plain;
+    const GArray *directories; /* PbCompiledDirectory, as its context counts them */
 } PbStep;
 
 typedef struct {
@@ -49,6 +55,9 @@ typedef struct {
     const char *relative; /* from its directory, or NULL */
     guint umask;
     guint timeout; /* the whole plan's */
+    PbValueUse use;
+    const PbFlow *flow;
+    const GArray *directories;
 } PbFile;
 
 typedef struct PbPlan PbPlan;
@@ -64,6 +73,11 @@ const PbRequestOptions *pb_plan_get_options(const PbPlan *plan);
 const PbAccount *pb_plan_get_requester(const PbPlan *plan);
 uid_t pb_plan_get_login(const PbPlan *plan);
 const PbFlow *pb_plan_get_flow(const PbPlan *plan);
+const PbCompiled *pb_plan_get_compiled(const PbPlan *plan);
+/* For a plan that may hold a secret: a hash of the whole request that only the broker can make. The
+ * rendering has it and the journal does not, so no hash there lets anybody test a guess. Or NULL.
+ */
+const char *pb_plan_get_seal(const PbPlan *plan);
 guint pb_plan_count_steps(const PbPlan *plan);
 guint pb_plan_count_files(const PbPlan *plan);
 const PbStep *pb_plan_get_step(const PbPlan *plan, guint index);
@@ -73,7 +87,21 @@ const PbFile *pb_plan_get_file(const PbPlan *plan, guint index);
 const char **pb_flags_to_names(PbFlags flags);
 char *pb_flags_join(PbFlags flags, const char *separator);
 
-/* "write-file", "edit-file" or the workspace's action, and NULL for a command. */
+/* Whether it is a template that the first approval does not cover. It is asked about once it is
+ * filled in. */
+gboolean pb_step_is_deferred(const PbStep *step);
+gboolean pb_file_is_deferred(const PbFile *file);
+
+/* Whether it works in the directory in force. The others have whole paths. */
+gboolean pb_step_enters_directory(const PbStep *step);
+
+/* Whether the broker does it for the requester: printing, reading a line or an own glob. */
+gboolean pb_step_computes(const PbStep *step);
+
+/* The setenv that gave the step one of its variables, "KEY=value". */
+const PbNode *pb_step_find_setter(const PbStep *step, const char *assignment);
+
+/* The op's name or the workspace's action, and NULL for a command. */
 const char *pb_step_get_operation(const PbStep *step);
 
 /* A command's argv as the plan gave it, or the operation, its path, and its items. Free the

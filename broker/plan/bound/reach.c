@@ -16,6 +16,7 @@ typedef struct {
     /* About one step */
     uid_t identity;
     gboolean sandboxed;
+    gboolean is_template;
     guint rows;
     gboolean gave_up;
     PbReach *reach;
@@ -50,6 +51,12 @@ static void give_up(Tracer *tracer)
     tracer->gave_up = TRUE;
     tracer->reach->opaque = TRUE;
     mark_changeable(tracer->reach, "");
+}
+
+/* What a value makes of a step is traced once that is filled in. */
+static gboolean is_unknown(const Tracer *tracer, const char *word)
+{
+    return tracer->is_template && strstr(word, PB_PLACEHOLDER);
 }
 
 static gboolean count_row(Tracer *tracer)
@@ -127,7 +134,7 @@ static void trace_file(const Reading *reading, const char *name)
     Tracer *tracer = reading->tracer;
     g_autofree char *path = locate(tracer, reading->place.directory, name);
 
-    if (!path || g_str_equal(path, "/dev/null"))
+    if (!path || g_str_equal(path, "/dev/null") || is_unknown(tracer, path))
         return;
     if (g_str_equal(name, "-") || names_a_stream(path)) {
         tracer->reach->opaque = TRUE;
@@ -203,6 +210,9 @@ static void trace_wrapped(const Reading *reading, const char *const *argv)
         argv = skip_assignments(tracer, &place, argv);
     if (!argv[0])
         return;
+    tracer->reach->wraps = TRUE;
+    if (is_unknown(tracer, argv[0]))
+        return;
     if (argv[0][0] == '-') {
         tracer->reach->opaque = TRUE;
         return;
@@ -244,10 +254,10 @@ static void apply_words(Reading *reading, const PbTrait *trait, const char *cons
         return;
     switch (trait->does) {
     case PB_RUNS_CODE:
-        if (trait->language)
-            g_string_append_c(g_string_append(reading->script, value), '\n');
-        else
+        if (!trait->language)
             reading->tracer->reach->opaque = TRUE;
+        else if (!is_unknown(reading->tracer, value))
+            g_string_append_c(g_string_append(reading->script, value), '\n');
         break;
     case PB_RUNS_FILE:
         trace_file(reading, value);
@@ -401,6 +411,7 @@ static void trace_step(Tracer *tracer, const PbCompiledStep *step, const char *s
     const char *own_path = g_environ_getenv((char **)environment, "PATH");
 
     tracer->sandboxed = step->context.workspace != NULL;
+    tracer->is_template = step->use == PB_USE_OPEN;
     tracer->rows = 0;
     tracer->gave_up = FALSE;
     tracer->reach = &program->reach;

@@ -37,6 +37,9 @@ typedef struct {
     int entered;     /* the innermost chdir outside a sandbox: its index, or PB_NO_DIRECTORY */
     guint umask;     /* as the plan sets it */
     PbLimits limits; /* the tightest of each kind */
+    PbValueUse directory_use;
+    PbValueUse environment_use;
+    guint loops; /* how many stand around it */
 } PbContext;
 
 /* A chdir node outside a sandbox. Here and below, `relative` is the path from the directory in
@@ -45,6 +48,8 @@ typedef struct {
     const char *path;
     const char *relative;
     int outer; /* the chdir around it, or PB_NO_DIRECTORY */
+    PbValueUse use;
+    guint loops;
 } PbCompiledDirectory;
 
 /* What a step does. */
@@ -53,6 +58,9 @@ typedef enum {
     PB_WORK_WRITE_FILE,
     PB_WORK_EDIT_FILE,
     PB_WORK_WORKSPACE,
+    PB_WORK_GLOB,
+    PB_WORK_READ, /* these two are always the requester's, and have no directory */
+    PB_WORK_PRINT,
 } PbWork;
 
 typedef struct {
@@ -62,6 +70,7 @@ typedef struct {
     /* A program named with a slash, the file to write or edit, or the workspace's root. */
     const char *path;
     const char *relative;
+    PbValueUse use; /* by its node, and by the settings that matter to it */
 } PbCompiledStep;
 
 typedef enum {
@@ -72,12 +81,16 @@ typedef enum {
 
 extern const char *const PB_FILE_MODE_NAMES[];
 
+typedef struct PbFlow PbFlow;
+
 typedef struct {
     const PbNode *node;
     PbContext context;
     const char *path;
     PbFileMode mode;
     const char *relative;
+    PbValueUse use;
+    const PbFlow *flow;
 } PbCompiledFile;
 
 typedef enum {
@@ -93,19 +106,33 @@ typedef enum {
     PB_FLOW_LIMITS,
     PB_FLOW_EXIT,
     PB_FLOW_BLOCK,
+    PB_FLOW_LET,
+    PB_FLOW_CAPTURE,
+    PB_FLOW_TEST,
+    PB_FLOW_STATUS,
+    PB_FLOW_IF,
+    PB_FLOW_FOR,
+    PB_FLOW_WHILE,
 } PbFlowKind;
 
 /* Lists of one element, lists nested in their own kind, and blocks without an exit are dissolved,
  * so that two spellings of a plan give one flow. */
-typedef struct {
+struct PbFlow {
     PbFlowKind kind;
     const PbNode *node;
     GPtrArray *children; /* PbFlow */
     guint first_step;    /* the steps beneath it, counted from 0 */
     guint end_step;
-    int file;          /* its index, or PB_NO_FILE */
-    gboolean has_exit; /* it is one, or one stands beneath it */
-} PbFlow;
+    int file;              /* its index, or PB_NO_FILE */
+    guint first_directory; /* the chdirs beneath it */
+    guint end_directory;
+    guint loops;    /* how many stand around it */
+    PbValueUse use; /* of its own step, file or text */
+    /* These count the flow itself, and all beneath it. */
+    gboolean has_exit;
+    gboolean has_logic; /* a let, test or status, which has no step's number */
+    gboolean may_ask;   /* something that is checked once it is filled in */
+};
 
 typedef struct {
     PbFlow *flow;
@@ -113,6 +140,8 @@ typedef struct {
     GArray *files;       /* PbCompiledFile */
     GArray *directories; /* PbCompiledDirectory */
     GPtrArray *memory;   /* what the contexts point to */
+    gboolean computes;   /* it has values, or prints */
+    gboolean has_secret; /* a text, a value or a variable that no record may give away */
 } PbCompiled;
 
 PbCompiled *pb_compile(const PbNode *root);

@@ -7,6 +7,36 @@ static const char *const BUILTIN[] = {
     NULL,
 };
 
+/* Each is a password or a token, and neither names a file nor makes a program run anything. */
+static const char *const SECRETS[] = {
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AZURE_CLIENT_SECRET",
+    "B2_ACCOUNT_KEY",
+    "BORG_NEW_PASSPHRASE",
+    "BORG_PASSPHRASE",
+    "CONSUL_HTTP_TOKEN",
+    "ETCDCTL_PASSWORD",
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GITLAB_TOKEN",
+    "INFLUX_TOKEN",
+    "IPMI_PASSWORD",
+    "K3S_TOKEN",
+    "MYSQL_PWD",
+    "NPM_TOKEN",
+    "PASSPHRASE",
+    "PASSWD",
+    "PGPASSWORD",
+    "RCLONE_CONFIG_PASS",
+    "REDISCLI_AUTH",
+    "RESTIC_PASSWORD",
+    "SQLCMDPASSWORD",
+    "SSHPASS",
+    "VAULT_TOKEN",
+    NULL,
+};
+
 /* The broker vouches for these, so no configuration hands them to a plan. */
 static const char *const RESERVED[] = {"PLANBROKER_*", "SUDO_USER", "SUDO_UID", "SUDO_GID", NULL};
 
@@ -140,6 +170,18 @@ const char *pb_environment_check(const char *key, const char *value, const char 
         return NULL;
     return "may not be set by a plan; run \"env KEY=value PROGRAM\" instead, or ask an "
            "administrator to add it to AllowEnvironment";
+}
+
+/* Calling a variable a secret must not hide what it makes a program do. */
+gboolean pb_environment_is_secret(const char *key, const char *const *additions)
+{
+    g_autofree char *marked = g_strconcat(PB_SECRET_MARK, key, NULL);
+    const gsize length = strlen(key);
+
+    return pb_environment_is_name(key) && !g_str_equal(key, "PATH") &&
+           !matches(key, length, RESERVED) && !matches(key, length, BUILTIN) &&
+           !pb_environment_loads_code(key) &&
+           (matches(key, length, SECRETS) || (additions && g_strv_contains(additions, marked)));
 }
 
 gboolean pb_environment_fits_sandbox(const char *assignment)

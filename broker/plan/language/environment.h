@@ -11,6 +11,13 @@ gboolean pb_environment_is_builtin(const char *key, const char *value);
  * with the whole plan. */
 const char *pb_environment_check(const char *key, const char *value, const char *const *additions);
 
+/* Before a name of the configuration's SecretEnvironment, among `additions`. */
+#define PB_SECRET_MARK "!"
+
+/* Whether the variable holds a secret. A plan may set it for any identity, and no record or prompt
+ * has its value. */
+gboolean pb_environment_is_secret(const char *key, const char *const *additions);
+
 gboolean pb_environment_is_name(const char *key);
 
 /* Whether the variable of "KEY" or "KEY=value" makes programs load code of its choosing. */

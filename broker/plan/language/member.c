@@ -121,27 +121,27 @@ static gboolean holds(JsonNode *node, GType type)
     return JSON_NODE_HOLDS_VALUE(node) && json_node_get_value_type(node) == type;
 }
 
-static gboolean read_string(JsonNode *node, const char *pointer, const char *member,
-                            PbStringKind kind, const char **value, GError **error)
+gboolean pb_check_string(const char *text, const char *pointer, const char *member,
+                         PbStringKind kind, GError **error)
 {
-    if (!holds(node, G_TYPE_STRING))
-        return pb_refuse(error, pointer, member, "must be a string, in double quotes");
-    *value = json_node_get_string(node);
+    const gsize most = kind == PB_STRING_PATH ? PB_MAX_PATH_BYTES : PB_MAX_ARGUMENT_BYTES;
+
     if (kind == PB_STRING_TEXT)
         return TRUE;
-
-    const gsize most = kind == PB_STRING_PATH ? PB_MAX_PATH_BYTES : PB_MAX_ARGUMENT_BYTES;
-    if (strlen(*value) > most) {
-        g_autofree char *place = pb_pointer_append(pointer, member);
+    if (strlen(text) > most) {
+        g_autofree char *place = member ? pb_pointer_append(pointer, member) : g_strdup(pointer);
 
         return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
                        "%s: longer than %zu bytes; pass long text as input or in a file", place,
                        most);
     }
-    if (kind == PB_STRING_PATH && **value == '\0')
+    if (kind == PB_STRING_PATH && *text == '\0')
         return pb_refuse(error, pointer, member, "is empty; name a path");
+    if (!g_utf8_validate(text, -1, NULL))
+        return pb_refuse(error, pointer, member, "is not UTF-8; pass the bytes as input");
 
-    const gunichar refused = pb_text_find_refused(*value);
+    const gunichar refused = pb_text_find_refused(text);
+
     return !refused ||
            pb_refuse(error, pointer, member,
                      "holds U+%04X, a control or invisible character that an approver could not "
@@ -149,12 +149,39 @@ static gboolean read_string(JsonNode *node, const char *pointer, const char *mem
                      refused);
 }
 
+gboolean pb_check_name(const char *name, const char *pointer, const char *member, GError **error)
+{
+    return ((g_ascii_isalpha(name[0]) || name[0] == '_') &&
+            name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.")] == '\0' &&
+            strlen(name) <= PB_MAX_NAME_BYTES) ||
+           pb_refuse(error, pointer, member,
+                     "must be a name of at most %d letters, digits, \"_\" and \".\", which starts "
+                     "with a letter or \"_\"",
+                     PB_MAX_NAME_BYTES);
+}
+
+gboolean pb_read_string(JsonNode *node, const char *pointer, const char *member, PbStringKind kind,
+                        const char **value, GError **error)
+{
+    if (!holds(node, G_TYPE_STRING))
+        return pb_refuse(error, pointer, member, "must be a string, in double quotes");
+    *value = json_node_get_string(node);
+    return pb_check_string(*value, pointer, member, kind, error);
+}
+
+gboolean pb_members_get_name(const PbMembers *members, const char *name, const char **value)
+{
+    return !pb_members_has(members, name) ||
+           (pb_members_get_string(members, name, PB_STRING_TEXT, value) &&
+            pb_check_name(*value, members->pointer, name, members->error));
+}
+
 gboolean pb_members_get_string(const PbMembers *members, const char *name, PbStringKind kind,
                                const char **value)
 {
     JsonNode *node = json_object_get_member(members->object, name);
 
-    return !node || read_string(node, members->pointer, name, kind, value, members->error);
+    return !node || pb_read_string(node, members->pointer, name, kind, value, members->error);
 }
 
 gboolean pb_members_get_boolean(const PbMembers *members, const char *name, gboolean *value)
@@ -242,7 +269,8 @@ const char **pb_read_words(JsonNode *node, const char *pointer, PbStringKind kin
         char index[sizeof "4294967295"];
 
         g_snprintf(index, sizeof index, "%u", i);
-        if (!read_string(json_array_get_element(list, i), pointer, index, kind, &words[i], error))
+        if (!pb_read_string(json_array_get_element(list, i), pointer, index, kind, &words[i],
+                            error))
             return NULL;
     }
     return g_steal_pointer(&words);

@@ -40,7 +40,17 @@ gboolean pb_members_get_number(const PbMembers *members, const char *name, guint
 gboolean pb_members_get_choice(const PbMembers *members, const char *name,
                                const char *const *choices, guint *index);
 
-/* The same for values that are not members. A list is never empty. */
+/* Of a value, or of a block. */
+gboolean pb_members_get_name(const PbMembers *members, const char *name, const char **value);
+
+/* What the getters ask of a string. `member` may be NULL. */
+gboolean pb_check_string(const char *text, const char *pointer, const char *member,
+                         PbStringKind kind, GError **error);
+gboolean pb_check_name(const char *name, const char *pointer, const char *member, GError **error);
+
+/* Getters for values that are not members. A list is never empty. */
+gboolean pb_read_string(JsonNode *node, const char *pointer, const char *member, PbStringKind kind,
+                        const char **value, GError **error);
 JsonArray *pb_read_list(JsonNode *node, const char *pointer, GError **error);
 gboolean pb_read_number(JsonNode *node, const char *pointer, guint64 least, guint64 most,
                         guint64 *value, GError **error);

@@ -2,7 +2,10 @@
  * A node borrows its strings from the request. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include "plan/language/expression.h"
+
+/* Stands where a template has a value. */
+#define PB_PLACEHOLDER "(value)"
 
 /* Nothing switches on this with a default, so the compiler names each place that a new one needs.
  */
@@ -29,7 +32,31 @@ typedef enum {
     PB_OP_UMASK,
     PB_OP_EXIT,
     PB_OP_BLOCK,
+    PB_OP_PRINT,
+    PB_OP_LET,
+    PB_OP_CAPTURE,
+    PB_OP_GLOB,
+    PB_OP_READ,
+    PB_OP_TEST,
+    PB_OP_STATUS,
+    PB_OP_NOT,
+    PB_OP_IF,
+    PB_OP_FOR,
+    PB_OP_WHILE,
 } PbOp;
+
+/* How far words, a text or a path depend on values. In rising order. */
+typedef enum {
+    PB_USE_NONE,
+    PB_USE_EXPECTED, /* the strings are what expected values make of them */
+    PB_USE_OPEN,     /* they hold PB_PLACEHOLDER */
+} PbValueUse;
+
+typedef enum {
+    PB_SECRECY_NONE,
+    PB_SECRECY_ALLOWED, /* a secret that AllowEnvironment names too */
+    PB_SECRECY_ONLY,    /* a variable that a plan may set only because it is a secret */
+} PbSecrecy;
 
 typedef enum {
     PB_STREAMS_STDOUT,
@@ -93,31 +120,58 @@ enum {
     PB_USUAL_UMASK = 022,
 };
 
-typedef struct {
+typedef struct PbNode PbNode;
+struct PbNode {
     PbOp op;
-    char *pointer;       /* where it stands in the request */
-    GPtrArray *children; /* PbNode */
+    char *pointer;        /* where it stands in the request */
+    const PbNode *parent; /* once the tree is whole */
+    GPtrArray *children;  /* PbNode */
 
-    const char **words; /* run, system: the argv. workspace: the items */
-    const char *path;   /* a file, a directory, a workspace */
-    const char *text;   /* input or file text. edit-file: new. setenv: the value */
-    const char *old;    /* edit-file */
-    const char *name;   /* setenv: the key. run-as: the account, NULL for self. workspace: to */
+    /* run, system: the argv. workspace: the items. glob: its patterns. read: the names */
+    const char **words;
+    const char *path; /* a file, a directory, a workspace */
+    const char *text; /* input or file text. edit-file: new. setenv: the value */
+    const char *old;  /* edit-file */
+    /* setenv: the key. run-as: the account, NULL for self. workspace: to. Else a name or label */
+    const char *name;
+
+    PbExpression *operand; /* of the words, the text, the condition or the status */
+    PbExpression *place;   /* of the path */
+    PbValueUse use;
+    const char **expected; /* capture, glob; may be NULL */
+    GPtrArray *memory;     /* the strings that were filled in */
+    guint number;          /* a filled-in copy: that of its step or file in the job's plan */
+
+    const char *separators; /* these three for read */
+    const char *delimiter;
+    gboolean raw;
+    guint rounds;
+    PbSecrecy secrecy;
     PbStreams streams;
     PbTarget target;
     PbInputSource input;
     PbWorkspaceAction action;
     PbLimits limits;
     int mode;   /* write-file. umask: the mask */
-    int status; /* exit; may be PB_LAST_STATUS */
+    int status; /* exit, status; may be PB_LAST_STATUS */
     gboolean pipefail;
     gboolean append;
     gboolean replace;
     gboolean network;
     guint8 accepted[PB_EXIT_CODES];
-} PbNode;
+};
 
 /* Takes `pointer`. */
 PbNode *pb_node_new(PbOp op, char *pointer);
 void pb_node_free(PbNode *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbNode, pb_node_free)
+
+/* Without children, expressions and expected values. It borrows the strings. */
+PbNode *pb_node_copy(const PbNode *node);
+
+/* The names of the values that it sets, and NULL past the last. */
+const char *pb_node_get_set_name(const PbNode *node, guint index);
+/* The innermost node of `op` around `node`, or NULL. A `name` that is not NULL must be its own. */
+const PbNode *pb_node_find_around(const PbNode *node, PbOp op, const char *name);
+/* Whether what it writes may go to a file or to another step. A with-stdin-from always does. */
+gboolean pb_node_feeds(const PbNode *node);

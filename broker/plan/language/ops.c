@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/language/bounds.h"
+#include "plan/language/value-ops.h"
 
 #include <string.h>
 
@@ -22,12 +23,24 @@ typedef struct {
     gboolean (*read)(const PbMembers *members, PbNode *node);
 } OpRow;
 
+static gboolean holds_object(JsonNode *json)
+{
+    JsonArray *list = json && JSON_NODE_HOLDS_ARRAY(json) ? json_node_get_array(json) : NULL;
+
+    for (guint i = 0; list && i < json_array_get_length(list); i++) {
+        if (JSON_NODE_HOLDS_OBJECT(json_array_get_element(list, i)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean pb_op_read_argv(JsonNode *json, const char *pointer, PbNode *node, GError **error)
 {
     if (json && JSON_NODE_HOLDS_VALUE(json))
         return pb_refuse(error, pointer, NULL, "must be a list of words, such as [\"ls\", \"-l\"]");
-    node->words = pb_read_words(json, pointer, PB_STRING_ARGUMENT, error);
-    if (!node->words)
+    if (holds_object(json)
+            ? !pb_op_read_template(json, pointer, node, error)
+            : !(node->words = pb_read_words(json, pointer, PB_STRING_ARGUMENT, error)))
         return FALSE;
 
     const char *program = node->words[0];
@@ -80,7 +93,7 @@ static gboolean read_target(const PbMembers *target, PbNode *node)
         !pb_members_get_choice(target, "mode", MODES, &mode))
         return FALSE;
     node->append = mode == 1;
-    return pb_members_get_string(target, "path", PB_STRING_PATH, &node->path);
+    return pb_op_read_path(target, "path", node);
 }
 
 static gboolean read_redirect(const PbMembers *members, PbNode *node)
@@ -101,8 +114,8 @@ static gboolean read_stdin(const PbMembers *members, PbNode *node)
 {
     gboolean requester = FALSE;
 
-    if (!pb_members_get_string(members, "path", PB_STRING_PATH, &node->path) ||
-        !pb_members_get_string(members, "text", PB_STRING_TEXT, &node->text) ||
+    if (!pb_op_read_path(members, "path", node) ||
+        !pb_op_read_text(members, "text", PB_STRING_TEXT, node) ||
         !pb_members_get_boolean(members, "requester", &requester))
         return FALSE;
     if ((node->path != NULL) + (node->text != NULL) + requester != 1 ||
@@ -116,12 +129,12 @@ static gboolean read_stdin(const PbMembers *members, PbNode *node)
 static gboolean read_setenv(const PbMembers *members, PbNode *node)
 {
     return pb_members_get_string(members, "key", PB_STRING_TEXT, &node->name) &&
-           pb_members_get_string(members, "value", PB_STRING_ARGUMENT, &node->text);
+           pb_op_read_text(members, "value", PB_STRING_ARGUMENT, node);
 }
 
 static gboolean read_chdir(const PbMembers *members, PbNode *node)
 {
-    return pb_members_get_string(members, "dir", PB_STRING_PATH, &node->path);
+    return pb_op_read_path(members, "dir", node);
 }
 
 static gboolean is_account_name(const char *name)
@@ -233,24 +246,13 @@ static gboolean read_umask(const PbMembers *members, PbNode *node)
     return pb_op_read_umask(members, "mask", &node->mode);
 }
 
-static gboolean read_exit(const PbMembers *members, PbNode *node)
-{
-    guint64 status = 0;
-
-    if (!pb_members_get_number(members, "status", 0, PB_EXIT_CODES - 1, &status))
-        return FALSE;
-    if (pb_members_has(members, "status"))
-        node->status = (int)status;
-    return TRUE;
-}
-
 static gboolean read_write_file(const PbMembers *members, PbNode *node)
 {
     static const char *const IF_EXISTS[] = {"fail", "replace", NULL};
     guint if_exists = 0;
 
-    if (!pb_members_get_string(members, "path", PB_STRING_PATH, &node->path) ||
-        !pb_members_get_string(members, "text", PB_STRING_TEXT, &node->text) ||
+    if (!pb_op_read_path(members, "path", node) ||
+        !pb_op_read_text(members, "text", PB_STRING_TEXT, node) ||
         !read_octal(members, "mode", MAX_MODE, "0644", &node->mode) ||
         !pb_members_get_choice(members, "if_exists", IF_EXISTS, &if_exists))
         return FALSE;
@@ -365,9 +367,31 @@ static OpRow get_row(PbOp op)
     case PB_OP_UMASK:
         return (OpRow){"umask", "op mask do", "", read_umask};
     case PB_OP_EXIT:
-        return (OpRow){"exit", "op", "status", read_exit};
+        return (OpRow){"exit", "op", "status label", pb_op_read_ending};
     case PB_OP_BLOCK:
-        return (OpRow){"block", "op do", "", NULL};
+        return (OpRow){"block", "op do", "label", pb_op_read_ending};
+    case PB_OP_PRINT:
+        return (OpRow){"print", "op text", "stream", pb_op_read_print};
+    case PB_OP_LET:
+        return (OpRow){"let", "op name words", "", pb_op_read_named_words};
+    case PB_OP_CAPTURE:
+        return (OpRow){"capture", "op name do", "expect", pb_op_read_capture};
+    case PB_OP_GLOB:
+        return (OpRow){"glob", "op name words", "expect", pb_op_read_named_words};
+    case PB_OP_READ:
+        return (OpRow){"read", "op names", "raw separators delimiter", pb_op_read_line};
+    case PB_OP_TEST:
+        return (OpRow){"test", "op that", "", pb_op_read_test};
+    case PB_OP_STATUS:
+        return (OpRow){"status", "op code", "", pb_op_read_ending};
+    case PB_OP_NOT:
+        return (OpRow){"not", "op do", "", pb_op_read_not};
+    case PB_OP_IF:
+        return (OpRow){"if", "op if then", "else", NULL};
+    case PB_OP_FOR:
+        return (OpRow){"for", "op name words do", "rounds", pb_op_read_named_words};
+    case PB_OP_WHILE:
+        return (OpRow){"while", "op while do", "rounds", pb_op_read_rounds};
     }
     return (OpRow){NULL};
 }

@@ -54,10 +54,9 @@ static gboolean read_children(PbNodeReader *reader, const PbMembers *members, Pb
         const char *name;
         gboolean (*add)(PbNodeReader *, PbNode *, JsonNode *, const char *, GError **);
     } CHILDREN[] = {
-        {"steps", add_children},
-        {"stages", add_children},
-        {"do", add_child},
-        {"cleanup", add_child},
+        {"steps", add_children}, {"stages", add_children}, {"if", add_child},
+        {"then", add_child},     {"else", add_child},      {"while", add_child},
+        {"do", add_child},       {"cleanup", add_child},
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(CHILDREN); i++) {
@@ -70,12 +69,14 @@ static gboolean read_children(PbNodeReader *reader, const PbMembers *members, Pb
     return TRUE;
 }
 
-gboolean pb_parse_check_variable(const PbNodeReader *reader, const PbNode *node, GError **error)
+gboolean pb_parse_check_variable(const PbNodeReader *reader, PbNode *node, GError **error)
 {
     const char *problem = pb_environment_check(node->name, node->text, reader->extra_environment);
     g_autofree char *key = pb_text_excerpt(node->name);
 
-    if (problem)
+    if (pb_environment_is_secret(node->name, reader->extra_environment))
+        node->secrecy = problem ? PB_SECRECY_ONLY : PB_SECRECY_ALLOWED;
+    if (problem && !node->secrecy)
         return pb_refuse(error, node->pointer, NULL, "the variable %s %s", key, problem);
     if (strlen(node->name) + strlen("=") + strlen(node->text) > PB_MAX_ARGUMENT_BYTES)
         return pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,

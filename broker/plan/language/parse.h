@@ -15,5 +15,5 @@ PbNode *pb_parse_node(PbNodeReader *reader, JsonNode *json, const char *pointer,
 PbNode *pb_parse_pipeline(PbNodeReader *reader, JsonNode *json, const char *pointer,
                           GError **error);
 
-/* Checks the key and value of a setenv node. */
-gboolean pb_parse_check_variable(const PbNodeReader *reader, const PbNode *node, GError **error);
+/* Checks the key and value of a setenv node, and notes whether it is a secret. */
+gboolean pb_parse_check_variable(const PbNodeReader *reader, PbNode *node, GError **error);

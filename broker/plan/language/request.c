@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/scan.h"
 #include "plan/language/bounds.h"
+#include "plan/language/forecast.h"
 #include "plan/language/member.h"
 #include "plan/language/ops.h"
 #include "plan/language/parse.h"
@@ -17,6 +18,7 @@ struct PbRequest {
     PbNode *root;
     PbCompiled *compiled;
     GString *tree;
+    const char *source; /* while it is read */
     char *hash;
 };
 
@@ -167,7 +169,8 @@ static gboolean read_request(PbRequest *request, PbNodeReader *reader, JsonNode 
     }
     return pb_members_expect(
                &members, "",
-               "plan pipeline privileged cwd env umask reason label id timeout ask") &&
+               "plan pipeline privileged cwd env umask reason label id source timeout ask") &&
+           read_short_text(&members, "source", 1, PB_MAX_ID_CHARACTERS, &request->source) &&
            read_options(&members, &request->options) && read_plan(request, reader, &members) &&
            read_shorthands(request, reader, &members);
 }
@@ -216,10 +219,27 @@ static void own_strings(GStringChunk *strings, PbNode *node)
     own_string(strings, &node->text);
     own_string(strings, &node->old);
     own_string(strings, &node->name);
+    own_string(strings, &node->separators);
+    own_string(strings, &node->delimiter);
     for (gsize i = 0; node->words && node->words[i]; i++)
         own_string(strings, &node->words[i]);
-    for (guint i = 0; i < node->children->len; i++)
-        own_strings(strings, g_ptr_array_index(node->children, i));
+    for (gsize i = 0; node->expected && node->expected[i]; i++)
+        own_string(strings, &node->expected[i]);
+    g_ptr_array_set_size(node->memory, 0);
+    for (guint i = 0; i < node->children->len; i++) {
+        PbNode *child = g_ptr_array_index(node->children, i);
+
+        child->parent = node;
+        own_strings(strings, child);
+    }
+}
+
+static void settle(PbRequest *request)
+{
+    own_strings(request->strings, request->root);
+    own_string(request->strings, &request->options.reason);
+    own_string(request->strings, &request->options.label);
+    own_string(request->strings, &request->options.id);
 }
 
 gboolean pb_request_check_size(gsize length, GError **error)
@@ -245,15 +265,34 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
     request->tree = g_string_new(NULL);
     if (!json || !read_request(request, &reader, json, error))
         return NULL;
-    own_strings(request->strings, request->root);
-    own_string(request->strings, &request->options.reason);
-    own_string(request->strings, &request->options.label);
-    own_string(request->strings, &request->options.id);
+    settle(request);
+    if (!pb_forecast_expect(request->root, error))
+        return NULL;
     request->compiled = pb_compile(request->root);
     if (!pb_validate(request->root, request->compiled, error))
         return NULL;
-    request->hash = hash_json(json);
+    request->hash = request->source ? pb_request_hash_source(g_steal_pointer(&request->source))
+                                    : hash_json(json);
     return g_steal_pointer(&request);
+}
+
+PbRequest *pb_request_new_filled(const PbRequest *whole, PbNode *root, GError **error)
+{
+    const PbRequest model = {whole->options, g_string_chunk_new(PB_MAX_NAME_BYTES), root,
+                             .tree = g_string_new(NULL)};
+    g_autoptr(PbRequest) request = g_memdup2(&model, sizeof model);
+
+    settle(request);
+    request->compiled = pb_compile(root);
+    return pb_validate_steps(request->compiled, error) ? g_steal_pointer(&request) : NULL;
+}
+
+/* No request's JSON starts like this. */
+char *pb_request_hash_source(const char *source)
+{
+    g_autofree char *marked = g_strconcat("source:", source, NULL);
+
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, marked, -1);
 }
 
 void pb_request_free(PbRequest *request)

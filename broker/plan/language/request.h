@@ -17,6 +17,10 @@ typedef struct {
 /* `extra_environment` is the configuration's AllowEnvironment, or NULL. */
 PbRequest *pb_request_new(const char *text, gsize length, const char *const *extra_environment,
                           GError **error);
+/* Its second half, for steps and files of `whole` that were filled in: `root`, which it takes, has
+ * each beneath copies of its settings. Such a request is shown and authorized, and gives a run its
+ * steps, but its own order means nothing. */
+PbRequest *pb_request_new_filled(const PbRequest *whole, PbNode *root, GError **error);
 void pb_request_free(PbRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbRequest, pb_request_free)
 
@@ -29,8 +33,11 @@ const PbCompiled *pb_request_get_compiled(const PbRequest *request);
 /* The plan as one JSON tree, with the request's shorthands spelled out as nodes. */
 const char *pb_request_get_tree(const PbRequest *request);
 
-/* Equal for two requests that differ only in white space and the order of members. */
+/* Equal for two requests that differ only in white space and the order of members, and for two with
+ * the same "source". */
 const char *pb_request_get_hash(const PbRequest *request);
+/* That of any request with this "source". */
+char *pb_request_hash_source(const char *source);
 
 /* Whether the plan reads from the requester. */
 gboolean pb_request_reads_requester(const PbRequest *request);

@@ -32,12 +32,13 @@ JsonObject *pb_tree_wrap(JsonObject **plan, const char *op)
 
 GPtrArray *pb_tree_children(JsonObject *node)
 {
+    static const char *const SINGLE[] = {"if", "then", "else", "while", "do", "cleanup"};
     GPtrArray *children = pb_lookup_objects(node, "steps");
 
     g_ptr_array_extend_and_steal(children, pb_lookup_objects(node, "stages"));
-    if (pb_lookup_object(node, "do"))
-        g_ptr_array_add(children, pb_lookup_object(node, "do"));
-    if (pb_lookup_object(node, "cleanup"))
-        g_ptr_array_add(children, pb_lookup_object(node, "cleanup"));
+    for (gsize i = 0; i < G_N_ELEMENTS(SINGLE); i++) {
+        if (pb_lookup_object(node, SINGLE[i]))
+            g_ptr_array_add(children, pb_lookup_object(node, SINGLE[i]));
+    }
     return children;
 }

@@ -58,19 +58,77 @@ static gboolean fits_in_sandbox(PbOp op)
     case PB_OP_UMASK:
     case PB_OP_EXIT:
     case PB_OP_BLOCK:
+    case PB_OP_PRINT:
+    case PB_OP_LET:
+    case PB_OP_CAPTURE:
+    case PB_OP_GLOB:
+    case PB_OP_READ:
+    case PB_OP_TEST:
+    case PB_OP_STATUS:
+    case PB_OP_NOT:
+    case PB_OP_IF:
+    case PB_OP_FOR:
+    case PB_OP_WHILE:
         return TRUE;
     }
     return FALSE;
 }
 
-static gboolean check_nesting(const PbNode *node, gboolean sandboxed, GError **error)
+static gboolean check_label(const PbNode *exit, GError **error)
 {
-    if (sandboxed && !fits_in_sandbox(node->op))
+    for (const PbNode *node = exit->parent; node; node = node->parent) {
+        if (node->op == PB_OP_BLOCK && g_strcmp0(node->name, exit->name) == 0)
+            return TRUE;
+        if (node->op == PB_OP_PIPE || node->op == PB_OP_CAPTURE ||
+            (node->op == PB_OP_BLOCK && !node->name))
+            break;
+    }
+    return pb_refuse(error, exit->pointer, "label",
+                     "no block of this label stands around the exit, within its pipe, capture or "
+                     "plain block; add one");
+}
+
+static gboolean depends_on_value(const PbNode *node)
+{
+    for (; node && node->path[0] != '/'; node = pb_node_find_around(node, PB_OP_CHDIR, NULL)) {
+        if (node->use != PB_USE_NONE)
+            return TRUE;
+    }
+    return node && node->use != PB_USE_NONE;
+}
+
+static void declare_values(const PbNode *node, PbValues *declared)
+{
+    for (guint i = 0; pb_node_get_set_name(node, i); i++)
+        pb_values_set(declared, pb_node_get_set_name(node, i), pb_words_new(), NULL);
+    for (guint i = 0; i < node->children->len; i++)
+        declare_values(g_ptr_array_index(node->children, i), declared);
+}
+
+static gboolean check_names(const PbNode *node, const PbExpression *expression,
+                            const PbValues *declared, GError **error)
+{
+    const char *name = expression ? pb_expression_find_unset(expression, declared) : NULL;
+
+    return !name ||
+           pb_refuse(error, node->pointer, NULL,
+                     "no node sets the value \"%s\"; check its name, or add a \"let\"", name);
+}
+
+static gboolean check_nesting(const PbNode *node, const PbValues *declared, GError **error)
+{
+    if (!fits_in_sandbox(node->op) && pb_node_find_around(node, PB_OP_SANDBOX, NULL))
         return pb_refuse(error, node->pointer, NULL,
                          "this op cannot stand inside a sandbox; move it outside");
+    if ((node->op == PB_OP_SANDBOX || node->op == PB_OP_WORKSPACE) && depends_on_value(node))
+        return pb_refuse(error, node->pointer, NULL,
+                         "a workspace cannot depend on a value; give its absolute path");
+    if ((node->op == PB_OP_EXIT && node->name && !check_label(node, error)) ||
+        !check_names(node, node->operand, declared, error) ||
+        !check_names(node, node->place, declared, error))
+        return FALSE;
     for (guint i = 0; i < node->children->len; i++) {
-        if (!check_nesting(g_ptr_array_index(node->children, i),
-                           sandboxed || node->op == PB_OP_SANDBOX, error))
+        if (!check_nesting(g_ptr_array_index(node->children, i), declared, error))
             return FALSE;
     }
     return TRUE;
@@ -140,6 +198,9 @@ static gboolean check_step(const PbCompiledStep *step, GError **error)
         return check_opened_path(node, context, step->path, error);
     case PB_WORK_COMMAND:
     case PB_WORK_WORKSPACE:
+    case PB_WORK_GLOB:
+    case PB_WORK_READ:
+    case PB_WORK_PRINT:
         break;
     }
     return TRUE;
@@ -163,12 +224,21 @@ static gsize measure(const PbNode *node, const PbContext *context, const char *p
 
 gboolean pb_validate(const PbNode *root, const PbCompiled *compiled, GError **error)
 {
-    gsize expanded = 0;
+    g_autoptr(PbValues) declared = pb_values_new();
 
-    if (!check_nesting(root, FALSE, error))
+    pb_values_set(declared, PB_VALUE_STATUS, pb_words_new(), NULL);
+    pb_values_set(declared, PB_VALUE_CLOCK, pb_words_new(), NULL);
+    declare_values(root, declared);
+    if (!check_nesting(root, declared, error))
         return FALSE;
     if (compiled->steps->len == 0)
         return pb_refuse(error, root->pointer, NULL, "the plan has no step; add one");
+    return pb_validate_steps(compiled, error);
+}
+
+gboolean pb_validate_steps(const PbCompiled *compiled, GError **error)
+{
+    gsize expanded = 0;
     for (guint i = 0; i < compiled->files->len; i++) {
         const PbCompiledFile *file = &g_array_index(compiled->files, PbCompiledFile, i);
 

@@ -4,3 +4,5 @@
 #include "plan/language/compile.h"
 
 gboolean pb_validate(const PbNode *root, const PbCompiled *compiled, GError **error);
+/* Those of them that hold for each step and file, which is all that filled-in ones need. */
+gboolean pb_validate_steps(const PbCompiled *compiled, GError **error);

@@ -2,6 +2,7 @@
 
 #include "plan/show/outline.h"
 #include "plan/show/phrase.h"
+#include "plan/show/steps.h"
 #include "plan/show/wrap.h"
 
 enum {
@@ -17,6 +18,7 @@ typedef enum {
 
 typedef struct {
     const PbPlan *plan;
+    const PbSequel *sequel;
     PbBrief brief;
     GPtrArray *lines; /* wrapped */
     guint whole_steps;
@@ -65,11 +67,16 @@ static void add_claim(Dialog *dialog, guint most_rows)
 
 static const PbAccount *find_shared_account(const Dialog *dialog)
 {
-    const PbAccount *shared = pb_plan_get_step(dialog->plan, 0)->account;
+    const PbAccount *shared = NULL;
 
-    for (guint i = 1; i < pb_plan_count_steps(dialog->plan); i++) {
-        if (!g_str_equal(pb_plan_get_step(dialog->plan, i)->account->name, shared->name))
+    for (guint i = 0; !dialog->sequel && i < pb_plan_count_steps(dialog->plan); i++) {
+        const PbStep *step = pb_plan_get_step(dialog->plan, i);
+
+        if (!pb_steps_has_identity(step))
+            continue;
+        if (shared && !g_str_equal(step->account->name, shared->name))
             return NULL;
+        shared = step->account;
     }
     return shared;
 }
@@ -85,7 +92,7 @@ static const char *find_usual_directory(const Dialog *dialog)
         const PbStep *step = pb_plan_get_step(dialog->plan, i);
         const char *directory = step->context->directory;
 
-        if (!step->command || !dialog->brief.shown[i])
+        if (!pb_steps_has_directory(step) || !dialog->brief.shown[i])
             continue;
 
         const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, directory)) + 1;
@@ -101,7 +108,8 @@ static const char *find_usual_directory(const Dialog *dialog)
 
 static void add_shared_context(Dialog *dialog)
 {
-    const char *shared = pb_outline_find_shared_directory(dialog->plan);
+    const gboolean shared =
+        pb_outline_find_shared_directory(dialog->plan) && !pb_plan_get_flow(dialog->plan)->may_ask;
     g_autoptr(GString) line = g_string_new(NULL);
 
     if (dialog->brief.account) {
@@ -125,7 +133,10 @@ static guint add_head(Dialog *dialog, const PbRows *rows, Spacing spacing)
     guint taken = 0;
 
     pb_text_append_word(line, pb_plan_get_requester(dialog->plan)->name, PB_TEXT_DIALOG);
-    g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
+    if (dialog->sequel)
+        g_string_append(line, " asks to go on with a running plan.");
+    else
+        g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
     add_line(dialog, line->str);
     while (pb_rows_get(rows, taken)->kind == PB_ROW_WARNING)
         add_row(dialog, rows, taken++);
@@ -142,13 +153,28 @@ static void show_all(gboolean *shown, guint first, guint end)
         shown[i] = TRUE;
 }
 
-/* A file that one step writes may feed any later one, so no writer is left out either. */
+/* Of a later question, the approver must also see where it goes. */
+static gboolean takes_filled_text(const PbFlow *flow, const PbNeeds *needs)
+{
+    return (flow->kind == PB_FLOW_PIPE || flow->kind == PB_FLOW_INPUT) &&
+           pb_outline_selects(needs->steps, flow);
+}
+
+static gboolean may_write(const PbStep *step)
+{
+    return !step->command && step->work != PB_WORK_PRINT;
+}
+
+/* A file that one step writes, or a value that it makes, may feed any later one. So none of those
+ * is left out either. */
 static void select_steps(const PbPlan *plan, const PbFlow *flow, const PbNeeds *needs,
                          gboolean *shown)
 {
     if (flow->kind == PB_FLOW_STEP)
         shown[flow->first_step] |=
-            needs->steps[flow->first_step] || !pb_plan_get_step(plan, flow->first_step)->command;
+            needs->steps[flow->first_step] || may_write(pb_plan_get_step(plan, flow->first_step));
+    if (flow->kind == PB_FLOW_CAPTURE || (needs->sequel && takes_filled_text(flow, needs)))
+        show_all(shown, flow->first_step, flow->end_step);
     if (flow->file != PB_NO_FILE && (needs->files[flow->file] || flow->kind == PB_FLOW_REDIRECT))
         show_all(shown, flow->first_step, flow->end_step);
     for (guint i = 0; i < flow->children->len; i++) {
@@ -170,7 +196,7 @@ static gboolean lay_out(Dialog *dialog, const gboolean *shown, Spacing spacing)
     dialog->brief.directory = shared ? shared : find_usual_directory(dialog);
     g_ptr_array_set_size(dialog->lines, 0);
 
-    g_autoptr(PbRows) rows = pb_outline_briefly(dialog->plan, &dialog->brief);
+    g_autoptr(PbRows) rows = pb_outline_briefly(dialog->plan, dialog->sequel, &dialog->brief);
     for (guint i = add_head(dialog, rows, spacing); i < pb_rows_count(rows); i++) {
         add_row(dialog, rows, i);
         if (is_full(dialog)) {
@@ -193,14 +219,40 @@ static void lay_out_start(Dialog *dialog, const gboolean *all)
     while (is_full(dialog))
         g_ptr_array_remove_index(start, start->len - 1);
 
+    g_autofree char *missing = dialog->sequel
+                                   ? g_strdup("some of this question")
+                                   : g_strdup_printf("%u of %u step%s", steps - dialog->whole_steps,
+                                                     steps, steps > 1 ? "s" : "");
     g_autofree char *notice = g_strdup_printf(
-        "NOT SHOWN: %u of %u step%s. Go on only if you have read the plan in planctl approve.",
-        steps - dialog->whole_steps, steps, steps > 1 ? "s" : "");
+        "NOT SHOWN: %s. Go on only if you have read the plan in planctl approve.", missing);
     dialog->lines = g_ptr_array_new_null_terminated(MAX_ROWS, g_free, TRUE);
     add_line(dialog, notice);
     for (guint i = 0; i < start->len; i++)
         g_ptr_array_add(dialog->lines, g_strdup(g_ptr_array_index(start, i)));
     g_ptr_array_add(dialog->lines, g_strdup("\u2026"));
+}
+
+/* Commands that nothing feeds, and that feed nothing, can be judged without the plan around them.
+ */
+static gboolean lay_out_alone(Dialog *dialog, const gboolean *shown)
+{
+    const PbSequel *sequel = dialog->sequel;
+
+    if (!sequel || pb_plan_count_files(sequel->filled) > 0)
+        return FALSE;
+    for (guint i = 0; i < pb_plan_count_steps(sequel->filled); i++) {
+        const PbStep *step = pb_plan_get_step(sequel->filled, i);
+
+        if (step->work == PB_WORK_PRINT || step->context->input != PB_INPUT_NONE ||
+            pb_node_feeds(pb_plan_get_step(dialog->plan, step->number - 1)->node))
+            return FALSE;
+    }
+    dialog->sequel = &(PbSequel){sequel->filled, sequel->question, sequel->pasts, TRUE};
+
+    const gboolean fits = lay_out(dialog, shown, TIGHT);
+
+    dialog->sequel = sequel;
+    return fits;
 }
 
 char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole)
@@ -209,13 +261,15 @@ char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole
     g_autofree gboolean *all = g_new0(gboolean, steps);
     g_autofree gboolean *selected = g_new0(gboolean, steps);
     Dialog dialog = {.plan = plan,
+                     .sequel = needs->sequel,
                      .lines = g_ptr_array_new_null_terminated(MAX_ROWS, g_free, TRUE),
                      .brief.most_rows = MAX_ROWS};
 
     show_all(all, 0, steps);
     select_steps(plan, pb_plan_get_flow(plan), needs, selected);
     *whole = lay_out(&dialog, all, ROOMY) || lay_out(&dialog, all, TIGHT) ||
-             lay_out(&dialog, selected, ROOMY) || lay_out(&dialog, selected, TIGHT);
+             lay_out(&dialog, selected, ROOMY) || lay_out(&dialog, selected, TIGHT) ||
+             lay_out_alone(&dialog, selected);
     if (!*whole)
         lay_out_start(&dialog, all);
 

@@ -5,12 +5,13 @@
  * nothing is indented: a heading names the steps that it is about. */
 #pragma once
 
-#include "plan/bound/plan.h"
+#include "plan/show/sheet.h"
 
 /* What needs the answer: one entry for each step, and one for each file. */
 typedef struct {
     const gboolean *steps;
     const gboolean *files;
+    const PbSequel *sequel; /* for a later question, whose templates those are; or NULL */
 } PbNeeds;
 
 /* `whole` tells whether all that needs the answer, and all that feeds it, is in the text. If not,

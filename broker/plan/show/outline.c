@@ -1,27 +1,12 @@
 #include "plan/show/outline.h"
 
 #include "plan/show/phrase.h"
+#include "plan/show/steps.h"
 #include "plan/show/terms.h"
 
 #include <string.h>
 
-enum {
-    INDENT = 2,
-    DETAIL_INDENT = 5,
-};
-
-typedef struct {
-    const PbPlan *plan;
-    PbRenderMode mode;
-    gboolean is_brief;
-    PbBrief brief;
-    PbTextStyle style;
-    PbRows *rows;
-    GString *span; /* the one being written */
-    guint umask;   /* goes without saying on a step or file */
-} Outline;
-
-static void add_flow(const Outline *outline, const PbFlow *flow, guint depth);
+static void add_flow(const PbSheet *sheet, const PbFlow *flow, guint depth);
 
 const char *pb_outline_find_shared_directory(const PbPlan *plan)
 {
@@ -30,10 +15,11 @@ const char *pb_outline_find_shared_directory(const PbPlan *plan)
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
         const PbStep *step = pb_plan_get_step(plan, i);
 
-        if (step->command && shared && !g_str_equal(shared, step->context->directory))
+        if (!pb_steps_has_directory(step))
+            continue;
+        if (shared && !g_str_equal(shared, step->context->directory))
             return NULL;
-        if (step->command)
-            shared = step->context->directory;
+        shared = step->context->directory;
     }
     return shared;
 }
@@ -47,184 +33,9 @@ gboolean pb_outline_selects(const gboolean *steps, const PbFlow *flow)
     return FALSE;
 }
 
-static gboolean is_full(const Outline *outline)
-{
-    return pb_rows_count(outline->rows) > outline->brief.most_rows;
-}
-
 static PbRow place_row(PbRowKind kind, const PbFlow *flow, guint depth)
 {
-    return (PbRow){kind, depth, depth * INDENT, flow->first_step, flow->end_step};
-}
-
-/* Adds what has been written to outline->span to the last row. */
-static void end_span(const Outline *outline, PbSpanRole role)
-{
-    pb_rows_add_span(outline->rows, role, outline->span->str);
-    g_string_truncate(outline->span, 0);
-}
-
-static void end_row(const Outline *outline, PbRow row, PbSpanRole role)
-{
-    pb_rows_add(outline->rows, row);
-    end_span(outline, role);
-}
-
-static void add_warnings(const Outline *outline)
-{
-    static const struct {
-        PbFlags flag;
-        const char *meaning;
-    } WARNINGS[] = {
-        {PB_FLAG_OPAQUE, "can run any code (opaque)"},
-        {PB_FLAG_CHANGEABLE, NULL},
-        {PB_FLAG_LATE, "program not found yet (late)"},
-        {PB_FLAG_BACKGROUND, "may leave processes running"},
-    };
-    const gboolean *shown = outline->brief.shown;
-
-    for (gsize w = 0; w < G_N_ELEMENTS(WARNINGS); w++) {
-        g_autoptr(GString) numbers = g_string_new(NULL);
-        g_autoptr(GPtrArray) steps = g_ptr_array_new();
-        PbRow row = {PB_ROW_WARNING};
-
-        for (guint i = 0; i < pb_plan_count_steps(outline->plan); i++) {
-            const PbStep *step = pb_plan_get_step(outline->plan, i);
-
-            if ((step->flags & WARNINGS[w].flag) &&
-                (!(step->flags & PB_FLAG_SANDBOXED) || WARNINGS[w].flag == PB_FLAG_BACKGROUND) &&
-                (step->escalated || WARNINGS[w].flag != PB_FLAG_LATE) && (!shown || shown[i])) {
-                row.first_step = steps->len > 0 ? row.first_step : i;
-                row.end_step = i + 1;
-                g_string_append_printf(numbers, "%s%u", steps->len ? ", " : "", step->number);
-                g_ptr_array_add(steps, (gpointer)step);
-            }
-        }
-        if (steps->len == 0)
-            continue;
-        g_string_printf(outline->span, "%s %s: ", steps->len > 1 ? "Steps" : "Step", numbers->str);
-        if (WARNINGS[w].meaning)
-            g_string_append(outline->span, WARNINGS[w].meaning);
-        else
-            pb_phrase_changeable(outline->span, steps, outline->style);
-        g_string_append_c(outline->span, '.');
-        end_row(outline, row, PB_SPAN_TEXT);
-    }
-}
-
-static void add_note(const Outline *outline, PbRow row, const char *note)
-{
-    g_string_assign(outline->span, note);
-    end_row(outline, row, PB_SPAN_NOTE);
-}
-
-static const char *choose_mark(const Outline *outline, PbSpanRole role)
-{
-    if (role != PB_SPAN_TEXT)
-        return role == PB_SPAN_REMOVED ? "-" : "+";
-    /* In a dialog, "|" would pass for a pipe, or for the letter l. */
-    return outline->is_brief ? ">" : "|";
-}
-
-static void add_lines(const Outline *outline, PbRow row, const char *text, PbSpanRole role)
-{
-    if (*text == '\0')
-        add_note(outline, row, role == PB_SPAN_ADDED ? "(nothing in its place)" : "(empty)");
-    while (*text && !is_full(outline)) {
-        const gsize length = strcspn(text, "\n");
-        /* A space at the end of a line could not be seen. */
-        const gboolean padded = length > 0 && text[length - 1] == ' ';
-
-        pb_rows_add(outline->rows, row);
-        pb_rows_add_span(outline->rows, PB_SPAN_MARK, choose_mark(outline, role));
-        pb_text_append_escaped(outline->span, text, (gssize)length - padded, outline->style);
-        g_string_append(outline->span, padded ? "\\x20" : "");
-        end_span(outline, role);
-        text += length;
-        if (*text == '\0')
-            add_note(outline, row, "(no newline at the end)");
-        text += *text == '\n';
-    }
-}
-
-/* `text` may be NULL. */
-static void add_text(const Outline *outline, PbRow row, const char *text, PbSpanRole role)
-{
-    row.kind = PB_ROW_INPUT;
-    if (text && outline->mode == PB_RENDER_TEXT_AS_HASH) {
-        g_autofree char *digest = pb_text_digest(text);
-
-        g_string_printf(outline->span, "(%zu bytes, %s)", strlen(text), digest);
-        end_row(outline, row, PB_SPAN_NOTE);
-    } else if (text) {
-        add_lines(outline, row, text, role);
-    }
-}
-
-/* The step's own row is the last one when the first setting comes. */
-static void add_setting(const Outline *outline, PbRow detail, const PbStep *step, PbSetting setting)
-{
-    const PbContext *context = step->context;
-
-    switch (setting) {
-    case PB_SETTING_DIRECTORY:
-        if (!step->command || g_str_equal(context->directory, outline->brief.directory))
-            break;
-        g_string_append(outline->span, "(in ");
-        pb_text_append_word(outline->span, context->directory, outline->style);
-        g_string_append_c(outline->span, ')');
-        end_span(outline, PB_SPAN_TEXT);
-        break;
-    case PB_SETTING_SANDBOX:
-        if (!context->workspace)
-            break;
-        pb_phrase_sandbox(outline->span, context, outline->style);
-        end_row(outline, detail, PB_SPAN_TEXT);
-        break;
-    case PB_SETTING_ENVIRONMENT:
-        for (gsize i = 0; step->command && context->environment[i] && !is_full(outline); i++) {
-            pb_phrase_variable(outline->span, context->environment[i], outline->style);
-            end_row(outline, detail, PB_SPAN_TEXT);
-        }
-        break;
-    case PB_SETTING_UMASK:
-        if (!step->command || pb_terms_cover_umask(outline->umask, step->umask, step->escalated))
-            break;
-        g_string_printf(outline->span, "umask %03o", step->umask);
-        end_row(outline, detail, PB_SPAN_TEXT);
-        break;
-    case PB_SETTING_USER:       /* the step's identity */
-    case PB_SETTING_BACKGROUND: /* one of its flags */
-    case PB_SETTING_INPUT:      /* these two are headings above it */
-    case PB_SETTING_LIMITS:
-    case PB_SETTING_COUNT:
-        break;
-    }
-}
-
-static void add_step(const Outline *outline, const PbFlow *flow, guint depth)
-{
-    const PbStep *step = pb_plan_get_step(outline->plan, flow->first_step);
-    PbRow detail = place_row(PB_ROW_DETAIL, flow, depth);
-
-    g_string_printf(outline->span, "%u.", step->number);
-    end_row(outline, place_row(PB_ROW_STEP, flow, depth), PB_SPAN_NUMBER);
-    if (!outline->brief.account) {
-        pb_phrase_identity(outline->span, step->account, outline->style);
-        end_span(outline, step->account->is_root ? PB_SPAN_ROOT : PB_SPAN_USER);
-    }
-    if (step->flags) {
-        pb_phrase_flags(outline->span, step->flags);
-        end_span(outline, PB_SPAN_FLAGS);
-    }
-    pb_phrase_work(outline->span, step, outline->style);
-    end_span(outline, PB_SPAN_TEXT);
-
-    detail.indent += DETAIL_INDENT;
-    for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
-        add_setting(outline, detail, step, setting);
-    add_text(outline, detail, step->node->old, PB_SPAN_REMOVED);
-    add_text(outline, detail, step->node->text, step->node->old ? PB_SPAN_ADDED : PB_SPAN_TEXT);
+    return pb_sheet_place(kind, flow->first_step, flow->end_step, depth);
 }
 
 /* "Step 3" or "Steps 3–5", where `noun` is "Step". */
@@ -234,186 +45,335 @@ static char *name_steps(const char *noun, guint first, guint end)
                            : g_strdup_printf("%s %u", noun, end);
 }
 
-static void add_allowed(const Outline *outline, guint first, guint end, guint depth)
+static void add_allowed(const PbSheet *sheet, guint first, guint end, guint depth)
 {
     if (first == end)
         return;
 
     g_autofree char *steps = name_steps("step", first, end);
-    g_string_printf(outline->span, "(policy allows %s)", steps);
-    end_row(outline, (PbRow){PB_ROW_DETAIL, depth, depth * INDENT, first, end}, PB_SPAN_NOTE);
+    g_string_printf(sheet->span, sheet->sequel ? "(%s, not asked about now)" : "(policy allows %s)",
+                    steps);
+    pb_sheet_end_row(sheet, pb_sheet_place(PB_ROW_DETAIL, first, end, depth), PB_SPAN_NOTE);
 }
 
-/* In a dialog, where nothing is indented, it names the steps of `list` on which it depends. */
-static void add_exit(const Outline *outline, const PbFlow *list, const PbFlow *flow, guint depth)
+/* In a dialog, where nothing is indented, an exit names the steps of `list` on which it depends. */
+static void append_cause(const PbSheet *sheet, const PbFlow *list, const PbFlow *exit)
 {
-    if (outline->is_brief && list && list->first_step < flow->first_step) {
-        g_autofree char *steps = name_steps("step", list->first_step, flow->first_step);
-        const char *ending = flow->first_step - list->first_step > 1 ? "" : "s";
+    const gboolean is_list =
+        list->kind == PB_FLOW_SEQ || list->kind == PB_FLOW_ALT || list->kind == PB_FLOW_EACH;
 
-        if (list->kind == PB_FLOW_SEQ || list->kind == PB_FLOW_ALT)
-            g_string_printf(outline->span, "If %s %s%s: ", steps,
-                            list->kind == PB_FLOW_SEQ ? "succeed" : "fail", ending);
-        else
-            g_string_printf(outline->span, "After %s: ", steps);
-    }
-    if (flow->node->status == PB_LAST_STATUS)
-        g_string_append(outline->span, "exit with the last status");
+    if (!sheet->is_brief || exit->kind != PB_FLOW_EXIT || list->first_step == exit->first_step ||
+        list->has_logic ||
+        (!is_list && list->kind != PB_FLOW_PIPE && list->kind != PB_FLOW_FINALLY))
+        return;
+
+    g_autofree char *steps = name_steps("step", list->first_step, exit->first_step);
+    const char *ending = exit->first_step - list->first_step > 1 ? "" : "s";
+
+    if (list->kind == PB_FLOW_SEQ || list->kind == PB_FLOW_ALT)
+        g_string_printf(sheet->span, "If %s %s%s: ", steps,
+                        list->kind == PB_FLOW_SEQ ? "succeed" : "fail", ending);
     else
-        g_string_append_printf(outline->span, "exit with status %d", flow->node->status);
-    end_row(outline, place_row(PB_ROW_DETAIL, flow, depth), PB_SPAN_TEXT);
+        g_string_printf(sheet->span, "After %s: ", steps);
 }
 
 /* The children from `first` to before `end`. */
-static void add_children(const Outline *outline, const PbFlow *flow, guint first, guint end,
+static void add_children(const PbSheet *sheet, const PbFlow *flow, guint first, guint end,
                          guint depth)
 {
-    const gboolean *shown = outline->brief.shown;
+    const gboolean *shown = sheet->brief.shown;
     guint next_step = pb_flow_child(flow, first)->first_step;
 
     for (guint i = first; i < end; i++) {
         const PbFlow *child = pb_flow_child(flow, i);
 
-        if (is_full(outline))
+        if (pb_sheet_is_full(sheet))
             return;
-        if (shown && !child->has_exit && !pb_outline_selects(shown, child))
+        if (shown && !child->has_exit && !child->has_logic && child->first_step < child->end_step &&
+            !pb_outline_selects(shown, child))
             continue;
-        add_allowed(outline, next_step, child->first_step, depth);
-        if (child->kind == PB_FLOW_EXIT)
-            add_exit(outline, flow, child, depth);
-        else
-            add_flow(outline, child, depth);
+        add_allowed(sheet, next_step, child->first_step, depth);
+        append_cause(sheet, flow, child);
+        add_flow(sheet, child, depth);
         next_step = child->end_step;
     }
-    add_allowed(outline, next_step, pb_flow_child(flow, end - 1)->end_step, depth);
+    add_allowed(sheet, next_step, pb_flow_child(flow, end - 1)->end_step, depth);
 }
 
-static void add_heading(const Outline *outline, const PbFlow *flow, guint depth, const char *whole,
-                        const char *brief)
+/* A dialog's heading cannot name the rows that have no number, so braces say how far it goes. */
+static gboolean needs_braces(const PbSheet *sheet, const PbFlow *flow, guint depth)
 {
-    if (outline->is_brief && flow->first_step < flow->end_step) {
+    return sheet->is_brief && depth > 0 &&
+           (flow->has_logic ||
+            (flow->has_exit && (flow->loops > 0 || flow->node->parent->op == PB_OP_IF)));
+}
+
+static void begin_part(const PbSheet *sheet, const PbFlow *flow, guint depth, const char *whole,
+                       const char *brief)
+{
+    if (sheet->is_brief && flow->first_step < flow->end_step) {
         g_autofree char *steps = name_steps("Step", flow->first_step, flow->end_step);
 
-        g_string_printf(outline->span, "%s, %s:", steps, brief);
+        g_string_printf(sheet->span, "%s, %s:", steps, brief);
     } else {
-        g_string_printf(outline->span, "%s:", whole);
+        g_string_printf(sheet->span, "%s:", whole);
     }
-    end_row(outline, place_row(PB_ROW_HEADING, flow, depth), PB_SPAN_TEXT);
+    g_string_append(sheet->span, needs_braces(sheet, flow, depth) ? " {" : "");
+    pb_sheet_end_row(sheet, place_row(PB_ROW_HEADING, flow, depth), PB_SPAN_TEXT);
 }
 
-static void add_list(const Outline *outline, const PbFlow *flow, guint depth, const char *whole,
+static void end_part(const PbSheet *sheet, const PbFlow *flow, guint depth)
+{
+    if (!needs_braces(sheet, flow, depth))
+        return;
+    g_string_assign(sheet->span, "}");
+    pb_sheet_end_row(sheet, place_row(PB_ROW_HEADING, flow, depth), PB_SPAN_TEXT);
+}
+
+static void add_list(const PbSheet *sheet, const PbFlow *flow, guint depth, const char *whole,
                      const char *brief)
 {
-    add_heading(outline, flow, depth, whole, brief);
-    add_children(outline, flow, 0, flow->children->len, depth + 1);
+    begin_part(sheet, flow, depth, whole, brief);
+    add_children(sheet, flow, 0, flow->children->len, depth + 1);
+    end_part(sheet, flow, depth);
 }
 
-static void add_finally(const Outline *outline, const PbFlow *flow, guint depth)
+/* One child, under a heading of its own. */
+static void add_branch(const PbSheet *sheet, const PbFlow *flow, guint index, guint depth,
+                       const char *whole, const char *brief)
+{
+    const guint level = depth + (sheet->is_brief ? 1 : 0);
+
+    begin_part(sheet, pb_flow_child(flow, index), level, whole, brief);
+    add_children(sheet, flow, index, index + 1, depth + 1);
+    end_part(sheet, pb_flow_child(flow, index), level);
+}
+
+static void add_finally(const PbSheet *sheet, const PbFlow *flow, guint depth)
 {
     const PbFlow *cleanup = pb_flow_child(flow, 1);
     g_autofree char *steps = name_steps("step", flow->first_step, cleanup->first_step);
     g_autofree char *brief = g_strdup_printf("however %s end%s", steps,
                                              cleanup->first_step - flow->first_step > 1 ? "" : "s");
 
-    if (!outline->is_brief)
-        add_heading(outline, pb_flow_child(flow, 0), depth, "first", NULL);
-    add_children(outline, flow, 0, 1, depth + 1);
-    add_heading(outline, cleanup, depth, "and however that ends",
-                flow->first_step < cleanup->first_step ? brief : "however that ends");
-    add_children(outline, flow, 1, 2, depth + 1);
+    if (sheet->is_brief && !pb_flow_child(flow, 0)->has_logic)
+        add_children(sheet, flow, 0, 1, depth + 1);
+    else
+        add_branch(sheet, flow, 0, depth, "first", "first");
+    add_branch(sheet, flow, 1, depth, "and however that ends",
+               flow->first_step < cleanup->first_step ? brief : "however that ends");
 }
 
-static void add_modifier(const Outline *outline, const PbFlow *flow, guint depth)
+/* An if or a while. A condition that is a test goes into the heading. */
+static void add_conditional(const PbSheet *sheet, const PbFlow *flow, guint depth)
 {
-    const PbFile *file =
-        flow->file == PB_NO_FILE ? NULL : pb_plan_get_file(outline->plan, (guint)flow->file);
-    g_autoptr(GString) manner = g_string_new(NULL);
+    const gboolean is_if = flow->kind == PB_FLOW_IF;
+    const PbFlow *condition = pb_flow_child(flow, 0);
+    g_autoptr(GString) heading = g_string_new(is_if ? "if " : "while ");
 
-    pb_phrase_modifier(manner, outline->plan, flow, outline->style);
-    if (file && file->mode != PB_FILE_READ &&
-        !pb_terms_cover_umask(outline->umask, file->umask, file->escalated))
-        g_string_append_printf(manner, " (umask %03o)", file->umask);
-    add_heading(outline, flow, depth, manner->str, manner->str);
-    add_text(outline, place_row(PB_ROW_INPUT, flow, depth + 1), flow->node->text, PB_SPAN_TEXT);
-    add_flow(outline, pb_flow_child(flow, 0), depth + 1);
+    if (condition->kind == PB_FLOW_TEST) {
+        pb_formula_append(heading, condition->node->operand, pb_sheet_spell_privately(sheet));
+    } else {
+        add_branch(sheet, flow, 0, depth, is_if ? "if this succeeds" : "while this succeeds",
+                   is_if ? "as a condition" : "as a loop's condition");
+        g_string_assign(heading, is_if ? "then" : "repeat");
+    }
+    pb_phrase_rounds(heading, flow->node);
+    add_branch(sheet, flow, 1, depth, heading->str, heading->str);
+    if (flow->children->len > 2)
+        add_branch(sheet, flow, 2, depth, "else", "else");
 }
 
-static void add_flow(const Outline *outline, const PbFlow *flow, guint depth)
+static char *phrase_modifier(const PbSheet *sheet, const PbFlow *flow, const PbFile *file)
+{
+    GString *manner = g_string_new(NULL);
+
+    pb_phrase_modifier(manner, flow, file, pb_sheet_spell_privately(sheet));
+    if (file && file->mode != PB_FILE_READ &&
+        !pb_terms_cover_umask(sheet->umask, file->umask, file->escalated))
+        g_string_append_printf(manner, " (umask %03o)", file->umask);
+    return g_string_free(manner, FALSE);
+}
+
+static void add_modifier(const PbSheet *sheet, const PbFlow *flow, guint depth)
+{
+    g_autofree char *manner = phrase_modifier(
+        sheet, flow,
+        flow->file == PB_NO_FILE ? NULL : pb_plan_get_file(sheet->plan, (guint)flow->file));
+
+    begin_part(sheet, flow, depth, manner, manner);
+    pb_sheet_add_text(sheet, place_row(PB_ROW_INPUT, flow, depth + 1), flow->node);
+    add_flow(sheet, pb_flow_child(flow, 0), depth + 1);
+    end_part(sheet, flow, depth);
+}
+
+static void add_block(const PbSheet *sheet, const PbFlow *flow, guint depth)
+{
+    g_autofree char *named = g_strconcat("the block ", flow->node->name, NULL);
+
+    if (flow->node->name)
+        add_list(sheet, flow, depth, named, named);
+    else
+        add_list(sheet, flow, depth, "a block, which an exit leaves", "which an exit leaves");
+}
+
+static void add_flow(const PbSheet *sheet, const PbFlow *flow, guint depth)
 {
     switch (flow->kind) {
     case PB_FLOW_STEP:
-        add_step(outline, flow, depth);
+        pb_steps_add_one(sheet, pb_plan_get_step(sheet->plan, flow->first_step),
+                         sheet->sequel ? sheet->sequel->pasts[flow->first_step] : NULL, depth);
         break;
     case PB_FLOW_SEQ:
-        add_list(outline, flow, depth, "in order, stopping at the first failure",
-                 "until one fails");
+        add_list(sheet, flow, depth, "in order, stopping at the first failure", "until one fails");
         break;
     case PB_FLOW_ALT:
-        add_list(outline, flow, depth, "in order, stopping at the first success",
+        add_list(sheet, flow, depth, "in order, stopping at the first success",
                  "until one succeeds");
         break;
     case PB_FLOW_EACH:
-        add_list(outline, flow, depth, "in order, whatever fails", "whatever fails");
+        add_list(sheet, flow, depth, "in order, whatever fails", "whatever fails");
         break;
     case PB_FLOW_PIPE:
         if (flow->node->pipefail)
-            add_list(outline, flow, depth, "pipe, failing if a stage fails", "as a pipe");
+            add_list(sheet, flow, depth, "pipe, failing if a stage fails", "as a pipe");
         else
-            add_list(outline, flow, depth, "pipe, with the last stage's status",
+            add_list(sheet, flow, depth, "pipe, with the last stage's status",
                      "as a pipe, last status");
         break;
     case PB_FLOW_FINALLY:
-        add_finally(outline, flow, depth);
+        add_finally(sheet, flow, depth);
+        break;
+    case PB_FLOW_IF:
+    case PB_FLOW_WHILE:
+        add_conditional(sheet, flow, depth);
         break;
     case PB_FLOW_EXIT:
-        add_exit(outline, NULL, flow, depth);
+    case PB_FLOW_LET:
+    case PB_FLOW_TEST:
+    case PB_FLOW_STATUS:
+        pb_phrase_logic(sheet->span, flow->node, pb_sheet_spell_privately(sheet));
+        pb_sheet_end_row(sheet, place_row(PB_ROW_DETAIL, flow, depth), PB_SPAN_TEXT);
         break;
     case PB_FLOW_BLOCK:
-        add_list(outline, flow, depth, "a block, which an exit leaves", "which an exit leaves");
+        add_block(sheet, flow, depth);
         break;
     case PB_FLOW_REDIRECT:
     case PB_FLOW_INPUT:
     case PB_FLOW_ACCEPT:
     case PB_FLOW_LIMITS:
-        add_modifier(outline, flow, depth);
+    case PB_FLOW_CAPTURE:
+    case PB_FLOW_FOR:
+        add_modifier(sheet, flow, depth);
         break;
     }
 }
 
-static PbRows *walk(Outline *outline)
+static void add_plain_heading(const PbSheet *sheet, const char *text)
 {
-    const PbFlow *flow = pb_plan_get_flow(outline->plan);
-    g_autoptr(GString) span = g_string_new(NULL);
-
-    outline->rows = pb_rows_new();
-    outline->span = span;
-    outline->umask = pb_terms_find_umask(outline->plan);
-    add_warnings(outline);
-    if (pb_terms_phrase(span, outline->plan, outline->umask))
-        end_row(outline, place_row(PB_ROW_HEADING, flow, 0), PB_SPAN_TEXT);
-    if (!outline->is_brief && !g_str_equal(outline->brief.directory, "/")) {
-        g_string_append(span, "in ");
-        pb_text_append_word(span, outline->brief.directory, outline->style);
-        g_string_append_c(span, ':');
-        end_row(outline, place_row(PB_ROW_HEADING, flow, 0), PB_SPAN_TEXT);
-    }
-    add_flow(outline, flow, 0);
-    return outline->rows;
+    g_string_append(sheet->span, text);
+    pb_sheet_end_row(sheet, place_row(PB_ROW_HEADING, pb_plan_get_flow(sheet->plan), 0),
+                     PB_SPAN_TEXT);
 }
 
-PbRows *pb_outline_plan(const PbPlan *plan, PbRenderMode mode)
+static void add_filled_file(const PbSheet *sheet, const PbFile *file)
+{
+    const PbFlow *flow = pb_plan_get_file(sheet->plan, file->number - 1)->flow;
+    g_autofree char *manner = phrase_modifier(sheet, file->flow, file);
+    g_autofree char *steps = name_steps("for step", flow->first_step, flow->end_step);
+
+    if (flow->first_step < flow->end_step)
+        g_string_printf(sheet->span, "%s, ", steps);
+    g_string_append(sheet->span, manner);
+    pb_sheet_end_row(sheet, place_row(PB_ROW_DETAIL, flow, 1), PB_SPAN_TEXT);
+}
+
+static void add_started(const PbSheet *sheet)
+{
+    const char *const *pasts = sheet->sequel->pasts;
+    const guint count = pb_plan_count_steps(sheet->plan);
+
+    for (guint first = 0, end = 0; first < count; first = end + 1) {
+        for (end = first; end < count && pasts[end];)
+            end++;
+
+        g_autofree char *steps = name_steps("step", first, end);
+
+        if (end > first)
+            g_string_append_printf(sheet->span, "%s%s",
+                                   sheet->span->len ? ", " : "already started: ", steps);
+    }
+    add_plain_heading(sheet, sheet->span->len ? "." : "no step has started.");
+}
+
+static void add_sequel(const PbSheet *sheet)
+{
+    const PbSequel *sequel = sheet->sequel;
+
+    if (sequel->question) {
+        add_started(sheet);
+        g_string_printf(sheet->span, "question %u, about what is ", sequel->question);
+    }
+    add_plain_heading(sheet, "filled in now:");
+    for (guint i = 0; i < pb_plan_count_files(sequel->filled) && !pb_sheet_is_full(sheet); i++)
+        add_filled_file(sheet, pb_plan_get_file(sequel->filled, i));
+    for (guint i = 0; i < pb_plan_count_steps(sequel->filled) && !pb_sheet_is_full(sheet); i++)
+        pb_steps_add_one(sheet, pb_plan_get_step(sequel->filled, i), NULL, 1);
+    if (sequel->stands_alone)
+        return;
+    add_plain_heading(sheet, "within this plan:");
+    add_flow(sheet, pb_plan_get_flow(sheet->plan), 1);
+}
+
+static PbRows *walk(PbSheet *sheet)
+{
+    const PbFlow *flow = pb_plan_get_flow(sheet->plan);
+    const char *seal = pb_plan_get_seal(sheet->plan);
+    g_autoptr(GString) span = g_string_new(NULL);
+
+    sheet->rows = pb_rows_new();
+    sheet->span = span;
+    sheet->umask = pb_terms_find_umask(sheet->plan);
+    if (sheet->sequel)
+        pb_steps_add_warnings(sheet, sheet->sequel->filled, NULL);
+    else
+        pb_steps_add_warnings(sheet, sheet->plan, sheet->brief.shown);
+    if (pb_terms_phrase(span, sheet->plan, sheet->umask))
+        add_plain_heading(sheet, "");
+    if (!sheet->is_brief && !g_str_equal(sheet->brief.directory, "/")) {
+        pb_text_append_word(g_string_append(span, "in "), sheet->brief.directory, sheet->style);
+        add_plain_heading(sheet, ":");
+    }
+    if (sheet->sequel)
+        add_sequel(sheet);
+    else
+        add_flow(sheet, flow, 0);
+    if (seal && !sheet->is_brief && sheet->mode == PB_RENDER_WHOLE) {
+        g_string_printf(span, "(seal %s)", seal);
+        pb_sheet_end_row(sheet, place_row(PB_ROW_DETAIL, flow, 0), PB_SPAN_NOTE);
+    }
+    return sheet->rows;
+}
+
+PbRows *pb_outline_sequel(const PbPlan *plan, const PbSequel *sequel, PbRenderMode mode)
 {
     const char *shared =
-        pb_plan_count_steps(plan) > 1 ? pb_outline_find_shared_directory(plan) : NULL;
+        !sequel && pb_plan_count_steps(plan) > 1 ? pb_outline_find_shared_directory(plan) : NULL;
 
-    return walk(&(Outline){plan,
+    return walk(&(PbSheet){plan,
+                           sequel,
                            mode,
                            FALSE,
                            {.directory = shared ? shared : "/", .most_rows = G_MAXUINT},
                            PB_TEXT_PLAIN});
 }
 
-PbRows *pb_outline_briefly(const PbPlan *plan, const PbBrief *brief)
+PbRows *pb_outline_plan(const PbPlan *plan, PbRenderMode mode)
 {
-    return walk(&(Outline){plan, PB_RENDER_WHOLE, TRUE, *brief, PB_TEXT_DIALOG});
+    return pb_outline_sequel(plan, NULL, mode);
+}
+
+PbRows *pb_outline_briefly(const PbPlan *plan, const PbSequel *sequel, const PbBrief *brief)
+{
+    return walk(&(PbSheet){plan, sequel, PB_RENDER_WHOLE, TRUE, *brief, PB_TEXT_DIALOG});
 }

@@ -1,5 +1,7 @@
 #include "plan/show/phrase.h"
 
+#include "plan/language/bounds.h"
+
 #include <string.h>
 
 enum {
@@ -26,12 +28,67 @@ static void append_words(GString *out, const char *const *words, PbTextStyle sty
     }
 }
 
+static void append_path(GString *out, const PbNode *node, const PbContext *context,
+                        const char *path, PbTextStyle style)
+{
+    if ((node->place && node->use == PB_USE_OPEN) ||
+        (node->path[0] != '/' && context->directory_use == PB_USE_OPEN))
+        pb_formula_append_path(out, node, style);
+    else
+        pb_text_append_word(out, path, style);
+}
+
+static void append_command(GString *out, const PbStep *step, PbTextStyle style)
+{
+    const PbNode *node = step->node;
+    const gboolean moves = step->context->directory_use == PB_USE_OPEN &&
+                           node->words[0][0] != '/' && strchr(node->words[0], '/');
+
+    pb_text_append_word(out, moves ? node->words[0] : step->command[0], style);
+    for (guint i = 1; node->words[i]; i++) {
+        g_string_append_c(out, ' ');
+        if (node->use == PB_USE_OPEN)
+            pb_formula_append(out, node->operand->arguments->pdata[i], (PbSpelling){style});
+        else
+            pb_text_append_word(out, node->words[i], style);
+    }
+}
+
 /* An operation starts with a brace, which no program's name can do unquoted. */
 static void append_operation(GString *out, const char *family, const PbStep *step,
                              PbTextStyle style)
 {
     g_string_append_printf(out, "{%s%s} ", family, pb_step_get_operation(step));
-    pb_text_append_word(out, step->path, style);
+    append_path(out, step->node, step->context, step->path, style);
+}
+
+static void append_glob(GString *out, const PbNode *node, PbTextStyle style)
+{
+    g_string_append_printf(out, "{glob into ${%s}} ", node->name);
+    if (node->use == PB_USE_OPEN || !node->words[0])
+        pb_formula_append(out, node->operand, (PbSpelling){style});
+    else
+        append_words(out, node->words, style);
+}
+
+static void append_read(GString *out, const PbNode *node, PbTextStyle style)
+{
+    g_string_append_printf(out, "{read a %sline into", node->raw ? "raw " : "");
+    for (gsize i = 0; node->words[i]; i++)
+        g_string_append_printf(out, " ${%s}", node->words[i]);
+    g_string_append_c(out, '}');
+    if (!g_str_equal(node->separators, " \t\n"))
+        pb_text_append_word(g_string_append(out, " (split at) "), node->separators, style);
+    if (!g_str_equal(node->delimiter, "\n"))
+        pb_text_append_word(g_string_append(out, " (up to) "), node->delimiter, style);
+}
+
+/* The text of a with-stdin-from is filled in as a print. */
+static const char *name_print(const PbNode *node)
+{
+    if (node->input == PB_INPUT_TEXT)
+        return "{gets as input}";
+    return node->streams == PB_STREAMS_STDERR ? "{print to stderr}" : "{print}";
 }
 
 static void append_creation(GString *out, const PbNode *node)
@@ -54,11 +111,23 @@ static void append_items(GString *out, const PbNode *node, PbTextStyle style)
     }
 }
 
-void pb_phrase_flags(GString *out, PbFlags flags)
+static const char *name_use(PbValueUse use, gboolean is_deferred)
 {
-    g_autofree char *names = pb_flags_join(flags, ", ");
+    if (use != PB_USE_OPEN)
+        return use == PB_USE_EXPECTED ? "as expected" : "";
+    return is_deferred ? "template, will ask again" : "template";
+}
 
-    g_string_append_printf(out, "(%s)", names);
+gboolean pb_phrase_flags(GString *out, const PbStep *step)
+{
+    g_autofree char *names = pb_flags_join(step->flags, ", ");
+    const char *use = step->use == PB_USE_OPEN && pb_step_computes(step)
+                          ? ""
+                          : name_use(step->use, pb_step_is_deferred(step));
+
+    if (*names || *use)
+        g_string_append_printf(out, "(%s%s%s)", names, *names && *use ? ", " : "", use);
+    return *names || *use;
 }
 
 void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle style)
@@ -85,7 +154,16 @@ void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style)
 {
     switch (step->work) {
     case PB_WORK_COMMAND:
-        append_words(out, step->command, style);
+        append_command(out, step, style);
+        break;
+    case PB_WORK_GLOB:
+        append_glob(out, step->node, style);
+        break;
+    case PB_WORK_READ:
+        append_read(out, step->node, style);
+        break;
+    case PB_WORK_PRINT:
+        g_string_append(out, name_print(step->node));
         break;
     case PB_WORK_WRITE_FILE:
         append_operation(out, "", step, style);
@@ -101,13 +179,17 @@ void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style)
     }
 }
 
-void pb_phrase_variable(GString *out, const char *assignment, PbTextStyle style)
+void pb_phrase_variable(GString *out, const PbNode *node, PbTextStyle style)
 {
-    const gsize key = strcspn(assignment, "=") + 1;
-
-    g_string_append(out, "env ");
-    g_string_append_len(out, assignment, (gssize)key);
-    pb_text_append_word(out, assignment + key, style);
+    g_string_append_printf(out, "env %s=", node->name);
+    if (node->secrecy && node->use == PB_USE_OPEN)
+        g_string_append(out, "(secret)");
+    else if (node->secrecy)
+        g_string_append_printf(out, "(secret, %zu bytes)", strlen(node->text));
+    else if (node->use == PB_USE_OPEN)
+        pb_formula_append(out, node->operand, (PbSpelling){style});
+    else
+        pb_text_append_word(out, node->text, style);
 }
 
 void pb_phrase_sandbox(GString *out, const PbContext *context, PbTextStyle style)
@@ -119,7 +201,7 @@ void pb_phrase_sandbox(GString *out, const PbContext *context, PbTextStyle style
 
 static void append_file(GString *out, const PbFile *file, PbTextStyle style)
 {
-    pb_text_append_word(out, file->path, style);
+    append_path(out, file->flow->node, file->context, file->path, style);
     if (file->mode != PB_FILE_READ)
         g_string_append_printf(out, " (%s)", PB_FILE_MODE_NAMES[file->mode]);
     g_string_append(out, ", opened ");
@@ -173,7 +255,39 @@ static void append_codes(GString *out, const guint8 *accepted)
     }
 }
 
-void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, PbTextStyle style)
+void pb_phrase_rounds(GString *out, const PbNode *node)
+{
+    if (node->rounds > 0 && node->rounds < PB_MAX_ROUNDS)
+        g_string_append_printf(out, ", for at most %u rounds", node->rounds);
+}
+
+static void append_status(GString *out, const PbNode *node, PbSpelling spelling)
+{
+    if (node->operand)
+        pb_formula_append(g_string_append(out, "status "), node->operand, spelling);
+    else if (node->status == PB_LAST_STATUS)
+        g_string_append(out, "the last status");
+    else
+        g_string_append_printf(out, "status %d", node->status);
+}
+
+void pb_phrase_logic(GString *out, const PbNode *node, PbSpelling spelling)
+{
+    if (node->op == PB_OP_LET) {
+        g_string_append_printf(out, "set ${%s} to ", node->name);
+        pb_formula_append(out, node->operand, spelling);
+    } else if (node->op == PB_OP_TEST) {
+        pb_formula_append(g_string_append(out, "test "), node->operand, spelling);
+    } else {
+        if (node->name)
+            g_string_append_printf(out, "leave the block %s with ", node->name);
+        else if (node->op == PB_OP_EXIT)
+            g_string_append(out, "exit with ");
+        append_status(out, node, spelling);
+    }
+}
+
+void pb_phrase_modifier(GString *out, const PbFlow *flow, const PbFile *file, PbSpelling spelling)
 {
     static const char *const STREAMS[] = {"stdout", "stderr", "stdout and stderr"};
     static const char *const TARGETS[] = {"", "nowhere", "stdout", "stderr"};
@@ -187,9 +301,18 @@ void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, Pb
             g_string_append(out, node->text ? "this text" : "the requester, not shown");
     } else if (flow->kind == PB_FLOW_LIMITS) {
         append_limits(out, &node->limits);
+    } else if (flow->kind == PB_FLOW_CAPTURE) {
+        g_string_append_printf(out, "stdout into ${%s}", node->name);
+    } else if (flow->kind == PB_FLOW_FOR) {
+        g_string_append_printf(out, "for each ${%s} in ", node->name);
+        pb_formula_append(out, node->operand, spelling);
+        pb_phrase_rounds(out, node);
     } else {
         append_codes(out, node->accepted);
     }
-    if (flow->file != PB_NO_FILE)
-        append_file(out, pb_plan_get_file(plan, (guint)flow->file), style);
+    if (file)
+        append_file(out, file, spelling.style);
+    if (flow->use == PB_USE_EXPECTED || (file && flow->use == PB_USE_OPEN))
+        g_string_append_printf(out, " (%s)",
+                               name_use(flow->use, file && pb_file_is_deferred(file)));
 }

@@ -2,22 +2,29 @@
  * that a requester wrote stands quoted or escaped in it. */
 #pragma once
 
-#include "base/text.h"
 #include "plan/bound/plan.h"
+#include "plan/show/formula.h"
 
 /* "[ROOT]", "[ROOT as toor]" or "[as postgres]". */
 void pb_phrase_identity(GString *out, const PbAccount *account, PbTextStyle style);
 
-void pb_phrase_flags(GString *out, PbFlags flags);
+/* Its flags, and whether it holds a value. Returns FALSE where there is nothing to say. */
+gboolean pb_phrase_flags(GString *out, const PbStep *step);
 
 /* What a warning says of `steps` (PbStep), which are all changeable. */
 void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle style);
 
-/* A step's command or file operation. */
+/* A step's command or operation, without any text that it prints or writes. */
 void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style);
 
-void pb_phrase_variable(GString *out, const char *assignment, PbTextStyle style);
+/* `node` is a setenv. A secret's value is left out. */
+void pb_phrase_variable(GString *out, const PbNode *node, PbTextStyle style);
 void pb_phrase_sandbox(GString *out, const PbContext *context, PbTextStyle style);
 
-/* What a redirect, input, exit-code or limits node does. Not its text. */
-void pb_phrase_modifier(GString *out, const PbPlan *plan, const PbFlow *flow, PbTextStyle style);
+/* What a node does to the one beneath it. Not its text. `file` is the one that it opens, or NULL.
+ */
+void pb_phrase_modifier(GString *out, const PbFlow *flow, const PbFile *file, PbSpelling spelling);
+/* A let, test, status or exit. */
+void pb_phrase_logic(GString *out, const PbNode *node, PbSpelling spelling);
+/* A loop's own limit, if it has one. */
+void pb_phrase_rounds(GString *out, const PbNode *node);

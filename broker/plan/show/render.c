@@ -18,18 +18,24 @@ char *pb_render_step(const PbStep *step)
     GString *out = g_string_new(NULL);
 
     pb_phrase_identity(out, step->account, PB_TEXT_PLAIN);
-    g_string_append_c(out, ' ');
-    if (step->flags) {
-        pb_phrase_flags(out, step->flags);
+    if (pb_phrase_flags(g_string_append_c(out, ' '), step))
         g_string_append_c(out, ' ');
-    }
     pb_phrase_work(out, step, PB_TEXT_PLAIN);
     return g_string_free(out, FALSE);
 }
 
+static const PbStep *find_first_deed(const PbPlan *plan)
+{
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        if (!pb_step_computes(pb_plan_get_step(plan, i)))
+            return pb_plan_get_step(plan, i);
+    }
+    return pb_plan_get_step(plan, 0);
+}
+
 char *pb_render_summary(const PbPlan *plan)
 {
-    g_autofree char *first = pb_render_step(pb_plan_get_step(plan, 0));
+    g_autofree char *first = pb_render_step(find_first_deed(plan));
     const guint more = pb_plan_count_steps(plan) - 1;
     GString *out = g_string_new(first);
 

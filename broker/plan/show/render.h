@@ -11,5 +11,6 @@ char *pb_render_plan(const PbPlan *plan, PbRenderMode mode);
 /* One step on one line, without its number and context. */
 char *pb_render_step(const PbStep *step);
 
-/* One short line for lists: the first step, and how many follow. */
+/* One short line for lists: the first step that does more than print, and how many others there
+ * are. */
 char *pb_render_summary(const PbPlan *plan);

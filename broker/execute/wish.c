@@ -1,0 +1,123 @@
+#include "execute/wish.h"
+
+struct PbWish {
+    PbTask *task;
+    GPtrArray *fillings;
+    void (*go_on)(PbTask *task);
+};
+
+static const PbCompiled *get_compiled(const PbTask *task)
+{
+    return pb_plan_get_compiled(task->run->site.plan);
+}
+
+static gboolean is_in_cleanup(const PbTask *task)
+{
+    while (task && !task->cleaning_up)
+        task = task->parent;
+    return task != NULL;
+}
+
+const GPtrArray *pb_wish_get_fillings(const PbWish *wish)
+{
+    return wish->fillings;
+}
+
+gboolean pb_wish_may_ask(const PbWish *wish)
+{
+    return !is_in_cleanup(wish->task);
+}
+
+GPtrArray *pb_wish_foresee(const PbWish *wish)
+{
+    const PbTask *task = wish->task;
+
+    return pb_fillings_foresee(get_compiled(task), task->flow, get_compiled(task)->flow,
+                               task->run->values);
+}
+
+/* Takes `fillings`. */
+static void make(PbTask *task, GPtrArray *fillings, void (*go_on)(PbTask *task))
+{
+    task->wish = g_memdup2(&(PbWish){task, fillings, go_on}, sizeof(PbWish));
+    task->run->observer->wish_made(task->wish, task->run->data);
+}
+
+static PbTask *end(PbWish *wish)
+{
+    PbTask *task = wish->task;
+
+    g_ptr_array_unref(wish->fillings);
+    g_clear_pointer(&task->wish, g_free);
+    return task;
+}
+
+void pb_wish_grant(PbWish *wish, PbPlan *filled, guint index)
+{
+    void (*go_on)(PbTask *) = wish->go_on;
+    PbTask *task = end(wish);
+
+    task->filled = pb_plan_ref(filled);
+    if (task->step)
+        task->step = pb_plan_get_step(filled, index);
+    if (task->file)
+        task->file = pb_plan_get_file(filled, index);
+    go_on(task);
+}
+
+static void give_up(PbTask *task, const char *why)
+{
+    pb_task_give_up_steps(task, PB_STATUS_REFUSED, why);
+    pb_task_finish(task, PB_STATUS_REFUSED);
+}
+
+void pb_wish_refuse(PbWish *wish, const PbFault *fault)
+{
+    PbTask *task = end(wish);
+
+    give_up(task,
+            fault->code == PB_ERROR_VALUE_FAILED ? "it cannot be filled in" : "it was not allowed");
+    pb_task_fail(task, fault);
+}
+
+void pb_wish_withdraw(PbTask *task)
+{
+    task->run->observer->wish_withdrawn(task->wish, task->run->data);
+    give_up(end(task->wish), "stopped before it started");
+}
+
+void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task))
+{
+    g_autoptr(GError) error = NULL;
+
+    if (task->flow->use != PB_USE_NONE) {
+        PbEvaluation evaluation = pb_task_evaluate(task, &error);
+
+        task->filling = pb_filling_new(get_compiled(task), task->flow, &evaluation);
+    }
+    if (error) {
+        give_up(task, "it cannot be filled in");
+        pb_task_fail_value(task, error);
+    } else if (!task->filling || pb_filling_is_settled(task->filling)) {
+        go_on(task);
+    } else {
+        GPtrArray *fillings = pb_fillings_new();
+
+        g_ptr_array_add(fillings, pb_filling_ref(task->filling));
+        make(task, fillings, go_on);
+    }
+}
+
+void pb_wish_cleanup(PbTask *task, void (*go_on)(PbTask *task))
+{
+    const PbFlow *cleanup = pb_flow_child(task->flow, 1);
+    g_autoptr(GPtrArray) fillings =
+        cleanup->may_ask && !is_in_cleanup(task)
+            ? pb_fillings_foresee(get_compiled(task), task->flow, cleanup, task->run->values)
+            : pb_fillings_new();
+
+    if (fillings->len > 0)
+        make(task, g_steal_pointer(&fillings), go_on);
+    else
+        go_on(task);
+}

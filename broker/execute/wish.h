@@ -1,0 +1,27 @@
+/* A template that the run has reached and filled in, and for which it wants a bound step or file.
+ * The run makes none itself, so what starts is what its observer has had authorized. */
+#pragma once
+
+#include "execute/task.h"
+
+/* For the observer. */
+
+/* PbFilling. There are several only for a cleanup that is checked before its time. */
+const GPtrArray *pb_wish_get_fillings(const PbWish *wish);
+/* A cleanup may not. */
+gboolean pb_wish_may_ask(const PbWish *wish);
+/* The fillings that may be wished for next. */
+GPtrArray *pb_wish_foresee(const PbWish *wish);
+
+/* Both free the wish. `index` is that of its first filling's step or file in `filled`. */
+void pb_wish_grant(PbWish *wish, PbPlan *filled, guint index);
+void pb_wish_refuse(PbWish *wish, const PbFault *fault);
+
+/* For the order. */
+
+/* Calls `go_on`, now or later, once the task has its step or file. Otherwise it ends the task. */
+void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task));
+/* The same for a finally, whose cleanup can neither ask nor wait for a client once it runs. */
+void pb_wish_cleanup(PbTask *task, void (*go_on)(PbTask *task));
+/* Ends a task that has a wish. */
+void pb_wish_withdraw(PbTask *task);

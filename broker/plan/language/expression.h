@@ -1,0 +1,27 @@
+/* An expression: a literal, a value, or a function of expressions. Its shape is the requester's and
+ * is fixed once it is read; a value is only ever an operand. Trusts only that the JSON passed the
+ * scan. */
+#pragma once
+
+#include "plan/language/function.h"
+#include "plan/language/member.h"
+#include "plan/language/values.h"
+
+typedef struct {
+    char *literal; /* one of these three */
+    char *name;
+    const PbFunction *function;
+    GPtrArray *arguments; /* PbExpression; never NULL */
+} PbExpression;
+
+/* `kind` is what its literals must be. A JSON list is read as the function "list". */
+PbExpression *pb_expression_read(JsonNode *json, const char *pointer, PbStringKind kind,
+                                 GError **error);
+void pb_expression_free(PbExpression *expression);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbExpression, pb_expression_free)
+
+/* The first name that it reads and `values` lacks, or NULL. `values` may be NULL. */
+const char *pb_expression_find_unset(const PbExpression *expression, const PbValues *values);
+
+/* The names of the functions, and NULL. Free the array, not its strings. */
+const char **pb_expression_list_functions(void);
