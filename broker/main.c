@@ -49,9 +49,15 @@ static void stop(void)
     if (!pb_registry_is_serving(NULL))
         return;
     pb_registry_stop_serving();
-    while (pb_registry_get_pending())
-        pb_job_turn_down(pb_registry_get_pending()->data, PB_ERROR_INTERRUPTED,
-                         "the broker stopped before anybody answered; send the plan again");
+    while (pb_registry_get_pending()) {
+        PbJob *job = pb_registry_get_pending()->data;
+
+        if (!pb_job_turn_down(job, PB_ERROR_INTERRUPTED,
+                              "the broker stopped before anybody answered; send the plan again"))
+            pb_job_stop(job, PB_ERROR_INTERRUPTED,
+                        "the broker stopped before anybody answered a later question; see what the "
+                        "plan's steps have done before you send it again");
+    }
     pb_listing_wake();
     pb_signal_flush();
 

@@ -6,7 +6,7 @@ subdir('helpers')
 broker_sources = files(
   'api/cursor.c', 'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/replies.c', 'api/signal.c',
   'api/waiters.c',
-  'job/answer.c', 'job/approval.c', 'job/batch.c', 'job/checking.c', 'job/hearing.c', 'job/job.c',
+  'job/answer.c', 'job/approval.c', 'job/checking.c', 'job/docket.c', 'job/hearing.c', 'job/job.c',
   'job/later.c', 'job/ledger.c', 'job/orphans.c', 'job/phase.c', 'job/proposal.c', 'job/recovery.c',
   'job/registry.c', 'job/result.c', 'job/running.c', 'job/streams.c', 'job/weigh.c',
   'execute/closer.c', 'execute/collector.c', 'execute/command.c', 'execute/directories.c',

@@ -96,7 +96,8 @@ static void prepare(gpointer data)
     g_autoptr(PbPlan) plan = facts ? pb_plan_bind(g_steal_pointer(&request), facts, error) : NULL;
     if (plan && check_machine(plan, pb_plan_get_flow(plan), error) &&
         pb_weight_check_plan(plan, error))
-        intake->proposal = pb_proposal_new(plan, config->audit_text || intake->is_check, error);
+        intake->proposal =
+            pb_proposal_new(plan, NULL, config->audit_text || intake->is_check, error);
 }
 
 static void reject(PbCall *call, const GError *error)

@@ -89,6 +89,10 @@ GVariant *pb_reply_preview(PbCall *call, GError **error)
 {
     const PbEntry *entry = pb_store_find(pb_registry_get_store(), pb_call_get_job(call));
 
+    const PbJob *job = pb_registry_find(pb_call_get_job(call));
+
+    if (job && pb_job_get_later_preview(job))
+        return take_text(g_strdup(pb_job_get_later_preview(job)));
     if (!entry) {
         pb_reply_fail_not_found(pb_call_get_job(call), error);
         return NULL;

@@ -96,6 +96,8 @@ void pb_waiters_add_arrival(PbJob *job, PbCall *call, PbArrival arrival, PbStrea
 void pb_waiters_add_wait(PbJob *job, PbCall *call, guint milliseconds)
 {
     if (job && milliseconds > 0)
+        pb_job_note_waiter(job, pb_call_get_peer(call));
+    if (job && milliseconds > 0)
         add((Waiter){job, call, pb_reply_result}, milliseconds);
     else
         answer(call, pb_reply_result);
@@ -127,6 +129,8 @@ void pb_waiters_add_watch(PbJob *job, PbCall *call)
     guint32 milliseconds = 0;
 
     g_variant_get(pb_call_get_arguments(call), "(&s^a&su)", &watch.cursor, &topics, &milliseconds);
+    if (job && milliseconds > 0)
+        pb_job_note_waiter(job, pb_call_get_peer(call));
     if (!read_topics(topics, &watch.topics))
         pb_call_fail(call, PB_ERROR_INVALID_REQUEST, "a topic must be \"steps\" or \"output\"");
     else if (!job || milliseconds == 0 ||

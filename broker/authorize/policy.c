@@ -259,6 +259,15 @@ PbPolicy *pb_policy_check_finish(GAsyncResult *result, GError **error)
     return g_task_propagate_pointer(G_TASK(result), error);
 }
 
+PbPolicy *pb_policy_copy(const PbPolicy *policy, const PbPlan *plan)
+{
+    PbPolicy *copy = g_memdup2(policy, sizeof *policy);
+
+    copy->steps = g_memdup2(policy->steps, pb_plan_count_steps(plan) * sizeof(PbVerdict));
+    copy->files = g_memdup2(policy->files, pb_plan_count_files(plan) * sizeof(PbVerdict));
+    return copy;
+}
+
 void pb_policy_free(PbPolicy *policy)
 {
     g_free(policy->steps);

@@ -44,6 +44,7 @@ PbPolicy *pb_policy_check_finish(GAsyncResult *result, GError **error);
 /* Makes the whole plan's two decisions from its verdicts, again after one of those has changed. */
 void pb_policy_sum_up(PbPolicy *policy, const PbPlan *plan);
 
+PbPolicy *pb_policy_copy(const PbPolicy *policy, const PbPlan *plan);
 void pb_policy_free(PbPolicy *policy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPolicy, pb_policy_free)
 

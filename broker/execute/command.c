@@ -38,7 +38,6 @@ static void add_work(GStrvBuilder *argv, const PbStep *step)
         break;
     case PB_WORK_GLOB:
         g_strv_builder_add_many(argv, FILE_HELPER, "glob", NULL);
-        g_strv_builder_addv(argv, node->words);
         break;
     case PB_WORK_READ:
         g_strv_builder_add_many(argv, FILE_HELPER, "read", node->delimiter,
@@ -110,9 +109,21 @@ char **pb_command_build_environment(const PbSite *site, const PbStep *step)
                            : add_runtime_directory(environment, step->account);
 }
 
+static GString *list_patterns(const PbNode *node)
+{
+    GString *input = g_string_new(NULL);
+
+    for (gsize i = 0; node->words[i]; i++)
+        g_string_append_len(input, node->words[i], (gssize)strlen(node->words[i]) + 1);
+    return input;
+}
+
 GString *pb_command_build_input(const PbStep *step)
 {
     const PbNode *node = step->node;
+
+    if (step->work == PB_WORK_GLOB)
+        return list_patterns(node);
 
     if (!node->text)
         return NULL;

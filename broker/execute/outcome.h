@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "plan/bound/plan.h"
 
 typedef struct {
     PbStepState state;

@@ -1,6 +1,6 @@
 #include "execute/printer.h"
 
-#include "base/write.h"
+#include "spawn/channel.h"
 
 #include <errno.h>
 #include <fcntl.h>

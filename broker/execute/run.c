@@ -94,6 +94,7 @@ void pb_run_free(PbRun *run)
     pb_workspaces_free(run->site.workspaces);
     pb_fd_close(&run->null);
     pb_values_free(run->values);
+    g_clear_handle_id(&run->deadline_timer, g_source_remove);
     g_free(run->starting);
     g_free(run->opening);
     g_free(run);

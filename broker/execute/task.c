@@ -132,19 +132,20 @@ void pb_task_fail_value(PbTask *task, const GError *error)
     pb_task_fail(task, &(PbFault){PB_ERROR_VALUE_FAILED, message});
 }
 
-static void set_number(PbValues *values, const char *name, gint64 number)
+static GPtrArray *make_number(gint64 number)
 {
-    pb_values_set(values, name, pb_words_of(g_strdup_printf("%" G_GINT64_FORMAT, number)), NULL);
+    return pb_words_of(g_strdup_printf("%" G_GINT64_FORMAT, number));
 }
 
 PbEvaluation pb_task_evaluate(const PbTask *task, GError **error)
 {
-    const PbRun *run = task->run;
+    PbValues *values = task->run->values;
+    const gint64 age = (g_get_monotonic_time() - task->run->began) / G_TIME_SPAN_MILLISECOND;
 
-    set_number(run->values, PB_VALUE_STATUS, task->place.last_status);
-    set_number(run->values, PB_VALUE_CLOCK,
-               (g_get_monotonic_time() - run->began) / G_TIME_SPAN_MILLISECOND);
-    return pb_evaluation_begin(run->values, error);
+    if (pb_values_set(values, PB_VALUE_STATUS, make_number(task->place.last_status), error) &&
+        pb_values_set(values, PB_VALUE_CLOCK, make_number(age), error))
+        return pb_evaluation_begin(values, error);
+    return (PbEvaluation){values, -1, error};
 }
 
 static void on_overflow(const GError *error, gpointer task)

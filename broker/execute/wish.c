@@ -23,6 +23,11 @@ const GPtrArray *pb_wish_get_fillings(const PbWish *wish)
     return wish->fillings;
 }
 
+gboolean pb_wish_is_early(const PbWish *wish)
+{
+    return wish->task->flow->kind == PB_FLOW_FINALLY;
+}
+
 gboolean pb_wish_may_ask(const PbWish *wish)
 {
     return !is_in_cleanup(wish->task);

@@ -8,7 +8,8 @@
 
 /* PbFilling. There are several only for a cleanup that is checked before its time. */
 const GPtrArray *pb_wish_get_fillings(const PbWish *wish);
-/* A cleanup may not. */
+gboolean pb_wish_is_early(const PbWish *wish);
+/* A cleanup that runs may not. */
 gboolean pb_wish_may_ask(const PbWish *wish);
 /* The fillings that may be wished for next. */
 GPtrArray *pb_wish_foresee(const PbWish *wish);

@@ -115,8 +115,9 @@ PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy
         .events = events,
         .data = data,
         .proposal = proposal,
-        .question = pb_question_new(pb_proposal_get_plan(proposal), policy,
-                                    pb_proposal_get_digest(proposal)),
+        .question =
+            pb_question_new(pb_proposal_get_plan(proposal), pb_proposal_get_sequel(proposal),
+                            policy, pb_proposal_get_digest(proposal)),
         .requester = pb_peer_ref(requester),
         .ballot = {g_cancellable_new(), rule, approval},
         .timer = g_timeout_add_once(seconds * 1000, on_timeout, approval),

@@ -2,19 +2,19 @@
  *
  * - run() is the only caller of pb_running_begin(), and advance() the only caller of run().
  * - advance() calls it only on PB_MOVE_RUN, which phase.c gives for two events.
- * - weigh() alone sends the first, ALLOWED; on_ruled() alone sends the second, APPROVED. */
+ * - weigh() alone sends the first, ALLOWED; on_ruled() alone sends the second, APPROVED.
+ *
+ * A template is decided in the same way once the run has filled it in: see hearing.h. */
 #include "job/job.h"
 
-#include "job/approval.h"
-#include "job/checking.h"
-#include "job/phase.h"
 #include "job/running.h"
+#include "job/weigh.h"
 
 /* One proposal on its way to a ruling. What outlasts the ruling is the job's. */
 typedef struct {
     PbProposal *proposal;
     PbChecking *checking;
-    const PbPolicy *policy; /* while its checks are weighed */
+
     PbApproval *approval;
 } Round;
 
@@ -22,7 +22,8 @@ struct PbJob {
     PbPhase phase;
     PbPeer *requester; /* a retry takes its place */
     Round round;
-    guint questions;
+    PbGrounds grounds;
+    gboolean is_pending; /* it is listed as waiting for a person */
     PbRunning *running;
     int stop_signal; /* or 0 for the usual one */
     int status;      /* the plan's own */
@@ -43,6 +44,25 @@ static void announce(PbJob *job, PbNews news)
 {
     job->progress.states += news == PB_NEWS_STATE;
     pb_registry_get_observer()->job_changed(job, news);
+}
+
+static const PbHearing *get_hearing(const PbJob *job)
+{
+    return job->running ? pb_later_get_hearing(pb_running_get_later(job->running)) : NULL;
+}
+
+/* Of the first question or a later one, while that waits. */
+static PbApproval *get_approval(const PbJob *job)
+{
+    return get_hearing(job) ? pb_hearing_get_approval(get_hearing(job)) : job->round.approval;
+}
+
+static void update_pending(PbJob *job)
+{
+    if (job->is_pending == (get_approval(job) != NULL))
+        return;
+    job->is_pending = !job->is_pending;
+    pb_registry_set_pending(job, job->is_pending);
 }
 
 /* It is checked. */
@@ -82,38 +102,23 @@ static gboolean keep_preview(PbJob *job, const PbPolicy *policy, GError **error)
     return pb_entry_write_preview(pb_ledger_get_entry(job->ledger), preview, error);
 }
 
-/* Only the last branch lets a job run without a person. */
 static void weigh(const PbCheckReport *report, gpointer data)
 {
     PbJob *job = data;
-    const gboolean is_root = pb_user_get_uid(pb_job_get_user(job)) == 0;
+    g_auto(PbBalance) balance = pb_weigh(job->grounds.plan, report);
+    const PbRuling ruling = pb_balance_to_ruling(&balance);
     g_autoptr(GError) store_error = NULL;
-    g_autofree char *message = NULL;
 
-    job->round.policy = report->policy;
-    if (!keep_preview(job, report->policy, &store_error)) {
+    if (report->policy)
+        job->grounds.policy = pb_policy_copy(report->policy, job->grounds.plan);
+    if (!keep_preview(job, report->policy, &store_error))
         pb_job_turn_down(job, PB_ERROR_STORE_FAILED, store_error->message);
-    } else if (!report->policy && pb_peer_has_left(job->requester)) {
+    else if (!report->policy && pb_peer_has_left(job->requester))
         give_up_on_requester(job);
-    } else if (!report->policy) {
-        message = g_strdup_printf(PB_POLKIT_UNAVAILABLE, report->policy_error->message);
-        pb_job_turn_down(job, PB_ERROR_POLKIT_UNAVAILABLE, message);
-    } else if (pb_error_get_code(report->account_error) == PB_ERROR_ACCESS_DENIED) {
-        pb_job_turn_down(job, PB_ERROR_ACCOUNT_DENIED, report->account_error->message);
-    } else if (report->policy->decision == PB_DECISION_DENY) {
-        message =
-            pb_policy_explain_denial(report->policy, pb_proposal_get_plan(job->round.proposal));
-        pb_job_turn_down(job, PB_ERROR_POLICY_DENIED, message);
-    } else if (report->account_error) {
-        message = g_strdup_printf("%s; run \"planctl doctor\"", report->account_error->message);
-        pb_job_turn_down(job, PB_ERROR_ESCALATOR_FAILED, message);
-    } else if (report->policy->decision != PB_DECISION_ALLOW) {
+    else if (balance.event == PB_EVENT_NEEDS_PERSON)
         need_person(job);
-    } else {
-        advance(job, PB_EVENT_ALLOWED,
-                &(PbRuling){is_root ? PB_AUTHORITY_ROOT : PB_AUTHORITY_RULE});
-    }
-    job->round.policy = NULL;
+    else
+        advance(job, balance.event, &ruling);
 }
 
 static void on_unrecorded(gpointer job)
@@ -155,6 +160,7 @@ PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GE
     *job = (PbJob){
         .phase = PB_PHASE_CHECKING,
         .requester = pb_peer_ref(requester),
+        .grounds.plan = plan,
         .ledger = ledger,
         .result = pb_result_new(pb_entry_get_job(entry), pb_proposal_get_digest(proposal), plan,
                                 pb_entry_get_header(entry)->created),
@@ -190,48 +196,60 @@ static void ask(PbJob *job)
     static const PbApprovalEvents EVENTS = {on_question_changed, on_ruled};
     Round *round = &job->round;
 
-    job->questions++;
+    job->grounds.questions++;
     round->approval =
-        pb_approval_begin(round->proposal, round->policy, job->requester, &EVENTS, job);
+        pb_approval_begin(round->proposal, job->grounds.policy, job->requester, &EVENTS, job);
     g_clear_pointer(&round->checking, pb_checking_end);
-    pb_registry_set_pending(job, TRUE);
+    update_pending(job);
+}
+
+static void adopt(PbJob *job, PbPeer *peer)
+{
+    pb_peer_ref(peer);
+    pb_peer_unref(job->requester);
+    job->requester = peer;
+    if (job->round.checking)
+        pb_checking_adopt(job->round.checking, peer);
+    if (job->running)
+        pb_later_adopt(pb_running_get_later(job->running), peer);
 }
 
 void pb_job_ask(PbJob *job, PbPeer *peer)
 {
-    if (!job->round.approval && !job->round.checking)
-        return;
-    pb_peer_ref(peer);
-    pb_peer_unref(job->requester);
-    job->requester = peer;
-    if (job->round.approval)
-        pb_approval_ask(job->round.approval, peer);
-    else
-        pb_checking_adopt(job->round.checking, peer);
+    adopt(job, peer);
+    if (get_approval(job))
+        pb_approval_ask(get_approval(job), peer);
+}
+
+void pb_job_note_waiter(PbJob *job, PbPeer *peer)
+{
+    if (job->running && pb_peer_has_left(job->requester) &&
+        pb_peer_get_user(peer) == pb_job_get_user(job))
+        adopt(job, peer);
 }
 
 void pb_job_note_departure(PbJob *job, PbPeer *peer)
 {
-    if (peer != job->requester || !job->round.approval)
+    if (peer != job->requester || !get_approval(job))
         return;
-    if (get_options(job)->id)
-        pb_approval_ask(job->round.approval, peer);
+    if (get_options(job)->id || job->running)
+        pb_approval_ask(get_approval(job), peer);
     else
         give_up_on_requester(job);
 }
 
 void pb_job_approve(PbJob *job, PbCall *call, const char *digest)
 {
-    if (job && job->round.approval)
-        pb_approval_approve(job->round.approval, call, digest);
+    if (job && get_approval(job))
+        pb_approval_approve(get_approval(job), call, digest);
     else
         pb_answer_refuse_as_late(call);
 }
 
 void pb_job_deny(PbJob *job, PbCall *call, const char *reason)
 {
-    if (job && job->round.approval)
-        pb_approval_deny(job->round.approval, call, reason);
+    if (job && get_approval(job))
+        pb_approval_deny(get_approval(job), call, reason);
     else
         pb_answer_refuse_as_late(call);
 }
@@ -240,10 +258,8 @@ static void end_round(PbJob *job, const PbRuling *ruling)
 {
     g_clear_pointer(&job->round.checking, pb_checking_end);
     pb_result_note_ruling(job->result, ruling);
-    if (!job->round.approval)
-        return;
     g_clear_pointer(&job->round.approval, pb_approval_end);
-    pb_registry_set_pending(job, FALSE);
+    update_pending(job);
 }
 
 /* It runs, if it was allowed or approved. */
@@ -254,6 +270,12 @@ static void on_step_changed(gpointer data)
 
     job->progress.steps++;
     announce(job, PB_NEWS_PROGRESS);
+}
+
+static void on_hearing_changed(gpointer job)
+{
+    update_pending(job);
+    announce(job, PB_NEWS_STATE);
 }
 
 static void on_run_failed(const PbFault *fault, gpointer job)
@@ -271,9 +293,12 @@ static void on_run_finished(int status, gpointer data)
 
 static void run(PbJob *job, const PbRuling *ruling)
 {
-    static const PbRunningEvents EVENTS = {on_step_changed, on_run_failed, on_run_finished};
+    static const PbRunningEvents EVENTS = {on_step_changed, on_hearing_changed, on_run_failed,
+                                           on_run_finished};
     const PbRunningParts parts = {
-        .plan = pb_proposal_get_plan(job->round.proposal),
+        .plan = job->grounds.plan,
+        .grounds = &job->grounds,
+        .requester = job->requester,
         .user = pb_job_get_user(job),
         .has_waited = job->round.approval != NULL,
         .ledger = job->ledger,
@@ -306,6 +331,7 @@ static void on_last_record(gboolean taken, gpointer data)
     pb_streams_free(job->streams);
     pb_result_free(job->result);
     pb_proposal_free(job->round.proposal);
+    g_clear_pointer(&job->grounds.policy, pb_policy_free);
     pb_peer_unref(job->requester);
 }
 
@@ -398,7 +424,7 @@ PbProgress pb_job_get_progress(const PbJob *job)
 
 guint pb_job_count_questions(const PbJob *job)
 {
-    return job->questions;
+    return job->grounds.questions;
 }
 
 gboolean pb_job_is_being_checked(const PbJob *job)
@@ -409,6 +435,11 @@ gboolean pb_job_is_being_checked(const PbJob *job)
 gboolean pb_job_is_leaving(const PbJob *job)
 {
     return job->phase == PB_PHASE_ENDED;
+}
+
+const char *pb_job_get_later_preview(const PbJob *job)
+{
+    return get_hearing(job) ? pb_hearing_get_preview(get_hearing(job)) : NULL;
 }
 
 char *pb_job_format_result(const PbJob *job)

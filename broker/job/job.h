@@ -27,9 +27,11 @@ void pb_job_stop(PbJob *job, PbError code, const char *message);
 /* Cancels it, with SIGINT, SIGHUP or SIGQUIT for its running steps. */
 void pb_job_interrupt(PbJob *job, int signal_number, const char *message);
 
-/* `peer`, a connection of its user, becomes the requester of a job that has no ruling yet, and gets
- * its question. */
+/* `peer`, a connection of its user, becomes its requester, and gets its question. */
 void pb_job_ask(PbJob *job, PbPeer *peer);
+/* `peer`, of any user, waits for the job. It may take the place of a running job's requester who
+ * has left, since polkit needs one for what is filled in. */
+void pb_job_note_waiter(PbJob *job, PbPeer *peer);
 void pb_job_note_departure(PbJob *job, PbPeer *peer);
 
 /* These two take the call. `job` is NULL for one that has gone. */
@@ -47,6 +49,9 @@ guint pb_job_count_questions(const PbJob *job);
 /* While it is being checked, and while its last record is on its way, it has nothing to tell. */
 gboolean pb_job_is_being_checked(const PbJob *job);
 gboolean pb_job_is_leaving(const PbJob *job);
+
+/* That of a later question that waits for its answer, or NULL. */
+const char *pb_job_get_later_preview(const PbJob *job);
 
 /* Without the output members. */
 char *pb_job_format_result(const PbJob *job);

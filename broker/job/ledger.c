@@ -107,6 +107,34 @@ void pb_ledger_record_ruling(PbLedger *ledger, const PbRuling *ruling, PbJournal
     send_rationed(ledger, pb_audit_decided(&ledger->subject, ruling), handler, data);
 }
 
+static PbAuditSubject make_later_subject(const PbLedger *ledger, const PbProposal *proposal)
+{
+    PbAuditSubject subject = ledger->subject;
+
+    subject.question = pb_proposal_get_sequel(proposal)->question;
+    if (subject.question)
+        subject.digest = pb_proposal_get_digest(proposal);
+    return subject;
+}
+
+void pb_ledger_record_filled(PbLedger *ledger, PbProposal *proposal, PbJournalHandler handler,
+                             gpointer data)
+{
+    const PbAuditSubject subject = make_later_subject(ledger, proposal);
+    g_autofree char *text = pb_proposal_take_audit_text(proposal);
+
+    pb_journal_send(pb_audit_filled(&subject, pb_proposal_get_sequel(proposal)->filled, text),
+                    handler, data);
+}
+
+void pb_ledger_record_later_ruling(PbLedger *ledger, const PbProposal *proposal,
+                                   const PbRuling *ruling, PbJournalHandler handler, gpointer data)
+{
+    const PbAuditSubject subject = make_later_subject(ledger, proposal);
+
+    pb_journal_send(pb_audit_decided(&subject, ruling), handler, data);
+}
+
 void pb_ledger_record_end(PbLedger *ledger, const PbResult *result, gboolean started,
                           PbOutput *const outputs[PB_STREAM_COUNT], PbJournalHandler handler,
                           gpointer data)

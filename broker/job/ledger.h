@@ -25,12 +25,17 @@ gboolean pb_ledger_save(PbLedger *ledger, const PbResult *result, GError **error
 gboolean pb_ledger_save_step(PbLedger *ledger, const PbStep *step, const PbOutcome *outcome,
                              GError **error);
 
-/* These three send a record. `handler` may be NULL. */
+/* These send a record. `handler` may be NULL. */
 void pb_ledger_record_request(PbLedger *ledger, PbProposal *proposal, PbJournalHandler handler,
                               gpointer data);
 void pb_ledger_record_ruling(PbLedger *ledger, const PbRuling *ruling, PbJournalHandler handler,
                              gpointer data);
 
+/* These two are about a proposal with a sequel. */
+void pb_ledger_record_filled(PbLedger *ledger, PbProposal *proposal, PbJournalHandler handler,
+                             gpointer data);
+void pb_ledger_record_later_ruling(PbLedger *ledger, const PbProposal *proposal,
+                                   const PbRuling *ruling, PbJournalHandler handler, gpointer data);
 /* Stores the final result first. */
 void pb_ledger_record_end(PbLedger *ledger, const PbResult *result, gboolean started,
                           PbOutput *const outputs[PB_STREAM_COUNT], PbJournalHandler handler,

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "bus/budget.h"
 #include "plan/show/outline.h"
-#include "plan/show/render.h"
 
 #include <string.h>
 
@@ -17,6 +16,7 @@ enum {
 
 struct PbProposal {
     PbPlan *plan;
+    PbSequel sequel; /* without `filled` for none */
     char *digest;
     char *text;
     char *audit_text; /* NULL when it is the same */
@@ -24,9 +24,17 @@ struct PbProposal {
     GStrv warnings;
 };
 
-PbProposal *pb_proposal_new(PbPlan *plan, gboolean audit_text, GError **error)
+static char *render_for_audit(const PbPlan *plan, const PbSequel *sequel)
 {
-    g_autoptr(PbRows) rows = pb_outline_plan(plan, PB_RENDER_WHOLE);
+    g_autoptr(PbRows) rows = pb_outline_sequel(plan, sequel, PB_RENDER_TEXT_AS_HASH);
+
+    return pb_rows_to_text(rows);
+}
+
+PbProposal *pb_proposal_new(PbPlan *plan, const PbSequel *sequel, gboolean audit_text,
+                            GError **error)
+{
+    g_autoptr(PbRows) rows = pb_outline_sequel(plan, sequel, PB_RENDER_WHOLE);
     g_autofree char *text = pb_rows_to_text(rows);
 
     if (strlen(text) > MAX_TEXT_BYTES) {
@@ -38,9 +46,10 @@ PbProposal *pb_proposal_new(PbPlan *plan, gboolean audit_text, GError **error)
 
     PbProposal *proposal = g_new0(PbProposal, 1);
     proposal->plan = pb_plan_ref(plan);
+    proposal->sequel = sequel ? *sequel : (PbSequel){NULL};
     proposal->digest = pb_text_digest(text);
     proposal->text = g_steal_pointer(&text);
-    proposal->audit_text = audit_text ? NULL : pb_render_plan(plan, PB_RENDER_TEXT_AS_HASH);
+    proposal->audit_text = audit_text ? NULL : render_for_audit(plan, sequel);
     proposal->rows = pb_rows_to_json(rows, MAX_ROWS_BYTES);
     proposal->warnings = pb_rows_to_warnings(rows);
     return proposal;
@@ -67,6 +76,11 @@ PbPlan *pb_proposal_get_plan(const PbProposal *proposal)
     return proposal->plan;
 }
 
+const PbSequel *pb_proposal_get_sequel(const PbProposal *proposal)
+{
+    return proposal->sequel.filled ? &proposal->sequel : NULL;
+}
+
 const char *pb_proposal_get_digest(const PbProposal *proposal)
 {
     return proposal->digest;
@@ -89,6 +103,8 @@ void pb_proposal_name_step(GString *out, const PbStep *step)
     pb_json_add_string(out, "path", step->path);
     pb_json_add_strv(out, "argv", words);
     pb_json_add_strv(out, "flags", flags);
+    if (step->use == PB_USE_OPEN && !pb_step_computes(step))
+        pb_json_add_boolean(out, "template", TRUE);
 }
 
 static void add_verdict(GString *out, const PbVerdict *verdict)
@@ -131,6 +147,8 @@ static void add_files(GString *out, const PbPlan *plan, const PbPolicy *policy)
         pb_json_add_string(out, "path", file->path);
         pb_json_add_string(out, "operation", file->mode == PB_FILE_READ ? "read" : "write");
         pb_json_add_string(out, "mode", PB_FILE_MODE_NAMES[file->mode]);
+        if (file->use == PB_USE_OPEN)
+            pb_json_add_boolean(out, "template", TRUE);
         add_verdict(out, policy ? &policy->files[i] : &(PbVerdict){PB_DECISION_DENY});
         pb_json_end_object(out);
     }
@@ -140,12 +158,17 @@ static void add_files(GString *out, const PbPlan *plan, const PbPolicy *policy)
 char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *policy)
 {
     const PbPlan *plan = proposal->plan;
+    const PbPlan *checked = proposal->sequel.filled ? proposal->sequel.filled : plan;
     const PbRequestOptions *options = pb_plan_get_options(plan);
     GString *out = g_string_new("{");
 
     pb_json_add_string(out, "digest", proposal->digest);
     pb_json_add_string(out, "decision",
                        PB_DECISION_NAMES[policy ? policy->decision : PB_DECISION_DENY]);
+    if (proposal->sequel.question)
+        pb_json_add_int(out, "question", proposal->sequel.question);
+    if (pb_plan_get_flow(plan)->may_ask)
+        pb_json_add_boolean(out, "may_ask_again", TRUE);
     pb_json_begin_object(out, "requester");
     pb_json_add_string(out, "user", pb_plan_get_requester(plan)->name);
     pb_json_add_int(out, "uid", pb_plan_get_requester(plan)->uid);
@@ -159,8 +182,13 @@ char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *
     if (proposal->rows)
         pb_json_add_raw(out, "rows", proposal->rows);
     pb_json_add_raw(out, "plan", pb_request_get_tree(pb_plan_get_request(plan)));
-    add_steps(out, plan, policy);
-    add_files(out, plan, policy);
+    add_steps(out, checked, policy);
+    add_files(out, checked, policy);
+    if (policy && policy->computing.decision != PB_DECISION_NONE) {
+        pb_json_begin_object(out, "computing");
+        add_verdict(out, &policy->computing);
+        pb_json_end_object(out);
+    }
     pb_json_end_object(out);
     drop_rendering(proposal);
     return g_string_free(out, FALSE);

@@ -3,18 +3,22 @@
 #pragma once
 
 #include "authorize/policy.h"
+#include "plan/show/sheet.h"
 
 typedef struct PbProposal PbProposal;
 
-/* Takes long, and is safe in a thread. Without `audit_text`, the audit gets texts as hashes. */
-PbProposal *pb_proposal_new(PbPlan *plan, gboolean audit_text, GError **error);
+/* Takes long, and is safe in a thread. Without `audit_text`, the audit gets texts as hashes.
+ * `sequel` is NULL for a plan that has not begun, and what it points to is borrowed. */
+PbProposal *pb_proposal_new(PbPlan *plan, const PbSequel *sequel, gboolean audit_text,
+                            GError **error);
 void pb_proposal_free(PbProposal *proposal);
 
 PbPlan *pb_proposal_get_plan(const PbProposal *proposal);
+const PbSequel *pb_proposal_get_sequel(const PbProposal *proposal);
 const char *pb_proposal_get_digest(const PbProposal *proposal);
 
 /* A rendering can be large, so each of these two gives up what it used, and works once: the audit's
- * first. `policy` is NULL when polkit gave no answer. */
+ * first. `policy` is about what a sequel has filled in, and NULL when polkit gave no answer. */
 char *pb_proposal_take_audit_text(PbProposal *proposal);
 char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *policy);
 

@@ -24,6 +24,9 @@ struct PbResult {
     char *message;
     gint64 question_expires; /* 0 while nobody is waited for */
     PbDialogState dialog;
+    guint question; /* these two for a later one */
+    char *question_digest;
+    guint dialog_approved; /* the last question that was approved there, or 0 */
     gboolean joined_output;
 };
 
@@ -43,6 +46,7 @@ void pb_result_free(PbResult *result)
     pb_plan_unref(result->plan);
     g_free(result->job);
     g_free(result->digest);
+    g_free(result->question_digest);
     g_free(result->approver);
     g_free(result->message);
     g_free(result);
@@ -59,15 +63,29 @@ void pb_result_note_question(PbResult *result, gint64 expires, PbDialogState dia
     result->dialog = dialog;
 }
 
-void pb_result_note_ruling(PbResult *result, const PbRuling *ruling)
+void pb_result_name_question(PbResult *result, guint number, const char *digest)
+{
+    result->question = number;
+    g_free(result->question_digest);
+    result->question_digest = g_strdup(digest);
+}
+
+void pb_result_note_answer(PbResult *result, const PbRuling *ruling)
 {
     result->question_expires = 0;
     if (ruling->approver) {
         g_free(result->approver);
         result->approver = g_strdup(ruling->approver);
     }
+    if (ruling->authority > PB_AUTHORITY_RULE && !ruling->approver)
+        result->dialog_approved = MAX(result->question, 1);
+    result->authority = MAX(result->authority, ruling->authority);
+}
+
+void pb_result_note_ruling(PbResult *result, const PbRuling *ruling)
+{
+    pb_result_note_answer(result, ruling);
     if (ruling->authority != PB_AUTHORITY_NONE) {
-        result->authority = ruling->authority;
         result->state = PB_JOB_RUNNING;
     } else {
         result->error = ruling->fault.code;
@@ -94,9 +112,29 @@ gboolean pb_result_conclude(PbResult *result, int status)
 
         if (*state == PB_STEP_WAITING)
             *state = PB_STEP_SKIPPED;
-        started |= *state != PB_STEP_SKIPPED && *state != PB_STEP_NOT_STARTED;
+        started |= pb_outcome_count_runs(&result->outcomes[i]) > 0;
     }
     return started;
+}
+
+static char *tell_past(const PbOutcome *outcome)
+{
+    const guint runs = pb_outcome_count_runs(outcome);
+
+    if (outcome->state == PB_STEP_RUNNING)
+        return g_strdup("(is running)");
+    if (runs > 1)
+        return g_strdup_printf("(ran %u times, last status %d)", runs, outcome->status);
+    return runs > 0 ? g_strdup_printf("(ran, status %d)", outcome->status) : NULL;
+}
+
+GPtrArray *pb_result_tell_pasts(const PbResult *result)
+{
+    GPtrArray *pasts = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < pb_plan_count_steps(result->plan); i++)
+        g_ptr_array_add(pasts, tell_past(&result->outcomes[i]));
+    return pasts;
 }
 
 PbAuditEnd pb_result_get_end(const PbResult *result)
@@ -125,7 +163,11 @@ static void add_step(GString *out, const PbStep *step, const PbOutcome *outcome)
     const gboolean ran = outcome->state == PB_STEP_EXITED || outcome->state == PB_STEP_KILLED;
 
     pb_json_begin_object(out, NULL);
-    pb_proposal_name_step(out, step);
+    pb_proposal_name_step(out, outcome->step ? outcome->step : step);
+    if (outcome->step && !pb_step_computes(step))
+        pb_json_add_boolean(out, "template", TRUE);
+    if (outcome->earlier_runs > 0)
+        pb_json_add_int(out, "runs", pb_outcome_count_runs(outcome));
     pb_json_add_string(out, "state", PB_STEP_STATE_NAMES[outcome->state]);
     if (outcome->state == PB_STEP_EXITED)
         pb_json_add_int(out, "exit_code", outcome->status);
@@ -152,13 +194,18 @@ char *pb_result_format_step(const PbStep *step, const PbOutcome *outcome)
 
 static void add_approval(GString *out, const PbResult *result)
 {
-    g_autofree char *command = g_strconcat("planctl approve ", result->job, NULL);
+    const gboolean awaits_client = result->state == PB_JOB_RUNNING && !result->question_digest;
+    g_autofree char *command =
+        g_strconcat(awaits_client ? "planctl wait " : "planctl approve ", result->job, NULL);
     const gint64 left = result->question_expires - g_get_monotonic_time();
 
     pb_json_begin_object(out, "approval");
     pb_json_add_string(out, "via", result->dialog == PB_DIALOG_OPEN ? "dialog" : "console");
     if (result->dialog != PB_DIALOG_OPEN)
         pb_json_add_string(out, "why", PB_DIALOG_STATE_NAMES[result->dialog]);
+    if (result->question)
+        pb_json_add_int(out, "question", result->question);
+    pb_json_add_string(out, "digest", result->question_digest);
     pb_json_add_string(out, "command", command);
     pb_json_add_int(out, "expires_in", MAX(left + G_TIME_SPAN_SECOND - 1, 0) / G_TIME_SPAN_SECOND);
     pb_json_end_object(out);
@@ -187,6 +234,11 @@ char *pb_result_format(const PbResult *result)
         add_end(out, result);
     if (result->question_expires)
         add_approval(out, result);
+    if (result->state <= PB_JOB_RUNNING && pb_plan_get_flow(result->plan)->may_ask) {
+        pb_json_add_boolean(out, "may_ask_again", TRUE);
+        if (result->dialog_approved)
+            pb_json_add_int(out, "dialog_approved", result->dialog_approved);
+    }
     if (result->authority != PB_AUTHORITY_NONE)
         pb_json_add_string(out, "authorized_by", PB_AUTHORITY_NAMES[result->authority]);
     pb_json_add_string(out, "approver", result->approver);

@@ -14,14 +14,22 @@ void pb_result_free(PbResult *result);
 /* One for each step, for the run to fill in. */
 PbOutcome *pb_result_get_outcomes(PbResult *result);
 
-/* `expires` is in g_get_monotonic_time()'s terms. The question stands until the next ruling. */
+/* `expires` is in g_get_monotonic_time()'s terms. The question stands until the next ruling, or an
+ * `expires` of 0. */
 void pb_result_note_question(PbResult *result, gint64 expires, PbDialogState dialog);
 void pb_result_note_ruling(PbResult *result, const PbRuling *ruling);
+/* For a job that runs. Without a `digest` it waits for a client, and nobody is asked yet. */
+void pb_result_name_question(PbResult *result, guint number, const char *digest);
+/* To such a question. The job's state stays. */
+void pb_result_note_answer(PbResult *result, const PbRuling *ruling);
 void pb_result_note_joined_output(PbResult *result);
 
 /* `status` is the plan's own, which counts unless a ruling gave a fault. Returns whether any step
  * has run, or may have. */
 gboolean pb_result_conclude(PbResult *result, int status);
+/* For each step, what it has done so far in words, or NULL. */
+GPtrArray *pb_result_tell_pasts(const PbResult *result);
+
 PbAuditEnd pb_result_get_end(const PbResult *result);
 
 /* Without the output members, which the store does not keep twice. */

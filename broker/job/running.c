@@ -14,6 +14,8 @@ struct PbRunning {
     gboolean stopped;
     PbEscalator escalator;
     PbRun *run;
+    PbLater *later;
+    guint *starts; /* of each step */
     int lifeline;
 };
 
@@ -77,6 +79,8 @@ static void sync_store(gpointer data)
     pb_entry_sync(pb_ledger_get_entry(permit->running->parts.ledger), &permit->error);
 }
 
+/* A loop must not fill the store. A step's last line there is its second start, so after a crash a
+ * step that was repeated is unknown. */
 static void on_step_starting(const PbStep *step, gpointer data)
 {
     PbRunning *running = data;
@@ -85,7 +89,8 @@ static void on_step_starting(const PbStep *step, gpointer data)
     g_debug("job %s: step %u is next", get_subject(running)->job, step->number);
     *permit = (Permit){running, step, NULL};
     /* An id must not run twice even after a power cut; other jobs need not wait for the disk. */
-    if (pb_ledger_save_step(running->parts.ledger, step, &(PbOutcome){PB_STEP_RUNNING},
+    if (running->starts[step->number - 1]++ < 2 &&
+        pb_ledger_save_step(running->parts.ledger, step, &(PbOutcome){PB_STEP_RUNNING},
                             &permit->error) &&
         pb_plan_get_options(running->parts.plan)->id)
         pb_user_run_in_thread(running->parts.user, sync_store, record_start, permit);
@@ -103,7 +108,8 @@ static void on_step_finished(const PbStep *step, gpointer data)
     g_debug("job %s: step %u %s, status %d", get_subject(running)->job, step->number, end.state,
             end.exit_code);
     /* Should this line be lost, a crash shows the step as unknown, which is safe. */
-    pb_ledger_save_step(running->parts.ledger, step, outcome, NULL);
+    if (running->starts[step->number - 1] == 1)
+        pb_ledger_save_step(running->parts.ledger, step, outcome, NULL);
     pb_journal_send(
         pb_audit_step_finished(get_subject(running), step, name_escalator(running), &end), NULL,
         NULL);
@@ -136,6 +142,25 @@ static void on_file_failed(const PbFile *file, const char *problem, gpointer dat
     running->events->step_changed(running->data);
 }
 
+static void on_wish_made(PbWish *wish, gpointer running)
+{
+    pb_later_add(pb_running_get_later(running), wish);
+}
+
+static void on_wish_withdrawn(PbWish *wish, gpointer running)
+{
+    pb_later_withdraw(pb_running_get_later(running), wish);
+}
+
+static void on_hearing_changed(gpointer data)
+{
+    const PbRunning *running = data;
+    const PbHearing *hearing = pb_later_get_hearing(running->later);
+
+    pb_run_pause(running->run, hearing && pb_hearing_is_waiting(hearing));
+    running->events->hearing_changed(running->data);
+}
+
 static void on_timed_out(gpointer data)
 {
     PbRunning *running = data;
@@ -148,7 +173,10 @@ static void on_timed_out(gpointer data)
 
 static void on_failed(const PbFault *fault, gpointer running)
 {
-    g_autofree char *message = g_strdup_printf("%s; run \"planctl doctor\"", fault->message);
+    const gboolean is_plans =
+        fault->code == PB_ERROR_VALUE_FAILED || fault->code == PB_ERROR_LATER_REFUSED;
+    g_autofree char *message =
+        g_strconcat(fault->message, is_plans ? "" : "; run \"planctl doctor\"", NULL);
 
     fail(running, fault->code, message);
 }
@@ -163,15 +191,16 @@ static void on_finished(int status, gpointer data)
 static void start(PbRunning *running)
 {
     static const PbRunObserver OBSERVER = {on_step_starting, on_step_finished, on_file_opening,
-                                           on_file_failed,   on_timed_out,     on_failed,
-                                           on_finished};
+                                           on_file_failed,   on_wish_made,     on_wish_withdrawn,
+                                           on_timed_out,     on_failed,        on_finished};
     const PbConfig *config = pb_registry_get_config();
     const PbRunningParts *parts = &running->parts;
     g_autoptr(GError) error = NULL;
     PbRunSetup setup = {
         .job = get_subject(running)->job,
         .plan = parts->plan,
-        .settings = {pb_escalator_choose(config->escalator), config->path, config->sandbox_limits},
+        .settings = {pb_escalator_choose(config->escalator), config->path, config->sandbox_limits,
+                     (guint)config->approval_timeout},
         .lifeline = running->lifeline,
         .outcomes = pb_result_get_outcomes(parts->result),
     };
@@ -221,8 +250,16 @@ PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
 
     *running = (PbRunning){*parts, events, data,
                            .lifeline = pb_lifeline_new(pb_ledger_get_subject(parts->ledger)->job)};
+    running->starts = g_new0(guint, pb_plan_count_steps(parts->plan));
+    running->later = pb_later_new(&(PbHearingParts){parts->grounds, parts->ledger, parts->result},
+                                  parts->requester, on_hearing_changed, running);
     pb_ledger_record_ruling(parts->ledger, ruling, on_ruling_recorded, running);
     return running;
+}
+
+PbLater *pb_running_get_later(const PbRunning *running)
+{
+    return running->later;
 }
 
 void pb_running_stop(PbRunning *running, int signal_number)
@@ -235,6 +272,8 @@ void pb_running_stop(PbRunning *running, int signal_number)
 void pb_running_free(PbRunning *running)
 {
     g_clear_pointer(&running->run, pb_run_free);
+    pb_later_free(running->later);
+    g_free(running->starts);
     pb_fd_close(&running->lifeline);
     pb_lifeline_remove(get_subject(running)->job);
     g_free(running);

@@ -1,9 +1,10 @@
 /* An approved job's run. It begins only after the journal has taken the ruling, and a step is
  * permitted only after the job store and then the journal have taken the record of its start.
- * A file is opened only after the journal has taken its record. */
+ * A file is opened only after the journal has taken its record. What it fills in is decided as
+ * later.h says. */
 #pragma once
 
-#include "job/ledger.h"
+#include "job/later.h"
 #include "job/streams.h"
 
 typedef struct PbRunning PbRunning;
@@ -11,6 +12,7 @@ typedef struct PbRunning PbRunning;
 /* None is called before pb_running_begin() returns. */
 typedef struct {
     void (*step_changed)(gpointer data);
+    void (*hearing_changed)(gpointer data);
     /* The run cannot go on, and stops itself. */
     void (*failed)(const PbFault *fault, gpointer data);
     /* The last event. The owner may free the run in it. */
@@ -20,6 +22,8 @@ typedef struct {
 /* The run borrows all of this. */
 typedef struct {
     const PbPlan *plan;
+    PbGrounds *grounds;
+    PbPeer *requester; /* only until it has begun */
     PbUser *user;
     gboolean has_waited; /* so the requester's account is checked again */
     PbLedger *ledger;
@@ -29,6 +33,7 @@ typedef struct {
 
 PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
                             const PbRunningEvents *events, gpointer data);
+PbLater *pb_running_get_later(const PbRunning *running);
 void pb_running_stop(PbRunning *running, int signal_number);
 
 /* Only once it has finished. */

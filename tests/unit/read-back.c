@@ -133,6 +133,14 @@ static void describe_flow(GString *meaning, const PbPlan *plan, const PbFlow *fl
     case PB_FLOW_BLOCK:
         note_word(meaning, "join", "block");
         break;
+    case PB_FLOW_LET:
+    case PB_FLOW_CAPTURE:
+    case PB_FLOW_TEST:
+    case PB_FLOW_STATUS:
+    case PB_FLOW_IF:
+    case PB_FLOW_FOR:
+    case PB_FLOW_WHILE:
+        g_assert_not_reached();
     }
     if (flow->file != PB_NO_FILE)
         describe_file(meaning, pb_plan_get_file(plan, (guint)flow->file));
@@ -459,7 +467,7 @@ static void read_line(Reader *reader)
     expect(reader, "\n");
 }
 
-void pbt_assert_reads_back(const PbPlan *plan, const char *rendering)
+static void assert_whole_reads_back(const PbPlan *plan, const char *rendering)
 {
     g_autoptr(GString) meant = g_string_new(NULL);
     g_autoptr(GString) said = g_string_new(NULL);
@@ -478,4 +486,47 @@ void pbt_assert_reads_back(const PbPlan *plan, const char *rendering)
     describe_flow(meant, plan, pb_plan_get_flow(plan), 0);
     if (!g_string_equal(meant, said))
         g_error("this does not say what its plan does:\n%s", rendering);
+}
+
+static gboolean has_logic(const PbFlow *flow)
+{
+    gboolean found = flow->kind > PB_FLOW_BLOCK || (flow->kind >= PB_FLOW_EXIT && flow->node->name);
+
+    for (const PbNode *node = flow->node; node; node = node->parent)
+        found |= node->secrecy != PB_SECRECY_NONE;
+    for (guint i = 0; i < flow->children->len; i++)
+        found |= has_logic(pb_flow_child(flow, i));
+    return found;
+}
+
+static void assert_steps_read_back(const PbPlan *plan, const char *rendering)
+{
+    g_autoptr(GString) meant = g_string_new(NULL);
+    g_autoptr(GString) said = g_string_new(NULL);
+    g_autoptr(GString) word = g_string_new(NULL);
+
+    for (Reader reader = {said, rendering, word}; *reader.at;
+         reader.at = strchr(reader.at, '\n') + 1) {
+        reader.at += strspn(reader.at, " ");
+        if (!g_ascii_isdigit(*reader.at))
+            continue;
+        note(said, "step", "%u", (guint)read_number(&reader, 10));
+        if (take(&reader, ". ") && *reader.at == '[')
+            read_account(&reader);
+    }
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        note(meant, "step", "%u", i + 1);
+        if (pb_plan_get_step(plan, i)->work < PB_WORK_READ)
+            describe_account(meant, pb_plan_get_step(plan, i)->account);
+    }
+    if (!g_string_equal(meant, said))
+        g_error("this does not say which steps its plan has:\n%s", rendering);
+}
+
+void pbt_assert_reads_back(const PbPlan *plan, const char *rendering)
+{
+    if (pb_plan_get_compiled(plan)->computes || has_logic(pb_plan_get_flow(plan)))
+        assert_steps_read_back(plan, rendering);
+    else
+        assert_whole_reads_back(plan, rendering);
 }

@@ -49,7 +49,18 @@ static const struct {
     {"workspace", {"'root':'a'", "'action':'zip'"}, {"'items':['a']"}},
     {"umask", {"'mask':'077'", DO}},
     {"exit", {NULL}, {"'status':255"}},
-    {"block", {DO}},
+    {"block", {DO}, {"'label':'a'"}},
+    {"print", {"'text':''"}, {"'stream':'stderr'"}},
+    {"let", {"'name':'a'", "'words':['b']"}},
+    {"capture", {"'name':'a'", DO}, {"'expect':''"}},
+    {"glob", {"'name':'a'", "'words':['b']"}, {"'expect':['b']"}},
+    {"read", {"'names':['a']"}, {"'raw':true", "'separators':''", "'delimiter':''"}},
+    {"test", {"'that':'1'"}},
+    {"status", {"'code':1"}},
+    {"not", {DO}},
+    {"if", {"'if':" PBT_RUN, "'then':" PBT_RUN}, {"'else':" PBT_RUN}},
+    {"for", {"'name':'a'", "'words':['b']", DO}, {"'rounds':1"}},
+    {"while", {"'while':" PBT_RUN, DO}, {"'rounds':1"}},
 };
 
 /* The op with all its members, but `replacement` in place of the member `which`. */
@@ -80,7 +91,9 @@ static void assert_type_is_checked(gsize op, const char *member)
         g_autofree char *wrong = g_strdup_printf("'%s':%s", name, WRONG[i]);
         g_autofree char *node = spell(op, member, wrong);
 
-        pbt_plan_assert_invalid(place, "{'plan':%s}", node);
+        /* A list of expressions may be empty. */
+        if (!g_str_equal(wrong, "'words':[]") && !g_str_equal(wrong, "'that':[]"))
+            pbt_plan_assert_invalid(place, "{'plan':%s}", node);
     }
 }
 

@@ -22,7 +22,7 @@ static const struct {
     {"write", 3, 3, pb_text_file_write},
     {"edit", 1, 1, pb_text_file_edit},
     {"workspace", 2, INT_MAX, pb_workspace_act},
-    {"glob", 1, INT_MAX, pb_value_glob},
+    {"glob", 0, 0, pb_value_glob},
     {"read", 2, 2, pb_value_read},
     {"print", 0, 0, pb_value_print},
 };
@@ -40,6 +40,6 @@ int main(int argc, char **argv)
             return commands[i].run(argv + 2);
     }
     errx(EXIT_FAILURE, "planbrokerd starts this program, with: write PATH MODE fail|replace, "
-                       "edit PATH, workspace ACTION TO ITEM..., glob PATTERN..., read DELIMITER "
+                       "edit PATH, workspace ACTION TO ITEM..., glob, read DELIMITER "
                        "raw|escapes, or print");
 }

@@ -1,5 +1,7 @@
 #include "helpers/files/value.h"
 
+#include "common/cleanup.h"
+
 #include <dirent.h>
 #include <err.h>
 #include <glob.h>
@@ -41,15 +43,18 @@ static struct dirent *read_directory(void *directory)
 
 int pb_value_glob(char **arguments)
 {
+    pb_autofree char *pattern = NULL;
+    size_t size = 0;
+
     (void)setlocale(LC_COLLATE, "");
-    for (; *arguments; arguments++) {
+    while (getdelim(&pattern, &size, '\0', stdin) > 0) {
         glob_t found = {.gl_opendir = open_directory,
                         .gl_readdir = read_directory,
                         .gl_closedir = close_directory,
                         .gl_stat = stat,
                         .gl_lstat = lstat};
 
-        if (glob(*arguments, GLOB_ALTDIRFUNC, NULL, &found) == GLOB_NOSPACE)
+        if (glob(pattern, GLOB_ALTDIRFUNC, NULL, &found) == GLOB_NOSPACE)
             errx(EXIT_FAILURE, "too many names match");
         for (size_t i = 0; i < found.gl_pathc; i++)
             (void)fwrite(found.gl_pathv[i], 1, strlen(found.gl_pathv[i]) + 1, stdout);

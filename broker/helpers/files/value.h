@@ -2,7 +2,7 @@
  * another identity's rights, or wait for a file. Each returns the exit status. */
 #pragma once
 
-/* PATTERN...; writes each one's matches with a NUL after each, and then another NUL. */
+/* Reads patterns, and writes each one's matches and then an empty one. Each ends with a NUL. */
 int pb_value_glob(char **arguments);
 
 /* DELIMITER and "raw" or "escapes"; copies standard input up to that byte, and reads no further.

@@ -325,7 +325,7 @@ const char **pb_step_get_words(const PbStep *step)
         g_ptr_array_add(words, (gpointer)pb_step_get_operation(step));
     if (step->path)
         g_ptr_array_add(words, (gpointer)step->path);
-    for (gsize i = 0; step->node->words && step->node->words[i]; i++)
+    for (gsize i = 0; !pb_step_computes(step) && step->node->words && step->node->words[i]; i++)
         g_ptr_array_add(words, (gpointer)step->node->words[i]);
     return (const char **)g_ptr_array_free(words, FALSE);
 }

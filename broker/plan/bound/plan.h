@@ -104,8 +104,8 @@ const PbNode *pb_step_find_setter(const PbStep *step, const char *assignment);
 /* The op's name or the workspace's action, and NULL for a command. */
 const char *pb_step_get_operation(const PbStep *step);
 
-/* A command's argv as the plan gave it, or the operation, its path, and its items. Free the
- * array, not its strings. */
+/* A command's argv as the plan gave it, or the operation, its path, and its items. One that only
+ * computes has just its name, since it may handle a secret. Free the array, not its strings. */
 const char **pb_step_get_words(const PbStep *step);
 
 /* The host's name for a path that a node with this context names. */

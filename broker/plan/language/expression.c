@@ -34,7 +34,7 @@ const char **pb_expression_list_functions(void)
     return (const char **)g_ptr_array_free(names, FALSE);
 }
 
-static const PbFunction *find_function(const char *name)
+const PbFunction *pb_expression_find_function(const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(TABLES); i++) {
         for (const PbFunction *function = TABLES[i]; function->name; function++) {
@@ -109,7 +109,7 @@ static PbExpression *read_object(const PbMembers *members, PbStringKind kind, gu
     json_object_iter_init_ordered(&iter, members->object);
     json_object_iter_next_ordered(&iter, &name, &json);
 
-    const PbFunction *function = find_function(name);
+    const PbFunction *function = pb_expression_find_function(name);
     g_autofree char *pointer = pb_pointer_append(members->pointer, name);
     g_autofree const char **known = function ? NULL : pb_expression_list_functions();
 

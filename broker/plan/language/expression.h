@@ -23,5 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbExpression, pb_expression_free)
 /* The first name that it reads and `values` lacks, or NULL. `values` may be NULL. */
 const char *pb_expression_find_unset(const PbExpression *expression, const PbValues *values);
 
+/* NULL for a name that is no function's. */
+const PbFunction *pb_expression_find_function(const char *name);
 /* The names of the functions, and NULL. Free the array, not its strings. */
 const char **pb_expression_list_functions(void);

@@ -55,14 +55,17 @@ static gboolean apply_number(PbApplication *call)
            pb_application_add_number(call, number);
 }
 
+/* The variant only asks whether it is one. */
 static gboolean apply_integer(PbApplication *call)
 {
     g_autofree char *bare = g_strstrip(g_strdup(call->texts[0]));
     gint64 number = 0;
+    const gboolean is_one =
+        g_ascii_string_to_signed(bare, 10, G_MININT64, G_MAXINT64, &number, NULL);
 
-    if (!g_ascii_string_to_signed(bare, 10, G_MININT64, G_MAXINT64, &number, NULL))
-        return refuse_number(call->error);
-    return pb_application_add_number(call, number);
+    if (call->variant)
+        return pb_application_add_number(call, is_one);
+    return is_one ? pb_application_add_number(call, number) : refuse_number(call->error);
 }
 
 static guint64 raise_to(guint64 base, guint64 exponent)
@@ -135,6 +138,7 @@ static gboolean apply_operator(PbApplication *call)
 const PbFunction PB_NUMBER_FUNCTIONS[] = {
     {"number", 1, 1, apply_number},
     {"integer", 1, 1, apply_integer},
+    {"is-integer", 1, 1, apply_integer, TRUE},
     OPERATOR("+", '+'),
     OPERATOR("-", '-'),
     OPERATOR("*", '*'),

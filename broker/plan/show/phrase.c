@@ -62,13 +62,19 @@ static void append_operation(GString *out, const char *family, const PbStep *ste
     append_path(out, step->node, step->context, step->path, style);
 }
 
-static void append_glob(GString *out, const PbNode *node, PbTextStyle style)
+/* In a shell, an unquoted secret passes through one of the requester's own. */
+static void append_glob(GString *out, const PbStep *step, PbSpelling spelling)
 {
+    const PbNode *node = step->node;
+
+    spelling.hides_text &= pb_step_computes(step);
     g_string_append_printf(out, "{glob into ${%s}} ", node->name);
-    if (node->use == PB_USE_OPEN || !node->words[0])
-        pb_formula_append(out, node->operand, (PbSpelling){style});
+    if (node->operand && (node->use == PB_USE_OPEN || !node->words[0]))
+        pb_formula_append(out, node->operand, spelling);
+    else if (spelling.hides_text)
+        g_string_append(out, "(patterns)");
     else
-        append_words(out, node->words, style);
+        append_words(out, node->words, spelling.style);
 }
 
 static void append_read(GString *out, const PbNode *node, PbTextStyle style)
@@ -150,14 +156,15 @@ void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle styl
     g_string_append(out, " (changeable)");
 }
 
-void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style)
+void pb_phrase_work(GString *out, const PbStep *step, PbSpelling spelling)
 {
+    const PbTextStyle style = spelling.style;
     switch (step->work) {
     case PB_WORK_COMMAND:
         append_command(out, step, style);
         break;
     case PB_WORK_GLOB:
-        append_glob(out, step->node, style);
+        append_glob(out, step, spelling);
         break;
     case PB_WORK_READ:
         append_read(out, step->node, style);

@@ -15,7 +15,7 @@ gboolean pb_phrase_flags(GString *out, const PbStep *step);
 void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle style);
 
 /* A step's command or operation, without any text that it prints or writes. */
-void pb_phrase_work(GString *out, const PbStep *step, PbTextStyle style);
+void pb_phrase_work(GString *out, const PbStep *step, PbSpelling spelling);
 
 /* `node` is a setenv. A secret's value is left out. */
 void pb_phrase_variable(GString *out, const PbNode *node, PbTextStyle style);

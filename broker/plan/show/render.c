@@ -20,7 +20,7 @@ char *pb_render_step(const PbStep *step)
     pb_phrase_identity(out, step->account, PB_TEXT_PLAIN);
     if (pb_phrase_flags(g_string_append_c(out, ' '), step))
         g_string_append_c(out, ' ');
-    pb_phrase_work(out, step, PB_TEXT_PLAIN);
+    pb_phrase_work(out, step, (PbSpelling){PB_TEXT_PLAIN, TRUE});
     return g_string_free(out, FALSE);
 }
 

@@ -168,7 +168,7 @@ void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const char *past
     }
     if (pb_phrase_flags(sheet->span, step))
         pb_sheet_end_span(sheet, PB_SPAN_FLAGS);
-    pb_phrase_work(sheet->span, step, sheet->style);
+    pb_phrase_work(sheet->span, step, pb_sheet_spell_privately(sheet));
 
     const gboolean has_text = step->work == PB_WORK_PRINT && append_printed(sheet, step->node);
 
