@@ -143,6 +143,11 @@ static void continue_list(PbTask *task, const PbTask *child, gboolean go_on)
         pb_task_finish(task, child->status);
 }
 
+static void begin_stream(PbTask *task)
+{
+    pb_wish_fill(task, pb_redirect_begin);
+}
+
 static void begin_first_child(PbTask *task)
 {
     pb_task_add_child(task, 0);
@@ -155,11 +160,13 @@ static void begin(PbTask *task)
         pb_step_task_begin(task);
         break;
     case PB_FLOW_PIPE:
-        begin_pipe(task);
+        pb_wish_early(task, begin_pipe);
         break;
     case PB_FLOW_REDIRECT:
+        pb_wish_early(task, begin_stream);
+        break;
     case PB_FLOW_INPUT:
-        pb_wish_fill(task, pb_redirect_begin);
+        begin_stream(task);
         break;
     case PB_FLOW_LIMITS:
         begin_limits(task);
@@ -172,7 +179,7 @@ static void begin(PbTask *task)
         begin_first_child(task);
         break;
     case PB_FLOW_FINALLY:
-        pb_wish_cleanup(task, begin_first_child);
+        pb_wish_early(task, begin_first_child);
         break;
     case PB_FLOW_EXIT:
     case PB_FLOW_LET:

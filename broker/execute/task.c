@@ -22,8 +22,7 @@ static void begin(gpointer data)
 
 static gboolean evaluates(const PbFlow *flow)
 {
-    return flow->node->operand || flow->use != PB_USE_NONE ||
-           (flow->kind == PB_FLOW_FINALLY && flow->may_ask);
+    return flow->node->operand || flow->use != PB_USE_NONE || flow->may_ask;
 }
 
 PbTask *pb_task_new(PbRun *run, const PbFlow *flow, const PbPlace *place)

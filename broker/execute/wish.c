@@ -23,7 +23,7 @@ const GPtrArray *pb_wish_get_fillings(const PbWish *wish)
     return wish->fillings;
 }
 
-gboolean pb_wish_is_early(const PbWish *wish)
+gboolean pb_wish_is_for_cleanup(const PbWish *wish)
 {
     return wish->task->flow->kind == PB_FLOW_FINALLY;
 }
@@ -62,11 +62,11 @@ void pb_wish_grant(PbWish *wish, PbPlan *filled, guint index)
     void (*go_on)(PbTask *) = wish->go_on;
     PbTask *task = end(wish);
 
-    task->filled = pb_plan_ref(filled);
-    if (task->step)
-        task->step = pb_plan_get_step(filled, index);
-    if (task->file)
-        task->file = pb_plan_get_file(filled, index);
+    if (task->filling) {
+        task->filled = pb_plan_ref(filled);
+        task->step = task->step ? pb_plan_get_step(filled, index) : NULL;
+        task->file = task->file ? pb_plan_get_file(filled, index) : NULL;
+    }
     go_on(task);
 }
 
@@ -113,13 +113,24 @@ void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task))
     }
 }
 
-void pb_wish_cleanup(PbTask *task, void (*go_on)(PbTask *task))
+static GPtrArray *find_early(const PbTask *task)
 {
-    const PbFlow *cleanup = pb_flow_child(task->flow, 1);
-    g_autoptr(GPtrArray) fillings =
-        cleanup->may_ask && !is_in_cleanup(task)
-            ? pb_fillings_foresee(get_compiled(task), task->flow, cleanup, task->run->values)
-            : pb_fillings_new();
+    const PbFlow *flow = task->flow;
+
+    if (!flow->may_ask || is_in_cleanup(task))
+        return pb_fillings_new();
+    if (flow->kind == PB_FLOW_FINALLY)
+        return pb_fillings_foresee(get_compiled(task), flow, pb_flow_child(flow, 1),
+                                   task->run->values);
+
+    PbEvaluation evaluation = pb_task_evaluate(task, NULL);
+
+    return pb_fillings_lead(get_compiled(task), flow, &evaluation);
+}
+
+void pb_wish_early(PbTask *task, void (*go_on)(PbTask *task))
+{
+    g_autoptr(GPtrArray) fillings = find_early(task);
 
     if (fillings->len > 0)
         make(task, g_steal_pointer(&fillings), go_on);

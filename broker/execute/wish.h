@@ -6,9 +6,9 @@
 
 /* For the observer. */
 
-/* PbFilling. There are several only for a cleanup that is checked before its time. */
+/* PbFilling. There are several only where they are checked before their time. */
 const GPtrArray *pb_wish_get_fillings(const PbWish *wish);
-gboolean pb_wish_is_early(const PbWish *wish);
+gboolean pb_wish_is_for_cleanup(const PbWish *wish);
 /* A cleanup that runs may not. */
 gboolean pb_wish_may_ask(const PbWish *wish);
 /* The fillings that may be wished for next. */
@@ -22,7 +22,9 @@ void pb_wish_refuse(PbWish *wish, const PbFault *fault);
 
 /* Calls `go_on`, now or later, once the task has its step or file. Otherwise it ends the task. */
 void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task));
-/* The same for a finally, whose cleanup can neither ask nor wait for a client once it runs. */
-void pb_wish_cleanup(PbTask *task, void (*go_on)(PbTask *task));
+/* The same, once what the task will want is decided, as far as that is known now. A finally's
+ * cleanup can neither ask nor wait for a client. A pipe or a redirect would empty a file while the
+ * step that is to fill it may still be refused. */
+void pb_wish_early(PbTask *task, void (*go_on)(PbTask *task));
 /* Ends a task that has a wish. */
 void pb_wish_withdraw(PbTask *task);

@@ -106,7 +106,7 @@ static void on_ruling_recorded(gboolean taken, gpointer data)
     else if (hearing->question)
         pb_account_check_async(pb_registry_get_config()->escalator,
                                pb_peer_get_subject(hearing->requester).uid, NULL, on_account,
-                               g_steal_pointer(&hearing));
+                               g_rc_box_acquire(hearing));
     else
         hearing->events->ended(hearing->docket, NULL, hearing->data);
 }

@@ -132,7 +132,7 @@ static void on_ended(const PbDocket *granted, const PbFault *fault, gpointer dat
 {
     PbLater *later = data;
     const gboolean lasts = later->parts.grounds->questions > later->questions ||
-                           pb_wish_is_early(g_queue_peek_head(&later->wishes));
+                           pb_wish_is_for_cleanup(g_queue_peek_head(&later->wishes));
 
     if (granted)
         remember(lasts ? &later->lasting : &later->recent, granted);

@@ -234,7 +234,7 @@ char *pb_result_format(const PbResult *result)
         add_end(out, result);
     if (result->question_expires)
         add_approval(out, result);
-    if (result->state <= PB_JOB_RUNNING && pb_plan_get_flow(result->plan)->may_ask) {
+    if (pb_plan_get_flow(result->plan)->may_ask) {
         pb_json_add_boolean(out, "may_ask_again", TRUE);
         if (result->dialog_approved)
             pb_json_add_int(out, "dialog_approved", result->dialog_approved);

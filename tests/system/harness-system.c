@@ -62,7 +62,7 @@ void pbt_rule(const char *format, ...)
 
 void pbt_allow_all(void)
 {
-    pbt_rule("if (/^run-|-file$/.test(id)) return YES;");
+    pbt_rule("if (/^run-|-file$|^list-/.test(id)) return YES;");
 }
 
 void pbt_configure(const char *format, ...)

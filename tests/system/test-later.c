@@ -6,15 +6,23 @@
 #define TOUCH(name) AS_ROOT(RUN("'touch'," F("join", "'" PBT_SCRATCH "/'," V(name))))
 #define ONE SEQ(FETCH("x", "a") "," TOUCH("x"))
 
+static gboolean has_question(PbtClient *client, const char *job, int number)
+{
+    g_autoptr(JsonObject) result = pbt_result(client, job);
+
+    if (pbt_find(result, "exit_code"))
+        pbt_assert_json(result, "{'state':'running'}");
+    return pbt_find(result, "approval.question") && pbt_int(result, "approval.question") == number;
+}
+
 /* Returns the preview of the question with that number. */
 static JsonObject *await_question(PbtClient *client, const char *job, int number)
 {
-    g_autoptr(JsonObject) result = NULL;
     const char *text;
 
-    PBT_WAIT_UNTIL(
-        (g_clear_pointer(&result, json_object_unref), result = pbt_result(client, job),
-         pbt_find(result, "approval.question") && pbt_int(result, "approval.question") == number));
+    PBT_WAIT_UNTIL(has_question(client, job, number));
+
+    g_autoptr(JsonObject) result = pbt_result(client, job);
 
     g_autoptr(GVariant) reply = pbt_call(client, job, "Describe", NULL, NULL);
     g_variant_get(reply, "(&s)", &text);
@@ -234,7 +242,7 @@ static void test_an_expected_value_asks_again_only_if_it_differs(void)
     g_autofree char *text = pbt_submit(alice, SEQ(GUESS("c") "," TEE));
     pbt_approve(text);
     json_object_unref(await_question(alice, text, 2));
-    pbt_assert_file(PBT_SCRATCH "/text", "");
+    pbt_assert_file(PBT_SCRATCH "/text", "a\n");
     approve_question(alice, text, 2, "2. {print} c\n");
     assert_end(alice, text, "{'state':'succeeded','stdout':'c\\n'}");
 }
@@ -294,6 +302,13 @@ static void test_a_cleanup_is_asked_about_before_its_time_or_never(void)
     g_assert_true(pbt_exists(PBT_SCRATCH "/a"));
 }
 
+static gboolean awaits_anybody(PbtClient *client, const char *job)
+{
+    g_autoptr(JsonObject) result = pbt_result(client, job);
+
+    return pbt_find(result, "approval") != NULL;
+}
+
 static void test_a_job_waits_for_a_client_of_its_user(void)
 {
     g_autoptr(PbtClient) root = pbt_client_new("root");
@@ -303,7 +318,9 @@ static void test_a_job_waits_for_a_client_of_its_user(void)
     pbt_client_free(gone);
     pbt_open_gate();
 
-    g_autoptr(JsonObject) waiting = pbt_wait_for_approval(root, job, "console");
+    PBT_WAIT_UNTIL(awaits_anybody(root, job));
+
+    g_autoptr(JsonObject) waiting = pbt_result(root, job);
     pbt_assert_json(waiting,
                     "{'state':'running','approval':{'why':'requester-left','digest':null,'command':"
                     "'planctl wait %s'}}",

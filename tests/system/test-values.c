@@ -167,7 +167,7 @@ static void test_what_is_filled_in_passes_every_check(void)
 {
     pbt_allow_all();
     assert_value_fails(SEQ(FETCH("x", "a\\u202eb") "," AS_ROOT(RUN("'echo'," V("x")))),
-                       "step 2, /do/steps/1/argv: holds U+202E");
+                       "step 2, /do/steps/1/do/argv: holds U+202E");
     assert_value_fails(SEQ(FETCH("x", "/dev/stdout") "," INTO(V("x"), RUN("'true'"))),
                        "names a descriptor");
     assert_value_fails(SEQ(FETCH("x", "a b") "," INTO(F("split", V("x")), RUN("'true'"))),

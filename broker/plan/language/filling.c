@@ -163,15 +163,13 @@ static void find_templates(GHashTable *templates, const PbFlow *flow)
         find_templates(templates, pb_flow_child(flow, i));
 }
 
-static void foresee(const PbNode *node, PbEvaluation *evaluation, gpointer data)
+/* Takes `filling`, which may be NULL. */
+static void collect(Foresight *foresight, PbFilling *filling, PbEvaluation *evaluation)
 {
-    Foresight *foresight = data;
-    const PbFlow *flow = g_hash_table_lookup(foresight->templates, node);
-    g_autoptr(PbFilling) filling =
-        flow ? filling_new(foresight->compiled, flow, evaluation, TRUE) : NULL;
+    g_autoptr(PbFilling) taken = filling;
 
     if (!filling || pb_filling_is_settled(filling) ||
-        (node->op == PB_OP_GLOB && !filling->leaf->words[0]) ||
+        (filling->leaf->op == PB_OP_GLOB && !filling->leaf->words[0]) ||
         g_hash_table_contains(foresight->keys, filling->key))
         return;
     foresight->bytes += filling->bytes;
@@ -180,7 +178,38 @@ static void foresee(const PbNode *node, PbEvaluation *evaluation, gpointer data)
         return;
     }
     g_hash_table_add(foresight->keys, filling->key);
-    g_ptr_array_add(foresight->fillings, g_steal_pointer(&filling));
+    g_ptr_array_add(foresight->fillings, g_steal_pointer(&taken));
+}
+
+static void foresee(const PbNode *node, PbEvaluation *evaluation, gpointer data)
+{
+    Foresight *foresight = data;
+    const PbFlow *flow = g_hash_table_lookup(foresight->templates, node);
+
+    if (flow)
+        collect(foresight, filling_new(foresight->compiled, flow, evaluation, TRUE), evaluation);
+}
+
+static void collect_leaders(Foresight *foresight, const PbFlow *flow, PbEvaluation *evaluation)
+{
+    const guint leaders = flow->kind == PB_FLOW_PIPE
+                              ? flow->children->len
+                              : MIN(flow->children->len, flow->kind != PB_FLOW_FOR);
+
+    if (flow->use != PB_USE_NONE)
+        collect(foresight, pb_filling_new(foresight->compiled, flow, evaluation), evaluation);
+    for (guint i = 0; i < leaders && evaluation->work >= 0; i++)
+        collect_leaders(foresight, pb_flow_child(flow, i), evaluation);
+}
+
+GPtrArray *pb_fillings_lead(const PbCompiled *compiled, const PbFlow *flow,
+                            PbEvaluation *evaluation)
+{
+    g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
+    Foresight foresight = {compiled, NULL, keys, pb_fillings_new()};
+
+    collect_leaders(&foresight, flow, evaluation);
+    return foresight.fillings;
 }
 
 GPtrArray *pb_fillings_foresee(const PbCompiled *compiled, const PbFlow *start, const PbFlow *scope,

@@ -33,6 +33,11 @@ gboolean pb_filling_is_settled(const PbFilling *filling);
 GPtrArray *pb_fillings_foresee(const PbCompiled *compiled, const PbFlow *start, const PbFlow *scope,
                                const PbValues *values);
 
+/* Those that `flow` starts with, in each stage of a pipe: what a run comes to before any value can
+ * change. One that cannot be made is left out. */
+GPtrArray *pb_fillings_lead(const PbCompiled *compiled, const PbFlow *flow,
+                            PbEvaluation *evaluation);
+
 /* Its steps, and its files, are in the order of `fillings`. An input's text becomes a step that
  * prints it. */
 PbRequest *pb_fillings_to_request(const GPtrArray *fillings, const PbRequest *whole,
