@@ -33,6 +33,14 @@ static const struct {
     {"/usr/bin/ls", PB_PATH_PROGRAM},
     {"/usr/bin/which", PB_PATH_PROGRAM},
     {"/usr/sbin/nginx", PB_PATH_PROGRAM},
+    {"/usr/bin/uname", PB_PATH_PROGRAM},
+    {"/usr/bin/dpkg", PB_PATH_PROGRAM},
+    {"/usr/bin/nproc", PB_PATH_PROGRAM},
+    {"/usr/bin/hostname", PB_PATH_PROGRAM},
+    {"/usr/bin/whoami", PB_PATH_PROGRAM},
+    {"/usr/bin/seq", PB_PATH_PROGRAM},
+    {"/usr/bin/basename", PB_PATH_PROGRAM},
+    {"/usr/bin/dirname", PB_PATH_PROGRAM},
 };
 
 static PbPathKind inspect(const char *path)
@@ -121,10 +129,44 @@ static PbShellAccount *find_account(const char *user)
     return NULL;
 }
 
+static char *get_secret_names(void)
+{
+    return g_strdup("SITE_SECRET");
+}
+
+static char *read_public(const char *path)
+{
+    return g_str_equal(path, "/etc/os-release")
+               ? g_strdup("ID=debian\nVERSION_ID=\"13\"\nVERSION_CODENAME=trixie\n")
+               : NULL;
+}
+
+/* lsb_release is not installed. */
+static char *ask(const char *const *argv)
+{
+    static const char *const answers[][2] = {
+        {"uname", "Linux\n"},
+        {"uname -m", "x86_64\n"},
+        {"uname -r", "6.12.0\n"},
+        {"uname -n", "host\n"},
+        {"hostname", "host\n"},
+        {"nproc", "4\n"},
+        {"dpkg --print-architecture", "amd64\n"},
+    };
+    g_autofree char *line = g_strjoinv(" ", (char **)argv);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(answers); i++) {
+        if (g_str_equal(answers[i][0], line))
+            return g_strdup(answers[i][1]);
+    }
+    return NULL;
+}
+
 PbShellOptions pbt_shell_options(void)
 {
-    static const PbShellWorld world = {inspect, list,         resolve,        read_link,
-                                       permits, find_account, get_search_path};
+    static const PbShellWorld world = {inspect,     list,         resolve,         read_link,
+                                       permits,     find_account, get_search_path, get_secret_names,
+                                       read_public, ask};
     static const char *const environment[] = {
         "HOME=/home/alice", "PATH=/usr/bin", "USER=alice", "TOKEN=secret",
         "TWO=a  b",         "EMPTY=",        NULL};

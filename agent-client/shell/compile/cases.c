@@ -1,8 +1,7 @@
 #include "agent-client/shell/compile/cases.h"
 
-#include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/nodes.h"
-#include "base/status.h"
+#include "base/error.h"
 #include "plan/language/bounds.h"
 
 static const GPtrArray *list_cases(const PbScope *scope, const PbTerm *value)

@@ -12,11 +12,14 @@
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/scope.h"
 #include "agent-client/shell/model/state.h"
+#include "agent-client/shell/model/term.h"
+#include "agent-client/shell/syntax/arena.h"
 #include "agent-client/shell/syntax/grammar.h"
 #include "agent-client/shell/syntax/script.h"
 #include "base/error.h"
 #include "plan/language/bounds.h"
 #include "plan/language/environment.h"
+#include "plan/language/values.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

@@ -206,6 +206,8 @@ static gboolean uses_decimal_point(const PbOutput *output)
 }
 
 /* The formats below are made of what read_conversion() has checked. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
 static gboolean convert_real(PbOutput *output, Conversion conversion, const char *word)
 {
     g_autofree char *format = g_strdup_printf("%sL%c", conversion.start, conversion.letter);
@@ -251,6 +253,8 @@ static gboolean convert_known(PbOutput *output, Conversion conversion, const cha
     g_string_append_printf(output->bytes, format, (long long)number);
     return TRUE;
 }
+
+#pragma GCC diagnostic pop
 
 static gboolean convert_later(PbOutput *output, Conversion conversion, const PbTerm *word)
 {

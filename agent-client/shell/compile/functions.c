@@ -1,6 +1,5 @@
 #include "agent-client/shell/compile/functions.h"
 
-#include "agent-client/shell/model/merge.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 
@@ -138,7 +137,7 @@ static const PbTerm *find_status(const PbScope *scope, const PbInvocation *call)
     const PbTerm *number;
 
     if (scope->in_trap && *call->argv[0] == 'e')
-        last = pb_state_read(scope, &call->state, call->command->start, PB_LAST_STATUS);
+        last = pb_state_read(scope, &call->state, call->command->start, PB_STATUS_BEFORE_TRAP);
     if (!operand || operand == last)
         return last;
     if (call->words[2] ||

@@ -5,10 +5,8 @@
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
-#include "base/status.h"
+#include "base/error.h"
 #include "plan/language/bounds.h"
-
-#include <string.h>
 
 #define WORD(text) pb_term_text(scope, text)
 #define WHICH "/usr/bin/which"

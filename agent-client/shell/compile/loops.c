@@ -5,7 +5,6 @@
 #include "agent-client/shell/expand/fields.h"
 #include "agent-client/shell/model/merge.h"
 #include "agent-client/shell/model/nodes.h"
-#include "agent-client/shell/model/state.h"
 #include "plan/language/bounds.h"
 
 enum {

@@ -1,7 +1,6 @@
 #include "agent-client/shell/compile/nested.h"
 
 #include "agent-client/shell/compile/cases.h"
-#include "agent-client/shell/compile/opaque.h"
 #include "agent-client/shell/compile/preserve.h"
 #include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/cwd.h"
@@ -10,7 +9,7 @@
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/sudo-options.h"
 #include "agent-client/shell/syntax/vocabulary.h"
-#include "base/status.h"
+#include "base/error.h"
 #include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>

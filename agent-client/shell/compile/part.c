@@ -7,7 +7,6 @@
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
-#include "plan/language/bounds.h"
 #include "plan/language/environment.h"
 
 #include <string.h>

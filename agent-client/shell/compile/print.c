@@ -6,7 +6,6 @@
 #include "agent-client/shell/compile/program.h"
 #include "agent-client/shell/compile/substitution.h"
 #include "agent-client/shell/model/nodes.h"
-#include "agent-client/shell/syntax/vocabulary.h"
 
 #include <string.h>
 

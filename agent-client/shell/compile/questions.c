@@ -9,7 +9,7 @@
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
-#include "config.h"
+#include "build-config.h"
 
 #include <string.h>
 

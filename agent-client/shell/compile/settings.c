@@ -1,9 +1,9 @@
 #include "agent-client/shell/compile/settings.h"
 
-#include "agent-client/shell/model/nodes.h"
-
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
+#include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/model/term.h"
 #include "base/error.h"
 #include "base/lookup.h"
 #include "plan/language/tree.h"

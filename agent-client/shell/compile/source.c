@@ -8,8 +8,8 @@
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
-#include "base/status.h"
-#include "config.h"
+#include "base/error.h"
+#include "build-config.h"
 
 #include <string.h>
 

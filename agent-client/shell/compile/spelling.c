@@ -1,6 +1,5 @@
 #include "agent-client/shell/compile/spelling.h"
 
-#include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 #include "base/lookup.h"
 #include "plan/language/tree.h"

@@ -3,6 +3,6 @@
  */
 #pragma once
 
-#include "agent-client/shell/model/scope.h"
+#include "agent-client/shell/model/nodes.h"
 
 JsonObject *pb_tidy_plan(const PbScope *scope, JsonObject *plan);

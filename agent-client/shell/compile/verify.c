@@ -2,7 +2,6 @@
 
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/syntax/vocabulary.h"
-#include "base/json.h"
 #include "base/lookup.h"
 #include "plan/language/bounds.h"
 #include "plan/language/request.h"

@@ -4,8 +4,6 @@
 #include "agent-client/shell/expand/braces.h"
 #include "agent-client/shell/expand/glob.h"
 #include "agent-client/shell/expand/parameters.h"
-#include "agent-client/shell/model/state.h"
-#include "plan/language/pattern.h"
 
 #include <string.h>
 

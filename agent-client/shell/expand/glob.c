@@ -3,7 +3,6 @@
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
-
 #include "plan/language/pattern.h"
 
 #include <fnmatch.h>

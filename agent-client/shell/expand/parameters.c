@@ -4,7 +4,6 @@
 #include "agent-client/shell/model/merge.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
-#include "agent-client/shell/syntax/vocabulary.h"
 #include "plan/language/pattern.h"
 
 #include <string.h>

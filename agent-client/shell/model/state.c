@@ -3,7 +3,6 @@
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/syntax/vocabulary.h"
-#include "plan/language/bounds.h"
 #include "plan/language/environment.h"
 
 #include <glib/gi18n.h>

@@ -6,6 +6,8 @@
 #include "agent-client/shell/model/scope.h"
 #include "plan/language/evaluate.h"
 
+#include <json-glib/json-glib.h>
+
 /* What holds for a term, whatever its values come to. */
 typedef enum {
     PB_TRAIT_SINGLE = 1 << 0,  /* exactly one string */

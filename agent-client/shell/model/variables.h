@@ -18,7 +18,7 @@ enum {
 #define PB_PLACE "?PWD"
 #define PB_STACK "?DIRSTACK"
 #define PB_TRAP "?trap"
-#define PB_LAST_STATUS "?status"
+#define PB_STATUS_BEFORE_TRAP "?status"
 
 typedef struct PbTerm PbTerm;
 typedef struct PbCell PbCell;

@@ -1,3 +1,12 @@
+#include "agent-client/shell/syntax/brackets.h"
+
+#include "agent-client/shell/syntax/build.h"
+#include "agent-client/shell/syntax/tokens.h"
+#include "agent-client/shell/syntax/vocabulary.h"
+#include "agent-client/shell/syntax/words.h"
+
+#include <string.h>
+
 static PbCommand *read_chain(PbShellParser *parser, gboolean of_or);
 
 static const char *take_one_of(PbShellParser *parser, const char *const *names)

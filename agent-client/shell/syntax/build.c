@@ -1,3 +1,8 @@
+#include "agent-client/shell/syntax/build.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-"
 
 enum {

@@ -1,3 +1,13 @@
+#include "agent-client/shell/syntax/compounds.h"
+
+#include "agent-client/shell/syntax/brackets.h"
+#include "agent-client/shell/syntax/build.h"
+#include "agent-client/shell/syntax/dollar.h"
+#include "agent-client/shell/syntax/tokens.h"
+#include "agent-client/shell/syntax/words.h"
+
+#include <glib/gi18n.h>
+
 static PbCommand *read_body(PbShellParser *parser, const char *closing)
 {
     PbCommand *list = parser->read_list(parser);

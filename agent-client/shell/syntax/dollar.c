@@ -1,3 +1,10 @@
+#include "agent-client/shell/syntax/dollar.h"
+
+#include "agent-client/shell/syntax/build.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
 #define SPECIAL_PARAMETERS "?!$@*#-"
 
 void pb_parser_close_bracket(PbShellParser *parser, const char *token, gsize opening)

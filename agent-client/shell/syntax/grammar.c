@@ -2,6 +2,7 @@
 
 #include "agent-client/shell/syntax/build.h"
 #include "agent-client/shell/syntax/compounds.h"
+#include "agent-client/shell/syntax/parser.h"
 #include "agent-client/shell/syntax/tokens.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 #include "agent-client/shell/syntax/words.h"

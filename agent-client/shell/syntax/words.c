@@ -1,5 +1,8 @@
 #include "agent-client/shell/syntax/words.h"
 
+#include "agent-client/shell/syntax/build.h"
+#include "agent-client/shell/syntax/dollar.h"
+
 #include <glib/gi18n.h>
 #include <string.h>
 
