@@ -138,9 +138,9 @@ static PbPiece enter_anywhere(const PbScope *scope, const PbInvocation *call, co
                                                  PB_TERM(scope, "wild", pb_term_text(scope, "/*")));
     JsonObject *nodes = NULL;
     const PbTerm *whole =
-        pb_emit_snapshot(scope, &nodes, "directory",
-                         PB_TERM(scope, "if", is_absolute, target,
-                                 PB_TERM(scope, "join", base, pb_term_text(scope, "/"), target)));
+        pb_emit_let(scope, &nodes, "directory",
+                    PB_TERM(scope, "if", is_absolute, target,
+                            PB_TERM(scope, "join", base, pb_term_text(scope, "/"), target)));
     const char *guess = pb_term_guess_text(scope, whole);
     const PbTerm *path;
     JsonObject *probe = emit_probe(scope, &call->state, whole, FALSE);
@@ -163,7 +163,7 @@ static PbPiece enter_plain(const PbScope *scope, const PbInvocation *call, const
 {
     JsonObject *nodes = NULL;
 
-    path = pb_emit_snapshot(scope, &nodes, "PWD", path);
+    path = pb_emit_let(scope, &nodes, "directory", path);
     return arrive(
         scope, call,
         pb_piece_of(pb_emit_then(scope, nodes, emit_probe(scope, &call->state, path, FALSE)),

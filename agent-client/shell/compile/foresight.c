@@ -226,6 +226,8 @@ static const char *find_subject(const PbScope *scope, JsonObject *node)
         const GPtrArray *words = pb_term_get_items(scope, pb_mark_get(scope->compiler, node)->term);
         const char *program = words->len ? pb_term_get_prefix(words->pdata[0]) : "";
 
+        if (g_str_has_suffix(program, "/read-settings"))
+            return "setting";
         return strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
     }
     for (guint i = 0; !subject && i < children->len; i++)

@@ -17,6 +17,8 @@
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 
+#include <string.h>
+
 /* The (…) of an assignment, or NULL. */
 static const GPtrArray *find_items(const PbWord *word)
 {
@@ -102,6 +104,22 @@ static void expand_declared(PbExpansion *expansion, const PbWord *word, PbInvoca
                     (gpointer)(find_items(word) ? start : PB_TERM(scope, "join", start, value)));
 }
 
+/* Whether the word at `index` is a NAME=value for sudo itself. A glob would hide its name. */
+static gboolean is_for_sudo(const PbScope *scope, const GPtrArray *words, guint index)
+{
+    const char *before = "";
+
+    for (guint i = 1; i < index; i++) {
+        const PbWord *word = words->pdata[i];
+        const char *text = scope->script->text + word->offset;
+
+        if (!word->assigns && *text != '-' && strncmp(before, "-u ", strlen("-u ")) != 0)
+            return FALSE;
+        before = text;
+    }
+    return ((const PbWord *)words->pdata[index])->assigns != NULL;
+}
+
 static void expand_words(PbExpansion *expansion, PbInvocation *call)
 {
     const PbScope *scope = expansion->scope;
@@ -117,6 +135,9 @@ static void expand_words(PbExpansion *expansion, PbInvocation *call)
         expansion->names_itself = name && PB_IS_ONE_OF(name, "echo", "printf");
         if (name && word->assigns && pb_shell_is_declaration(name))
             expand_declared(expansion, word, call, fields);
+        else if (name && pb_shell_is_sudo(name) && pb_compiler_charge(scope, 0, i) &&
+                 is_for_sudo(scope, words, i))
+            pb_expand_without_globs(expansion, word, fields);
         else
             pb_expand_word(expansion, word, fields);
     }

@@ -97,6 +97,8 @@ static void take_variable(Source *source, const char *name, const char *expected
     JsonObject *capture =
         pb_emit_capture(scope, name, source->public_path ? PB_TRAIT_LIKELY : 0, &found);
 
+    const PbTerm *value = PB_TERM(scope, "strip-prefix", found, WORD("="));
+
     if (source->public_path)
         pb_emit_expectation(scope, capture, found,
                             expected ? pb_arena_printf(scope->compiler->arena, "=%s", expected)
@@ -107,12 +109,12 @@ static void take_variable(Source *source, const char *name, const char *expected
                                          (const PbTerm *[]){WORD(READER), WORD("--print"),
                                                             source->path, WORD(name), NULL}));
     source->nodes = pb_emit_then(scope, source->nodes, pb_emit_store(scope, found->store));
-    source->nodes =
-        pb_emit_then(scope, source->nodes,
-                     pb_state_assign(scope, &source->state, name,
-                                     PB_TERM(scope, "if", found,
-                                             PB_TERM(scope, "strip-prefix", found, WORD("=")),
-                                             old ? old : pb_term_nothing(scope))));
+    source->nodes = pb_emit_then(
+        scope, source->nodes,
+        pb_state_assign(scope, &source->state, name,
+                        expected && !old ? value
+                                         : PB_TERM(scope, "if", found, value,
+                                                   old ? old : pb_term_nothing(scope))));
 }
 
 /* A variable that the plan relies on staying as it is goes to read-settings with a "!" before it.

@@ -19,6 +19,7 @@ struct PbExpansion {
     const PbTerm *status; /* of the last substitution, or NULL */
     const char *hint;     /* the variable that the result is for, or NULL */
     gboolean tolerates_unset;
+    gboolean skips_globs;
     gboolean names_itself; /* $0 goes only into a message, so the shell's name will do */
     gboolean assigns;      /* so a term must keep the value that it had when it was read */
     gboolean has_ended;    /* the prelude surely leaves the shell */

@@ -115,6 +115,14 @@ void pb_expand_word(PbExpansion *expansion, const PbWord *word, GPtrArray *field
     }
 }
 
+void pb_expand_without_globs(PbExpansion *expansion, const PbWord *word, GPtrArray *fields)
+{
+
+    expansion->skips_globs = TRUE;
+    pb_expand_word(expansion, word, fields);
+    expansion->skips_globs = FALSE;
+}
+
 const PbTerm *pb_expand_list(PbExpansion *expansion, const GPtrArray *words)
 {
     GPtrArray *fields = pb_arena_array(expansion->scope->compiler->arena);

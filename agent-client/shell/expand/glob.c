@@ -244,7 +244,8 @@ const PbTerm *pb_glob_expand(PbExpansion *expansion, gsize offset, const PbTerm 
         is_closed && !pb_term_is_known(word) ? pb_term_guess(scope, word, PB_WANT_TEXT) : NULL;
     const PbTerm *plain = texts ? pb_term_texts(scope, (const char *const *)texts->pdata) : word;
 
-    if (!may_glob(word) || pb_state_has_option(scope, &expansion->state, offset, PB_SET_NOGLOB))
+    if (!may_glob(word) || expansion->skips_globs ||
+        pb_state_has_option(scope, &expansion->state, offset, PB_SET_NOGLOB))
         return plain;
 
     const gboolean drops = pb_state_has_option(scope, &expansion->state, offset, PB_SET_NULLGLOB);

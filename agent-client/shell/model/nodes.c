@@ -213,11 +213,18 @@ JsonObject *pb_emit_store(const PbScope *scope, PbStore *store)
 const PbTerm *pb_emit_snapshot(const PbScope *scope, JsonObject **nodes, const char *hint,
                                const PbTerm *term)
 {
+    if (pb_term_has(term, PB_TRAIT_STABLE | PB_TRAIT_PLAIN) && term->depth <= MAX_COPIED_DEPTH &&
+        term->size <= MAX_COPIED_SIZE)
+        return term;
+    return pb_emit_let(scope, nodes, hint, term);
+}
+
+const PbTerm *pb_emit_let(const PbScope *scope, JsonObject **nodes, const char *hint,
+                          const PbTerm *term)
+{
     const PbTerm *value;
 
-    if (pb_term_is_known(term) ||
-        (pb_term_has(term, PB_TRAIT_STABLE | PB_TRAIT_PLAIN) && term->depth <= MAX_COPIED_DEPTH &&
-         term->size <= MAX_COPIED_SIZE))
+    if (pb_term_is_known(term) || (term->store && pb_term_has(term, PB_TRAIT_STABLE)))
         return term;
     value = pb_term_value(scope, pb_store_new(scope, pb_cell_new(scope, hint), term),
                           term->traits | PB_TRAIT_STABLE);

@@ -105,6 +105,10 @@ JsonObject *pb_emit_store(const PbScope *scope, PbStore *store);
 const PbTerm *pb_emit_snapshot(const PbScope *scope, JsonObject **nodes, const char *hint,
                                const PbTerm *term);
 
+/* The same, and always a value unless it is known. */
+const PbTerm *pb_emit_let(const PbScope *scope, JsonObject **nodes, const char *hint,
+                          const PbTerm *term);
+
 /* Makes `scope` that of a new process, and returns the node that must come first in it. */
 JsonObject *pb_emit_frame(PbScope *scope);
 
