@@ -1,5 +1,6 @@
-/* Generated scripts run under bash with the real sudo, and then through the broker. Output, status
- * and files must be the same. "-m thorough" runs many more, from GLib's seed. */
+/* The scripts of shell-cases.txt, and generated ones, run under bash with the real sudo, and then
+ * through the broker. Output, status and files must be the same. "-m thorough" runs many more, from
+ * GLib's seed. */
 #include "harness.h"
 #include "script-generator.h"
 
@@ -13,7 +14,7 @@ enum {
     THOROUGH_SCRIPTS = 600,
 };
 
-/* All that a run leaves behind, as text. NULL if the compiler refused the script. */
+/* All that a run leaves behind, as text. */
 static char *observe(const char *script, const char *runner)
 {
     static const char frame[] =
@@ -29,10 +30,54 @@ static char *observe(const char *script, const char *runner)
     g_autofree char *err = g_regex_replace_literal(remarks, run->err, -1, 0, "", 0, NULL);
     g_autofree char *out = g_regex_replace_literal(remarks, run->out, -1, 0, "", 0, NULL);
 
-    if (strstr(run->out, "status 125") &&
-        (strstr(err, "cannot be compiled") || strstr(err, "a step has one identity")))
-        return NULL;
     return g_strdup_printf("%s\nstandard error:\n%s", out, err);
+}
+
+/* Programs of which the compiler knows nothing. */
+static const char *const PROGRAMS[][2] = {
+    {"late", "printf '%s\\n' \"$*\""},
+    {"exit_with", "exit $1"},
+    {"make_directory", "mkdir $1"},
+};
+
+static void set_up(void)
+{
+    pbt_allow_all();
+    pbt_write("root", SUDOERS, 0440, "alice ALL=(ALL) NOPASSWD:SETENV: ALL\n");
+    pbt_shell("alice", "mkdir template; cd template; %s", PBT_SCRIPT_SETUP);
+    for (gsize i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
+        g_autofree char *path = g_strconcat("/usr/local/bin/", PROGRAMS[i][0], NULL);
+        g_autofree char *text = g_strconcat("#!/bin/sh\n", PROGRAMS[i][1], "\n", NULL);
+
+        pbt_write("root", path, 0755, text);
+    }
+}
+
+static void tear_down(void)
+{
+    g_assert_no_errno(g_unlink(SUDOERS));
+    for (gsize i = 0; i < G_N_ELEMENTS(PROGRAMS); i++)
+        pbt_shell("root", "rm /usr/local/bin/%s", PROGRAMS[i][0]);
+}
+
+static gboolean is_refusal(const char *outcome)
+{
+    return g_str_has_prefix(outcome, "status 125") &&
+           (strstr(outcome, "cannot be compiled") || strstr(outcome, "a step has one identity"));
+}
+
+/* Returns whether it compiled. */
+static gboolean compare_script(const char *script, gboolean opaque, gboolean may_refuse)
+{
+    g_autofree char *brokered =
+        observe(script, opaque ? "planctl run --allow-opaque" : "planctl run");
+    g_autofree char *direct = may_refuse && is_refusal(brokered) ? NULL : observe(script, "bash");
+
+    if (direct && !g_str_equal(brokered, direct)) {
+        g_test_message("=== script\n%s\n=== bash\n%s\n=== broker\n%s", script, direct, brokered);
+        g_test_fail();
+    }
+    return direct != NULL;
 }
 
 static void compare(gboolean opaque)
@@ -42,25 +87,31 @@ static void compare(gboolean opaque)
     const int count = g_test_thorough() ? THOROUGH_SCRIPTS : SCRIPTS;
     int compared = 0;
 
-    pbt_allow_all();
-    pbt_write("root", SUDOERS, 0440, "alice ALL=(ALL) NOPASSWD: ALL\n");
-    pbt_shell("alice", "mkdir template; cd template; %s", PBT_SCRIPT_SETUP);
+    set_up();
     for (int i = 0; i < count; i++) {
         g_autofree char *script = pbt_generate_script(rand, opaque);
-        g_autofree char *brokered =
-            observe(script, opaque ? "planctl run --allow-opaque" : "planctl run");
-        g_autofree char *direct = brokered ? observe(script, "bash") : NULL;
 
-        compared += brokered != NULL;
-        if (g_strcmp0(brokered, direct) != 0) {
-            g_test_message("=== script\n%s\n=== bash\n%s\n=== broker\n%s", script, direct,
-                           brokered);
-            g_test_fail();
-        }
+        compared += compare_script(script, opaque, TRUE);
     }
-    g_assert_no_errno(g_unlink(SUDOERS));
+    tear_down();
     g_test_message("%d of %d scripts compiled", compared, count);
     g_assert_cmpint(compared, >=, count * 2 / 3);
+}
+
+static void test_each_construct(void)
+{
+    g_autofree char *text = pbt_read(PBT_SOURCE "/tests/system/shell-cases.txt");
+    g_auto(GStrv) scripts = g_regex_split_simple("\n+(?!\t)", text, 0, 0);
+
+    set_up();
+    for (gsize i = 0; scripts[i]; i++) {
+        g_autoptr(GString) script = g_string_new(scripts[i]);
+
+        g_string_replace(script, "\n\t", "\n", 0);
+        if (script->len > 0 && *script->str != '#')
+            compare_script(script->str, FALSE, FALSE);
+    }
+    tear_down();
 }
 
 static void test_compiled_scripts(void)
@@ -76,6 +127,7 @@ static void test_partly_opaque_scripts(void)
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
+    pbt_add("/differential/each-construct-does-what-it-does-in-bash", test_each_construct);
     pbt_add("/differential/a-compiled-script-does-what-bash-does", test_compiled_scripts);
     pbt_add("/differential/a-partly-opaque-script-does-what-bash-does", test_partly_opaque_scripts);
     return g_test_run();

@@ -6,7 +6,7 @@
 
 static const GPtrArray *list_cases(const PbScope *scope, const PbTerm *value)
 {
-    const GPtrArray *guess = value && pb_term_has(value, PB_TRAIT_LIKELY)
+    const GPtrArray *guess = value && pb_term_has(value, PB_TERM_LIKELY)
                                  ? pb_term_guess(scope, value, PB_WANT_TEXT)
                                  : NULL;
     GPtrArray *cases = pb_arena_array(scope->compiler->arena);
@@ -27,7 +27,7 @@ gboolean pb_cases_are_known(const PbScope *scope, const PbTerm *word)
             return FALSE;
         word = pb_term_replace(scope, word, value, cases->pdata[0]);
     }
-    return pb_term_has(word, PB_TRAIT_CLOSED);
+    return pb_term_has(word, PB_TERM_CLOSED);
 }
 
 static PbPiece compile_case(PbScope *scope, const PbInvocation *call, const PbTerm *value,
@@ -38,7 +38,7 @@ static PbPiece compile_case(PbScope *scope, const PbInvocation *call, const PbTe
 
     for (gsize i = 0; call->words[i]; i++) {
         const PbTerm *word = pb_term_replace(scope, call->words[i], value, text);
-        const GPtrArray *texts = pb_term_has(word, PB_TRAIT_CLOSED) && !pb_term_is_known(word)
+        const GPtrArray *texts = pb_term_has(word, PB_TERM_CLOSED) && !pb_term_is_known(word)
                                      ? pb_term_guess(scope, word, PB_WANT_TEXT)
                                      : NULL;
 

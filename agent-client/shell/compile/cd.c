@@ -144,7 +144,7 @@ static PbPiece enter_anywhere(const PbScope *scope, const PbInvocation *call, co
     const char *guess = pb_term_guess_text(scope, whole);
     const PbTerm *path;
     JsonObject *probe = emit_probe(scope, &call->state, whole, FALSE);
-    JsonObject *capture = pb_emit_capture(scope, "PWD", whole->traits & PB_TRAIT_LIKELY, &path);
+    JsonObject *capture = pb_emit_capture(scope, "PWD", whole->traits & PB_TERM_LIKELY, &path);
 
     pb_emit_expectation(scope, capture, path, guess ? pb_cwd_flatten(scope, "/", guess) : NULL);
     pb_emit_child(
@@ -214,7 +214,7 @@ PbPiece pb_builtin_cd(PbScope *scope, const PbInvocation *call)
     const PbTerm *const *operand =
         call->words + 1 + (call->argv[1] && PB_IS_ONE_OF(call->argv[1], "--", "-L"));
     const gboolean back = g_strcmp0(pb_term_get_text(*operand), "-") == 0;
-    const PbTerm *home = !*operand || !pb_term_has(*operand, PB_TRAIT_SINGLE)
+    const PbTerm *home = !*operand || !pb_term_has(*operand, PB_TERM_SINGLE)
                              ? pb_state_read(scope, &call->state, offset, "HOME")
                              : NULL;
     const PbTerm *target = back       ? pb_state_read(scope, &call->state, offset, "OLDPWD")
@@ -278,7 +278,7 @@ PbPiece pb_builtin_pushd(PbScope *scope, const PbInvocation *call)
 
     if (scope->posix || !call->argv[1] || call->argv[2] || *call->argv[1] == '+')
         return pb_builtin_refuse(scope, call);
-    if (!pb_term_has(stack, PB_TRAIT_STABLE))
+    if (!pb_term_has(stack, PB_TERM_STABLE))
         stack = pb_emit_snapshot(scope, &nodes, PB_STACK, stack);
     piece = show_stack(scope, call,
                        go_to(scope, call, PB_TERM(scope, "join", call->words[1]), FALSE), stack);
@@ -346,7 +346,7 @@ PbPiece pb_cd_expect(const PbScope *scope, PbPiece piece)
     if (!guess)
         return piece;
 
-    JsonObject *capture = pb_emit_capture(scope, "PWD", PB_TRAIT_LIKELY, &value);
+    JsonObject *capture = pb_emit_capture(scope, "PWD", PB_TERM_LIKELY, &value);
 
     pb_emit_expectation(scope, capture, value, guess);
     value->store->node = pb_emit_child(scope, capture, "do", pb_emit_print(scope, path));

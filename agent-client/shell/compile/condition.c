@@ -245,7 +245,7 @@ static JsonObject *read_unquoted(const PbScope *scope, const PbInvocation *call,
 {
     gsize index = 1;
 
-    while (call->words[index] && pb_term_has(call->words[index], PB_TRAIT_SINGLE))
+    while (call->words[index] && pb_term_has(call->words[index], PB_TERM_SINGLE))
         index++;
     if (!call->words[index])
         return read_words(scope, call);

@@ -135,7 +135,7 @@ static gboolean declare(PbExpansion *expansion, const PbInvocation *call, const 
     const PbTerm *array = call->arrays ? g_hash_table_lookup(call->arrays, word) : NULL;
     const PbVariable *old = pb_state_find(&expansion->state, name);
 
-    if (length == 0 || !pb_term_has(word, PB_TRAIT_SINGLE) ||
+    if (length == 0 || !pb_term_has(word, PB_TERM_SINGLE) ||
         (!assigns && (start[length] || !pb_term_get_text(word))) ||
         (declaration->is_global && old && old->owner > 0))
         return FALSE;
@@ -212,7 +212,7 @@ PbPiece pb_builtin_shift(PbScope *scope, const PbInvocation *call)
     const PbTerm *arguments = found ? found : pb_term_nothing(scope);
     const PbTerm *count = call->words[1] ? call->words[1] : pb_term_number(scope, 1);
 
-    if ((call->words[1] && call->words[2]) || !pb_term_has(count, PB_TRAIT_NUMERIC) ||
+    if ((call->words[1] && call->words[2]) || !pb_term_has(count, PB_TERM_NUMERIC) ||
         *pb_term_get_prefix(count) == '-')
         return pb_builtin_refuse(scope, call);
 
@@ -236,8 +236,8 @@ PbPiece pb_builtin_let(PbScope *scope, const PbInvocation *call)
     const PbTerm *value = NULL;
 
     expansion.assigns = TRUE;
-    for (gsize i = 1; call->words[i] && pb_term_has(call->words[i], PB_TRAIT_SINGLE); i++)
-        value = call->words[i + 1] && !pb_term_has(call->words[i + 1], PB_TRAIT_SINGLE)
+    for (gsize i = 1; call->words[i] && pb_term_has(call->words[i], PB_TERM_SINGLE); i++)
+        value = call->words[i + 1] && !pb_term_has(call->words[i + 1], PB_TERM_SINGLE)
                     ? NULL
                     : pb_arithmetic_compute(&expansion, call->command->start, call->words[i]);
     if (!value || scope->posix)

@@ -51,14 +51,14 @@ static const struct {
     {"uname -sr", LASTS, "-rs,-s -r,-r -s"},
 };
 
-static PbAnswer say_line(const PbScope *scope, const char *text, PbCertainty certainty)
+static PbPrediction say_line(const PbScope *scope, const char *text, PbCertainty certainty)
 {
-    return (PbAnswer){text ? pb_arena_printf(scope->compiler->arena, "%s\n", text) : NULL, 0,
-                      certainty, TRUE};
+    return (PbPrediction){text ? pb_arena_printf(scope->compiler->arena, "%s\n", text) : NULL, 0,
+                          certainty, TRUE};
 }
 
 /* lsb_release is often installed by an earlier step. It reads os-release. */
-static PbAnswer guess_release(const PbScope *scope, const char *option)
+static PbPrediction guess_release(const PbScope *scope, const char *option)
 {
     const char *name = g_str_equal(option, "-cs")   ? "VERSION_CODENAME"
                        : g_str_equal(option, "-rs") ? "VERSION_ID"
@@ -72,7 +72,8 @@ static PbAnswer guess_release(const PbScope *scope, const char *option)
     return say_line(scope, value, PB_CERTAINTY_LIKELY);
 }
 
-static PbAnswer ask_machine(const PbScope *scope, const char *program, const char *const *options)
+static PbPrediction ask_machine(const PbScope *scope, const char *program,
+                                const char *const *options)
 {
     g_autofree char *spelling = g_strjoinv(" ", (char **)options);
 
@@ -96,13 +97,13 @@ static PbAnswer ask_machine(const PbScope *scope, const char *program, const cha
 
         if (!output && *program == 'l')
             return guess_release(scope, argv[1]);
-        return (PbAnswer){output, 0, lasts ? PB_CERTAINTY_SURE : PB_CERTAINTY_LIKELY,
-                          output && !strpbrk(output, "*?[]\\")};
+        return (PbPrediction){output, 0, lasts ? PB_CERTAINTY_SURE : PB_CERTAINTY_LIKELY,
+                              output && !strpbrk(output, "*?[]\\")};
     }
-    return (PbAnswer){0};
+    return (PbPrediction){0};
 }
 
-static PbAnswer identify(const PbScope *scope, const char *const *words)
+static PbPrediction identify(const PbScope *scope, const char *const *words)
 {
     const char *option = words[0] ? words[0] : "";
     const gboolean is_split = words[0] && words[1] && g_str_equal(words[1], "-n");
@@ -114,20 +115,20 @@ static PbAnswer identify(const PbScope *scope, const char *const *words)
     PbArena *arena = scope->compiler->arena;
 
     if (!account || (*user && user[1]))
-        return (PbAnswer){0};
+        return (PbPrediction){0};
     if (PB_IS_ONE_OF(option, "-un", "-nu") || (is_split && g_str_equal(option, "-u")))
         return say_line(scope, account->name, certainty);
     if (PB_IS_ONE_OF(option, "-gn", "-ng") || (is_split && g_str_equal(option, "-g")))
         return say_line(scope, account->group, certainty);
     if (!PB_IS_ONE_OF(option, "-u", "-g"))
-        return (PbAnswer){0};
+        return (PbPrediction){0};
     return say_line(scope,
                     pb_arena_printf(arena, "%u", option[1] == 'u' ? account->uid : account->gid),
                     certainty);
 }
 
 /* basename and dirname. */
-static PbAnswer cut_path(const PbScope *scope, gboolean keeps_last, const char *const *words)
+static PbPrediction cut_path(const PbScope *scope, gboolean keeps_last, const char *const *words)
 {
     g_autofree char *path = NULL;
     char *slash;
@@ -135,7 +136,7 @@ static PbAnswer cut_path(const PbScope *scope, gboolean keeps_last, const char *
     words += g_strcmp0(words[0], "--") == 0;
     if (!words[0] || !*words[0] || *words[0] == '-' || strstr(words[0], "//") ||
         (words[1] && (!keeps_last || words[2] || *words[1] == '-')))
-        return (PbAnswer){0};
+        return (PbPrediction){0};
     path = g_strndup(words[0], strlen(words[0]) - (words[0][1] && g_str_has_suffix(words[0], "/")));
     slash = strrchr(path, '/');
     if (!keeps_last && slash)
@@ -146,13 +147,13 @@ static PbAnswer cut_path(const PbScope *scope, gboolean keeps_last, const char *
     if (keeps_last && words[1] && g_str_has_suffix(part, words[1]) && !g_str_equal(part, words[1]))
         part[strlen(part) - strlen(words[1])] = '\0';
 
-    PbAnswer answer = say_line(scope, part ? part : ".", PB_CERTAINTY_SURE);
+    PbPrediction answer = say_line(scope, part ? part : ".", PB_CERTAINTY_SURE);
 
     answer.is_tame = FALSE;
     return answer;
 }
 
-static PbAnswer count_up(const PbScope *scope, const char *const *words)
+static PbPrediction count_up(const PbScope *scope, const char *const *words)
 {
     const guint count = g_strv_length((char **)words);
     gint64 numbers[3] = {1, 1, 1};
@@ -162,19 +163,19 @@ static PbAnswer count_up(const PbScope *scope, const char *const *words)
         if (count > G_N_ELEMENTS(numbers) ||
             !g_ascii_string_to_signed(words[i], 10, G_MININT32, G_MAXINT32,
                                       &numbers[i + 1 == count ? 2 : i], NULL))
-            return (PbAnswer){0};
+            return (PbPrediction){0};
     }
     if (count == 0 || numbers[1] == 0 || (numbers[2] - numbers[0]) / numbers[1] >= MAX_SEQUENCE)
-        return (PbAnswer){0};
+        return (PbPrediction){0};
     for (gint64 at = numbers[0]; numbers[1] > 0 ? at <= numbers[2] : at >= numbers[2];
          at += numbers[1])
         g_string_append_printf(output, "%" G_GINT64_FORMAT "\n", at);
     pb_compiler_charge(scope, 0, output->len);
-    return (PbAnswer){output->str, 0, PB_CERTAINTY_SURE, TRUE};
+    return (PbPrediction){output->str, 0, PB_CERTAINTY_SURE, TRUE};
 }
 
 /* A program that an earlier step installs is most often in /usr/bin. */
-static PbAnswer locate(const PbScope *scope, const PbInvocation *call, const char *const *words)
+static PbPrediction locate(const PbScope *scope, const PbInvocation *call, const char *const *words)
 {
     const PbLocation location = words[0] && !words[1] && *words[0] != '-'
                                     ? pb_search_locate(scope, &call->environment, words[0])
@@ -186,15 +187,15 @@ static PbAnswer locate(const PbScope *scope, const PbInvocation *call, const cha
                         : location.is_kept ? PB_CERTAINTY_LIKELY
                                            : PB_CERTAINTY_GUESSED);
     if (location.is_sure)
-        return (PbAnswer){"", 1, PB_CERTAINTY_SURE, TRUE};
+        return (PbPrediction){"", 1, PB_CERTAINTY_SURE, TRUE};
     return say_line(
         scope,
         location.is_kept ? pb_arena_printf(scope->compiler->arena, "/usr/bin/%s", words[0]) : NULL,
         PB_CERTAINTY_GUESSED);
 }
 
-static PbAnswer answer(const PbScope *scope, const PbInvocation *call, const char *program,
-                       const char *const *words)
+static PbPrediction answer(const PbScope *scope, const PbInvocation *call, const char *program,
+                           const char *const *words)
 {
     if (g_str_equal(program, "id"))
         return identify(scope, words);
@@ -208,7 +209,7 @@ static PbAnswer answer(const PbScope *scope, const PbInvocation *call, const cha
                                          : ask_machine(scope, program, words);
 }
 
-const PbAnswer *pb_facts_answer(const PbScope *scope, const PbInvocation *call)
+const PbPrediction *pb_facts_answer(const PbScope *scope, const PbInvocation *call)
 {
     const char *name = call->argv[0];
     const char *program = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
@@ -216,7 +217,7 @@ const PbAnswer *pb_facts_answer(const PbScope *scope, const PbInvocation *call)
                                                 : (PbLocation){name, TRUE};
     const PbTerm *words = pb_term_apply(scope, "list", call->words + 1);
     const GPtrArray *guess = pb_term_guess(scope, words, PB_WANT_TEXT);
-    PbAnswer found;
+    PbPrediction found;
 
     /* Only the system's own program is known to answer so. */
     if (!guess || scope->compiler->options->sandboxed ||
@@ -226,7 +227,7 @@ const PbAnswer *pb_facts_answer(const PbScope *scope, const PbInvocation *call)
     if (!pb_term_is_known(words))
         found.certainty =
             MIN(found.certainty,
-                pb_term_has(words, PB_TRAIT_LIKELY) ? PB_CERTAINTY_LIKELY : PB_CERTAINTY_GUESSED);
+                pb_term_has(words, PB_TERM_LIKELY) ? PB_CERTAINTY_LIKELY : PB_CERTAINTY_GUESSED);
     if (!location.is_kept || !location.path ||
         scope->compiler->world->inspect(location.path) != PB_PATH_PROGRAM)
         found.certainty = MIN(found.certainty, PB_CERTAINTY_LIKELY);

@@ -7,4 +7,4 @@
 #include "agent-client/shell/model/nodes.h"
 
 /* What the command will print, or NULL if it is not on the list. */
-const PbAnswer *pb_facts_answer(const PbScope *scope, const PbInvocation *call);
+const PbPrediction *pb_facts_answer(const PbScope *scope, const PbInvocation *call);

@@ -145,7 +145,7 @@ static char *run(const char *program, const char *const *words, const char *inpu
     return g_str_equal(program, "sed") ? edit(input, words) : NULL;
 }
 
-PbAnswer pb_filter_guess(const PbScope *scope, const char *const *argv, const char *input)
+PbPrediction pb_filter_guess(const PbScope *scope, const char *const *argv, const char *input)
 {
     const char *program = strrchr(argv[0], '/') ? strrchr(argv[0], '/') + 1 : argv[0];
     g_auto(GStrv) words = g_strdupv((char **)argv + 1);
@@ -161,8 +161,8 @@ PbAnswer pb_filter_guess(const PbScope *scope, const char *const *argv, const ch
     }
     if (!input || !pb_compiler_charge(scope, 0, MAX_SET_BYTES * strlen(input)) ||
         strlen(input) > MAX_INPUT_BYTES)
-        return (PbAnswer){0};
-    return (PbAnswer){
+        return (PbPrediction){0};
+    return (PbPrediction){
         pb_arena_take(scope->compiler->arena, run(program, (const char *const *)words, input)), 0,
         PB_CERTAINTY_GUESSED};
 }

@@ -5,4 +5,4 @@
 #include "agent-client/shell/model/nodes.h"
 
 /* `input` may be NULL. The answer has no output where there is no guess. */
-PbAnswer pb_filter_guess(const PbScope *scope, const char *const *argv, const char *input);
+PbPrediction pb_filter_guess(const PbScope *scope, const char *const *argv, const char *input);

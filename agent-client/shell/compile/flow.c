@@ -9,6 +9,7 @@
 #include "agent-client/shell/compile/redirect.h"
 #include "agent-client/shell/compile/simple.h"
 #include "agent-client/shell/compile/substitution.h"
+#include "agent-client/shell/compile/trace.h"
 #include "agent-client/shell/compile/trap.h"
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/merge.h"
@@ -221,6 +222,7 @@ static PbPiece compile_items(PbScope *scope, const GPtrArray *commands, guint fi
         const Start start = {state, scope->compiler->changes, i};
         const gboolean redirects_rest =
             whole_shell && !scope->has_trap && is_bare(scope, commands->pdata[i], "exec");
+        JsonObject *input = whole_shell ? pb_trace_input(scope, &state, commands, i) : NULL;
         PbPiece piece;
 
         g_array_append_val(starts, start);
@@ -236,6 +238,9 @@ static PbPiece compile_items(PbScope *scope, const GPtrArray *commands, guint fi
         }
         if (whole_shell && pb_handover_is_wanted(scope))
             piece = make_opaque(scope, commands, starts, &i);
+        if (input && !state.status && state.status_is_kept)
+            input = pb_emit_keeping_status(scope, input);
+        piece.node = pb_emit_join(scope, "each", input, piece.node);
         g_array_set_size(pieces, starts->len - 1);
         g_array_append_val(pieces, piece);
         state = piece.succeeded;

@@ -37,7 +37,7 @@ static const char *guess(Walk *state, const PbTerm *term)
 
     if (!pb_term_is_known(term))
         doubt(state,
-              pb_term_has(term, PB_TRAIT_LIKELY) ? PB_CERTAINTY_LIKELY : PB_CERTAINTY_GUESSED);
+              pb_term_has(term, PB_TERM_LIKELY) ? PB_CERTAINTY_LIKELY : PB_CERTAINTY_GUESSED);
     state->is_lost |= !text;
     return text ? text : "";
 }
@@ -49,7 +49,7 @@ static void walk_print(Walk *state, JsonObject *node)
     state->seen.status = 0;
     if (!json_object_has_member(node, "stream")) {
         g_string_append(state->output, guess(state, text));
-        state->seen.is_tame &= pb_term_has(text, PB_TRAIT_TAME);
+        state->seen.is_tame &= pb_term_has(text, PB_TERM_TAME);
     } else if (!pb_term_is_known(text)) {
         doubt(state, PB_CERTAINTY_LIKELY);
     } else if (!state->drops_complaints) {
@@ -62,10 +62,10 @@ static void walk_run(Walk *state, JsonObject *node)
     const PbMark *mark = get_mark(state, node);
     const GPtrArray *argv =
         mark->answer ? NULL : pb_term_guess(state->scope, mark->term, PB_WANT_TEXT);
-    const PbAnswer answer =
+    const PbPrediction answer =
         mark->answer ? *mark->answer
         : argv       ? pb_filter_guess(state->scope, (const char *const *)argv->pdata, state->input)
-                     : (PbAnswer){0};
+                     : (PbPrediction){0};
 
     state->is_lost |= !answer.output;
     state->seen.status = answer.status;

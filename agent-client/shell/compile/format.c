@@ -27,13 +27,13 @@ typedef struct {
     char letter;
 } Conversion;
 
-PbOutput pb_output_begin(const PbScope *scope, const PbInvocation *call)
+PbPrinter pb_printer_begin(const PbScope *scope, const PbInvocation *call)
 {
-    return (PbOutput){scope, call, .pieces = pb_arena_array(scope->compiler->arena),
-                      .bytes = pb_arena_string(scope->compiler->arena)};
+    return (PbPrinter){scope, call, .pieces = pb_arena_array(scope->compiler->arena),
+                       .bytes = pb_arena_string(scope->compiler->arena)};
 }
 
-static void print_pieces(PbOutput *output)
+static void print_pieces(PbPrinter *output)
 {
     const PbScope *scope = output->scope;
 
@@ -45,7 +45,7 @@ static void print_pieces(PbOutput *output)
 }
 
 /* A plan holds only text, so printf(1) writes the bytes in between. */
-static void settle_bytes(PbOutput *output)
+static void settle_bytes(PbPrinter *output)
 {
     const PbScope *scope = output->scope;
     const char *end = output->bytes->str + output->bytes->len;
@@ -74,20 +74,20 @@ static void settle_bytes(PbOutput *output)
     g_string_truncate(output->bytes, 0);
 }
 
-void pb_output_add(PbOutput *output, const PbTerm *text)
+void pb_printer_add(PbPrinter *output, const PbTerm *text)
 {
     settle_bytes(output);
     g_ptr_array_add(output->pieces, (gpointer)text);
 }
 
-JsonObject *pb_output_finish(PbOutput *output)
+JsonObject *pb_printer_finish(PbPrinter *output)
 {
     settle_bytes(output);
     print_pieces(output);
     return pb_emit_join(output->scope, "each", output->before, output->nodes);
 }
 
-const PbTerm *pb_output_get_text(PbOutput *output)
+const PbTerm *pb_printer_get_text(PbPrinter *output)
 {
     settle_bytes(output);
     return output->nodes ? NULL : pb_term_gather(output->scope, "join", output->pieces);
@@ -103,7 +103,7 @@ static gunichar read_digits(const char **at, int base, int most)
 }
 
 /* Reads what follows a backslash, other than an octal number. Returns FALSE if it is no escape. */
-static gboolean read_escape(const PbOutput *output, const char **at)
+static gboolean read_escape(const PbPrinter *output, const char **at)
 {
     static const char LETTERS[] = "\\abeEfnrtv";
     static const char MEANINGS[] = "\\\a\b\033\033\f\n\r\t\v";
@@ -125,7 +125,7 @@ static gboolean read_escape(const PbOutput *output, const char **at)
     return TRUE;
 }
 
-gboolean pb_output_add_text(PbOutput *output, const char *text, gboolean escapes)
+gboolean pb_printer_add_text(PbPrinter *output, const char *text, gboolean escapes)
 {
     for (const char *at = text; *at;) {
         const char character = *at++;
@@ -151,7 +151,7 @@ static gboolean may_have_backslash(const PbTerm *text)
 
     if (!pb_term_is(text, "join"))
         return pb_term_get_text(text) ? strchr(pb_term_get_text(text), '\\') != NULL
-                                      : !pb_term_has(text, PB_TRAIT_TAME);
+                                      : !pb_term_has(text, PB_TERM_TAME);
     for (guint i = 0; !may && i < pieces->len; i++)
         may = may_have_backslash(pieces->pdata[i]);
     return may;
@@ -198,7 +198,7 @@ static gboolean read_conversion(const PbScope *scope, const char **at, Conversio
 }
 
 /* Whether the shell would write a decimal point, and not a comma. */
-static gboolean uses_decimal_point(const PbOutput *output)
+static gboolean uses_decimal_point(const PbPrinter *output)
 {
     return g_regex_match_simple("^(C|en_(US|GB|AU|CA|IE|IN|NZ))($|\\.)",
                                 pb_state_get_locale(&output->call->environment, "LC_NUMERIC"),
@@ -208,7 +208,7 @@ static gboolean uses_decimal_point(const PbOutput *output)
 /* The formats below are made of what read_conversion() has checked. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-static gboolean convert_real(PbOutput *output, Conversion conversion, const char *word)
+static gboolean convert_real(PbPrinter *output, Conversion conversion, const char *word)
 {
     g_autofree char *format = g_strdup_printf("%sL%c", conversion.start, conversion.letter);
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -226,7 +226,7 @@ static gboolean convert_real(PbOutput *output, Conversion conversion, const char
     return valid && uses_decimal_point(output);
 }
 
-static gboolean convert_known(PbOutput *output, Conversion conversion, const char *word)
+static gboolean convert_known(PbPrinter *output, Conversion conversion, const char *word)
 {
     const gboolean is_text = strchr("scq", conversion.letter) != NULL;
     g_autofree char *format = g_strdup_printf("%s%s%c", conversion.start, is_text ? "" : "ll",
@@ -238,7 +238,7 @@ static gboolean convert_known(PbOutput *output, Conversion conversion, const cha
         return convert_real(output, conversion, word);
     if (conversion.letter == 'b')
         return !conversion.start[1] && !g_regex_match_simple("\\\\[1-7c]", word, G_REGEX_RAW, 0) &&
-               pb_output_add_text(output, word, TRUE);
+               pb_printer_add_text(output, word, TRUE);
     if (is_text) {
         g_string_append_printf(output->bytes, format, conversion.letter == 'c' ? first : word);
         return conversion.letter == 's' ||
@@ -256,7 +256,7 @@ static gboolean convert_known(PbOutput *output, Conversion conversion, const cha
 
 #pragma GCC diagnostic pop
 
-static gboolean convert_later(PbOutput *output, Conversion conversion, const PbTerm *word)
+static gboolean convert_later(PbPrinter *output, Conversion conversion, const PbTerm *word)
 {
     const PbScope *scope = output->scope;
     const gboolean is_plain =
@@ -282,16 +282,16 @@ static gboolean convert_later(PbOutput *output, Conversion conversion, const PbT
                               (const PbTerm *[]){WORD("printf"), WORD("--"), format, word, NULL})));
         conversion.width = 0;
     }
-    pb_output_add(output, conversion.width
-                              ? PB_TERM(scope, "pad", value,
-                                        pb_term_number(scope, *conversion.flags ? -conversion.width
+    pb_printer_add(output, conversion.width ? PB_TERM(scope, "pad", value,
+                                                      pb_term_number(scope, *conversion.flags
+                                                                                ? -conversion.width
                                                                                 : conversion.width))
-                              : value);
+                                            : value);
     return TRUE;
 }
 
 /* `*at` is a backslash, and moves past its escape. */
-static void unescape(PbOutput *output, const char **at)
+static void unescape(PbPrinter *output, const char **at)
 {
     ++*at;
     if (**at >= '0' && **at <= '7')
@@ -302,7 +302,7 @@ static void unescape(PbOutput *output, const char **at)
         g_string_append_c(output->bytes, '\\');
 }
 
-static gboolean apply_once(PbOutput *output, const char *format, const PbTerm *const **words)
+static gboolean apply_once(PbPrinter *output, const char *format, const PbTerm *const **words)
 {
     for (const char *at = format; *at;) {
         const gsize before = output->bytes->len;
@@ -331,7 +331,7 @@ static gboolean apply_once(PbOutput *output, const char *format, const PbTerm *c
     return TRUE;
 }
 
-gboolean pb_format_apply(PbOutput *output, const char *format, const PbTerm *const *words)
+gboolean pb_format_apply(PbPrinter *output, const char *format, const PbTerm *const *words)
 {
     const PbTerm *const *first = words;
 

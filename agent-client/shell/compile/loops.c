@@ -92,7 +92,7 @@ static gboolean write_out(Loop *loop, PbState state, PbPiece *whole)
     guint nodes = 0;
 
     for (guint i = 0; words && i < words->len; i++) {
-        if (!pb_term_has(words->pdata[i], PB_TRAIT_SINGLE | PB_TRAIT_STABLE))
+        if (!pb_term_has(words->pdata[i], PB_TERM_SINGLE | PB_TERM_STABLE))
             return FALSE;
     }
     if (words && words->len > MAX_SIMILAR_ROUNDS &&
@@ -129,12 +129,12 @@ static const PbTerm *name_words(const Loop *loop, JsonObject *node)
 {
     const PbScope *scope = loop->scope;
     GPtrArray *items = pb_term_get_items(scope, loop->words);
-    unsigned traits = PB_TRAITS_OF_NUMBER;
+    unsigned traits = PB_TERM_NUMBER_TRAITS;
     const PbTerm *word;
 
     for (guint i = 0; i < items->len; i++)
         traits &= ((const PbTerm *)items->pdata[i])->traits;
-    word = pb_emit_value(scope, node, loop->call->command->name, traits | PB_TRAIT_SINGLE);
+    word = pb_emit_value(scope, node, loop->call->command->name, traits | PB_TERM_SINGLE);
     if (pb_term_is_known(loop->words) && items->len > 0 && items->len <= MAX_CHOICES)
         word->store->choices = items;
     pb_emit_term(scope, node, "words", loop->words);

@@ -29,7 +29,7 @@ static const PbTerm *join_words(const PbScope *scope, const PbTerm *const *words
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
 
     for (gsize i = 0; words[i]; i++) {
-        if (!pb_term_has(words[i], PB_TRAIT_SINGLE))
+        if (!pb_term_has(words[i], PB_TERM_SINGLE))
             return PB_TERM(scope, "join", pb_term_apply(scope, "list", words));
         g_ptr_array_add(pieces, (gpointer)WORD(i > 0 ? " " : ""));
         g_ptr_array_add(pieces, (gpointer)words[i]);
@@ -47,12 +47,12 @@ static gboolean differs_in_sh(const PbScope *scope, const PbInvocation *call, co
                g_regex_match_simple("\\\\[1-9EuUx]", pb_term_get_text(text), G_REGEX_RAW, 0);
     return (call->argv[first] && is_option(call->argv[first])) ||
            (pb_term_get_text(text) ? strchr(pb_term_get_text(text), '\\') != NULL
-                                   : !pb_term_has(text, PB_TRAIT_TAME));
+                                   : !pb_term_has(text, PB_TERM_TAME));
 }
 
 PbPiece pb_builtin_echo(PbScope *scope, const PbInvocation *call)
 {
-    PbOutput output = pb_output_begin(scope, call);
+    PbPrinter output = pb_printer_begin(scope, call);
     gboolean escapes = scope->posix;
     gboolean newline = TRUE;
     gsize first = 1;
@@ -69,26 +69,26 @@ PbPiece pb_builtin_echo(PbScope *scope, const PbInvocation *call)
     const PbTerm *next = call->words[first];
     const PbTerm *text = join_words(scope, call->words + first);
     const gboolean may_be_option = next && !pb_term_get_text(next) &&
-                                   !pb_term_has(next, PB_TRAIT_NUMERIC) &&
+                                   !pb_term_has(next, PB_TERM_NUMERIC) &&
                                    strchr("-", *pb_term_get_prefix(next));
 
     if (scope->posix && differs_in_sh(scope, call, text))
         return pb_builtin_refuse(scope, call);
     if (pb_term_get_text(text)) {
-        if (pb_output_add_text(&output, pb_term_get_text(text), escapes) && newline)
-            pb_output_add_text(&output, "\n", FALSE);
+        if (pb_printer_add_text(&output, pb_term_get_text(text), escapes) && newline)
+            pb_printer_add_text(&output, "\n", FALSE);
     } else if (may_be_option && !scope->posix &&
-               !pb_term_has(text, PB_TRAIT_TAME | PB_TRAIT_LIKELY)) {
-        pb_output_add(&output, pb_term_apply(scope, "echo", call->words + 1));
+               !pb_term_has(text, PB_TERM_TAME | PB_TERM_LIKELY)) {
+        pb_printer_add(&output, pb_term_apply(scope, "echo", call->words + 1));
     } else {
         text = PB_TERM(scope, "join", text, WORD(newline ? "\n" : ""));
-        pb_output_add(&output, escapes ? pb_format_unescape(scope, text) : text);
+        pb_printer_add(&output, escapes ? pb_format_unescape(scope, text) : text);
     }
-    return pb_piece_of(pb_output_finish(&output), call->state);
+    return pb_piece_of(pb_printer_finish(&output), call->state);
 }
 
 /* The format is used again while words are left, and how many there are is not known now. */
-static JsonObject *print_rounds(PbOutput *output, const char *format, const PbTerm *words)
+static JsonObject *print_rounds(PbPrinter *output, const char *format, const PbTerm *words)
 {
     const PbScope *scope = output->scope;
     const guint count = pb_format_count(format);
@@ -98,7 +98,7 @@ static JsonObject *print_rounds(PbOutput *output, const char *format, const PbTe
                          PB_TERM(scope, "if", PB_TERM(scope, "count", words), words, WORD("")));
     JsonObject *loop = pb_emit(scope, "for");
     const PbTerm *item = pb_emit_value(scope, loop, count > 1 ? "index" : "word",
-                                       count > 1 ? PB_TRAITS_OF_NUMBER : PB_TRAIT_SINGLE);
+                                       count > 1 ? PB_TERM_NUMBER_TRAITS : PB_TERM_SINGLE);
     const PbTerm *is_first =
         count > 1 ? PB_TERM(scope, "not", PB_TERM(scope, "%", item, pb_term_number(scope, count)))
                   : WORD("1");
@@ -117,17 +117,17 @@ static JsonObject *print_rounds(PbOutput *output, const char *format, const PbTe
     pb_emit_term(scope, loop, "words", count > 1 ? PB_TERM(scope, "indexes", all) : all);
     return pb_emit_then(
         scope, nodes,
-        pb_emit_child(scope, loop, "do", pb_emit_if(scope, test, pb_output_finish(output), NULL)));
+        pb_emit_child(scope, loop, "do", pb_emit_if(scope, test, pb_printer_finish(output), NULL)));
 }
 
 /* printf '%s\n' "${list[@]}" is one text. */
-static gboolean add_each(PbOutput *output, const char *format, const PbTerm *words)
+static gboolean add_each(PbPrinter *output, const char *format, const PbTerm *words)
 {
     const PbScope *scope = output->scope;
     const char *conversion = strstr(format, "%s");
     g_autofree char *start = g_strndup(format, conversion ? (gsize)(conversion - format) : 0);
-    PbOutput before = pb_output_begin(scope, output->call);
-    PbOutput after = pb_output_begin(scope, output->call);
+    PbPrinter before = pb_printer_begin(scope, output->call);
+    PbPrinter after = pb_printer_begin(scope, output->call);
     const PbTerm *const none[] = {NULL};
 
     if (!conversion || strchr(start, '%') || g_str_has_suffix(start, "\\") ||
@@ -135,20 +135,20 @@ static gboolean add_each(PbOutput *output, const char *format, const PbTerm *wor
         !pb_format_apply(&after, conversion + 2, none))
         return FALSE;
 
-    const PbTerm *prefix = pb_output_get_text(&before);
-    const PbTerm *suffix = pb_output_get_text(&after);
+    const PbTerm *prefix = pb_printer_get_text(&before);
+    const PbTerm *suffix = pb_printer_get_text(&after);
 
     if (prefix && suffix)
-        pb_output_add(output,
-                      PB_TERM(scope, "join", prefix,
-                              PB_TERM(scope, "glue", words, PB_TERM(scope, "join", suffix, prefix)),
-                              suffix));
+        pb_printer_add(
+            output,
+            PB_TERM(scope, "join", prefix,
+                    PB_TERM(scope, "glue", words, PB_TERM(scope, "join", suffix, prefix)), suffix));
     return prefix && suffix;
 }
 
 static gboolean are_single(const PbTerm *const *words)
 {
-    while (*words && pb_term_has(*words, PB_TRAIT_SINGLE))
+    while (*words && pb_term_has(*words, PB_TERM_SINGLE))
         words++;
     return !*words;
 }
@@ -159,19 +159,19 @@ static PbPiece print_late_format(PbScope *scope, const PbInvocation *call,
 {
     const gboolean is_joined = pb_term_is(words[0], "join");
     g_autoptr(GPtrArray) values = g_ptr_array_new();
-    PbOutput output = pb_output_begin(scope, call);
+    PbPrinter output = pb_printer_begin(scope, call);
     const PbTerm *const none[] = {NULL};
 
     for (guint i = 0; i < (is_joined ? words[0]->expression.arguments->len : 1); i++) {
         const PbTerm *piece = is_joined ? words[0]->expression.arguments->pdata[i] : words[0];
         const char *text = pb_term_get_text(piece);
 
-        if (words[1] || !pb_term_has(words[0], PB_TRAIT_SINGLE) ||
+        if (words[1] || !pb_term_has(words[0], PB_TERM_SINGLE) ||
             (text && (pb_format_count(text) > 0 || !pb_format_apply(&output, text, none))))
             return pb_compile_cases(scope, call, words[0], PB_REFUSAL_USE_OF_PRINT);
         if (!text)
-            pb_output_add(&output, piece);
-        if (!text && !pb_term_has(piece, PB_TRAIT_NUMERIC))
+            pb_printer_add(&output, piece);
+        if (!text && !pb_term_has(piece, PB_TERM_NUMERIC))
             g_ptr_array_add(values, (gpointer)piece);
     }
 
@@ -181,13 +181,13 @@ static PbPiece print_late_format(PbScope *scope, const PbInvocation *call,
     JsonObject *program = pb_compile_utility(
         scope, call, (const PbTerm *[]){WORD("printf"), WORD("--"), words[0], NULL});
 
-    return pb_piece_of(pb_emit_if(scope, test, program, pb_output_finish(&output)), call->state);
+    return pb_piece_of(pb_emit_if(scope, test, program, pb_printer_finish(&output)), call->state);
 }
 
-static PbPiece assign_output(PbScope *scope, const PbInvocation *call, PbOutput *output)
+static PbPiece assign_output(PbScope *scope, const PbInvocation *call, PbPrinter *output)
 {
     PbExpansion expansion = pb_substitution_begin(scope, call);
-    const PbTerm *text = pb_output_get_text(output);
+    const PbTerm *text = pb_printer_get_text(output);
 
     if (!text || scope->posix || !pb_shell_is_name(call->argv[2]))
         return pb_builtin_refuse(scope, call);
@@ -203,7 +203,7 @@ PbPiece pb_builtin_printf(PbScope *scope, const PbInvocation *call)
     const gboolean dashes = g_strcmp0(call->argv[after_options], "--") == 0;
     const PbTerm *const *words = call->words + after_options + dashes;
     const char *format = pb_term_get_text(words[0]);
-    PbOutput output = pb_output_begin(scope, call);
+    PbPrinter output = pb_printer_begin(scope, call);
     JsonObject *node;
 
     if (!words[0] || (*pb_term_get_prefix(words[0]) == '-' && !dashes) || (!format && assigns))
@@ -219,5 +219,5 @@ PbPiece pb_builtin_printf(PbScope *scope, const PbInvocation *call)
         return node ? pb_piece_of(node, call->state) : pb_builtin_refuse(scope, call);
     }
     return assigns ? assign_output(scope, call, &output)
-                   : pb_piece_of(pb_output_finish(&output), call->state);
+                   : pb_piece_of(pb_printer_finish(&output), call->state);
 }

@@ -16,7 +16,7 @@ static gboolean fits_setenv(const PbScope *scope, const char *name, const PbTerm
 {
     if (pb_environment_is_secret(name, scope->compiler->secrets))
         return TRUE;
-    if (!pb_term_has(value, PB_TRAIT_SINGLE))
+    if (!pb_term_has(value, PB_TERM_SINGLE))
         return FALSE;
     return g_str_equal(name, "PATH") ? !scope->user
                                      : pb_environment_is_builtin(name, pb_term_get_prefix(value));
@@ -63,7 +63,7 @@ static GPtrArray *sort_variables(const PbScope *scope, const PbInvocation *call,
             pb_compiler_check_text(scope, call->command->start, pb_term_get_prefix(value));
         if (fits_setenv(scope, variable->name, value))
             g_ptr_array_add(allowed, (gpointer)variable);
-        else if (words && pb_term_has(value, PB_TRAIT_SINGLE))
+        else if (words && pb_term_has(value, PB_TERM_SINGLE))
             g_ptr_array_add(words, (gpointer)PB_TERM(scope, "join", start, value));
         else if (words)
             g_ptr_array_add(

@@ -102,8 +102,7 @@ const PbTerm *pb_question_match(const PbScope *scope, const PbTerm *text, const 
     if (pb_term_is(pattern, "wild") &&
         g_strcmp0(pb_term_get_text(pattern->expression.arguments->pdata[0]), "*") == 0)
         return WORD("1");
-    return PB_TERM(scope, pb_term_has(pattern, PB_TRAIT_PLAIN) ? "equal" : "matches", text,
-                   pattern);
+    return PB_TERM(scope, pb_term_has(pattern, PB_TERM_PLAIN) ? "equal" : "matches", text, pattern);
 }
 
 static void trace(PbExpansion *expansion, const char *name, const PbTerm *left, const PbTerm *right)

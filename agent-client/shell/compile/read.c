@@ -69,7 +69,7 @@ PbPiece pb_builtin_read(PbScope *scope, const PbInvocation *call)
     const char *const alone[] = {options.array ? options.array : "REPLY", NULL};
 
     for (names = *names ? names : alone; *names && !scope->compiler->error; names++) {
-        const PbTerm *value = pb_emit_value(scope, node, *names, PB_TRAIT_SINGLE);
+        const PbTerm *value = pb_emit_value(scope, node, *names, PB_TERM_SINGLE);
 
         if (!pb_shell_is_name(*names))
             return pb_builtin_refuse(scope, call);

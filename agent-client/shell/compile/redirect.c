@@ -327,9 +327,9 @@ static JsonObject *add_consumer(const PbScope *scope, JsonObject *pipe, JsonObje
     }
 
     PbCell *cell = pb_cell_new(scope, "ended");
-    PbStore *before = pb_store_new(scope, cell, pb_term_number(scope, 0));
-    PbStore *after = pb_store_new(scope, cell, pb_term_number(scope, 1));
-    PbStore *either = pb_store_new(scope, cell, NULL);
+    PbCellStore *before = pb_cell_store_new(scope, cell, pb_term_number(scope, 0));
+    PbCellStore *after = pb_cell_store_new(scope, cell, pb_term_number(scope, 1));
+    PbCellStore *either = pb_cell_store_new(scope, cell, NULL);
     JsonObject *start = pb_emit_store(scope, before);
 
     either->inputs = pb_arena_array(scope->compiler->arena);
@@ -343,7 +343,7 @@ static JsonObject *add_consumer(const PbScope *scope, JsonObject *pipe, JsonObje
 
     return pb_emit_then(
         scope, pb_emit_then(scope, start, pipe),
-        pb_emit_if(scope, pb_emit_test(scope, pb_term_value(scope, either, PB_TRAITS_OF_NUMBER)),
+        pb_emit_if(scope, pb_emit_test(scope, pb_term_value(scope, either, PB_TERM_NUMBER_TRAITS)),
                    pb_emit_status_of(scope, status), pb_emit_exit(scope, status)));
 }
 

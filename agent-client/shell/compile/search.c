@@ -24,8 +24,9 @@ static void weigh_changes(const PbScope *scope, const char *directory, const cha
                           gboolean holds, const PbChange *since, Finding *finding)
 {
     const PbTrace trace = pb_changes_trace(scope, directory);
-    const gboolean named = trace.doubt == PB_DOUBT_SEEN ||
-                           pb_changes_touch(scope, pb_cwd_flatten(scope, trace.real, name), since);
+    const gboolean named =
+        trace.doubt == PB_DOUBT_SEEN || (holds ? pb_changes_touch : pb_changes_put)(
+                                            scope, pb_cwd_flatten(scope, trace.real, name), since);
 
     *(holds ? &finding->touched : &finding->shadowed) |= named;
     if (!pb_changes_may_fill(scope, trace.real))
@@ -33,8 +34,8 @@ static void weigh_changes(const PbScope *scope, const char *directory, const cha
 
     g_autofree char *parent = g_path_get_dirname(trace.real);
     finding->may_fill = TRUE;
-    finding->aimed |= !holds && (pb_changes_touch(scope, trace.real, since) ||
-                                 pb_changes_touch(scope, parent, since));
+    finding->aimed |= !holds && (pb_changes_put(scope, trace.real, since) ||
+                                 pb_changes_put(scope, parent, since));
 }
 
 /* Counts the changes after `since`. */

@@ -16,7 +16,7 @@
 #define WORD(text) pb_term_text(scope, text)
 #define READER PB_PKGLIBEXECDIR "/read-settings"
 
-static const PbAnswer SILENCE = {"", 0, PB_CERTAINTY_LIKELY, TRUE};
+static const PbPrediction SILENCE = {"", 0, PB_CERTAINTY_LIKELY, TRUE};
 
 typedef struct {
     const PbScope *scope;
@@ -95,7 +95,7 @@ static void take_variable(Source *source, const char *name, const char *expected
     const PbTerm *old = pb_state_read(scope, &source->state, scope->offset, name);
     const PbTerm *found;
     JsonObject *capture =
-        pb_emit_capture(scope, name, source->public_path ? PB_TRAIT_LIKELY : 0, &found);
+        pb_emit_capture(scope, name, source->public_path ? PB_TERM_LIKELY : 0, &found);
 
     const PbTerm *value = PB_TERM(scope, "strip-prefix", found, WORD("="));
 

@@ -70,8 +70,8 @@ static const PbTerm *substitute(PbExpansion *expansion, const PbWordPart *part)
     }
 
     const unsigned traits =
-        PB_TRAIT_SINGLE | (foresight.is_tame ? PB_TRAIT_TAME : 0) |
-        (output && foresight.certainty == PB_CERTAINTY_LIKELY ? PB_TRAIT_LIKELY : 0);
+        PB_TERM_SINGLE | (foresight.is_tame ? PB_TERM_TAME : 0) |
+        (output && foresight.certainty == PB_CERTAINTY_LIKELY ? PB_TERM_LIKELY : 0);
     const PbTerm *value = pb_emit_value(
         scope, capture, expansion->hint ? expansion->hint : foresight.subject, traits);
 

@@ -10,8 +10,8 @@ enum {
 
 typedef struct {
     const PbScope *scope;
-    GHashTable *readers; /* PbStore, or a label's PbCell -> how many read it */
-    GPtrArray *pending;  /* PbStores whose own reading is still to be counted */
+    GHashTable *readers; /* PbCellStore, or a label's PbCell -> how many read it */
+    GPtrArray *pending;  /* PbCellStores whose own reading is still to be counted */
     gboolean is_last;
 } Tidy;
 
@@ -48,7 +48,7 @@ static void note_term(const Tidy *tidy, const PbTerm *term)
     if (term && term->store && add_reader(tidy, term->store))
         g_ptr_array_add(tidy->pending, term->store);
     for (guint i = 0;
-         term && !pb_term_has(term, PB_TRAIT_CLOSED) && i < term->expression.arguments->len; i++)
+         term && !pb_term_has(term, PB_TERM_CLOSED) && i < term->expression.arguments->len; i++)
         note_term(tidy, term->expression.arguments->pdata[i]);
 }
 
@@ -71,7 +71,7 @@ static void note_readers(const Tidy *tidy, JsonObject *plan)
     g_hash_table_remove_all(tidy->readers);
     note_node(tidy, plan);
     while (tidy->pending->len > 0) {
-        const PbStore *store = g_ptr_array_steal_index(tidy->pending, tidy->pending->len - 1);
+        const PbCellStore *store = g_ptr_array_steal_index(tidy->pending, tidy->pending->len - 1);
 
         note_term(tidy, store->term);
         if (store->node)
@@ -84,10 +84,10 @@ static void note_readers(const Tidy *tidy, JsonObject *plan)
 }
 
 /* The store of a `let` that keeps the status of the node before it, or NULL. */
-static const PbStore *find_kept_status(const Tidy *tidy, JsonObject *node)
+static const PbCellStore *find_kept_status(const Tidy *tidy, JsonObject *node)
 {
     const GPtrArray *stores = get_mark(tidy, node)->stores;
-    const PbStore *store = stores && stores->len == 1 ? stores->pdata[0] : NULL;
+    const PbCellStore *store = stores && stores->len == 1 ? stores->pdata[0] : NULL;
 
     return store && store->term && pb_term_is(store->term, "status") &&
                    count_readers(tidy, store) > 0
@@ -133,7 +133,7 @@ static JsonObject *simplify_stores(const Tidy *tidy, JsonObject *node, gboolean 
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
 
     for (guint i = 0; i < mark->stores->len; i++) {
-        const PbStore *store = mark->stores->pdata[i];
+        const PbCellStore *store = mark->stores->pdata[i];
         JsonObject *let;
 
         if (count_readers(tidy, store) == 0)
@@ -158,7 +158,7 @@ static void pass_status_on(const Tidy *tidy, GPtrArray *nodes)
 {
     for (guint i = nodes->len; i-- > 1;) {
         JsonObject *node = nodes->pdata[i];
-        const PbStore *store = find_kept_status(tidy, nodes->pdata[i - 1]);
+        const PbCellStore *store = find_kept_status(tidy, nodes->pdata[i - 1]);
         const PbTerm *term = get_mark(tidy, node)->term;
 
         if (!store || !term || term->store != store || count_readers(tidy, store) > 1)

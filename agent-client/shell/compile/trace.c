@@ -3,6 +3,8 @@
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 
+#include <string.h>
+
 static gboolean is_traced(const PbExpansion *expansion)
 {
     return pb_state_has_option(expansion->scope, &expansion->state, expansion->scope->offset,
@@ -54,6 +56,43 @@ void pb_trace_source(PbExpansion *expansion, const char *before, gsize start, gs
                       pb_term_text(scope, pb_arena_printf(scope->compiler->arena, "%s%.*s%s",
                                                           before, (int)(end - start),
                                                           scope->script->text + start, after)));
+}
+
+/* The end of the line that `command` ends on, with the here-documents that follow it. */
+static gsize find_line_end(const PbScript *script, const PbCommand *command)
+{
+    gsize end = command->end + strcspn(script->text + command->end, "\n");
+
+    end += script->text[end] != '\0';
+    for (guint i = 0; i < script->documents->len; i++) {
+        const PbRedirect *document = script->documents->pdata[i];
+
+        end = document->body_start == end ? document->body_end : end;
+    }
+    return end;
+}
+
+JsonObject *pb_trace_input(const PbScope *scope, const PbState *state, const GPtrArray *items,
+                           guint index)
+{
+    const PbCommand *const *commands = (const PbCommand *const *)items->pdata;
+    guint last = index;
+
+    if (scope->forked || (index > 0 && !commands[index - 1]->ends_line) ||
+        !pb_state_has_option(scope, state, commands[index]->start, PB_SET_VERBOSE))
+        return NULL;
+    while (!commands[last]->ends_line && commands[last + 1])
+        last++;
+
+    const gsize start = index > 0 ? find_line_end(scope->script, commands[index - 1]) : 0;
+    const gsize end = MAX(find_line_end(scope->script, commands[last]), start + 1);
+
+    return pb_emit_complaint(
+        scope,
+        pb_term_text(
+            scope, pb_arena_take(scope->compiler->arena,
+                                 g_strndup(scope->script->text + start,
+                                           end - start - (scope->script->text[end - 1] == '\n')))));
 }
 
 void pb_trace_for(PbExpansion *expansion, const PbCommand *loop)

@@ -54,7 +54,7 @@ PbPiece pb_builtin_trap(PbScope *scope, const PbInvocation *call)
     gboolean at_exit = FALSE;
 
     if (!words[0] || !words[1] || (*words[0] == '-' && !resets) || g_ascii_isdigit(*words[0]) ||
-        scope->in_trap || !pb_term_has(call->words[words - call->argv], PB_TRAIT_SINGLE))
+        scope->in_trap || !pb_term_has(call->words[words - call->argv], PB_TERM_SINGLE))
         return scope->in_trap && resets ? pb_piece_of(NULL, state) : pb_builtin_refuse(scope, call);
     for (gsize i = 1; words[i]; i++) {
         const gboolean is_exit =

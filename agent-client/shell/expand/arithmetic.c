@@ -345,7 +345,7 @@ static const PbTerm *compute(const Reader *outer, const PbTerm *text)
     Reader reader = *outer;
     const PbTerm *value;
 
-    if (pb_term_has(text, PB_TRAIT_NUMERIC))
+    if (pb_term_has(text, PB_TERM_NUMERIC))
         return text;
     for (guint i = 0; i < (is_joined ? text->expression.arguments->len : 1); i++) {
         const PbTerm *piece = is_joined ? text->expression.arguments->pdata[i] : text;

@@ -55,7 +55,7 @@ static const PbTerm *read_random(PbExpansion *expansion)
 {
     const PbScope *scope = expansion->scope;
     const PbTerm *value;
-    JsonObject *capture = pb_emit_capture(scope, "RANDOM", PB_TRAITS_OF_NUMBER, &value);
+    JsonObject *capture = pb_emit_capture(scope, "RANDOM", PB_TERM_NUMBER_TRAITS, &value);
 
     pb_expansion_add(expansion,
                      pb_emit_child(scope, capture, "do",

@@ -92,7 +92,7 @@ const PbTerm *pb_expand_pattern(PbExpansion *expansion, const PbWord *word)
     const PbScope *scope = expansion->scope;
     const PbTerm *pattern =
         pb_term_gather(scope, "join", pb_expand_pieces(expansion, word, PB_CONTEXT_PATTERN));
-    const GPtrArray *known = pb_term_has(pattern, PB_TRAIT_CLOSED)
+    const GPtrArray *known = pb_term_has(pattern, PB_TERM_CLOSED)
                                  ? pb_term_guess(scope, pattern, PB_WANT_PATTERN)
                                  : NULL;
 

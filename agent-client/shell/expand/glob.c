@@ -162,6 +162,7 @@ typedef struct {
     GPtrArray *names; /* NULL if they cannot be told */
     gboolean has_wildcard;
     gboolean is_absolute;
+    gboolean has_miss; /* a pattern matches nothing now */
 } Guess;
 
 static Guess guess_names(PbExpansion *expansion, gsize offset, const PbTerm *word,
@@ -171,7 +172,7 @@ static Guess guess_names(PbExpansion *expansion, gsize offset, const PbTerm *wor
     const GPtrArray *patterns = pb_term_guess(scope, word, PB_WANT_PATTERN);
     const GPtrArray *texts = pb_term_guess(scope, word, PB_WANT_TEXT);
     Guess guess = {pb_arena_array(scope->compiler->arena),
-                   .is_absolute = pb_term_has(word, PB_TRAIT_CLOSED)};
+                   .is_absolute = pb_term_has(word, PB_TERM_CLOSED)};
     gboolean is_seen = TRUE;
 
     if (!patterns || !texts || patterns->len != texts->len)
@@ -184,6 +185,7 @@ static Guess guess_names(PbExpansion *expansion, gsize offset, const PbTerm *wor
         guess.has_wildcard |= is_wild;
         guess.is_absolute &= !is_wild || *pattern == '/';
         is_seen &= !is_wild || match_now(expansion, offset, pattern, guess.names);
+        guess.has_miss |= is_wild && guess.names->len == before;
         if (guess.names->len == before && (keeps_unmatched || !is_wild))
             g_ptr_array_add(guess.names, texts->pdata[i]);
     }
@@ -194,10 +196,10 @@ static Guess guess_names(PbExpansion *expansion, gsize offset, const PbTerm *wor
 static gboolean may_glob(const PbTerm *term)
 {
     const GPtrArray *pieces = term->expression.arguments;
-    gboolean may = pb_term_is(term, "wild") ||
-                   (pb_term_is(term, "split") && !pb_term_has(term, PB_TRAIT_TAME));
+    gboolean may =
+        pb_term_is(term, "wild") || (pb_term_is(term, "split") && !pb_term_has(term, PB_TERM_TAME));
 
-    for (guint i = 0; !may && !pb_term_has(term, PB_TRAIT_PLAIN) && i < pieces->len; i++)
+    for (guint i = 0; !may && !pb_term_has(term, PB_TERM_PLAIN) && i < pieces->len; i++)
         may = may_glob(pieces->pdata[i]);
     return may;
 }
@@ -220,8 +222,9 @@ static const PbTerm *emit_glob(PbExpansion *expansion, const PbTerm *word, Guess
     const PbScope *scope = expansion->scope;
     const char *locale = scope->posix ? "C" : pb_state_get_locale(&expansion->state, "LC_COLLATE");
     JsonObject *node = pb_emit(scope, "glob");
-    const PbTerm *names = pb_emit_value(scope, node, pb_term_is(word, "split") ? "words" : "files",
-                                        guess.has_wildcard ? 0 : word->traits & PB_TRAIT_LIKELY);
+    const PbTerm *names =
+        pb_emit_value(scope, node, pb_term_is(word, "split") ? "words" : "files",
+                      guess.has_miss || !guess.names ? 0 : word->traits & PB_TERM_LIKELY);
 
     pb_emit_term(scope, node, "words", word);
     pb_mark_node(scope, node)->is_step = TRUE;
@@ -239,7 +242,7 @@ static const PbTerm *emit_glob(PbExpansion *expansion, const PbTerm *word, Guess
 const PbTerm *pb_glob_expand(PbExpansion *expansion, gsize offset, const PbTerm *word)
 {
     const PbScope *scope = expansion->scope;
-    const gboolean is_closed = pb_term_has(word, PB_TRAIT_CLOSED);
+    const gboolean is_closed = pb_term_has(word, PB_TERM_CLOSED);
     const GPtrArray *texts =
         is_closed && !pb_term_is_known(word) ? pb_term_guess(scope, word, PB_WANT_TEXT) : NULL;
     const PbTerm *plain = texts ? pb_term_texts(scope, (const char *const *)texts->pdata) : word;
@@ -264,7 +267,7 @@ const PbTerm *pb_glob_expand(PbExpansion *expansion, gsize offset, const PbTerm 
 
     const PbTerm *names = emit_glob(expansion, word, guess);
 
-    if (drops && !pb_term_has(word, PB_TRAIT_SINGLE))
+    if (drops && !pb_term_has(word, PB_TERM_SINGLE))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_NULL_GLOB, NULL);
     return drops ? PB_TERM(scope, "if", PB_TERM(scope, "equal", names, plain),
                            pb_term_nothing(scope), names)

@@ -38,7 +38,7 @@ const PbTerm *pb_parameter_shape(PbExpansion *expansion, const PbWordPart *part,
                         PB_TERM(scope, "substring", separators, pb_term_number(scope, 0),
                                 pb_term_number(scope, 1)));
     value = PB_TERM(scope, "join", value);
-    if (context == PB_CONTEXT_PATTERN && !part->quoted && !pb_term_has(value, PB_TRAIT_NUMERIC))
+    if (context == PB_CONTEXT_PATTERN && !part->quoted && !pb_term_has(value, PB_TERM_NUMERIC))
         return PB_TERM(scope, "wild", value);
     return value;
 }
@@ -89,7 +89,7 @@ static const PbTerm *expand_if(PbExpansion *expansion, const PbTerm *condition,
 static const PbTerm *is_missing(const PbScope *scope, const PbTerm *value, gboolean or_empty)
 {
     if (or_empty)
-        return *pb_term_get_prefix(value) || pb_term_has(value, PB_TRAIT_NUMERIC)
+        return *pb_term_get_prefix(value) || pb_term_has(value, PB_TERM_NUMERIC)
                    ? pb_term_number(scope, 0)
                    : PB_TERM(scope, "equal", value, pb_term_text(scope, ""));
     return PB_TERM(scope, "not", PB_TERM(scope, "count", value));
@@ -141,7 +141,7 @@ static const PbTerm *expand_replacement(PbExpansion *expansion, const PbWordPart
                                         const PbTerm *pattern)
 {
     const PbScope *scope = expansion->scope;
-    const GPtrArray *known = pb_term_has(pattern, PB_TRAIT_CLOSED)
+    const GPtrArray *known = pb_term_has(pattern, PB_TERM_CLOSED)
                                  ? pb_term_guess(scope, pattern, PB_WANT_PATTERN)
                                  : NULL;
     GPtrArray *pieces;
@@ -219,7 +219,7 @@ static const PbTerm *read_indirectly(PbExpansion *expansion, const PbWordPart *p
 
     if (part->all && pb_shell_is_name(part->text->str))
         return value ? PB_TERM(expansion->scope, "indexes", value) : NULL;
-    if (part->all || !name || !(pb_shell_is_name(name) || pb_term_has(value, PB_TRAIT_NUMERIC)))
+    if (part->all || !name || !(pb_shell_is_name(name) || pb_term_has(value, PB_TERM_NUMERIC)))
         return refuse(expansion, part, PB_REFUSAL_INDIRECTION);
     return pb_expansion_read_scalar(expansion, part->offset, name);
 }
@@ -261,7 +261,7 @@ const PbTerm *pb_parameter_expand(PbExpansion *expansion, const PbWordPart *part
     if (!found && !is_provided_for(expansion, part))
         return refuse(expansion, part,
                       scope->user ? PB_REFUSAL_UNSET_UNDER_SUDO : PB_REFUSAL_UNSET);
-    if (!part->all && !pb_term_has(value, PB_TRAIT_SINGLE) &&
+    if (!part->all && !pb_term_has(value, PB_TERM_SINGLE) &&
         pb_state_has_option(scope, &expansion->state, part->offset, PB_SET_NOUNSET))
         pb_expansion_fail_if(
             expansion, is_missing(scope, value, FALSE),

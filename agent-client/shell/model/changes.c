@@ -277,13 +277,14 @@ gboolean pb_changes_move(const PbScope *scope, const char *real, const PbChange 
 }
 
 static gboolean touches(const PbScope *scope, const char *real, const PbChange *newest,
-                        const PbChange *since, guint hops)
+                        const PbChange *since, guint hops, gboolean only_puts)
 {
     FOR_CHANGES(change, scope, newest, since)
     {
         g_autofree char *original = NULL;
 
-        if (change->kind == PB_CHANGE_MAKES || !covers(change, real))
+        if (change->kind == PB_CHANGE_MAKES || !covers(change, real) ||
+            (only_puts && takes_away(change)))
             continue;
         if (g_str_has_suffix(real, change->path))
             return TRUE;
@@ -294,7 +295,7 @@ static gboolean touches(const PbScope *scope, const char *real, const PbChange *
         /* A copy of a tree brings only the files that the tree has. */
         original = g_strconcat(change->source, real + strlen(change->path), NULL);
         if (pb_changes_inspect_start(scope, original) != PB_PATH_MISSING ||
-            touches(scope, original, change->older, NULL, hops + 1))
+            touches(scope, original, change->older, NULL, hops + 1, only_puts))
             return TRUE;
     }
     return FALSE;
@@ -302,7 +303,12 @@ static gboolean touches(const PbScope *scope, const char *real, const PbChange *
 
 gboolean pb_changes_touch(const PbScope *scope, const char *real, const PbChange *since)
 {
-    return touches(scope, real, scope->compiler->changes, since, 0);
+    return touches(scope, real, scope->compiler->changes, since, 0, FALSE);
+}
+
+gboolean pb_changes_put(const PbScope *scope, const char *real, const PbChange *since)
+{
+    return touches(scope, real, scope->compiler->changes, since, 0, TRUE);
 }
 
 gboolean pb_changes_may_fill(const PbScope *scope, const char *real)

@@ -55,6 +55,9 @@ gboolean pb_changes_rearrange(const PbScope *scope, const PbChange *newest, cons
 /* Whether a step after `since` is seen to do anything to the file at `real`. */
 gboolean pb_changes_touch(const PbScope *scope, const char *real, const PbChange *since);
 
+/* The same, but for taking it away. */
+gboolean pb_changes_put(const PbScope *scope, const char *real, const PbChange *since);
+
 /* Whether an unknown program has run that could have written to the directory at `real`. */
 gboolean pb_changes_may_fill(const PbScope *scope, const char *real);
 

@@ -53,7 +53,7 @@ static PbVariable look_up(const PbState *state, const PbVariable *like)
 }
 
 /* A variable that this shell has not set gets its cell filled as the shell starts. */
-static void add_input(const PbScope *scope, PbStore *meeting, const PbVariable *variable)
+static void add_input(const PbScope *scope, PbCellStore *meeting, const PbVariable *variable)
 {
     PbCell *cell = meeting->cell;
 
@@ -64,8 +64,8 @@ static void add_input(const PbScope *scope, PbStore *meeting, const PbVariable *
     if (!variable->term && !scope->frame->repeats)
         return;
     if (!cell->entry) {
-        cell->entry =
-            pb_store_new(scope, cell, variable->term ? variable->term : pb_term_nothing(scope));
+        cell->entry = pb_cell_store_new(scope, cell,
+                                        variable->term ? variable->term : pb_term_nothing(scope));
         g_ptr_array_add(scope->frame->entry, cell->entry);
     }
     g_ptr_array_add(meeting->inputs, cell->entry);
@@ -86,7 +86,7 @@ static gboolean add_choices(const PbScope *scope, GPtrArray *choices, const PbTe
 
 static unsigned get_traits(const PbVariable *variable)
 {
-    return variable->term ? variable->term->traits & PB_TRAITS_OF_NUMBER : PB_TRAIT_TAME;
+    return variable->term ? variable->term->traits & PB_TERM_NUMBER_TRAITS : PB_TERM_TAME;
 }
 
 /* Whether they differ in what no value can stand for. */
@@ -121,14 +121,14 @@ static PbVariable merge_variable(const PbScope *scope, const PbVariable *one,
     merged.store = one->store;
     if (one->store == other->store && pb_term_equal(one->term, other->term))
         return merged;
-    merged.store = pb_store_new(scope, pb_state_get_cell(scope, &merged), NULL);
+    merged.store = pb_cell_store_new(scope, pb_state_get_cell(scope, &merged), NULL);
     merged.store->inputs = pb_arena_array(scope->compiler->arena);
     add_input(scope, merged.store, one);
     add_input(scope, merged.store, other);
     if (add_choices(scope, choices, one->term) && add_choices(scope, choices, other->term))
         merged.store->choices = choices;
     if (!pb_term_equal(one->term, other->term) ||
-        (one->term && !pb_term_has(one->term, PB_TRAIT_STABLE)))
+        (one->term && !pb_term_has(one->term, PB_TERM_STABLE)))
         merged.term = pb_term_value(scope, merged.store, get_traits(one) & get_traits(other));
     return merged;
 }
@@ -163,7 +163,7 @@ static void reenter(const PbScope *scope, PbState *merged, const PbState *one, c
     merged->directory = NULL;
     merged->pwd = NULL;
     if (pb_cwd_is_stale(scope, one) || pb_cwd_is_stale(scope, other) || !place || !place->term ||
-        !pb_term_has(place->term, PB_TRAIT_SINGLE))
+        !pb_term_has(place->term, PB_TERM_SINGLE))
         merged->pwd = g_strcmp0(one->pwd, other->pwd) == 0 ? one->pwd : NULL;
     else
         pb_cwd_enter_term(scope, merged, place->term);

@@ -159,7 +159,7 @@ const PbTerm *pb_emit_value(const PbScope *scope, JsonObject *node, const char *
     PbCell *cell = pb_cell_new(scope, hint);
 
     pb_emit_name(scope, node, cell);
-    return pb_term_value(scope, pb_store_new(scope, cell, NULL), traits | PB_TRAIT_STABLE);
+    return pb_term_value(scope, pb_cell_store_new(scope, cell, NULL), traits | PB_TERM_STABLE);
 }
 
 JsonObject *pb_emit_capture(const PbScope *scope, const char *hint, unsigned traits,
@@ -167,7 +167,7 @@ JsonObject *pb_emit_capture(const PbScope *scope, const char *hint, unsigned tra
 {
     JsonObject *node = pb_emit(scope, "capture");
 
-    *value = pb_emit_value(scope, node, hint, traits | PB_TRAIT_SINGLE);
+    *value = pb_emit_value(scope, node, hint, traits | PB_TERM_SINGLE);
     return node;
 }
 
@@ -184,14 +184,19 @@ void pb_emit_expectation(const PbScope *scope, JsonObject *capture, const PbTerm
     pb_term_expect(scope, value, strings);
 }
 
+JsonObject *pb_emit_keeping_status(const PbScope *scope, JsonObject *node)
+{
+    JsonObject *let = NULL;
+    const PbTerm *status = pb_emit_let(scope, &let, "status", PB_TERM(scope, "status", NULL));
+
+    return pb_emit_then(scope, pb_emit_then(scope, let, node), pb_emit_status_of(scope, status));
+}
+
 JsonObject *pb_emit_followed_by(const PbScope *scope, JsonObject *first, JsonObject *rest)
 {
-    const PbTerm *status;
-
-    if (!rest || pb_emitted_succeeds(first))
-        return pb_emit_then(scope, first, rest);
-    status = pb_emit_snapshot(scope, &first, "status", PB_TERM(scope, "status", NULL));
-    return pb_emit_then(scope, pb_emit_then(scope, first, rest), pb_emit_status_of(scope, status));
+    return pb_emit_then(scope, first,
+                        !rest || pb_emitted_succeeds(first) ? rest
+                                                            : pb_emit_keeping_status(scope, rest));
 }
 
 static JsonObject *emit_stores(const PbScope *scope, GPtrArray *stores)
@@ -202,7 +207,7 @@ static JsonObject *emit_stores(const PbScope *scope, GPtrArray *stores)
     return node;
 }
 
-JsonObject *pb_emit_store(const PbScope *scope, PbStore *store)
+JsonObject *pb_emit_store(const PbScope *scope, PbCellStore *store)
 {
     GPtrArray *stores = pb_arena_array(scope->compiler->arena);
 
@@ -213,7 +218,7 @@ JsonObject *pb_emit_store(const PbScope *scope, PbStore *store)
 const PbTerm *pb_emit_snapshot(const PbScope *scope, JsonObject **nodes, const char *hint,
                                const PbTerm *term)
 {
-    if (pb_term_has(term, PB_TRAIT_STABLE | PB_TRAIT_PLAIN) && term->depth <= MAX_COPIED_DEPTH &&
+    if (pb_term_has(term, PB_TERM_STABLE | PB_TERM_PLAIN) && term->depth <= MAX_COPIED_DEPTH &&
         term->size <= MAX_COPIED_SIZE)
         return term;
     return pb_emit_let(scope, nodes, hint, term);
@@ -224,10 +229,10 @@ const PbTerm *pb_emit_let(const PbScope *scope, JsonObject **nodes, const char *
 {
     const PbTerm *value;
 
-    if (pb_term_is_known(term) || (term->store && pb_term_has(term, PB_TRAIT_STABLE)))
+    if (pb_term_is_known(term) || (term->store && pb_term_has(term, PB_TERM_STABLE)))
         return term;
-    value = pb_term_value(scope, pb_store_new(scope, pb_cell_new(scope, hint), term),
-                          term->traits | PB_TRAIT_STABLE);
+    value = pb_term_value(scope, pb_cell_store_new(scope, pb_cell_new(scope, hint), term),
+                          term->traits | PB_TERM_STABLE);
     value->store->choices = term->store ? term->store->choices : NULL;
     pb_term_expect(scope, value, pb_term_guess(scope, term, PB_WANT_TEXT));
     *nodes = pb_emit_then(scope, *nodes, pb_emit_store(scope, value->store));

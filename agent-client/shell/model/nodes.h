@@ -23,7 +23,7 @@ typedef struct {
     int status;
     PbCertainty certainty;
     gboolean is_tame; /* whatever it prints has no wildcard */
-} PbAnswer;
+} PbPrediction;
 
 /* What is remembered of a node until the plan is whole. Every step has one. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     const PbMoment *needs[PB_NEED_COUNT];
     gboolean is_step;
     const char *missing; /* the step's program, if there is none of that name */
-    const PbAnswer *answer;
+    const PbPrediction *answer;
     const PbTerm *term; /* goes into `member`, once the names of its values are settled */
     const char *member;
     GPtrArray *cells;  /* the node's name, names or label */
@@ -95,11 +95,14 @@ JsonObject *pb_emit_capture(const PbScope *scope, const char *hint, unsigned tra
 void pb_emit_expectation(const PbScope *scope, JsonObject *capture, const PbTerm *value,
                          const char *text);
 
+/* Runs `node`, and has the status of the node before it. */
+JsonObject *pb_emit_keeping_status(const PbScope *scope, JsonObject *node);
+
 /* Runs both, and has the status of `first`. */
 JsonObject *pb_emit_followed_by(const PbScope *scope, JsonObject *first, JsonObject *rest);
 
 /* The place where `store` sets its cell, if anything comes to read that. */
-JsonObject *pb_emit_store(const PbScope *scope, PbStore *store);
+JsonObject *pb_emit_store(const PbScope *scope, PbCellStore *store);
 
 /* A term that stays what `term` is now. What that takes is added to `nodes`. */
 const PbTerm *pb_emit_snapshot(const PbScope *scope, JsonObject **nodes, const char *hint,

@@ -39,7 +39,7 @@ typedef struct {
  */
 typedef struct {
     GHashTable *cells;
-    GPtrArray *entry; /* the PbStores that give them what the shell starts with */
+    GPtrArray *entry; /* the PbCellStores that give them what the shell starts with */
     gboolean repeats; /* it is in a loop, so they may still hold what the last round left */
     gboolean sets_trap;
 } PbFrame;

@@ -174,12 +174,12 @@ JsonObject *pb_state_bind(const PbScope *scope, PbState *state, PbVariable varia
 
     variable.value = NULL;
     variable.term = term;
-    variable.store = pb_store_new(scope, pb_state_get_cell(scope, &variable),
-                                  term ? term : pb_term_nothing(scope));
+    variable.store = pb_cell_store_new(scope, pb_state_get_cell(scope, &variable),
+                                       term ? term : pb_term_nothing(scope));
     /* The variable's own cell serves in place of a snapshot. */
     if (term && !shaped && pb_emit_snapshot(scope, &snapshot, variable.name, term) != term) {
         variable.term = pb_term_value(scope, variable.store,
-                                      term->traits & (PB_TRAITS_OF_NUMBER | PB_TRAIT_LIKELY));
+                                      term->traits & (PB_TERM_NUMBER_TRAITS | PB_TERM_LIKELY));
         variable.store->choices = term->store ? term->store->choices : NULL;
         pb_term_expect(scope, variable.term, pb_term_guess(scope, term, PB_WANT_TEXT));
     }
@@ -312,7 +312,9 @@ const char *const *pb_state_read_option(const char *const *words, const char *ot
         {"errexit", PB_SET_ERREXIT, 'e'},     {"nounset", PB_SET_NOUNSET, 'u'},
         {"errtrace", PB_SET_ERRTRACE, 'E'},   {"pipefail", PB_SET_PIPEFAIL, '\0'},
         {"xtrace", PB_SET_XTRACE, 'x'},       {"noglob", PB_SET_NOGLOB, 'f'},
-        {"allexport", PB_SET_ALLEXPORT, 'a'},
+        {"allexport", PB_SET_ALLEXPORT, 'a'}, {"verbose", PB_SET_VERBOSE, 'v'},
+        {"histexpand", PB_SET_IDLE, 'H'},     {"history", PB_SET_IDLE, '\0'},
+        {"functrace", PB_SET_IDLE, 'T'},
     };
     const char *word = *words++;
 
@@ -326,7 +328,8 @@ const char *const *pb_state_read_option(const char *const *words, const char *ot
             if (options[i].letter == *letter || g_str_equal(options[i].name, name))
                 option = options[i].option;
         }
-        if (option ? posix && (option & (PB_SET_PIPEFAIL | PB_SET_ERRTRACE))
+        if (option ? posix && (option &
+                               (PB_SET_PIPEFAIL | PB_SET_ERRTRACE | PB_SET_IDLE | PB_SET_VERBOSE))
                    : !strchr(others, *letter))
             return NULL;
         state->options = *word == '-' ? state->options | option : state->options & ~option;

@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-    INHERITED =
-        PB_TRAIT_TAME | PB_TRAIT_STABLE | PB_TRAIT_CLOSED | PB_TRAIT_PLAIN | PB_TRAIT_LIKELY,
+    INHERITED = PB_TERM_TAME | PB_TERM_STABLE | PB_TERM_CLOSED | PB_TERM_PLAIN | PB_TERM_LIKELY,
     MAX_NUMBER_DIGITS = 18,
     MAX_DEPTH = 200, /* far past what a plan takes; it bounds the recursion here */
 };
@@ -34,7 +33,7 @@ gboolean pb_term_is(const PbTerm *term, const char *function)
 
 gboolean pb_term_is_known(const PbTerm *term)
 {
-    return pb_term_has(term, PB_TRAIT_CLOSED | PB_TRAIT_PLAIN);
+    return pb_term_has(term, PB_TERM_CLOSED | PB_TERM_PLAIN);
 }
 
 const char *pb_term_get_text(const PbTerm *term)
@@ -62,12 +61,12 @@ static gboolean is_numeric(const char *text)
 
 const PbTerm *pb_term_text(const PbScope *scope, const char *text)
 {
-    PbTerm *term = allocate(scope, INHERITED | PB_TRAIT_SINGLE);
+    PbTerm *term = allocate(scope, INHERITED | PB_TERM_SINGLE);
 
     text = pb_compiler_charge(scope, 0, strlen(text)) ? text : "";
     term->expression.literal = pb_arena_take(scope->compiler->arena, g_strdup(text));
-    term->traits |= is_numeric(text) ? PB_TRAIT_NUMERIC : 0;
-    term->traits &= strpbrk(text, "*?[]\\") ? ~(unsigned)PB_TRAIT_TAME : ~0U;
+    term->traits |= is_numeric(text) ? PB_TERM_NUMERIC : 0;
+    term->traits &= strpbrk(text, "*?[]\\") ? ~(unsigned)PB_TERM_TAME : ~0U;
     return term;
 }
 
@@ -78,9 +77,9 @@ const PbTerm *pb_term_number(const PbScope *scope, gint64 number)
     return pb_term_text(scope, text);
 }
 
-const PbTerm *pb_term_value(const PbScope *scope, PbStore *store, unsigned traits)
+const PbTerm *pb_term_value(const PbScope *scope, PbCellStore *store, unsigned traits)
 {
-    PbTerm *term = allocate(scope, (traits & ~(unsigned)PB_TRAIT_CLOSED) | PB_TRAIT_PLAIN);
+    PbTerm *term = allocate(scope, (traits & ~(unsigned)PB_TERM_CLOSED) | PB_TERM_PLAIN);
 
     /* Only guesses are kept under this name. */
     term->expression.name = pb_arena_printf(scope->compiler->arena, "%p", (gpointer)store);
@@ -97,28 +96,28 @@ static unsigned derive_traits(const char *function, const GPtrArray *arguments)
         all &= terms[i]->traits;
 
     const unsigned kept =
-        (all & (PB_TRAIT_STABLE | PB_TRAIT_CLOSED | PB_TRAIT_LIKELY)) | PB_TRAIT_PLAIN;
+        (all & (PB_TERM_STABLE | PB_TERM_CLOSED | PB_TERM_LIKELY)) | PB_TERM_PLAIN;
 
     if (PB_IS_ONE_OF(function, "status", "clock"))
-        return PB_TRAITS_OF_NUMBER | PB_TRAIT_PLAIN;
+        return PB_TERM_NUMBER_TRAITS | PB_TERM_PLAIN;
     if (g_str_equal(function, "if"))
-        return terms[1]->traits & terms[2]->traits & (kept | PB_TRAITS_OF_NUMBER);
+        return terms[1]->traits & terms[2]->traits & (kept | PB_TERM_NUMBER_TRAITS);
     if (g_str_equal(function, "split"))
-        return (kept & ~(unsigned)PB_TRAIT_PLAIN) | (terms[0]->traits & PB_TRAIT_TAME);
+        return (kept & ~(unsigned)PB_TERM_PLAIN) | (terms[0]->traits & PB_TERM_TAME);
     if (g_str_equal(function, "wild"))
-        return (kept & ~(unsigned)PB_TRAIT_PLAIN) | PB_TRAIT_SINGLE;
+        return (kept & ~(unsigned)PB_TERM_PLAIN) | PB_TERM_SINGLE;
     if (PB_IS_ONE_OF(function, "list", "word", "join"))
-        return all | (*function == 'j' ? PB_TRAIT_SINGLE : 0);
+        return all | (*function == 'j' ? PB_TERM_SINGLE : 0);
     if (PB_IS_ONE_OF(function, "item", "slice", "indexes", "each"))
-        return kept | (all & PB_TRAIT_TAME);
+        return kept | (all & PB_TERM_TAME);
     if (PB_IS_ONE_OF(function, "glue", "echo", "substring", "pad"))
-        return kept | (all & PB_TRAIT_TAME) | PB_TRAIT_SINGLE;
+        return kept | (all & PB_TERM_TAME) | PB_TERM_SINGLE;
     if (g_str_has_prefix(function, "strip"))
-        return kept | (terms[0]->traits & (PB_TRAIT_SINGLE | PB_TRAIT_TAME));
+        return kept | (terms[0]->traits & (PB_TERM_SINGLE | PB_TERM_TAME));
     if (g_str_has_prefix(function, "replace") || g_str_has_prefix(function, "upper") ||
         g_str_has_prefix(function, "lower") || g_str_equal(function, "quote"))
-        return kept | (all & PB_TRAIT_TAME) | (terms[0]->traits & PB_TRAIT_SINGLE);
-    return kept | PB_TRAITS_OF_NUMBER;
+        return kept | (all & PB_TERM_TAME) | (terms[0]->traits & PB_TERM_SINGLE);
+    return kept | PB_TERM_NUMBER_TRAITS;
 }
 
 static const PbTerm *build(const PbScope *scope, const char *function, GPtrArray *arguments)
@@ -169,8 +168,8 @@ static const PbTerm *fold(const PbScope *scope, const PbTerm *term)
     g_autoptr(GError) error = NULL;
     const GPtrArray *strings;
 
-    if (!pb_term_has(term, PB_TRAIT_CLOSED) || pb_term_is(term, "split") ||
-        !(term->traits & (PB_TRAIT_PLAIN | PB_TRAIT_TAME)))
+    if (!pb_term_has(term, PB_TERM_CLOSED) || pb_term_is(term, "split") ||
+        !(term->traits & (PB_TERM_PLAIN | PB_TERM_TAME)))
         return term;
     strings = evaluate(scope, term, PB_WANT_TEXT, &error);
     if (error)
@@ -215,7 +214,7 @@ static const PbTerm *make_join(const PbScope *scope, const GPtrArray *arguments)
         if (piece)
             g_ptr_array_add(joined, (gpointer)piece);
     }
-    if (joined->len == 1 && pb_term_has(joined->pdata[0], PB_TRAIT_SINGLE))
+    if (joined->len == 1 && pb_term_has(joined->pdata[0], PB_TERM_SINGLE))
         return joined->pdata[0];
     return fold(scope, build(scope, "join", joined));
 }
@@ -225,7 +224,7 @@ static guint count_singles(const GPtrArray *terms)
 {
     guint count = 0;
 
-    while (count < terms->len && pb_term_has(terms->pdata[count], PB_TRAIT_SINGLE))
+    while (count < terms->len && pb_term_has(terms->pdata[count], PB_TERM_SINGLE))
         count++;
     return count;
 }
@@ -249,7 +248,7 @@ static const PbTerm *make_word(const PbScope *scope, const GPtrArray *pieces)
     GPtrArray *alone = pb_arena_array(scope->compiler->arena);
 
     g_ptr_array_add(alone, (gpointer)group);
-    if (pb_term_is(group, "split") && pb_term_has(group, PB_TRAIT_CLOSED))
+    if (pb_term_is(group, "split") && pb_term_has(group, PB_TERM_CLOSED))
         group = build(scope, "word", alone);
     return pb_term_is(group, "word") ? fold(scope, group) : group;
 }
@@ -297,7 +296,7 @@ const PbTerm *pb_term_gather(const PbScope *scope, const char *function, const G
         simpler = terms->pdata[pb_text_is_true(pb_term_get_text(first)) ? 1 : 2];
     else if (PB_IS_ONE_OF(function, "count", "item", "slice"))
         simpler = pick(scope, function, terms);
-    else if (first && pb_term_has(first, PB_TRAIT_NUMERIC) && terms->len == 1)
+    else if (first && pb_term_has(first, PB_TERM_NUMERIC) && terms->len == 1)
         simpler = PB_IS_ONE_OF(function, "number", "integer", "split") ? first
                   : g_str_equal(function, "is-integer")                ? pb_term_number(scope, 1)
                                                                        : NULL;
@@ -434,7 +433,7 @@ const PbTerm *pb_term_replace(const PbScope *scope, const PbTerm *term, const Pb
 
     if (term->store == value->store)
         return replacement;
-    if (pb_term_has(term, PB_TRAIT_CLOSED) || count_arguments(term) == 0)
+    if (pb_term_has(term, PB_TERM_CLOSED) || count_arguments(term) == 0)
         return term;
     for (guint i = 0; i < count_arguments(term); i++)
         g_ptr_array_add(
@@ -452,11 +451,11 @@ PbCell *pb_cell_new(const PbScope *scope, const char *hint)
     return cell;
 }
 
-PbStore *pb_store_new(const PbScope *scope, PbCell *cell, const PbTerm *term)
+PbCellStore *pb_cell_store_new(const PbScope *scope, PbCell *cell, const PbTerm *term)
 {
-    PbStore *store = pb_arena_alloc(scope->compiler->arena, sizeof *store);
+    PbCellStore *store = pb_arena_alloc(scope->compiler->arena, sizeof *store);
 
     pb_compiler_charge(scope, 0, sizeof *store);
-    *store = (PbStore){cell, term};
+    *store = (PbCellStore){cell, term};
     return store;
 }

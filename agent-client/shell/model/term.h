@@ -10,31 +10,32 @@
 
 /* What holds for a term, whatever its values come to. */
 typedef enum {
-    PB_TRAIT_SINGLE = 1 << 0,  /* exactly one string */
-    PB_TRAIT_TAME = 1 << 1,    /* with nothing that a glob would act on */
-    PB_TRAIT_NUMERIC = 1 << 2, /* a decimal number, as arithmetic writes it */
-    PB_TRAIT_STABLE = 1 << 3,  /* reads no value that a later node sets anew */
-    PB_TRAIT_CLOSED = 1 << 4,  /* reads no value at all */
-    PB_TRAIT_PLAIN = 1 << 5,   /* has no "split" or "wild" that still waits for its word */
+    PB_TERM_SINGLE = 1 << 0,  /* exactly one string */
+    PB_TERM_TAME = 1 << 1,    /* with nothing that a glob would act on */
+    PB_TERM_NUMERIC = 1 << 2, /* a decimal number, as arithmetic writes it */
+    PB_TERM_STABLE = 1 << 3,  /* reads no value that a later node sets anew */
+    PB_TERM_CLOSED = 1 << 4,  /* reads no value at all */
+    PB_TERM_PLAIN = 1 << 5,   /* has no "split" or "wild" that still waits for its word */
 
-    PB_TRAIT_LIKELY = 1 << 6, /* its guess is what the machine says now, so it seldom fails */
+    PB_TERM_LIKELY = 1 << 6, /* its guess is what the machine says now, so it seldom fails */
 
-    PB_TRAITS_OF_NUMBER = PB_TRAIT_SINGLE | PB_TRAIT_TAME | PB_TRAIT_NUMERIC,
-} PbTrait;
+    PB_TERM_NUMBER_TRAITS = PB_TERM_SINGLE | PB_TERM_TAME | PB_TERM_NUMERIC,
+} PbTermTrait;
 
 /* A name in the plan's table of values, or a label. It is spelled once the plan is whole. */
 struct PbCell {
     const char *hint;
     const char *name;
-    PbStore *entry; /* what a variable's cell holds as its shell starts */
+    PbCellStore *entry; /* what a variable's cell holds as its shell starts */
 };
 
 /* One way in which a cell gets its value. The plan has only those that something reads. */
-struct PbStore {
+struct PbCellStore {
     PbCell *cell;
-    const PbTerm *term;   /* for a `let`, */
-    JsonObject *node;     /* or a node that does nothing else, */
-    GPtrArray *inputs;    /* or whichever of these PbStores came last, or none: a node that stays */
+    const PbTerm *term; /* for a `let`, */
+    JsonObject *node;   /* or a node that does nothing else, */
+    GPtrArray
+        *inputs; /* or whichever of these PbCellStores came last, or none: a node that stays */
     GPtrArray *choices;   /* all the known PbTerms that it can be, or NULL */
     gconstpointer loop;   /* whose rounds meet in it */
     gboolean is_expected; /* the plan itself says what it should be */
@@ -42,7 +43,7 @@ struct PbStore {
 
 struct PbTerm {
     PbExpression expression; /* its arguments are PbTerms too */
-    PbStore *store;          /* of a value */
+    PbCellStore *store;      /* of a value */
     unsigned traits;
     guint depth;
     gsize size;
@@ -51,7 +52,7 @@ struct PbTerm {
 const PbTerm *pb_term_text(const PbScope *scope, const char *text);
 const PbTerm *pb_term_number(const PbScope *scope, gint64 number);
 const PbTerm *pb_term_texts(const PbScope *scope, const char *const *texts);
-const PbTerm *pb_term_value(const PbScope *scope, PbStore *store, unsigned traits);
+const PbTerm *pb_term_value(const PbScope *scope, PbCellStore *store, unsigned traits);
 
 /* A function of the plan language. An error in working it out is the compiler's. */
 const PbTerm *pb_term_apply(const PbScope *scope, const char *function,
@@ -101,4 +102,4 @@ const PbTerm *pb_term_replace(const PbScope *scope, const PbTerm *term, const Pb
                               const PbTerm *replacement);
 
 PbCell *pb_cell_new(const PbScope *scope, const char *hint);
-PbStore *pb_store_new(const PbScope *scope, PbCell *cell, const PbTerm *term);
+PbCellStore *pb_cell_store_new(const PbScope *scope, PbCell *cell, const PbTerm *term);

@@ -22,7 +22,7 @@ enum {
 
 typedef struct PbTerm PbTerm;
 typedef struct PbCell PbCell;
-typedef struct PbStore PbStore;
+typedef struct PbCellStore PbCellStore;
 typedef struct PbShellFunction PbShellFunction;
 
 typedef enum {
@@ -40,7 +40,7 @@ struct PbVariable {
     gboolean unsure;    /* in a way that no value of the plan can stand for */
     unsigned attributes;
     const PbTerm *term; /* NULL while unset. One that may be unset comes to no string then. */
-    PbStore *store;     /* which gives that to its cell, or NULL if it is older than this shell */
+    PbCellStore *store; /* which gives that to its cell, or NULL if it is older than this shell */
     guint owner;        /* how deep the call of a function is that it is local to, or 0 */
     gboolean may_be_outer; /* only some branches have made it local */
     const PbShellFunction *function;
@@ -58,6 +58,8 @@ typedef enum {
     PB_SET_ALLEXPORT = 1 << 6,
     PB_SET_NULLGLOB = 1 << 7,
     PB_SET_INHERIT_ERREXIT = 1 << 8,
+    PB_SET_VERBOSE = 1 << 9,
+    PB_SET_IDLE = 1 << 10, /* any that makes no difference to a script */
 } PbSetOption;
 
 typedef struct PbChange PbChange;
