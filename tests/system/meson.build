@@ -60,7 +60,7 @@ system_tests = {
   'run': {'sources': 'client.c', 'marks': 'release rust'},
   'sandbox': {'sources': 'confinement.c', 'marks': 'release rust'},
   'scripts': {'marks': 'rust'},
-  'shell-differential': {'sources': ['script-generator.c'], 'marks': 'rust'},
+  'shell-differential': {'sources': ['flow-generator.c', 'script-generator.c'], 'marks': 'rust'},
   'shortages': {'sources': 'fault.c'},
   'soak': {'sources': 'fault.c', 'marks': 'slow'},
   'store': {'sources': 'fault.c'},

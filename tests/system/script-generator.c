@@ -114,9 +114,16 @@ static void add_step(GString *out, Context context)
         "case $A in one) echo 1;; *) false;; esac",
         "[[ $A == o* ]]",
         "for B in p q; do false && true; done",
+        "echo ${A@Q}",
+        "eval 'A=$B'",
+        "cat <(echo $A)",
+        "echo $? ${B@U}",
+        "for i in 1 2; do eval echo $i; done",
+        "if test -d sub; then A=${B@Q}; else false; fi",
+        "f() { echo $1 ${A@Q}; }; f $B",
     };
 
-    if (context.opaque && chance(context, 25))
+    if (context.opaque && chance(context, 35))
         g_string_append(out, PICK(context, opaque));
     else if (chance(context, 55))
         g_string_append(out, PICK(context, fixed));

@@ -1,6 +1,7 @@
 /* The scripts of shell-cases.txt, and generated ones, run under bash with the real sudo, and then
  * through the broker. Output, status and files must be the same. "-m thorough" runs many more, from
  * GLib's seed. */
+#include "flow-generator.h"
 #include "harness.h"
 #include "script-generator.h"
 
@@ -10,7 +11,7 @@
 
 enum {
     SEED = 20260728,
-    SCRIPTS = 60,
+    SCRIPTS = 40,
     THOROUGH_SCRIPTS = 600,
 };
 
@@ -77,10 +78,12 @@ static gboolean compare_script(const char *script, gboolean opaque, gboolean may
         g_test_message("=== script\n%s\n=== bash\n%s\n=== broker\n%s", script, direct, brokered);
         g_test_fail();
     }
+    if (!direct && g_test_verbose())
+        g_test_message("%s", brokered);
     return direct != NULL;
 }
 
-static void compare(gboolean opaque)
+static void compare(gboolean opaque, gboolean of_flow)
 {
     g_autoptr(GRand) rand =
         g_rand_new_with_seed(g_test_thorough() ? g_test_rand_int() : SEED + opaque);
@@ -89,7 +92,8 @@ static void compare(gboolean opaque)
 
     set_up();
     for (int i = 0; i < count; i++) {
-        g_autofree char *script = pbt_generate_script(rand, opaque);
+        g_autofree char *script =
+            of_flow ? pbt_generate_flow_script(rand) : pbt_generate_script(rand, opaque);
 
         compared += compare_script(script, opaque, TRUE);
     }
@@ -116,12 +120,17 @@ static void test_each_construct(void)
 
 static void test_compiled_scripts(void)
 {
-    compare(FALSE);
+    compare(FALSE, FALSE);
+}
+
+static void test_scripts_with_values(void)
+{
+    compare(FALSE, TRUE);
 }
 
 static void test_partly_opaque_scripts(void)
 {
-    compare(TRUE);
+    compare(TRUE, FALSE);
 }
 
 int main(int argc, char **argv)
@@ -129,6 +138,7 @@ int main(int argc, char **argv)
     pbt_init(&argc, &argv);
     pbt_add("/differential/each-construct-does-what-it-does-in-bash", test_each_construct);
     pbt_add("/differential/a-compiled-script-does-what-bash-does", test_compiled_scripts);
+    pbt_add("/differential/a-script-with-values-does-what-bash-does", test_scripts_with_values);
     pbt_add("/differential/a-partly-opaque-script-does-what-bash-does", test_partly_opaque_scripts);
     return g_test_run();
 }

@@ -54,6 +54,7 @@ unit_tests = {
   'mcp-protocol': {'dependencies': [mcp_protocol]},
   'shell': {'dependencies': [shell_world]},
   'shell-changes': {'dependencies': [shell_world]},
+  'shell-values': {'dependencies': [shell_world]},
 }
 
 foreach name, extra : unit_tests

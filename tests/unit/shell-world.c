@@ -3,6 +3,7 @@
 #include "base/lookup.h"
 #include "base/text.h"
 #include "plan/language/bounds.h"
+#include "plan/language/environment.h"
 #include "plan/language/request.h"
 #include "plan/language/tree.h"
 
@@ -175,14 +176,45 @@ PbShellOptions pbt_shell_options(void)
         .cwd = "/home/alice", .umask = 022, .environment = environment, .world = &world};
 }
 
+/* ${name} for a value, and {function arguments} for a call, except that a join is just its pieces.
+ */
+static void append_expression(GString *out, JsonNode *expression, gboolean quotes)
+{
+    JsonObject *object =
+        JSON_NODE_HOLDS_OBJECT(expression) ? json_node_get_object(expression) : NULL;
+    g_autoptr(GList) names = object ? json_object_get_members(object) : NULL;
+    JsonNode *inner = names ? json_object_get_member(object, names->data) : expression;
+    JsonArray *items = JSON_NODE_HOLDS_ARRAY(inner) ? json_node_get_array(inner) : NULL;
+    const gboolean is_call = names && !g_str_equal(names->data, "join");
+
+    if (!items && names)
+        g_string_append_printf(out, "${%s}", json_node_get_string(inner));
+    else if (!items && !json_node_get_string(inner))
+        g_string_append_printf(out, "%d", (int)json_node_get_int(inner));
+    else if (!items && quotes)
+        pb_text_append_word(out, json_node_get_string(inner), PB_TEXT_PLAIN);
+    else if (!items)
+        g_string_append(out, json_node_get_string(inner));
+    if (items && is_call)
+        g_string_append_printf(out, "{%s", (const char *)names->data);
+    for (guint i = 0; items && i < json_array_get_length(items); i++) {
+        g_string_append(out, is_call || (i > 0 && !names) ? " " : "");
+        append_expression(out, json_array_get_element(items, i), is_call || !names);
+    }
+    g_string_append(out, items && is_call ? "}" : "");
+}
+
 static void append_members(GString *out, JsonObject *object)
 {
-    static const char *const shown[] = {"stream", "to",  "path",  "mode",  "text",   "dir", "as",
-                                        "name",   "key", "value", "shell", "script", "mask"};
+    static const char *const shown[] = {
+        "stream", "to",    "path",   "mode", "text",  "dir",  "as",   "name",   "names", "key",
+        "value",  "shell", "script", "mask", "words", "that", "code", "status", "label", "expect"};
 
     for (gsize i = 0; object && i < G_N_ELEMENTS(shown); i++) {
         if (json_object_has_member(object, shown[i]))
-            g_string_append_printf(out, " %s", pb_lookup_string(object, shown[i]));
+            append_expression(
+                g_string_append(out, g_str_equal(shown[i], "expect") ? " expect " : " "),
+                json_object_get_member(object, shown[i]), FALSE);
     }
 }
 
@@ -190,14 +222,19 @@ static void append_members(GString *out, JsonObject *object)
 static void abbreviate(GString *out, JsonObject *node)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
-    g_auto(GStrv) argv = pb_lookup_strings(node, "argv");
-    g_autofree char *line = pb_text_join((const char *const *)argv);
-    g_autoptr(GRegex) letter = g_regex_new("/usr/bin/(?=\\w\\b)", 0, 0, NULL);
-    g_autofree char *short_line = g_regex_replace_literal(letter, line, -1, 0, "", 0, NULL);
 
-    g_string_append(out, argv[0] ? short_line : pb_lookup_string(node, "op"));
-    if (json_object_has_member(node, "status"))
-        g_string_append_printf(out, " %d", (int)json_object_get_int_member(node, "status"));
+    if (json_object_has_member(node, "argv")) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        g_autoptr(GRegex) letter =
+            g_regex_new("/usr/bin/(?=\\w\\b)|/\\S*/(?=read-settings)", 0, 0, NULL);
+        g_autofree char *short_line = NULL;
+
+        append_expression(line, json_object_get_member(node, "argv"), TRUE);
+        short_line = g_regex_replace_literal(letter, line->str, -1, 0, "", 0, NULL);
+        g_string_append(out, short_line);
+        return;
+    }
+    g_string_append(out, pb_lookup_string(node, "op"));
     append_members(out, node);
     append_members(out, pb_lookup_object(node, "target"));
     if (json_object_has_member(node, "pipefail"))
@@ -214,7 +251,10 @@ char *pbt_shell_abbreviate(const char *script, const PbShellOptions *options)
     g_autoptr(GError) error = NULL;
     g_autoptr(JsonObject) request = pb_shell_compile(script, options, &error);
     g_autofree char *text = request ? pb_json_object_to_text(request) : NULL;
-    g_autoptr(PbRequest) valid = text ? pb_request_new(text, strlen(text), NULL, &error) : NULL;
+    g_autoptr(PbRequest) valid =
+        text ? pb_request_new(text, strlen(text),
+                              (const char *[]){PB_SECRET_MARK "SITE_SECRET", NULL}, &error)
+             : NULL;
     GString *out;
 
     if (!valid)

@@ -10,9 +10,9 @@ static const PbtShellCase directories[] = {
     {"cd link; cd ..; a", "chdir /home/alice(a)"},
     {"cd link; id >../f", "chdir /tmp(redirect stdout file ../f(id))"},
     {"cd /tmp; cd - >/dev/null; a $OLDPWD",
-     "chdir /home/alice(each(redirect stdout dev-null(printf '%s\\n' /home/alice), a /tmp))"},
+     "chdir /home/alice(each(redirect stdout dev-null(print /home/alice\n), a /tmp))"},
     {"cd link; sudo sh -c 'a $PWD'; sh -c 'echo $PWD'",
-     "chdir /tmp(each(run-as root(a /tmp), echo /home/alice/link))"},
+     "chdir /tmp(each(run-as root(a /tmp), print /home/alice/link\n))"},
     {"a && cd bin && b || exit 1; c",
      "each(alt(seq(a, " PROBE(
          "/home/alice/bin") "), exit 1), chdir /home/alice/bin(each(alt(b, exit 1), c)))"},
@@ -22,9 +22,8 @@ static const PbtShellCase directories[] = {
     {"a && cd link && sudo b",
      "seq(a, " PROBE(
          "/home/alice/link") ", seq(alt(test /home/alice/link -ef /tmp, "
-                             "each(redirect stdout stderr(printf 'cd: %s has stopped leading to "
-                             "%s\\n' "
-                             "/home/alice/link /tmp), exit 126)), chdir /tmp(run-as root(b))))"},
+                             "each(print stderr cd: /home/alice/link has stopped leading to "
+                             "/tmp\n, exit 126)), chdir /tmp(run-as root(b))))"},
     {"mkdir d && cd d && a >../f",
      "seq(mkdir d, " PROBE("/home/alice/d") ", chdir /home/alice/d(redirect stdout file ../f(a)))"},
     {"a && cd d && ../b", "seq(a, " PROBE("/home/alice/d") ", chdir /home/alice/d(env ../b))"},
@@ -39,7 +38,15 @@ static const PbtShellCase directories[] = {
     {"cd bin && mv ~/bin ~/old && sudo a", "!column 29: an earlier step renames the current"},
     {"sudo mv /home/alice /home/old; sudo a", "!an earlier step renames"},
     {"cd bin; mv ../bin ../old; cd sub", "!the path of the current directory"},
-    {"rmdir bin; cd bin; a", "!the current directory here"},
+    {"cd missing; a", "each(let PWD /home/alice, seq(" PROBE(
+                          "/home/alice/missing") ", let PWD /home/alice/missing), "
+                                                 "capture PWD.2 expect /home/alice(print ${PWD}), "
+                                                 "chdir ${PWD.2}(a))"},
+    {"a; cd d; sudo b", "each(let PWD /home/alice, a, seq(" PROBE(
+                            "/home/alice/d") ", let PWD /home/alice/d), "
+                                             "capture PWD.2 expect /home/alice/d(print ${PWD}), "
+                                             "chdir ${PWD.2}(run-as root(b)))"},
+    {"a && cd bin; mv ~/bin ~/old; b", "!a plan would have to enter it again"},
     {"cd link/../none && a", "!\"..\" after a directory"},
     {"set -e; { cd bin; a; } <f; b", "!column 28: the current directory here cannot be compiled: a "
                                      "plan would have to enter it again"},
@@ -91,7 +98,7 @@ static void test_a_script_can_leave_a_useless_directory(void)
 {
     static const PbtShellCase gone[] = {
         {"cd /tmp && sudo id", "chdir /tmp(run-as root(id))"},
-        {"echo a >/f", "redirect stdout file /f(echo a)"},
+        {"echo a >/f", "redirect stdout file /f(print a\n)"},
         {"echo; sudo id", "!column 7: this needs the current directory, which has been deleted"},
         {"cd ..", "!has been deleted"},
         {NULL},

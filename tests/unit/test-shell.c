@@ -23,7 +23,7 @@ static const PbtShellCase words[] = {
      "a /home/alice /home/alice/x /root '~' 'x~' P=/home/alice/y '--p=~/y'"},
     {"a {} {x} '{x,y}' [", "a '{}' '{x}' '{x,y}' '['"},
     {"a *.txt '*'.txt .h* */ none*", "a a.txt b.txt '*.txt' .hidden.txt bin/ link/ 'none*'"},
-    {"echo; a ?.txt", "each(echo, a a.txt b.txt)"},
+    {"echo; a ?.txt", "each(print \n, a a.txt b.txt)"},
     {NULL},
 };
 
@@ -33,15 +33,15 @@ static const PbtShellCase order[] = {
     {"a || b && c", "seq(alt(a, b), c)"},
     {"a | b |& c", "pipe last(a, redirect stderr stdout(b), c)"},
     {"a && { b; c; } && (d; e)", "seq(a, each(b, c), each(d, e))"},
-    {"a; X=1", "each(a, true)"},
+    {"a; X=1", "each(a, status 0)"},
     {"set -euo pipefail\na | b\nc || d\ne", "seq(pipe(a, b), alt(c, d), e)"},
-    {"set -e; a && b; c", "seq(alt(with-accepted-exit-codes(a), b), c)"},
+    {"set -e; a && b; c", "seq(if(a, b), c)"},
     {"set -e; { a; b; } || c", "alt(each(a, b), c)"},
     {"set -e; a; set +e; b; c", "seq(a, each(b, c))"},
     {"a || exit; b", "seq(a, b)"},
     {"a || { b; exit 1; }; c", "each(alt(a, each(b, exit 1)), c)"},
-    {"a; exit 0; b", "each(a, true)"},
-    {"a; trap 'b' EXIT; c; d", "each(a, finally(each(c, d), each(b, true)))"},
+    {"a; exit 0; b", "each(a, exit 0)"},
+    {"a; trap 'b' EXIT; c; d", "each(a, finally(each(c, d), each(b, status 0)))"},
     {"set -e; trap 'b $D' EXIT; D=x; c", "finally(c, alt(b x, exit))"},
     {NULL},
 };
@@ -52,7 +52,7 @@ static const PbtShellCase redirections[] = {
     {"a &>/dev/null </dev/null", "redirect both dev-null(with-stdin-from (a))"},
     {"a >&2; b >/dev/stderr", "each(redirect stdout stderr(a), redirect stdout stderr(b))"},
     {"a <f", "with-stdin-from f(a)"},
-    {">/f", "redirect stdout file /f(true)"},
+    {">/f", "redirect stdout file /f(print )"},
     {"a <<<\"$USER x\"", "with-stdin-from alice x\n(a)"},
     {"a <<E | b\n$USER \\$ \"\\\"\nE", "pipe last(with-stdin-from alice $ \"\\\"\n(a), b)"},
     {"a <<'E'\n$USER\\\nE\nb", "each(with-stdin-from $USER\\\n(a), b)"},
@@ -67,7 +67,7 @@ static const PbtShellCase state[] = {
     {"cd /tmp || exit 1; a $PWD", "chdir /tmp(a /tmp)"},
     {"mkdir d && cd d && a",
      "seq(mkdir d, redirect stdout dev-null(stat /home/alice/d/.), chdir /home/alice/d(a))"},
-    {"cd link; pwd", "printf '%s\\n' /home/alice/link"},
+    {"cd link; pwd", "print /home/alice/link\n"},
     {"X=1; a $X", "a 1"},
     {"X=1 a $TWO; b", "each(env X=1 a a b, b)"},
     {"export X=$TWO LANG=C; a", "setenv LANG C(env 'X=a  b' a)"},
@@ -76,22 +76,24 @@ static const PbtShellCase state[] = {
     {"ls", "/usr/bin/ls"},
     {"PATH=~/bin:$PATH; mine", "setenv PATH /home/alice/bin:/usr/bin(/home/alice/bin/mine)"},
     {"a; PATH=/opt/x:$PATH ls", "each(a, setenv PATH /opt/x:/usr/bin(env ls))"},
-    {"command -v ls", "setenv PATH /usr/bin(/usr/bin/which ls)"},
+    {"command -v ls", "print /usr/bin/ls\n"},
+    {"sudo a; command -v ls", "each(run-as root(a), setenv PATH /usr/bin(/usr/bin/which ls))"},
     {NULL},
 };
 
 /* tests/system/test-builtins.c holds the results against bash's. */
 static const PbtShellCase builtins[] = {
-    {"echo -n a b", "echo -n a b"},
-    {"echo --help", "printf -- '--help\\n'"},
-    {"printf '%5s %d\\n' a 1", "printf '%5s %d\\n' a 1"},
-    {"printf '%s\\n' --version", "printf -- '%s\\n' --version"},
-    {"printf '%.1f%%' 2.25", "printf -- 2.2%%"},
+    {"echo -n a b", "print a b"},
+    {"echo --help", "print --help\n"},
+    {"printf '%5s %d\\n' a 1", "print     a 1\n"},
+    {"printf '%.1f%%' 2.25", "print 2.2%"},
+    {"printf 'a\\0b'", "each(print a, printf '\\000', print b)"},
     {"LANG=de_DE.UTF-8 printf %f 1", "!cannot be compiled"},
-    {"[ -r a -a 1 -lt 2 ]", "'[' -r a -a 1 -lt 2 ']'"},
+    {"[ -r a -a 1 -lt 2 ]", "test -r a"},
     {"[ -f -f ]", "test -f ./-f"},
-    {"[ = = = -o -d a ]", "alt(true, test -d a)"},
-    {"[ 1 -lt 99999999999999999999 ]", "!cannot be compiled"},
+    {"[ = = x -o -d a ]", "test -d a"},
+    {"a; [ 1 -lt x ]", "each(a, print stderr [: integer expression expected\n, status 2)"},
+    {"true; : x; false || a", "a"},
     {NULL},
 };
 
@@ -105,7 +107,7 @@ static const PbtShellCase sudo[] = {
     {"sudo DEBIAN_FRONTEND=noninteractive X=1 ls",
      "run-as root(setenv DEBIAN_FRONTEND noninteractive(env X=1 ls))"},
     {"X=1 LC_ALL=C sudo a", "run-as root(setenv LC_ALL C(a))"},
-    {"X=1 sudo -E a", "run-as root(env X=1 a)"},
+    {"X=1 sudo -EH a", "run-as root(env 'TWO=a  b' EMPTY= X=1 a)"},
     {"sudo --preserve-env=TOKEN a", "run-as root(env TOKEN=secret a)"},
     {"sudo a ~ $USER", "run-as root(a /home/alice alice)"},
     {"sudo bash -lc 'a ~ $USER $SUDO_USER'", "run-as root(a /root root alice)"},
@@ -118,51 +120,37 @@ static const PbtShellCase sudo[] = {
 };
 
 static const PbtShellCase refusals[] = {
-    {"echo $(date)", "!column 6: command substitution $(…) cannot be compiled: run that"},
-    {"a\n  b `c`", "!line 2, column 5: command substitution"},
-    {"é; echo $?", "!column 9: the exit status $?"},
-    {"a; for i in 1; do b; done", "!column 4: a for loop"},
+    {"echo <(date)", "!column 6: process substitution <(…) cannot be compiled: use a pipe"},
+    {"a\n  b `c $-`", "!line 2, column 8: the shell's own $-"},
+    {"é; echo $!", "!column 9: the process id $!"},
     {"sleep 9 &", "!column 9: a background command (&) cannot be compiled: drop the & and run the "
                   "job with --detach"},
-    {"sudo bash -c 'a; b $(c)'", "!column 20: command substitution"},
-    {"bash -c \"a \\$(c)\"", "!column 1, in that command's script at column 3"},
-    {"if a; then b; fi", "!--allow-opaque"},
+    {"sudo bash -c 'a; b $$'", "!column 20: the process id $$"},
+    {"bash -c \"a \\$\\$\"", "!column 1, in that command's script at column 3"},
+    {"eval a", "!--allow-opaque"},
     {"a $NONE", "!column 3: the unset variable $NONE"},
     {"sudo bash -c 'a $TOKEN'", "!sudo drops the caller's variables"},
-    {"a $RANDOM", "!the shell's own $RANDOM"},
-    {"IFS=: a", "!setting IFS"},
-    {"a; b *.txt", "!column 6: the glob \"*.txt\" cannot be compiled: an earlier step"},
-    {"echo >f; b *", "!an earlier step"},
-    {"sudo bash -c 'ls /root/*'", "!closed to you"},
-    {"a && X=1; b $X", "!the value of $X here"},
-    {"a && export X=1; b", "!the value of $X here"},
-    {"a && cd /tmp; b", "!the current directory here"},
-    {"cd /missing; rm x", "!the current directory here"},
+    {"a $PPID", "!the shell's own $PPID"},
+    {"UID=1 a", "!setting UID"},
+    {"X=1; a && export X; b", "!the value of $X here"},
     {"a && set -e; b; c", "!the effect of `set` here"},
-    {"a {x,y}", "!brace expansion"},
-    {"a {1..3}", "!brace expansion"},
-    {"a $((1+1))", "!arithmetic"},
-    {"a ${USER%x}", "!this form of ${…}"},
+    {"a $USER{x,y}", "!brace expansion"},
+    {"a $((1/0))", "!arithmetic"},
+    {"a ${USER@Q}", "!this form of ${…}"},
     {"a <(b)", "!process substitution"},
     {"a 3>f", "!file descriptors"},
     {"a >/dev/tcp/x/1", "!file descriptors"},
     {"a >$TWO", "!exactly one name"},
     {"a >missing/../f", "!cannot be seen yet"},
-    {"f() { a; }; f", "!a function"},
-    {"X=(a b)", "!an array"},
-    {"X+=a", "!this form of assignment"},
-    {"! a", "!negation"},
-    {"source x", "!the builtin `source`"},
-    {"set -x; a", "!this use of `set`"},
-    {"a; exit 256", "!this use of `exit`"},
+    {"f() { a; f; }; f", "!calls itself"},
+    {"X[2]=a", "!this use of an array"},
     {"trap a INT; b", "!this trap"},
-    {"trap a EXIT; trap b EXIT", "!the builtin `trap`"},
-    {"printf %q x", "!this use of `printf`"},
+    {"printf %q 'x y'", "!this use of `printf`"},
     {"sh -c 'echo -e x'", "!this use of `echo`"},
     {"sh -c 'a &>f'", "!sh is not always bash"},
     {"nginx -t", "!write \"/usr/sbin/nginx"},
     {"echo pw | sudo -S a", "!column 11: sudo's option \"-S\" cannot be honoured"},
-    {"sudo -E a", "!--preserve-env=NAME"},
+
     {"sudo -u '#0' a", "!not a number"},
     {"sudo -i", "!no terminal"},
     {"a 'b", "!column 3: this quote is never closed"},
@@ -174,42 +162,47 @@ static const PbtShellCase refusals[] = {
     {NULL},
 };
 
+/* $- is what does not compile here. */
 static const PbtShellCase opaque[] = {
-    {"sudo a && b $(c) | d", "seq(run-as root(a), pipe last(setenv PATH /usr/bin(system bash b "
-                             "$(c)), setenv PATH /usr/bin(env d)))"},
-    {"sudo bash -c 'a; for i in 1; do b $i; done; c'",
-     "run-as root(each(a, system bash for i in 1; do b $i; done, c))"},
-    {"sudo sh -c 'x=$(a); b; c $x; d'", "run-as root(each(system sh x=$(a); b; c $x, d))"},
-    {"sudo sh -c 'a; b; echo $?; c'", "run-as root(each(a, system sh b; echo $?, c))"},
-    {"sudo sh -c 'a; . f; b; c'", "run-as root(each(a, system sh . f; b; c))"},
+    {"sudo a && b $- | d", "seq(run-as root(a), pipe last(setenv PATH /usr/bin(system bash b $-), "
+                           "setenv PATH /usr/bin(env d)))"},
+    {"sudo bash -c 'a; for i in 1; do b $i $-; done; c'",
+     "run-as root(each(a, system bash for i in 1; do b $i $-; done, c))"},
+    {"sudo sh -c 'x=$-; b; c $x; d'", "run-as root(each(system sh x=$-; b; c $x, d))"},
+    {"sudo sh -c 'a; x=$(b); c $x $-; d'", "run-as root(each(a, system sh x=$(b); c $x $-, d))"},
+    {"sudo sh -c 'a; f() { b; }; f $-; c'", "run-as root(each(a, system sh f() { b; }; f $-; c))"},
+    {"sudo sh -c 'a; b; echo $? $-; c'", "run-as root(each(a, system sh b; echo $? $-, c))"},
+    {"sudo bash -c 'if a; then b; elif [[ $- ]]; then c $-; fi'",
+     "run-as root(if(a, b, if(system bash [[ $- ]], system bash c $-)))"},
+    {"sudo sh -c 'a; . ./f; b; c'", "run-as root(each(a, system sh . ./f; b; c))"},
     {"sudo sh -c 'a & b'", "run-as root(each(allow-background(system sh a &), b))"},
     {"sudo sh -c 'a & b; wait; c'",
      "run-as root(each(allow-background(system sh a & b; wait), c))"},
-    {"sudo sh -ec 'X=1; cd /tmp; a $(b $X); c'",
-     "run-as root(chdir /tmp(seq(system sh X='1'; set -e; a $(b $X), c)))"},
-    {"sudo sh -c 'a <<E && b\n$(c)\nE'", "run-as root(seq(system sh a <<E\n$(c)\nE, b))"},
-    {"sudo sh -c 'a $(b $1)' _ x", "run-as root(sh -c 'a $(b $1)' _ x)"},
-    {"sudo chown $(whoami) f", "!a step has one identity"},
-    {"for i in 1; do sudo a; done", "!a step has one identity"},
+    {"sudo sh -ec 'X=1; cd /tmp; a $- $X; c'",
+     "run-as root(chdir /tmp(seq(system sh X='1'; set -e; a $- $X, c)))"},
+    {"sudo sh -c 'a <<E && b\n$-\nE'", "run-as root(seq(system sh a <<E\n$-\nE, b))"},
+    {"sudo sh -c 'a $- $1' _ x", "run-as root(sh -c 'a $- $1' _ x)"},
+    {"sudo a $-", "!a step has one identity"},
+    {"for i in 1; do sudo a; b $-; done", "!a step has one identity"},
     {"a 'b", "!never closed"},
     {NULL},
 };
 
 static const PbtShellCase exits[] = {
-    {"exit 3", "each(true, exit 3)"},
+    {"exit 3", "each(print , status 3)"},
     {"a || exit 1; b", "each(alt(a, exit 1), b)"},
     {"a && exit 0; b", "each(seq(a, exit 0), b)"},
     {"a && exit; b", "each(seq(a, exit 0), b)"},
-    {"a; exit; b", "a"},
+    {"a; exit; b", "each(a, exit)"},
     {"a || { b; exit; }; c", "each(alt(a, each(b, exit)), c)"},
     {"a || { X=1; exit; }; c", "each(alt(a, exit 0), c)"},
     {"(a || exit 2; b); c", "each(block(each(alt(a, exit 2), b)), c)"},
-    {"sudo sh -c 'exit 3'", "run-as root(block(each(true, exit 3)))"},
+    {"sudo sh -c 'exit 3'", "run-as root(each(true, status 3))"},
     {"{ a || exit; b; } >/f; c",
-     "each(redirect stdout file /f(alt(seq(a, each(b, true)), exit)), c)"},
-    {"trap 'exit 4' EXIT; a", "finally(a, each(true, exit 4))"},
-    {"trap 'a; exit' EXIT; b", "!this use of `exit`"},
-    {"a; (exit)", "!this use of `exit`"},
+     "each(redirect stdout file /f(alt(seq(a, each(b, status 0)), exit)), c)"},
+    {"trap 'exit 4' EXIT; a", "finally(a, exit 4)"},
+    {"trap 'a; exit' EXIT; b", "finally(b, each(let status {status}, a, exit ${status}))"},
+    {"a || exit $?; b", "each(alt(a, exit), b)"},
     {"a || exit; b; c || exit; d || exit; e; f || exit; g; h || exit; i",
      "each(alt(a, exit), b, alt(seq(c, d), exit), e, seq(f, each(g, seq(h, i))))"},
     {NULL},
@@ -218,8 +211,9 @@ static const PbtShellCase exits[] = {
 static const PbtShellCase masks[] = {
     {"umask 077; a >f; sudo b", "umask 077(each(redirect stdout file f(a), run-as root(b)))"},
     {"(umask go=; a); b", "each(umask 077(a), b)"},
-    {"umask; umask u-x,g+w; umask; umask -S", "each(echo 0022, echo 0102, echo u=rw,g=rwx,o=rx)"},
-    {"umask 0; sudo sh -c umask", "run-as root(echo 0022)"},
+    {"umask; umask u-x,g+w; umask; umask -S",
+     "each(print 0022\n, print 0102\n, print u=rw,g=rwx,o=rx\n)"},
+    {"umask 0; sudo sh -c umask", "run-as root(each(true, print 0022\n))"},
     {"sudo sh -c 'umask 002; a'", "!must include 022"},
     {"a && umask 077; b", "!the umask here"},
     {"umask 8", "!this use of `umask`"},
@@ -245,19 +239,21 @@ static const PbtShellCase handover[] = {
     {"a $((1/0)); b\nc", "seq(system bash a $((1/0)); b\ntrue, c)"},
     {"a $((1/0)); b", "seq(system bash a $((1/0)); true, b)"},
     {"set -E; trap a ERR; b", "system bash set -E; trap a ERR; b"},
-    {"v=w; w=1; a ${!v}", "system bash v='w'; w='1'; a ${!v}"},
-    {"v=TOKEN; a ${!v}", "system bash v='TOKEN'; export TOKEN='secret'; a ${!v}"},
-    {"v=x; x=$(a); b ${!v}", "system bash v='x'; x=$(a); b ${!v}"},
-    {"cd /tmp; a $(cd -)", "chdir /tmp(system bash export OLDPWD='/home/alice'; a $(cd -))"},
-    {"cd link; a $(pwd)", "chdir /tmp(system bash [ '/home/alice/link' -ef . ] && cd "
-                          "'/home/alice/link'; unset OLDPWD; a $(pwd))"},
-    {"umask 077; a $(b)", "umask 077(system bash a $(b))"},
-    {"a; b; (c $?)", "each(a, system bash b; (c $?))"},
-    {"a; b $SECONDS", "system bash a; b $SECONDS"},
+    {"v=w; w=1; a ${!v} $-", "system bash v='w'; w='1'; a ${!v} $-"},
+    {"v=TOKEN; a ${!v} $-", "system bash v='TOKEN'; export TOKEN='secret'; a ${!v} $-"},
+    {"v=x; x=$(a); b ${!v} $-", "system bash v='x'; x=$(a); b ${!v} $-"},
+    {"cd /tmp; a $(cd -) $-", "chdir /tmp(system bash export OLDPWD='/home/alice'; a $(cd -) $-)"},
+    {"cd link; a $(pwd) $-", "chdir /tmp(system bash [ '/home/alice/link' -ef . ] && cd "
+                             "'/home/alice/link'; unset OLDPWD; a $(pwd) $-)"},
+    {"umask 077; a $-", "umask 077(system bash a $-)"},
+    {"a; b; (c $? $-)", "each(a, system bash b; (c $? $-))"},
+    {"a; b $SECONDS $-", "system bash a; b $SECONDS $-"},
+    {"IFS=:; set -f; a $-", "system bash IFS=':'; set -f; a $-"},
+    {"PGPASSWORD=x; export PGPASSWORD; a $-", "setenv PGPASSWORD x(system bash a $-)"},
     {"a $(b $$); c", "system bash a $(b $$); c"},
-    {"a && cd /tmp; b", "system bash a && cd /tmp; b"},
+    {"a && umask 077; b", "system bash a && umask 077; b"},
     {"set -e; { cd bin; a; } <f; b", "system bash set -e; { cd bin; a; } <f; b"},
-    {"a; b $(a)", "each(a, system bash hash -p '/usr/bin/a' -- 'a'; b $(a))"},
+    {"a; b $(a) $-", "each(a, system bash hash -p '/usr/bin/a' -- 'a'; b $(a) $-)"},
     {NULL},
 };
 
@@ -311,7 +307,8 @@ static void test_a_sandbox_has_its_own_files_and_variables(void)
     static const PbtShellCase cases[] = {
         {"ls ~ >f", "redirect stdout file f(ls /workspace)"},
         {"a $TOKEN", "!unset variable"},
-        {"a *", "!a sandbox has its own files"},
+        {"a * $(id -u)", "each(glob files {wild '*'}, capture id(id -u), glob words {split ${id}}, "
+                         "a ${files} ${words})"},
         {"a >/tmp/f", "!name a file beneath /workspace"},
         {"cd d && mv ../d ../e && a", "!a plan would have to enter it again"},
         {"sudo a", "!no sudo in a sandbox"},
@@ -326,9 +323,21 @@ static void test_a_sandbox_has_its_own_files_and_variables(void)
 
 static void test_a_script_cannot_exhaust_the_compiler(void)
 {
-    static const char *const pieces[] = {
-        "(",    "{ ", "$(", "${", "\"$(", "a;", "sudo ", "$USER", "X=$TWO$TWO; TWO=$X$X$X$X;",
-        "X=1 ", ">f "};
+    static const char *const scripts[] = {
+        "a {1..999999999}",
+        "f() { f; f; f; }; f",
+        "x=x; a $((x))",
+        "printf %9999s {1..9999}{1..9}",
+        "f() { a; a; a; a; }; g() { f; f; f; f; }; h() { g; g; g; g; }; i() { h; h; h; h; }; j() { "
+        "i; i; i; i; }; k() { j; j; j; j; }; k",
+
+    };
+    static const char *const pieces[] = {"(",     "{ ",          "$(",
+                                         "${",    "\"$(",        "a;",
+                                         "sudo ", "$USER",       "X=$TWO$TWO; TWO=$X$X$X$X;",
+                                         "X=1 ",  ">f ",         "{a,b}",
+                                         "$((",   "if a; then ", "[[ ( ",
+                                         "! "};
     const PbShellOptions options = pbt_shell_options();
 
     for (gsize i = 0; i < G_N_ELEMENTS(pieces); i++) {
@@ -339,6 +348,11 @@ static void test_a_script_cannot_exhaust_the_compiler(void)
              count < (strchr(pieces[i], '=') && strchr(pieces[i], ';') ? 100 : 100000); count++)
             g_string_append(script, pieces[i]);
         found = pbt_shell_abbreviate(script->str, &options);
+        g_assert_cmpint(*found, ==, '!');
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        g_autofree char *found = pbt_shell_abbreviate(scripts[i], &options);
+
         g_assert_cmpint(*found, ==, '!');
     }
 }
@@ -365,7 +379,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/shell/redirections-nest-left-to-right", redirections,
                          pbt_shell_test_cases);
     g_test_add_data_func("/shell/steps-get-the-shells-state", state, pbt_shell_test_cases);
-    g_test_add_data_func("/shell/a-builtin-stays-itself-where-programs-agree", builtins,
+    g_test_add_data_func("/shell/a-builtin-starts-a-process-only-for-files-and-bytes", builtins,
                          pbt_shell_test_cases);
     g_test_add_data_func("/shell/sudo-and-inner-shells-are-opened-up", sudo, pbt_shell_test_cases);
     g_test_add_data_func("/shell/a-refusal-names-construct-and-place", refusals,

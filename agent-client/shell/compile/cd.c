@@ -98,6 +98,8 @@ static PbPiece enter(const PbScope *scope, const PbInvocation *call, const char 
                          from_here ? pb_arena_printf(compiler->arena, "./%s", target) : path),
             from_here);
         piece.failed = call->state;
+        if (!closed && leads_to_directory(scope, path))
+            pb_mark_step(scope, piece.node)->answer = &PB_LIKELY_SILENCE;
         /* bash would go on in the old directory. It is plainer and safer to end there. */
         piece.stops = call->mode == PB_MODE_FLOW && call->command->stands_alone && !scope->tested &&
                       (!closed || from_here) && leads_to_directory(scope, path);

@@ -224,7 +224,11 @@ static const char *find_subject(const PbScope *scope, JsonObject *node)
 
     if (pb_lookup_is(node, "op", "run")) {
         const GPtrArray *words = pb_term_get_items(scope, pb_mark_get(scope->compiler, node)->term);
-        const char *program = words->len ? pb_term_get_prefix(words->pdata[0]) : "";
+        const char *program = "env";
+
+        for (guint i = 0; i < words->len && (g_str_equal(program, "env") || strchr(program, '='));
+             i++)
+            program = pb_term_get_prefix(words->pdata[i]);
 
         if (g_str_has_suffix(program, "/read-settings"))
             return "setting";

@@ -20,6 +20,7 @@ typedef struct {
     const PbInvocation *call;
     const PbTerm *words; /* of a `for`, or NULL */
     PbJump jump;
+    gboolean is_last; /* the round at hand */
 } Loop;
 
 static const PbCommand *get_child(const Loop *loop, guint index)
@@ -27,12 +28,14 @@ static const PbCommand *get_child(const Loop *loop, guint index)
     return loop->call->command->children->pdata[index];
 }
 
+/* With PB_MODE_STATUS, more rounds may follow unless `is_last`. */
 static PbPiece compile_part(const Loop *loop, const PbCommand *command, PbState state, PbMode mode)
 {
     const PbDescent *descent = loop->call->descent;
 
-    return mode == PB_MODE_FLOW ? descent->command(loop->scope, command, state, mode)
-                                : pb_piece_keep(loop->scope, descent, command, state);
+    return mode == PB_MODE_FLOW || loop->is_last
+               ? descent->command(loop->scope, command, state, mode)
+               : pb_piece_keep(loop->scope, descent, command, state);
 }
 
 /* One round after its condition. `word` is that of a `for`. */
@@ -98,6 +101,8 @@ static gboolean write_out(Loop *loop, PbState state, PbPiece *whole)
     if (words && words->len > MAX_SIMILAR_ROUNDS &&
         (!may_go_on(loop, words->len, 0) || !reads_variable(loop)))
         return FALSE;
+    if (!words && pb_piece_reads_status(scope, &state, get_child(loop, 0)))
+        return FALSE;
     *whole = pb_piece_of(NULL, state);
     for (guint i = 0; state.reached && (!words || i < words->len) && !scope->compiler->error; i++) {
         const PbPiece condition =
@@ -109,7 +114,9 @@ static gboolean write_out(Loop *loop, PbState state, PbPiece *whole)
             return FALSE;
         if (condition.failed.reached)
             break;
-        *whole = compile_round(loop, words ? words->pdata[i] : NULL, condition.succeeded, mode);
+        loop->is_last = words && i + 1 == words->len;
+        *whole = compile_round(loop, words ? words->pdata[i] : NULL, condition.succeeded,
+                               words && !loop->is_last ? PB_MODE_FLOW : mode);
         nodes += pb_emitted_count(whole->node);
         g_array_append_val(pieces, *whole);
 
@@ -237,17 +244,18 @@ PbPiece pb_compile_loop(PbScope *scope, const PbInvocation *call)
 
     scope->loop = &loop.jump;
     scope->bars_opaque = TRUE;
-    scope->tested = call->mode == PB_MODE_STATUS || outer.tested;
+
     if (!write_out(&loop, expansion.state, &piece)) {
 
         scope->compiler->changes = changes;
         scope->at_exit = at_exit;
         loop.jump = fresh;
+        loop.is_last = FALSE;
         piece = keep_loop(&loop, expansion.state);
     }
     scope->loop = outer.loop;
     scope->bars_opaque = outer.bars_opaque;
-    scope->tested = outer.tested;
+
     scope->repeats = outer.repeats;
     return pb_piece_after(&expansion, pb_piece_land(scope, &loop.jump, piece));
 }

@@ -76,7 +76,7 @@ static JsonObject *admit(Hold *hold, JsonObject *node, const PbMark *mark)
                 scope, pb_term_text(scope, options->sandboxed ? options->cwd : "/"), node);
         return node;
     }
-    if (lost || mark->needs[PB_NEED_DIRECTORY] != hold->setting)
+    if (lost || (moved && directory->term) || mark->needs[PB_NEED_DIRECTORY] != hold->setting)
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_REENTERED_DIRECTORY, NULL);
     if (moved)
         pb_compiler_fail(scope, scope->offset,

@@ -16,8 +16,6 @@
 #define WORD(text) pb_term_text(scope, text)
 #define READER PB_PKGLIBEXECDIR "/read-settings"
 
-static const PbPrediction SILENCE = {"", 0, PB_CERTAINTY_LIKELY, TRUE};
-
 typedef struct {
     const PbScope *scope;
     const PbInvocation *call;
@@ -149,7 +147,7 @@ static PbPiece read_later(Source source)
         pb_emit_snapshot(scope, &failure, "status", PB_TERM(scope, "status", NULL));
 
     if (check && source.public_path)
-        pb_mark_step(scope, check)->answer = &SILENCE;
+        pb_mark_step(scope, check)->answer = &PB_LIKELY_SILENCE;
     failure = pb_emit_then(
         scope, failure,
         pb_emit_if(scope, pb_emit_test(scope, PB_TERM(scope, "equal", status, WORD("1"))),

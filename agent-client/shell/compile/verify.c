@@ -88,7 +88,8 @@ static void construct(const PbScope *scope, JsonObject *plan)
 {
     g_autofree char *text = pb_json_object_to_text(plan);
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbRequest) request = pb_request_new(text, strlen(text), NULL, &error);
+    g_autoptr(PbRequest) request =
+        pb_request_new(text, strlen(text), scope->compiler->secrets, &error);
     const char *colon = request ? NULL : strstr(error->message, ": ");
     g_autofree char *pointer = NULL;
     const PbScope *place;

@@ -12,6 +12,8 @@ enum {
     MAX_COPIED_SIZE = 24,
 };
 
+const PbPrediction PB_LIKELY_SILENCE = {"", 0, PB_CERTAINTY_LIKELY, TRUE};
+
 static JsonObject *keep(const PbScope *scope, JsonObject *node)
 {
     return pb_arena_keep(scope->compiler->arena, node, (GDestroyNotify)json_object_unref);

@@ -25,6 +25,9 @@ typedef struct {
     gboolean is_tame; /* whatever it prints has no wildcard */
 } PbPrediction;
 
+/* Of a step that only checks something, which holds now. */
+extern const PbPrediction PB_LIKELY_SILENCE;
+
 /* What is remembered of a node until the plan is whole. Every step has one. */
 typedef struct {
     PbScope scope; /* as it was at the node's command */

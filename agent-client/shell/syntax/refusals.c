@@ -151,9 +151,9 @@ static const struct {
                                       "-i, -r or -x, and use local only in a function")},
     [PB_REFUSAL_USE_OF_UNSET] = {N_("this use of `{0}`"),
                                  N_("give it the names of whole variables, other than PATH")},
-    [PB_REFUSAL_USE_OF_SET] =
-        {N_("this use of `{0}`"),
-         N_("only -a, -e, -f, -u, -x, -o pipefail in bash, and arguments after -- compile")},
+    [PB_REFUSAL_USE_OF_SET] = {N_("this use of `{0}`"),
+                               N_("only -a, -e, -f, -u, -v, -x, -o pipefail in bash, and new "
+                                  "arguments compile, so leave the rest out")},
     [PB_REFUSAL_USE_OF_SHOPT] =
         {N_("this use of `{0}`"),
          N_("only nullglob and inherit_errexit compile, so use find or grep")},
