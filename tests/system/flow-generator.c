@@ -205,7 +205,7 @@ char *pbt_generate_flow_script(GRand *rand)
     if (chance(context, 30))
         add_template(context, "set -e\n");
     if (chance(context, 25))
-        add_template(context, "trap 'echo end $? $n \"${l[@]}\"' EXIT\n");
+        add_template(context, "trap 'echo end $? $n \"${l[@]}\" >>~/work/o1' EXIT\n");
     add_template(context, "%L\n%L\n%L\necho $? \"$x\" \"$y\" $n \"${l[@]}\" $PWD");
     return g_string_free(context.out, FALSE);
 }

@@ -66,7 +66,7 @@ static void test_unseen_relink(void)
 
 static void test_refusal(void)
 {
-    static const char script[] = "touch first && sudo bash -c 'echo $(id -un)'";
+    static const char script[] = "touch first && sudo bash -c 'cat <(id -un)'";
     g_autoptr(PbtProcess) refused = NULL;
     g_autoptr(PbtProcess) run = NULL;
     g_autoptr(JsonObject) result = NULL;
@@ -74,7 +74,7 @@ static void test_refusal(void)
     pbt_allow_all();
     refused = pbt_planctl("alice", "run", "-c", script);
     pbt_assert_status(refused, 125);
-    pbt_assert_contains(refused->err, "column 35: command substitution");
+    pbt_assert_contains(refused->err, "column 34: process substitution");
     g_assert_false(pbt_exists("/home/alice/first"));
     run = pbt_planctl("alice", "run", "--json", "--allow-opaque", "-c", script);
     result = pbt_parse(run->out);

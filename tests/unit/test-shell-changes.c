@@ -84,6 +84,8 @@ static void test_a_name_leads_where_the_shell_would_look(void)
         {"sudo curl -o /usr/local/bin/a x; sudo a", "!changes which program"},
         {"sudo install u /usr/bin/ls; sudo ls",
          "each(run-as root(install u /usr/bin/ls), run-as root(ls))"},
+        {"sudo mv /usr/local /old; sudo a",
+         "each(run-as root(mv /usr/local /old), run-as root(a))"},
         {"ln -sfn bin link; link/mine", "each(ln -sfn bin link, env link/mine)"},
         {"ln -sfn bin link; sudo link/mine", "!write its real path"},
         {NULL},

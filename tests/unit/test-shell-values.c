@@ -40,6 +40,11 @@ static const PbtShellCase values[] = {
     {"S=; a && S=sudo; $S b",
      "each(let S '', seq(a, let S sudo), if(test {equal ${S} ''}, b, run-as root(b)))"},
     {"sudo bash -c \"$(a)\"", "each(capture a(a), run-as root(bash -c ${a}))"},
+    {"set -e; trap 'sudo a' EXIT; b; cd /; c",
+     "each(let PWD /home/alice, finally(seq(b, redirect stdout dev-null(stat //.), let PWD /, "
+     "chdir /(c)), "
+     "each(if(test {equal ${PWD} /home/alice}, chdir /home/alice(alt(run-as root(a), exit))), "
+     "if(test {equal ${PWD} /}, chdir /(alt(run-as root(a), exit))))))"},
     {"$(a) x", "!a program whose name is known only at run time"},
     {"sudo \"$(a)/b\"", "!a program whose name is known only at run time"},
     {"sudo -u \"$(a)\" b", "!an option of sudo that is known only at run time"},

@@ -97,7 +97,13 @@ static PbPiece compile_and_or(PbScope *scope, const PbCommand *chain, PbState st
 
 static PbPiece compile_negation(PbScope *scope, const PbCommand *command, PbState state)
 {
-    const PbPiece inner = pb_piece_test(scope, &DESCENT, command->children->pdata[0], state);
+    PbJump *loop = scope->loop;
+    PbPiece inner;
+
+    /* bash would negate the status of a break on its way out. */
+    scope->loop = NULL;
+    inner = pb_piece_test(scope, &DESCENT, command->children->pdata[0], state);
+    scope->loop = loop;
 
     return (PbPiece){pb_emit_negation(scope, inner.node), inner.failed, inner.succeeded};
 }

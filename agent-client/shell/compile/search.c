@@ -14,6 +14,7 @@ typedef struct {
     const char *next;  /* another program of that name, further on */
     gboolean anything; /* a file of that name, or a directory that cannot be seen */
     gboolean shadowed; /* a step names such a file before the one found */
+    gboolean emptied;  /* or takes one away that an earlier step may have put there */
     gboolean touched;  /* or that one */
     gboolean may_fill; /* an unknown program could write to a directory up to that one's */
     gboolean aimed;    /* and a step names one before it, as `tar -C /usr/local` does */
@@ -29,6 +30,8 @@ static void weigh_changes(const PbScope *scope, const char *directory, const cha
                                             scope, pb_cwd_flatten(scope, trace.real, name), since);
 
     *(holds ? &finding->touched : &finding->shadowed) |= named;
+    finding->emptied |=
+        !holds && pb_changes_touch(scope, pb_cwd_flatten(scope, trace.real, name), since);
     if (!pb_changes_may_fill(scope, trace.real))
         return;
 
@@ -104,7 +107,7 @@ gboolean pb_search_is_outdated(const PbScope *scope, const PbState *state, const
         return FALSE;
     finding = find(scope, state, name, search_path->value,
                    g_hash_table_lookup(scope->compiler->first_runs, name));
-    return finding.shadowed || (finding.touched && finding.next);
+    return finding.shadowed || finding.emptied || (finding.touched && finding.next);
 }
 
 /* Whether the broker, which resolves the program's directory now, could take another than the
@@ -193,7 +196,7 @@ static PbSearch search_own(const PbScope *scope, const PbInvocation *call, const
     const gboolean differs = g_strcmp0(own.found, usual.found) != 0;
     const PbVariable *entry = recall(scope, &call->environment, name);
     const gboolean unsettled =
-        own.shadowed || own.touched || own.may_fill ||
+        own.shadowed || own.emptied || own.touched || own.may_fill ||
         (changes &&
          (own.relative || ((assigned || !own.found) && has_own_directories(search_path))));
     PbSearch search = {name};

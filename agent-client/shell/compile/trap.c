@@ -1,10 +1,13 @@
 #include "agent-client/shell/compile/trap.h"
 
 #include "agent-client/shell/compile/opaque.h"
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/merge.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
 #include "agent-client/shell/syntax/vocabulary.h"
+#include "base/lookup.h"
+#include "plan/language/tree.h"
 
 #include <string.h>
 
@@ -123,6 +126,42 @@ static JsonObject *compile_handler(const PbScope *scope, const PbDescent *descen
     return piece.succeeded.reached ? pb_emit_join(scope, "each", piece.node, NULL) : piece.node;
 }
 
+static gboolean has_other_identity(JsonObject *node)
+{
+    g_autoptr(GPtrArray) children = pb_tree_children(node);
+    gboolean has = pb_lookup_is(node, "op", "run-as");
+
+    for (guint i = 0; !has && i < children->len; i++)
+        has = has_other_identity(children->pdata[i]);
+    return has;
+}
+
+/* A cleanup never asks, so another user's steps are shown in each directory that they may run in.
+ */
+static JsonObject *compile_in_place(const PbScope *scope, const PbDescent *descent,
+                                    const char *text, PbState state)
+{
+    const PbTerm *place = pb_cwd_is_late(&state) ? state.directory->term : NULL;
+    const GPtrArray *choices = place && place->store ? place->store->choices : NULL;
+    const PbChange *changes = scope->compiler->changes;
+    JsonObject *node = compile_handler(scope, descent, text, state);
+
+    if (!choices || !(pb_compiler_escalates(scope) || has_other_identity(node)) ||
+        pb_cwd_is_stale(scope, &state))
+        return node;
+    node = NULL;
+    for (guint i = 0; i < choices->len; i++) {
+        JsonObject *test = pb_emit_test(scope, PB_TERM(scope, "equal", place, choices->pdata[i]));
+
+        scope->compiler->changes = changes;
+        pb_cwd_enter_term(scope, &state, choices->pdata[i]);
+        node = pb_emit_then(
+            scope, node,
+            pb_emit_if(scope, test, compile_handler(scope, descent, text, state), NULL));
+    }
+    return node;
+}
+
 static JsonObject *compile_cleanup(const PbScope *scope, const PbDescent *descent, PbState state)
 {
     const PbTerm *handler = pb_state_read(scope, &state, scope->offset, PB_TRAP);
@@ -135,11 +174,11 @@ static JsonObject *compile_cleanup(const PbScope *scope, const PbDescent *descen
     if (handler && handler->store && !choices)
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_ODD_TRAP, NULL);
     if (!choices)
-        cleanup = compile_handler(scope, descent, pb_term_get_text(handler), state);
+        cleanup = compile_in_place(scope, descent, pb_term_get_text(handler), state);
     for (guint i = 0; choices && i < choices->len; i++) {
         JsonObject *test = pb_emit_test(scope, PB_TERM(scope, "equal", handler, choices->pdata[i]));
         JsonObject *node =
-            compile_handler(scope, descent, pb_term_get_text(choices->pdata[i]), state);
+            compile_in_place(scope, descent, pb_term_get_text(choices->pdata[i]), state);
 
         cleanup = pb_emit_then(scope, cleanup, node ? pb_emit_if(scope, test, node, NULL) : NULL);
     }
