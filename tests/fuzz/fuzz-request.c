@@ -4,7 +4,9 @@
 #include "base/json.h"
 #include "base/scan.h"
 #include "plan/language/bounds.h"
+#include "plan/language/filling.h"
 #include "plan/show/dialog.h"
+#include "plan/show/outline.h"
 #include "plan/show/render.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/read-back.h"
@@ -90,7 +92,7 @@ static void assert_tree_is_the_plan(const PbPlan *plan, const char *rendering)
 }
 
 /* The bits of `choice` say which steps and files need the answer. */
-static void assert_dialog(const PbPlan *plan, guint choice)
+static void assert_dialog(const PbPlan *plan, const PbSequel *sequel, guint choice)
 {
     const guint count = MAX(pb_plan_count_steps(plan), pb_plan_count_files(plan));
     g_autofree gboolean *needed = g_new(gboolean, count);
@@ -99,10 +101,52 @@ static void assert_dialog(const PbPlan *plan, guint choice)
     for (guint i = 0; i < count; i++)
         needed[i] = (choice >> (i % 8)) & 1;
 
-    g_autofree char *text = pb_dialog_render(plan, &(PbNeeds){needed, needed}, &whole);
+    g_autofree char *text = pb_dialog_render(plan, &(PbNeeds){needed, needed, sequel}, &whole);
     pbt_assert_printable(text, TRUE);
     g_assert_null(strpbrk(text, "&<"));
     g_assert_cmpint(g_str_has_prefix(text, "NOT SHOWN"), ==, !whole);
+}
+
+static void set_all(PbValues *values, const PbNode *node, const char *text)
+{
+    for (guint i = 0; pb_node_get_set_name(node, i); i++)
+        pb_values_set(values, pb_node_get_set_name(node, i), pb_words_of(g_strdup(text)), NULL);
+    for (guint i = 0; i < node->children->len; i++)
+        set_all(values, node->children->pdata[i], text);
+}
+
+/* Whatever the values are, what they fill in is refused, or is shown as safely as any plan. Every
+ * value is the request's reason. */
+static void assert_later_question(const PbPlan *plan, guint choice)
+{
+    const PbFlow *flow = pb_plan_get_flow(plan);
+    const char *reason = pb_plan_get_options(plan)->reason;
+    g_autofree const char **pasts = g_new0(const char *, pb_plan_count_steps(plan));
+    g_autoptr(PbValues) values = pb_values_new();
+    PbEvaluation evaluation = pb_evaluation_begin(values, NULL);
+
+    set_all(values, flow->node, reason ? reason : "\xff*");
+
+    g_autoptr(GPtrArray) fillings =
+        pb_fillings_foresee(pb_plan_get_compiled(plan), flow, flow, values);
+    g_ptr_array_extend_and_steal(fillings,
+                                 pb_fillings_lead(pb_plan_get_compiled(plan), flow, &evaluation));
+
+    PbRequest *request = fillings->len > 0
+                             ? pb_fillings_to_request(fillings, pb_plan_get_request(plan), NULL)
+                             : NULL;
+    g_autoptr(PbPlan) filled = request ? pbt_plan_bind_request(request, NULL) : NULL;
+
+    if (!filled)
+        return;
+
+    const PbSequel sequel = {filled, 2, pasts};
+    g_autoptr(PbRows) rows = pb_outline_sequel(plan, &sequel, PB_RENDER_WHOLE);
+    g_autofree char *text = pb_rows_to_text(rows);
+
+    pbt_assert_printable(text, TRUE);
+    assert_places(filled);
+    assert_dialog(plan, &sequel, choice);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -127,6 +171,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pbt_assert_reads_back(plan, rendering);
     assert_places(plan);
     assert_tree_is_the_plan(plan, rendering);
-    assert_dialog(plan, (guint)size);
+    assert_dialog(plan, NULL, (guint)size);
+    assert_later_question(plan, (guint)size);
     return 0;
 }

@@ -60,6 +60,7 @@ system_tests = {
   'run': {'sources': 'client.c', 'marks': 'release rust'},
   'sandbox': {'sources': 'confinement.c', 'marks': 'release rust'},
   'scripts': {'marks': 'rust'},
+  'secrets': {},
   'shell-differential': {'sources': ['script-generator.c'], 'marks': 'rust'},
   'shortages': {'sources': 'fault.c'},
   'soak': {'sources': 'fault.c', 'marks': 'slow'},

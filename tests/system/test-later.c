@@ -360,6 +360,87 @@ static void test_a_job_has_a_limit_of_questions(void)
     pbt_assert_contains(pbt_string(result, "error.message"), "may ask 100 questions");
 }
 
+typedef enum {
+    APPROVED,
+    APPROVED_AFTER_OLD_ANSWERS,
+    APPROVED_AFTER_LEAVING,
+    DENIED, /* these two end the job */
+    CANCELLED,
+    FATES,
+} Fate;
+
+enum {
+    QUESTIONS = 3,
+};
+
+/* Each question's fate is a digit of `fates`. */
+static void live_through(guint fates)
+{
+#define ROUND(n) FETCH("x" n, n) "," AS_ROOT(RUN("'echo'," V("x" n)))
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *job = pbt_submit(alice, SEQ(ROUND("1") "," ROUND("2") "," ROUND("3")));
+    g_autoptr(GPtrArray) digests = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) approved = g_string_new(NULL);
+    Fate fate = APPROVED;
+
+    for (int number = 1; number <= QUESTIONS && fate < DENIED; number++, fates /= FATES) {
+        g_autoptr(JsonObject) preview = await_question(root, job, number);
+
+        fate = fates % FATES;
+        for (guint i = 0; fate == APPROVED_AFTER_OLD_ANSWERS && i < digests->len; i++)
+            g_free(pbt_call_fails(root, job, "Approve", g_variant_new("(s)", digests->pdata[i]),
+                                  "InvalidRequest"));
+        if (fate == APPROVED_AFTER_LEAVING) {
+            pbt_client_free(alice);
+            alice = pbt_client_new("alice");
+            g_variant_unref(pbt_call(alice, job, "Ask", NULL, NULL));
+        }
+
+        g_autoptr(JsonObject) before = pbt_result(root, job);
+        g_assert_cmpstr(pbt_string(before, "stdout"), ==, approved->str);
+        g_ptr_array_add(digests, g_strdup(pbt_string(preview, "digest")));
+        if (fate == CANCELLED)
+            pbt_cancel(alice, job);
+        else
+            answer(job, fate == DENIED ? "Deny" : "Approve", pbt_string(preview, "digest"));
+        if (fate < DENIED)
+            g_string_append_printf(approved, "%d\n", number);
+    }
+
+    g_autoptr(JsonObject) result = pbt_wait(root, job);
+    g_assert_cmpstr(pbt_string(result, "stdout"), ==, approved->str);
+    g_assert_cmpstr(pbt_string(result, "state"), ==,
+                    fate == DENIED      ? "failed"
+                    : fate == CANCELLED ? "cancelled"
+                                        : "succeeded");
+    g_assert_cmpuint(pbt_count_records(job, "decided"), ==, 1 + digests->len);
+    /* After three refusals, a daemon stops asking for a while. */
+    if (fate == DENIED)
+        pbt_daemon_stop();
+}
+
+static gboolean goes_on_after_its_end(guint fates)
+{
+    while (fates > 0 && fates % FATES < DENIED)
+        fates /= FATES;
+    return fates >= FATES;
+}
+
+static void test_a_step_runs_only_on_its_own_yes_whatever_becomes_of_each_question(void)
+{
+    guint lives = 0;
+
+    pbt_rule(OWN_STEPS);
+    for (guint fates = 0; fates < FATES * FATES * FATES; fates++) {
+        if (goes_on_after_its_end(fates))
+            continue;
+        live_through(fates);
+        lives++;
+    }
+    g_assert_cmpuint(lives, ==, 53);
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -387,5 +468,7 @@ int main(int argc, char **argv)
     pbt_add("/later/the-account-is-checked-again-after-the-wait",
             test_the_account_is_checked_again_after_the_wait);
     pbt_add("/later/a-job-has-a-limit-of-questions", test_a_job_has_a_limit_of_questions);
+    pbt_add("/later/a-step-runs-only-on-its-own-yes-whatever-becomes-of-each-question",
+            test_a_step_runs_only_on_its_own_yes_whatever_becomes_of_each_question);
     return g_test_run();
 }

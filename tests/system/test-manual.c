@@ -81,6 +81,20 @@ static void test_every_op_and_error_code_has_an_entry(void)
     assert_all_appear(page, "^ {7}", g_strv_builder_end(codes), "( +[^ 0-9]|$)");
 }
 
+static void test_every_secret_and_function_is_documented(void)
+{
+    g_autofree char *secrets =
+        read_table(PBT_SOURCE "/broker/plan/language/environment.c", "SECRETS");
+    g_autofree char *schema = pbt_read("/usr/share/planbroker/request.schema.json");
+    g_autofree char *page = read_page("planbroker-plan");
+    g_autofree const char **functions = pb_expression_list_functions();
+
+    assert_table_is_printed("SECRETS", secrets);
+    assert_all_appear(schema, "[(|]", find_all(secrets, "\\w+", 0), "[|)]");
+    assert_all_appear(schema, "\"", g_strdupv((char **)functions), "\": \\{");
+    assert_all_appear(strstr(page, "   Functions\n"), " ", g_strdupv((char **)functions), "[, \n]");
+}
+
 static void test_every_op_is_in_the_schema(void)
 {
     g_autofree char *schema = pbt_read("/usr/share/planbroker/request.schema.json");
@@ -168,6 +182,8 @@ int main(int argc, char **argv)
     pbt_add("/manual/every-op-and-error-code-has-an-entry",
             test_every_op_and_error_code_has_an_entry);
     pbt_add("/manual/every-op-is-in-the-schema", test_every_op_is_in_the_schema);
+    pbt_add("/manual/every-secret-and-function-is-documented",
+            test_every_secret_and_function_is_documented);
     pbt_add("/manual/the-table-of-errors-is-printed-in-full",
             test_the_table_of_errors_is_printed_in_full);
     pbt_add("/manual/every-setting-is-shown-with-its-default",

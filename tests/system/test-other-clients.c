@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "harness.h"
 #include "plan/language/request.h"
+#include "value-nodes.h"
 
 #include <string.h>
 
@@ -38,6 +39,15 @@ static const char *const valid[] = {
     "{'op':'workspace','root':'/srv/w','action':'move','items':['a','b/c'],'to':'.'}",
     "{'op':'workspace','root':'/srv/w','action':'rename','items':['a'],'to':'b'}",
     "{'op':'sandbox','workspace':'/srv/w','network':true,'do':" LEAF "}",
+    "{'plan':" LEAF ",'source':'s','env':{'PGPASSWORD':'a/b'}}",
+    SETENV("MYSQL_PWD", "a/b", LEAF),
+    "{'op':'print','text':" F("pad", "'a'," F("status", "")) ",'stream':'stderr'}",
+    "{'op':'capture','name':'x','expect':'a','do':" LEAF "}",
+    "{'op':'glob','name':'x','words':[" F("clock", "") "],'expect':['a']}",
+    "{'op':'read','names':['x'],'raw':true,'separators':':','delimiter':''}",
+    "{'op':'for','name':'x','words':[],'rounds':1,'do':" LEAF "}",
+    "{'op':'while','while':" STATUS("0") ",'do':" LEAF "}",
+    "{'op':'if','if':" TEST("'a'") ",'then':" LEAF "}",
 };
 
 /* Each of these takes the place of each value of each request above. */
@@ -81,7 +91,7 @@ static void vary_members(const Variants *variants, JsonObject *object)
         }
         json_object_set_member(object, name, original);
         /* The leaf is the same everywhere, and is varied where it is the plan. */
-        if (!g_str_equal(name, "do") && !g_str_equal(name, "cleanup"))
+        if (!g_str_equal(name, "do") && !g_str_equal(name, "cleanup") && !g_str_equal(name, "then"))
             vary(variants, original);
     }
     for (gsize i = 0; i < G_N_ELEMENTS(extras); i++) {
@@ -141,7 +151,8 @@ static GPtrArray *make_variants(void)
 static gboolean needs_whole_plan(const GError *error)
 {
     return error && (strstr(error->message, "cannot be a sandbox's workspace") ||
-                     strstr(error->message, "only for the requester's own steps"));
+                     strstr(error->message, "only for the requester's own steps") ||
+                     strstr(error->message, "the plan has no step"));
 }
 
 static void test_schema(void)

@@ -38,6 +38,8 @@ unit_tests = {
   'config': {'dependencies': [daemon_parts]},
   'job-store': {'dependencies': [daemon_parts]},
   'dialog-text': {},
+  'expressions': {},
+  'filling': {},
   'layout': {},
   'opaque': {},
   'output': {'dependencies': [daemon_parts]},

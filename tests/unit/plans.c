@@ -72,12 +72,16 @@ PbRequest *pbt_plan_read(const char *text, gsize length, GError **error)
     return pb_request_new(text, length, ALLOWED, error);
 }
 
+PbPlan *pbt_plan_bind_request(PbRequest *request, GError **error)
+{
+    return pb_plan_bind(request, gather_facts(pb_request_get_compiled(request)), error);
+}
+
 PbPlan *pbt_plan_bind(const char *text, gsize length, GError **error)
 {
     PbRequest *request = pbt_plan_read(text, length, error);
 
-    return request ? pb_plan_bind(request, gather_facts(pb_request_get_compiled(request)), error)
-                   : NULL;
+    return request ? pbt_plan_bind_request(request, error) : NULL;
 }
 
 static PbPlan *require_plan(const char *text)

@@ -17,6 +17,9 @@
 PbRequest *pbt_plan_read(const char *text, gsize length, GError **error);
 PbPlan *pbt_plan_bind(const char *text, gsize length, GError **error);
 
+/* Takes `request`. */
+PbPlan *pbt_plan_bind_request(PbRequest *request, GError **error);
+
 /* These fail the test if the request is refused. */
 PbPlan *pbt_plan(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* One step, from a command line that is quoted as for a shell. */

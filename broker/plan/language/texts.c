@@ -141,16 +141,33 @@ static char *replace_within(PbApplication *call, const PbPattern *pattern, const
     return g_string_free(g_string_append(out, text), FALSE);
 }
 
+/* bash first tries a pattern with a star at each end on the whole text, even if the last is
+ * escaped. */
+static gboolean may_replace(PbApplication *call, const PbPattern *pattern, const char *text)
+{
+    const gsize length = strlen(text);
+
+    return call->count < 3 || call->texts[1][0] != '*' ||
+           !g_str_has_suffix(call->texts[1], "\\*") ||
+           pb_pattern_match_start(pattern, text, length, call->work).longest == (gssize)length;
+}
+
 static gboolean apply_replace(PbApplication *call)
 {
     g_autoptr(PbPattern) pattern = pb_pattern_new(call->texts[1]);
     const gboolean at_edge = (call->variant & (AT_START | AT_END)) != 0;
+    const char *replacement = call->count > 2 ? call->texts[2] : "";
     gboolean good = TRUE;
 
-    for (guint i = 0; good && i < call->lists[0]->len; i++)
-        good = pb_application_add(call, (at_edge ? replace_at_edge : replace_within)(
-                                            call, pattern, call->lists[0]->pdata[i],
-                                            call->count > 2 ? call->texts[2] : ""));
+    for (guint i = 0; good && i < call->lists[0]->len; i++) {
+        const char *text = call->lists[0]->pdata[i];
+
+        if (may_replace(call, pattern, text))
+            good = pb_application_add(call, (at_edge ? replace_at_edge : replace_within)(
+                                                call, pattern, text, replacement));
+        else
+            good = pb_application_add(call, g_strdup(text));
+    }
     return good;
 }
 

@@ -192,6 +192,8 @@ static char *phrase_modifier(const PbSheet *sheet, const PbFlow *flow, const PbF
     if (file && file->mode != PB_FILE_READ &&
         !pb_terms_cover_umask(sheet->umask, file->umask, file->escalated))
         g_string_append_printf(manner, " (umask %03o)", file->umask);
+    if (flow->use != PB_USE_NONE && *pb_sheet_name_use(sheet, flow))
+        g_string_append_printf(manner, " (%s)", pb_sheet_name_use(sheet, flow));
     return g_string_free(manner, FALSE);
 }
 
@@ -221,8 +223,7 @@ static void add_flow(const PbSheet *sheet, const PbFlow *flow, guint depth)
 {
     switch (flow->kind) {
     case PB_FLOW_STEP:
-        pb_steps_add_one(sheet, pb_plan_get_step(sheet->plan, flow->first_step),
-                         sheet->sequel ? sheet->sequel->pasts[flow->first_step] : NULL, depth);
+        pb_steps_add_one(sheet, pb_plan_get_step(sheet->plan, flow->first_step), flow, depth);
         break;
     case PB_FLOW_SEQ:
         add_list(sheet, flow, depth, "in order, stopping at the first failure", "until one fails");

@@ -117,19 +117,9 @@ static void append_items(GString *out, const PbNode *node, PbTextStyle style)
     }
 }
 
-static const char *name_use(PbValueUse use, gboolean is_deferred)
-{
-    if (use != PB_USE_OPEN)
-        return use == PB_USE_EXPECTED ? "as expected" : "";
-    return is_deferred ? "template, will ask again" : "template";
-}
-
-gboolean pb_phrase_flags(GString *out, const PbStep *step)
+gboolean pb_phrase_flags(GString *out, const PbStep *step, const char *use)
 {
     g_autofree char *names = pb_flags_join(step->flags, ", ");
-    const char *use = step->use == PB_USE_OPEN && pb_step_computes(step)
-                          ? ""
-                          : name_use(step->use, pb_step_is_deferred(step));
 
     if (*names || *use)
         g_string_append_printf(out, "(%s%s%s)", names, *names && *use ? ", " : "", use);
@@ -319,7 +309,4 @@ void pb_phrase_modifier(GString *out, const PbFlow *flow, const PbFile *file, Pb
     }
     if (file)
         append_file(out, file, spelling.style);
-    if (flow->use == PB_USE_EXPECTED || (file && flow->use == PB_USE_OPEN))
-        g_string_append_printf(out, " (%s)",
-                               name_use(flow->use, file && pb_file_is_deferred(file)));
 }

@@ -8,8 +8,8 @@
 /* "[ROOT]", "[ROOT as toor]" or "[as postgres]". */
 void pb_phrase_identity(GString *out, const PbAccount *account, PbTextStyle style);
 
-/* Its flags, and whether it holds a value. Returns FALSE where there is nothing to say. */
-gboolean pb_phrase_flags(GString *out, const PbStep *step);
+/* The step's flags, and then `use`. Returns FALSE where there is nothing to say. */
+gboolean pb_phrase_flags(GString *out, const PbStep *step, const char *use);
 
 /* What a warning says of `steps` (PbStep), which are all changeable. */
 void pb_phrase_changeable(GString *out, const GPtrArray *steps, PbTextStyle style);

@@ -18,7 +18,8 @@ char *pb_render_step(const PbStep *step)
     GString *out = g_string_new(NULL);
 
     pb_phrase_identity(out, step->account, PB_TEXT_PLAIN);
-    if (pb_phrase_flags(g_string_append_c(out, ' '), step))
+    if (pb_phrase_flags(g_string_append_c(out, ' '), step,
+                        step->use == PB_USE_OPEN && !pb_step_computes(step) ? "template" : ""))
         g_string_append_c(out, ' ');
     pb_phrase_work(out, step, (PbSpelling){PB_TEXT_PLAIN, TRUE});
     return g_string_free(out, FALSE);

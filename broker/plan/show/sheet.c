@@ -33,6 +33,38 @@ PbSpelling pb_sheet_spell_privately(const PbSheet *sheet)
     return (PbSpelling){sheet->style, sheet->mode == PB_RENDER_TEXT_AS_HASH};
 }
 
+static gboolean is_filled_above(const PbSheet *sheet, const PbFlow *flow)
+{
+    const PbPlan *filled = sheet->sequel ? sheet->sequel->filled : NULL;
+    gboolean found = FALSE;
+
+    for (guint i = 0; filled && i < pb_plan_count_steps(filled); i++)
+        found |= g_str_equal(pb_plan_get_step(filled, i)->node->pointer, flow->node->pointer);
+    for (guint i = 0; filled && i < pb_plan_count_files(filled); i++)
+        found |= g_str_equal(pb_plan_get_file(filled, i)->flow->node->pointer, flow->node->pointer);
+    return found;
+}
+
+const char *pb_sheet_name_use(const PbSheet *sheet, const PbFlow *flow)
+{
+    const PbStep *step =
+        flow->kind == PB_FLOW_STEP ? pb_plan_get_step(sheet->plan, flow->first_step) : NULL;
+    const PbFile *file =
+        flow->file == PB_NO_FILE ? NULL : pb_plan_get_file(sheet->plan, (guint)flow->file);
+
+    if (flow->use == PB_USE_NONE)
+        return "";
+    if (flow->use == PB_USE_EXPECTED)
+        return is_filled_above(sheet, flow) ? "was expected, see above" : "as expected";
+    if (!file && (!step || pb_step_computes(step)))
+        return "";
+    if (is_filled_above(sheet, flow))
+        return "filled in above";
+    return (file ? pb_file_is_deferred(file) : pb_step_is_deferred(step))
+               ? "template, will ask again"
+               : "template";
+}
+
 static void add_note(const PbSheet *sheet, PbRow row, const char *note)
 {
     g_string_assign(sheet->span, note);

@@ -50,5 +50,8 @@ void pb_sheet_end_row(const PbSheet *sheet, PbRow row, PbSpanRole role);
 /* For an expression that no program gets as an argument, and that so may hold a secret. */
 PbSpelling pb_sheet_spell_privately(const PbSheet *sheet);
 
+/* What is said of a step, file or text that holds a value. May be empty. */
+const char *pb_sheet_name_use(const PbSheet *sheet, const PbFlow *flow);
+
 /* The rows of the text that `node` gives as input, prints or writes, if it has one. */
 void pb_sheet_add_text(const PbSheet *sheet, PbRow row, const PbNode *node);

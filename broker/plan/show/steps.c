@@ -154,8 +154,9 @@ static gboolean append_printed(const PbSheet *sheet, const PbNode *node)
     return TRUE;
 }
 
-void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const char *past, guint depth)
+void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const PbFlow *flow, guint depth)
 {
+    const char *past = flow && sheet->sequel ? sheet->sequel->pasts[flow->first_step] : NULL;
     PbRow row = pb_sheet_place(PB_ROW_STEP, step->number - 1, step->number, depth);
 
     g_string_printf(sheet->span, "%u.", step->number);
@@ -166,7 +167,7 @@ void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const char *past
         pb_phrase_identity(sheet->span, step->account, sheet->style);
         pb_sheet_end_span(sheet, step->account->is_root ? PB_SPAN_ROOT : PB_SPAN_USER);
     }
-    if (pb_phrase_flags(sheet->span, step))
+    if (pb_phrase_flags(sheet->span, step, flow ? pb_sheet_name_use(sheet, flow) : ""))
         pb_sheet_end_span(sheet, PB_SPAN_FLAGS);
     pb_phrase_work(sheet->span, step, pb_sheet_spell_privately(sheet));
 

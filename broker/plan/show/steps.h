@@ -3,8 +3,8 @@
 
 #include "plan/show/sheet.h"
 
-/* `past` is what it has done so far, or NULL. */
-void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const char *past, guint depth);
+/* `flow` is NULL for a step that has been filled in. */
+void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const PbFlow *flow, guint depth);
 
 /* About those steps of `plan` that `shown` selects, or all for NULL. */
 void pb_steps_add_warnings(const PbSheet *sheet, const PbPlan *plan, const gboolean *shown);
