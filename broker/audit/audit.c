@@ -30,7 +30,8 @@ static GString *record_new(const Event *event, const PbAuditSubject *subject, co
     va_list arguments;
 
     if (subject->job)
-        g_string_printf(message, "job %s: ", subject->job);
+        g_string_printf(message, "job %s: %s", subject->job,
+                        subject->is_filled ? "as filled in, " : "");
     va_start(arguments, format);
     g_string_append_vprintf(message, format, arguments);
     va_end(arguments);
@@ -84,7 +85,7 @@ GString *pb_audit_filled(const PbAuditSubject *subject, const PbPlan *filled, co
     g_autofree char *summary = pb_plan_count_steps(filled) > 0
                                    ? pb_render_summary(filled)
                                    : pb_text_excerpt(pb_plan_get_file(filled, 0)->path);
-    GString *record = record_new(&FILLED, subject, "values fill in %s", summary);
+    GString *record = record_new(&FILLED, subject, "it comes to %s", summary);
 
     pb_journal_add(record, "PLANBROKER_PLAN", rendering);
     return record;

@@ -12,7 +12,8 @@ typedef struct {
     const char *digest; /* likewise */
     uid_t uid;
     pid_t pid;
-    guint question; /* a later question's number, and then `digest` is its own; or 0 */
+    gboolean is_filled; /* the record is about what was filled in, not about the whole job */
+    guint question;     /* a later question's number, and then `digest` is its own; or 0 */
 } PbAuditSubject;
 
 /* What was decided about a job: an authority by which it runs, or a fault by which it ends. */

@@ -195,8 +195,12 @@ static void ask_for_permit(PbTask *task)
 {
     PbOutcome *outcome = get_outcome(task);
 
+    task->run->outcome_bytes -= outcome->bytes;
     pb_outcome_renew(outcome);
-    if (task->filled) {
+    /* Past that, the result names the template. */
+    if (task->filled && task->run->outcome_bytes + task->filling->bytes <= PB_MAX_FILLING_BYTES) {
+        outcome->bytes = task->filling->bytes;
+        task->run->outcome_bytes += outcome->bytes;
         outcome->filled = pb_plan_ref(task->filled);
         outcome->step = task->step;
     }

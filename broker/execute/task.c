@@ -53,6 +53,7 @@ static void task_free(PbTask *task)
     g_clear_pointer(&task->process, pb_process_free);
     g_clear_pointer(&task->group, pb_group_unref);
     g_clear_pointer(&task->gatherer, pb_gatherer_free);
+    pb_values_release(task->run->values, task->filling ? task->filling->bytes : 0);
     g_clear_pointer(&task->filling, pb_filling_unref);
     g_clear_pointer(&task->filled, pb_plan_unref);
     pb_fd_close(&task->text);

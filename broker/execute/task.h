@@ -27,7 +27,8 @@ struct PbRun {
     PbTask **opening;  /* and for each file */
     int null;
     PbValues *values;
-    guint rounds; /* of all its loops */
+    guint rounds;        /* of all its loops */
+    gsize outcome_bytes; /* of the filled-in steps that outcomes keep */
     gint64 began;
     gint64 deadline;
     guint deadline_timer;

@@ -4,6 +4,7 @@ struct PbWish {
     PbTask *task;
     GPtrArray *fillings;
     void (*go_on)(PbTask *task);
+    gsize reserved; /* for early ones, which no task holds */
 };
 
 static const PbCompiled *get_compiled(const PbTask *task)
@@ -42,9 +43,9 @@ GPtrArray *pb_wish_foresee(const PbWish *wish)
 }
 
 /* Takes `fillings`. */
-static void make(PbTask *task, GPtrArray *fillings, void (*go_on)(PbTask *task))
+static void make(PbTask *task, GPtrArray *fillings, gsize reserved, void (*go_on)(PbTask *task))
 {
-    task->wish = g_memdup2(&(PbWish){task, fillings, go_on}, sizeof(PbWish));
+    task->wish = g_memdup2(&(PbWish){task, fillings, go_on, reserved}, sizeof(PbWish));
     task->run->observer->wish_made(task->wish, task->run->data);
 }
 
@@ -52,6 +53,7 @@ static PbTask *end(PbWish *wish)
 {
     PbTask *task = wish->task;
 
+    pb_values_release(task->run->values, wish->reserved);
     g_ptr_array_unref(wish->fillings);
     g_clear_pointer(&task->wish, g_free);
     return task;
@@ -100,6 +102,10 @@ void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task))
 
         task->filling = pb_filling_new(get_compiled(task), task->flow, &evaluation);
     }
+    /* Every stage of a pipe can hold one at once. */
+    if (task->filling &&
+        (error || !pb_values_reserve(task->run->values, task->filling->bytes, &error)))
+        g_clear_pointer(&task->filling, pb_filling_unref);
     if (error) {
         give_up(task, "it cannot be filled in");
         pb_task_fail_value(task, error);
@@ -109,7 +115,7 @@ void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task))
         GPtrArray *fillings = pb_fillings_new();
 
         g_ptr_array_add(fillings, pb_filling_ref(task->filling));
-        make(task, fillings, go_on);
+        make(task, fillings, 0, go_on);
     }
 }
 
@@ -132,8 +138,12 @@ void pb_wish_early(PbTask *task, void (*go_on)(PbTask *task))
 {
     g_autoptr(GPtrArray) fillings = find_early(task);
 
-    if (fillings->len > 0)
-        make(task, g_steal_pointer(&fillings), go_on);
+    gsize bytes = 0;
+
+    for (guint i = 0; i < fillings->len; i++)
+        bytes += ((const PbFilling *)fillings->pdata[i])->bytes;
+    if (fillings->len > 0 && pb_values_reserve(task->run->values, bytes, NULL))
+        make(task, g_steal_pointer(&fillings), bytes, go_on);
     else
         go_on(task);
 }

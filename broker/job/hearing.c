@@ -77,8 +77,7 @@ static void fail(PbHearing *hearing, PbError code, const char *cause)
     g_autofree char *what = flow->kind == PB_FLOW_STEP
                                 ? g_strdup_printf("step %u", flow->first_step + 1)
                                 : g_strdup(flow->file == PB_NO_FILE ? "a step's input" : "a file");
-    g_autofree char *message =
-        g_strdup_printf("the plan stopped at %s, and what came before has run: %s", what, cause);
+    g_autofree char *message = g_strdup_printf("the plan stopped part way, at %s: %s", what, cause);
 
     hearing->events->ended(NULL, &(PbFault){code, message}, hearing->data);
 }

@@ -91,13 +91,21 @@ static GPtrArray *on_widen(gpointer data)
     g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *more = pb_fillings_new();
 
-    for (guint i = 0; i < wished->len; i++)
-        g_hash_table_add(keys, ((PbFilling *)wished->pdata[i])->key);
+    g_autoptr(GHashTable) templates = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < wished->len; i++) {
+        const PbFilling *filling = wished->pdata[i];
+
+        g_hash_table_add(keys, filling->key);
+        g_hash_table_add(templates, (gpointer)filling->flow);
+    }
     for (guint i = 0; i < foreseen->len; i++) {
         PbFilling *filling = foreseen->pdata[i];
 
+        /* A template that is shown for one round is shown for all. */
         if (!g_hash_table_contains(keys, filling->key) && !recall(later, filling) &&
-            !pb_grounds_may_cover(later->parts.grounds, filling))
+            (g_hash_table_contains(templates, filling->flow) ||
+             !pb_grounds_may_cover(later->parts.grounds, filling)))
             g_ptr_array_add(more, pb_filling_ref(filling));
     }
     return more;

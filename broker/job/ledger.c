@@ -111,6 +111,7 @@ static PbAuditSubject make_later_subject(const PbLedger *ledger, const PbProposa
 {
     PbAuditSubject subject = ledger->subject;
 
+    subject.is_filled = TRUE;
     subject.question = pb_proposal_get_sequel(proposal)->question;
     if (subject.question)
         subject.digest = pb_proposal_get_digest(proposal);

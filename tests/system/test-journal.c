@@ -112,7 +112,8 @@ static void test_input_text_is_recorded_only_on_request(void)
     pbt_allow_all();
     g_autofree char *hashed = recorded_plan(REQUEST);
     g_autofree char *everything = pbt_shell_output("root", "journalctl --all -o json");
-    pbt_assert_contains(hashed, hash);
+    pbt_assert_contains(hashed, "(7 bytes, hmac-sha256:");
+    pbt_assert_lacks(everything, hash);
     pbt_assert_lacks(everything, "hunter2");
 
     pbt_configure("AuditText=true");

@@ -188,6 +188,11 @@ static void test_what_can_be_denied_at_the_start_is(void)
     pbt_rule("if (action.lookup('operation') === 'compute') return NO; return YES;");
     pbt_assert_outcome("alice", SAY("'a'"), "{'state':'denied'}");
     pbt_assert_outcome("alice", SEQ(LET("x", "'a'") "," RUN("'true'")), "{'state':'denied'}");
+    pbt_rule(
+        "return action.lookup('path') === '/etc/(value)' && action.lookup('template') ? NO : YES;");
+    pbt_assert_outcome(
+        "alice", SEQ(FETCH("x", "a") "," AS_ROOT(INTO(F("join", "'/etc/'," V("x")), SAY("'a'")))),
+        "{'state':'denied'}");
     pbt_rule("if (id === 'list-names') return NO; return YES;");
     pbt_assert_outcome("alice", AS_ROOT(GLOB("g", WILD("/root/*"))), "{'state':'denied'}");
 }

@@ -90,7 +90,7 @@ static void test_every_secret_and_function_is_documented(void)
     g_autofree const char **functions = pb_expression_list_functions();
 
     assert_table_is_printed("SECRETS", secrets);
-    assert_all_appear(schema, "[(|]", find_all(secrets, "\\w+", 0), "[|)]");
+    assert_all_appear(schema, "[(|]", find_all(secrets, "\"(\\w+)\"", 1), "[|)]");
     assert_all_appear(schema, "\"", g_strdupv((char **)functions), "\": \\{");
     assert_all_appear(strstr(page, "   Functions\n"), " ", g_strdupv((char **)functions), "[, \n]");
 }

@@ -45,7 +45,7 @@ static const char *const valid[] = {
     "{'op':'capture','name':'x','expect':'a','do':" LEAF "}",
     "{'op':'glob','name':'x','words':[" F("clock", "") "],'expect':['a']}",
     "{'op':'read','names':['x'],'raw':true,'separators':':','delimiter':''}",
-    "{'op':'for','name':'x','words':[],'rounds':1,'do':" LEAF "}",
+    "{'op':'for','name':'x','words':['a'],'rounds':1,'do':" LEAF "}",
     "{'op':'while','while':" STATUS("0") ",'do':" LEAF "}",
     "{'op':'if','if':" TEST("'a'") ",'then':" LEAF "}",
 };
@@ -124,7 +124,7 @@ static void vary(const Variants *variants, JsonNode *node)
 {
     if (JSON_NODE_HOLDS_OBJECT(node))
         vary_members(variants, json_node_get_object(node));
-    else if (JSON_NODE_HOLDS_ARRAY(node))
+    else if (JSON_NODE_HOLDS_ARRAY(node) && json_array_get_length(json_node_get_array(node)) > 0)
         vary_elements(variants, json_node_get_array(node));
 }
 

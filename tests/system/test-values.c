@@ -185,6 +185,10 @@ static void test_values_and_loops_have_limits(void)
     assert_value_fails(CAPTURE("x", RUN("'yes'")), "a value takes more than 1048576 bytes");
     assert_value_fails(WHILE(STATUS("0"), LET("x", V("x") "," V("x") ",'a'")),
                        "a value takes more than");
+#define LARGE PRINT(F("join", V("x") "," V("x") "," V("x")))
+    assert_value_fails(SEQ(CAPTURE("x", PRINT(F("pad", "'','900000'"))) "," PIPE(
+                           LARGE "," LARGE "," LARGE "," RUN("'sleep','600'"))),
+                       "the job's values take more than 8388608 bytes");
     assert_value_fails(WHILE(STATUS("0"), STATUS("0")), "more than 10000 rounds");
     assert_value_fails("{'op':'for','name':'x','words':['a','b'],'rounds':1,'do':" SAY(V("x")) "}",
                        "more than 1 rounds");

@@ -171,6 +171,7 @@ static void test_a_mistake_is_named_with_its_place(void)
                             PRINT(F("lenght", "'a'")));
     pbt_plan_assert_invalid("/text/length: must be a list*of 1 to 1 arguments",
                             PRINT(F("length", "")));
+    pbt_plan_assert_invalid("/plan: division by 0", "{'plan':" PRINT(F("/", "'1','0'")) "}");
     pbt_plan_assert_invalid("/name: must be a name*", CAPTURE("@status", PBT_RUN));
     pbt_plan_assert_invalid("*no block of this label*", LABEL("a", CAPTURE("x", JUMP("a"))));
 }

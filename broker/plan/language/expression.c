@@ -147,6 +147,19 @@ PbExpression *pb_expression_read(JsonNode *json, const char *pointer, PbStringKi
     return read_at(json, pointer, kind, 0, error);
 }
 
+gboolean pb_expression_is_glued(const PbExpression *expression)
+{
+    return expression->arguments->len > 0 && (expression->function->form == PB_FORM_JOIN ||
+                                              expression->function->form == PB_FORM_WORD);
+}
+
+const char *pb_expression_get_start(const PbExpression *expression)
+{
+    while (pb_expression_is_glued(expression))
+        expression = expression->arguments->pdata[0];
+    return expression->literal ? expression->literal : "";
+}
+
 const char *pb_expression_find_unset(const PbExpression *expression, const PbValues *values)
 {
     const char *name =

@@ -20,6 +20,11 @@ PbExpression *pb_expression_read(JsonNode *json, const char *pointer, PbStringKi
 void pb_expression_free(PbExpression *expression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbExpression, pb_expression_free)
 
+/* Whether it is its arguments, one after the other. */
+gboolean pb_expression_is_glued(const PbExpression *expression);
+/* The literal that it starts with, or "". */
+const char *pb_expression_get_start(const PbExpression *expression);
+
 /* The first name that it reads and `values` lacks, or NULL. `values` may be NULL. */
 const char *pb_expression_find_unset(const PbExpression *expression, const PbValues *values);
 

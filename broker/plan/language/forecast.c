@@ -268,6 +268,8 @@ static void expect(const PbNode *visited, PbEvaluation *evaluation, gpointer dat
     g_autoptr(PbNode) copy = pb_fill_copy(node, evaluation);
 
     evaluation->error = NULL;
+    if (*error && (*error)->message[0] != '/')
+        g_prefix_error(error, "%s: ", node->pointer[0] ? node->pointer : "top level");
     if (!copy)
         return;
     pb_fill_adopt(node, copy);

@@ -35,9 +35,13 @@ gboolean pb_op_read_path(const PbMembers *members, const char *name, PbNode *nod
 {
     if (!holds_expression(members, name))
         return pb_members_get_string(members, name, PB_STRING_PATH, &node->path);
-    node->path = PB_PLACEHOLDER;
+    if (!read_expression(members, name, PB_STRING_PATH, &node->place))
+        return FALSE;
+    /* So that a rule can tell at the start in which directory it will be. */
+    node->path = g_strconcat(pb_expression_get_start(node->place), PB_PLACEHOLDER, NULL);
+    g_ptr_array_add(node->memory, (gpointer)node->path);
     node->use = PB_USE_OPEN;
-    return read_expression(members, name, PB_STRING_PATH, &node->place);
+    return TRUE;
 }
 
 gboolean pb_op_read_template(JsonNode *json, const char *pointer, PbNode *node, GError **error)
@@ -101,8 +105,7 @@ gboolean pb_op_read_named_words(const PbMembers *members, PbNode *node)
     if (!JSON_NODE_HOLDS_ARRAY(json_object_get_member(members->object, "words")))
         return pb_refuse(members->error, members->pointer, "words", "must be a list, [...]");
     return pb_members_get_name(members, "name", &node->name) && pb_op_read_rounds(members, node) &&
-           read_expression(members, "words", is_glob ? PB_STRING_ARGUMENT : PB_STRING_TEXT,
-                           &node->operand) &&
+           read_expression(members, "words", PB_STRING_TEXT, &node->operand) &&
            (!is_glob || read_matches(members, node));
 }
 

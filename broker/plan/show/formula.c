@@ -24,12 +24,6 @@ static const char *name_function(const PbFunction *function)
     return function->name;
 }
 
-static gboolean is_glued(const PbExpression *expression)
-{
-    return expression->arguments->len > 0 && (expression->function->form == PB_FORM_JOIN ||
-                                              expression->function->form == PB_FORM_WORD);
-}
-
 static void append_arguments(GString *out, const PbExpression *call, const char *separator,
                              PbSpelling spelling)
 {
@@ -60,7 +54,7 @@ static void append(GString *out, const PbExpression *expression, PbSpelling spel
         g_string_append_printf(out, "{%s}", expression->name + 1);
     else if (expression->name)
         g_string_append_printf(out, "${%s}", expression->name);
-    else if (is_glued(expression))
+    else if (pb_expression_is_glued(expression))
         append_arguments(out, expression, "", spelling);
     else
         append_call(out, expression, spelling);
@@ -72,15 +66,6 @@ void pb_formula_append(GString *out, const PbExpression *expression, PbSpelling 
         append_arguments(out, expression, " ", spelling);
     else
         append(out, expression, spelling);
-}
-
-static gboolean is_absolute(const PbNode *node)
-{
-    const PbExpression *start = node->use == PB_USE_OPEN ? node->place : NULL;
-
-    while (start && is_glued(start))
-        start = start->arguments->pdata[0];
-    return start ? start->literal && start->literal[0] == '/' : node->path[0] == '/';
 }
 
 static void append_own_path(GString *out, const PbNode *node, PbTextStyle style)
@@ -101,7 +86,7 @@ void pb_formula_append_directory(GString *out, const PbNode *node, PbTextStyle s
         g_string_append(out, node ? PB_SANDBOX_WORKSPACE : "/");
         return;
     }
-    if (!is_absolute(node)) {
+    if (node->path[0] != '/') {
         pb_formula_append_directory(out, node, style);
         g_string_append(out, ", then ");
     }
@@ -111,7 +96,7 @@ void pb_formula_append_directory(GString *out, const PbNode *node, PbTextStyle s
 void pb_formula_append_path(GString *out, const PbNode *node, PbTextStyle style)
 {
     append_own_path(out, node, style);
-    if (is_absolute(node))
+    if (node->path[0] == '/')
         return;
     pb_formula_append_directory(g_string_append(out, " (from "), node, style);
     g_string_append_c(out, ')');

@@ -358,8 +358,9 @@ static PbRows *walk(PbSheet *sheet)
 
 PbRows *pb_outline_sequel(const PbPlan *plan, const PbSequel *sequel, PbRenderMode mode)
 {
-    const char *shared =
-        !sequel && pb_plan_count_steps(plan) > 1 ? pb_outline_find_shared_directory(plan) : NULL;
+    const char *shared = (sequel ? !sequel->stands_alone : pb_plan_count_steps(plan) > 1)
+                             ? pb_outline_find_shared_directory(plan)
+                             : NULL;
 
     return walk(&(PbSheet){plan,
                            sequel,

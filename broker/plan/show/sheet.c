@@ -60,6 +60,8 @@ const char *pb_sheet_name_use(const PbSheet *sheet, const PbFlow *flow)
         return "";
     if (is_filled_above(sheet, flow))
         return "filled in above";
+    if (step && sheet->sequel && sheet->sequel->pasts[flow->first_step])
+        return "template";
     return (file ? pb_file_is_deferred(file) : pb_step_is_deferred(step))
                ? "template, will ask again"
                : "template";
