@@ -27,6 +27,7 @@ static int print_help(void)
           "  -D, --chdir=DIR           Run in this directory\n"
           "  -i, --login               Run in the user's home; no profile is read\n"
           "  --preserve-env=NAME,...   Pass these variables on\n"
+          "  -E                        Pass on all that neither load code nor look like a secret\n"
           "  -v, --validate            Succeed unless policy denies, as does \"sudo -n true\"\n\n"
           "-A, -B, -H, -K, -N, -k, -p and -s are accepted and have nothing to do.\n\n"
           "Examples:\n"

@@ -231,7 +231,7 @@ static void test_refused_options(void)
 {
     static const char *const cases[][2] = {
         {"sudo -b true", "--detach"},    {"sudo -g adm true", "\"-g\""},
-        {"sudo -S true", "no password"}, {"sudo -E true", "--preserve-env=NAME"},
+        {"sudo -S true", "no password"}, {"sudo -l", "planctl check"},
         {"sudo -i", "no terminal"},      {"sudo --nonsense true", "no option"},
         {"sudo -u", "needs a value"},    {"sudo", "needs a command"},
         {"sudo ''", "not a program"},    {"sudo -u '#0' true", "not a number"},

@@ -171,7 +171,7 @@ static JsonObject *compile(const char *text, const char *const *argv, const PbSh
         .marks = marks,
         .guesses = guesses,
         .no_terms = pb_arena_array(arena),
-        .hands_over_sources = options->allow_opaque,
+        .hands_over_sources = options->allow_opaque || !text,
         .answers = answers,
         .secrets = list_secrets(arena, world),
     };
