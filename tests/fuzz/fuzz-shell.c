@@ -2,6 +2,7 @@
  * --allow-opaque there is no `system` step, and with it a script that compiled is unchanged. */
 #include "base/lookup.h"
 #include "base/text.h"
+#include "plan/language/environment.h"
 #include "plan/language/request.h"
 #include "plan/language/tree.h"
 #include "tests/unit/shell-world.h"
@@ -24,7 +25,8 @@ static gboolean has_op(JsonObject *node, const char *op)
 static void assert_valid(const char *text)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbRequest) request = pb_request_new(text, strlen(text), NULL, &error);
+    g_autoptr(PbRequest) request = pb_request_new(
+        text, strlen(text), (const char *[]){PB_SECRET_MARK "SITE_SECRET", NULL}, &error);
 
     if (!request)
         g_error("%s: %s", text, error->message);
@@ -73,7 +75,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *strict = compile(script, FALSE);
     g_autofree char *lenient = compile(script, TRUE);
 
-    if (strict)
+    /* With --allow-opaque, a real shell gets a sourced file, which may then hold commands. */
+    if (strict && !strstr(strict, "/read-settings"))
         g_assert_cmpstr(strict, ==, lenient);
     assert_quoting_holds(script);
     return 0;

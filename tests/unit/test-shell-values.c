@@ -75,7 +75,7 @@ static const PbtShellCase sources[] = {
     {". /etc/os-release; sudo a $VERSION_ID", "run-as root(a 13)"},
     {"sudo apt-get upgrade; . /etc/os-release; a \"$ID\"",
      "each(run-as root(apt-get upgrade), capture ID expect =debian(read-settings --print "
-     "/etc/os-release ID), alt(read-settings /etc/os-release ID, exit), a {strip-prefix ${ID} =})"},
+     "/etc/os-release ID), a {strip-prefix ${ID} =})"},
     {"set -e; . ./a.txt; a \"$HOME\"",
      "seq(alt(read-settings ./a.txt '!HOME', each(let status {status}, if(test {equal ${status} "
      "1}, status 1, exit 126))), a /home/alice)"},

@@ -37,6 +37,14 @@ static const PbTerm *join_words(const PbScope *scope, const PbTerm *const *words
     return pb_term_gather(scope, "join", pieces);
 }
 
+/* Whether it is what the machine says, which is no option now and will be none later. */
+static gboolean is_fact(const PbScope *scope, const PbTerm *word)
+{
+    const char *guess = pb_term_has(word, PB_TERM_LIKELY) ? pb_term_guess_text(scope, word) : NULL;
+
+    return guess && *guess && *guess != '-';
+}
+
 /* dash takes one -n and no other option, and always reads escapes. */
 static gboolean differs_in_sh(const PbScope *scope, const PbInvocation *call, const PbTerm *text)
 {
@@ -77,8 +85,7 @@ PbPiece pb_builtin_echo(PbScope *scope, const PbInvocation *call)
     if (pb_term_get_text(text)) {
         if (pb_printer_add_text(&output, pb_term_get_text(text), escapes) && newline)
             pb_printer_add_text(&output, "\n", FALSE);
-    } else if (may_be_option && !scope->posix &&
-               !pb_term_has(text, PB_TERM_TAME | PB_TERM_LIKELY)) {
+    } else if (may_be_option && !scope->posix && !is_fact(scope, next)) {
         pb_printer_add(&output, pb_term_apply(scope, "echo", call->words + 1));
     } else {
         text = PB_TERM(scope, "join", text, WORD(newline ? "\n" : ""));

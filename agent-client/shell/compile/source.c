@@ -141,6 +141,10 @@ static PbPiece read_later(Source source)
             take_variable(&source, name, expected);
     }
 
+    /* This one is always there, and by its definition holds only assignments. */
+    if (g_strcmp0(source.public_path, "/etc/os-release") == 0)
+        return pb_piece_of(source.nodes, source.state);
+
     JsonObject *check = pb_compile_utility(scope, source.call, (const PbTerm *const *)words->pdata);
     JsonObject *failure = NULL;
     const PbTerm *status =

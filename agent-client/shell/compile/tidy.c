@@ -194,6 +194,20 @@ static gboolean is_needless(const char *op, JsonObject *node, gboolean is_last,
     return !wants_status && (*op == 's' ? status == 0 : status > 0);
 }
 
+/* What starts a `seq` and cannot fail need not be a part of it. */
+static JsonObject *make_sequence(const Tidy *tidy, GPtrArray *nodes)
+{
+    g_autoptr(GPtrArray) first =
+        nodes->len > 1 && is(nodes->pdata[0], "each") ? pb_tree_children(nodes->pdata[0]) : NULL;
+
+    if (!first || pb_emitted_get_status(first->pdata[first->len - 1]) != 0 ||
+        reads_status(tidy, nodes->pdata[1]))
+        return make_list(tidy, "seq", nodes);
+    g_ptr_array_remove_index(nodes, 0);
+    first->pdata[first->len - 1] = make_list(tidy, "seq", nodes);
+    return make_list(tidy, "each", first);
+}
+
 static JsonObject *simplify_list(const Tidy *tidy, JsonObject *list, gboolean wants_status)
 {
     const char *op = pb_lookup_string(list, "op");
@@ -213,7 +227,7 @@ static JsonObject *simplify_list(const Tidy *tidy, JsonObject *list, gboolean wa
         for (guint member = members ? members->len : 1; member-- > 0;)
             g_ptr_array_insert(kept, 0, members ? members->pdata[member] : node);
     }
-    return make_list(tidy, op, kept);
+    return *op == 's' && tidy->is_last ? make_sequence(tidy, kept) : make_list(tidy, op, kept);
 }
 
 static JsonObject *simplify_member(const Tidy *tidy, JsonObject *node, const char *name,
