@@ -12,6 +12,8 @@ static const struct {
     [PB_REFUSAL_ARITHMETIC] = {"n=$(a); ((n > 1 && n++))", "n=$(a); ((n > 1)) && ((n++))"},
     [PB_REFUSAL_LAST_STATUS] = {"a; for i in $(b); do c $?; done",
                                 "a; status=$?; for i in $(b); do c $status; status=$?; done"},
+    [PB_REFUSAL_STAGES] = {"a | b; c; d $PIPESTATUS",
+                           "a | b; all=(\"${PIPESTATUS[@]}\"); c; d $all"},
     [PB_REFUSAL_LAST_JOB] = {"a $!", "a"},
     [PB_REFUSAL_PROCESS_ID] = {"a /tmp/$$", "a /tmp/$RANDOM \"$(mktemp)\""},
     [PB_REFUSAL_PARAMETER_OPERATOR] = {"a ${USER^^a}", "a \"$(echo $USER | tr a A)\""},

@@ -92,6 +92,10 @@ static const PbtShellCase secrets[] = {
     {"sudo PGPASSWORD=$TOKEN SITE_SECRET=x a",
      "run-as root(setenv PGPASSWORD secret(setenv SITE_SECRET x(a)))"},
     {"PGPASSWORD=$(a) b", "each(capture PGPASSWORD(a), setenv PGPASSWORD ${PGPASSWORD}(b))"},
+    {". ./f; printf %s \"$TOKEN\" | a",
+     "each(capture TOKEN(read-settings --print ./f TOKEN), alt(read-settings ./f TOKEN, each(let "
+     "status {status}, if(test {equal ${status} 1}, status 1, exit 126))), pipe last(print {if "
+     "${TOKEN} {strip-prefix ${TOKEN} =} secret}, a))"},
     {"[ \"$(a)\" = $TOKEN ]", "each(capture a(a), test {equal ${a} secret})"},
     {"[[ $(a) =~ ^x ]]", "each(capture a(a), with-stdin-from ${a}(grep -qzE -e '^x'))"},
     {NULL},

@@ -120,11 +120,34 @@ static PbPiece compile_brackets(PbScope *scope, const PbCommand *command, PbStat
     return piece;
 }
 
+/* Adds the stage's status to `statuses`, unless that is NULL. */
+static JsonObject *compile_stage(const PbScope *scope, const PbCommand *command, PbState state,
+                                 GPtrArray *statuses)
+{
+    PbScope child = pb_piece_fork(scope, command);
+    JsonObject *entry = pb_emit_frame(&child);
+    const PbPiece piece =
+        compile_command(&child, command, pb_trap_forget(&child, state), PB_MODE_STATUS);
+    JsonObject *node = pb_emit_join(scope, "each", entry, piece.node);
+
+    if (child.frame->sets_trap)
+        pb_compiler_refuse(scope, command->start, PB_REFUSAL_TRAP_IN_STAGE, NULL);
+    if (!statuses)
+        return node;
+    node = pb_emit_block(scope, node);
+    g_ptr_array_add(statuses,
+                    (gpointer)pb_emit_let(scope, &node, "stage", PB_TERM(scope, "status", NULL)));
+    return pb_emit_then(scope, node, pb_emit_status_of(scope, statuses->pdata[statuses->len - 1]));
+}
+
 static PbPiece compile_pipeline(PbScope *scope, const PbCommand *pipeline, PbState state)
 {
     JsonObject *node = pb_emit(scope, "pipe");
     JsonArray *stages = json_array_new();
     PbCompiler *compiler = scope->compiler;
+    GPtrArray *statuses = pb_compiler_mentions(scope, scope->script->text, "PIPESTATUS")
+                              ? pb_arena_array(compiler->arena)
+                              : NULL;
     const PbChange *before = pb_mark_node(scope, node)->moment.changes;
     const PbChange *after = before;
 
@@ -132,25 +155,19 @@ static PbPiece compile_pipeline(PbScope *scope, const PbCommand *pipeline, PbSta
         json_object_set_boolean_member(node, "pipefail", FALSE);
     json_object_set_array_member(node, "stages", stages);
     for (guint i = 0; i < pipeline->children->len && !compiler->error; i++) {
-        PbScope child = pb_piece_fork(scope, pipeline->children->pdata[i]);
-        JsonObject *entry = pb_emit_frame(&child);
         const PbChange *own;
 
         /* Stages start together, so none comes after what another does. */
         compiler->changes = before;
         json_array_add_object_element(
             stages,
-            json_object_ref(pb_emit_join(
-                scope, "each", entry,
-                compile_command(&child, child.body, pb_trap_forget(&child, state), PB_MODE_STATUS)
-                    .node)));
-        if (child.frame->sets_trap)
-            pb_compiler_refuse(scope, child.body->start, PB_REFUSAL_TRAP_IN_STAGE, NULL);
+            json_object_ref(compile_stage(scope, pipeline->children->pdata[i], state, statuses)));
         own = compiler->changes;
         compiler->changes = after;
         pb_changes_replay(scope, own, before);
         after = compiler->changes;
     }
+    state.stages = statuses ? pb_term_gather(scope, "list", statuses) : NULL;
     return pb_piece_of(node, state);
 }
 
@@ -369,6 +386,8 @@ static void note_status(const PbScope *scope, const PbCommand *command, PbPiece 
                                   ? pb_term_number(scope, 0)
                                   : NULL;
     piece->failed.status = failure > 0 ? pb_term_number(scope, failure) : NULL;
+    if (command->kind != PB_COMMAND_PIPELINE && command->kind != PB_COMMAND_LIST)
+        piece->succeeded.stages = piece->failed.stages = NULL;
     piece->succeeded.status_is_kept = piece->failed.status_is_kept = mode == PB_MODE_STATUS;
 }
 

@@ -6,8 +6,6 @@
 #include "plan/language/texts.h"
 #include "plan/language/tree.h"
 
-#include <string.h>
-
 typedef struct {
     const PbScope *scope;
     PbForesight seen;
@@ -220,20 +218,9 @@ static void walk(Walk *state, JsonObject *node)
 static const char *find_subject(const PbScope *scope, JsonObject *node)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
-    const char *subject = NULL;
+    const PbMark *mark = pb_mark_get(scope->compiler, node);
+    const char *subject = mark ? mark->program : NULL;
 
-    if (pb_lookup_is(node, "op", "run")) {
-        const GPtrArray *words = pb_term_get_items(scope, pb_mark_get(scope->compiler, node)->term);
-        const char *program = "env";
-
-        for (guint i = 0; i < words->len && (g_str_equal(program, "env") || strchr(program, '='));
-             i++)
-            program = pb_term_get_prefix(words->pdata[i]);
-
-        if (g_str_has_suffix(program, "/read-settings"))
-            return "setting";
-        return strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
-    }
     for (guint i = 0; !subject && i < children->len; i++)
         subject = find_subject(scope, children->pdata[i]);
     return subject;

@@ -208,7 +208,7 @@ static PbPiece keep_loop(Loop *loop, PbState head)
         !loop->words && head.status && pb_piece_reads_status(scope, &head, get_child(loop, 0));
     if (head.status_is_kept)
         status = pb_emit_status_of(scope, head.status);
-    head.status = NULL;
+    head.status = head.stages = NULL;
     scope->repeats = TRUE;
     for (gboolean again = TRUE; again && !scope->compiler->error; changes = NULL) {
         const gboolean is_first = !back.reached;

@@ -158,6 +158,7 @@ PbPiece pb_compile_program(const PbScope *scope, const PbInvocation *call)
         return pb_piece_of(NULL, state);
     pb_mark_need(scope, step, &state, PB_NEED_DIRECTORY);
     pb_mark_need(scope, step, &state, PB_NEED_UMASK);
+    pb_mark_node(scope, step)->program = base;
     if (scope->level > 0)
         pb_mark_node(scope, step)->answer = pb_facts_answer(scope, call);
     if (search.missing && g_str_equal(pb_term_get_prefix(words->pdata[0]), search.program))

@@ -107,12 +107,17 @@ static void take_variable(Source *source, const char *name, const char *expected
                                          (const PbTerm *[]){WORD(READER), WORD("--print"),
                                                             source->path, WORD(name), NULL}));
     source->nodes = pb_emit_then(scope, source->nodes, pb_emit_store(scope, found->store));
-    source->nodes = pb_emit_then(
-        scope, source->nodes,
-        pb_state_assign(scope, &source->state, name,
-                        expected && !old ? value
-                                         : PB_TERM(scope, "if", found, value,
-                                                   old ? old : pb_term_nothing(scope))));
+    const PbVariable *before = pb_state_find(&source->state, name);
+    PbVariable variable = pb_state_prepare(
+        scope, &source->state, name,
+        expected && !old ? value
+                         : PB_TERM(scope, "if", found, value, old ? old : pb_term_nothing(scope)));
+
+    /* One of the caller's own, which may be a secret, still goes to no step unless it is exported.
+     */
+    variable.inherited = before && before->inherited;
+    source->nodes =
+        pb_emit_then(scope, source->nodes, pb_state_bind(scope, &source->state, variable));
 }
 
 /* A variable that the plan relies on staying as it is goes to read-settings with a "!" before it.

@@ -89,6 +89,10 @@ static const PbTerm *read_special(PbExpansion *expansion, const char *name)
         return read_user_id(scope);
     if (g_str_equal(name, "HOSTNAME"))
         return read_machine(scope, "-n");
+    if (g_str_equal(name, "PIPESTATUS") && !expansion->state.stages)
+        pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_STAGES, NULL);
+    if (g_str_equal(name, "PIPESTATUS"))
+        return expansion->state.stages;
     if (g_str_equal(name, "OSTYPE"))
         return pb_term_text(scope, "linux-gnu");
     if (g_str_equal(name, "FUNCNAME") && scope->call && scope->call->function)
@@ -149,7 +153,8 @@ static gboolean is_array(const PbExpansion *expansion, const char *name)
 {
     const PbVariable *variable = pb_state_find(&expansion->state, name);
 
-    return variable && (variable->attributes & PB_ATTRIBUTE_ARRAY);
+    return variable ? (variable->attributes & PB_ATTRIBUTE_ARRAY) != 0
+                    : g_str_equal(name, "PIPESTATUS");
 }
 
 const PbTerm *pb_expansion_read_scalar(PbExpansion *expansion, gsize offset, const char *name)

@@ -175,6 +175,8 @@ static void merge_settings(PbState *merged, const PbState *other)
         merged->umask = NULL;
     if (!pb_term_equal(merged->status, other->status))
         merged->status = NULL;
+    if (merged->stages != other->stages)
+        merged->stages = NULL;
     merged->status_is_kept &= other->status_is_kept;
     merged->unsure_options |= other->unsure_options | (merged->options ^ other->options);
 }

@@ -35,6 +35,7 @@ typedef struct {
     /* The first member of a PbShellDirectory and of a PbShellUmask, or NULL if any will do. */
     const PbMoment *needs[PB_NEED_COUNT];
     gboolean is_step;
+    const char *program; /* as the script names it, or NULL */
     const char *missing; /* the step's program, if there is none of that name */
     const PbPrediction *answer;
     const PbTerm *term; /* goes into `member`, once the names of its values are settled */

@@ -112,5 +112,6 @@ typedef struct {
     unsigned options;
     unsigned unsure_options;
     const PbTerm *status;    /* $?, or NULL */
+    const PbTerm *stages;    /* PIPESTATUS, just after a pipe, or NULL */
     gboolean status_is_kept; /* the node that has just ended had it for its own */
 } PbState;

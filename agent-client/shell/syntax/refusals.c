@@ -15,6 +15,8 @@ static const struct {
                                   "outside && || and ?:, and do not divide by 0")},
     [PB_REFUSAL_LAST_STATUS] = {N_("$? here"),
                                 N_("save it with status=$? right after its command")},
+    [PB_REFUSAL_STAGES] = {N_("PIPESTATUS here"),
+                           N_("save it with all=(\"${PIPESTATUS[@]}\") right after its pipe")},
     [PB_REFUSAL_LAST_JOB] = {N_("the process id $!"),
                              N_("start the job with --detach and use the job's id"),
                              "call execute for it and use the job's id"},
