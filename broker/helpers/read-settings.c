@@ -16,6 +16,7 @@
 enum {
     MAX_FILE_BYTES = 1024 * 1024,
     MAX_SETTINGS = 4096,
+    MAX_MESSAGE_BYTES = 256,
     STATUS_NOT_SETTINGS = 126,
 };
 
@@ -34,18 +35,25 @@ static const char *path;
 static const char *at = text;
 static bool quiet;
 
-static _Noreturn void refuse(const char *problem, const char *name)
+static _Noreturn void stop(const char *message)
 {
     unsigned line = 1;
 
     for (const char *before = text; before < at; before++)
         line += *before == '\n';
     if (!quiet)
-        (void)fprintf(stderr,
-                      "source: %s, line %u: %s%s; a plan reads only plain assignments, so "
-                      "write this into the script\n",
-                      path, line, problem, name);
+        (void)fprintf(stderr, "source: %s, line %u: %s\n", path, line, message);
     exit(STATUS_NOT_SETTINGS);
+}
+
+static _Noreturn void refuse(const char *problem, const char *name)
+{
+    char message[MAX_MESSAGE_BYTES];
+
+    (void)snprintf(message, sizeof message,
+                   "%s%.64s; a plan reads only plain assignments, so write this into the script",
+                   problem, name);
+    stop(message);
 }
 
 static void put(const char *bytes, size_t length)
@@ -181,11 +189,12 @@ static bool is_among(const char *name, const char *mark, char *const *names)
 
 static void check_setting(const Setting *setting, char *const *names)
 {
-    char *const shells_own[] = {(char[]){"PATH"}, (char[]){"IFS"}, (char[]){"CDPATH"},
-                                (char[]){"HOME"}, NULL};
+    const bool is_shells =
+        strcmp(setting->name, "PATH") == 0 || strcmp(setting->name, "IFS") == 0 ||
+        strcmp(setting->name, "CDPATH") == 0 || strcmp(setting->name, "HOME") == 0;
     const char *value = setting->value;
 
-    if (value && (is_among(setting->name, "", shells_own) || is_among(setting->name, "!", names)))
+    if (value && (is_shells || is_among(setting->name, "!", names)))
         refuse("the plan was made with another value of ", setting->name);
     /* A capture would lose it. */
     if (value && *value && value[strlen(value) - 1] == '\n' && is_among(setting->name, "", names))
@@ -228,7 +237,13 @@ static bool load(void)
     if (failure && !quiet)
         (void)fprintf(stderr, "source: %s: %s\n", path, strerror(failure));
     if (!failure && (length == MAX_FILE_BYTES || strlen(text) != length))
-        refuse("this is not text of less than 1 MiB", "");
+        stop("this is not a text of less than 1 MiB; save it as UTF-8");
+    if (strncmp(text, "\xEF\xBB\xBF", strlen("\xEF\xBB\xBF")) == 0)
+        stop("a shell would misread the byte order mark; save the file without it");
+    if (strchr(text, '\r')) {
+        at = strchr(text, '\r');
+        stop("a shell would take this carriage return for text; end lines with LF alone");
+    }
     return !failure;
 }
 

@@ -187,6 +187,10 @@ static void test_private_settings(void)
         {"A=1 >ran", "not an assignment"},
         {"PATH=/x", "another value of PATH"},
         {"A='x", "never closed"},
+        {"#\nA=1\r\n", "line 2: a shell would take this carriage return"},
+        {"\xEF\xBB\xBF"
+         "A=1",
+         "byte order mark"},
     };
     g_autofree char *missing =
         pbt_shell_output("alice", "planctl convert --from sh - <<<'%s'", script);

@@ -31,6 +31,7 @@ static const struct {
     [PB_REFUSAL_SELECT] = {"select x in p q; do a $x; done", "a p"},
     [PB_REFUSAL_COPROC] = {"coproc a", "a | b"},
     [PB_REFUSAL_RECURSION] = {"f() { a || f; }; f", "while ! a; do :; done"},
+    [PB_REFUSAL_EXTENDED_PATTERN] = {"[[ $(a) == +([0-9]|x) ]]", "[[ $(a) =~ ^([0-9]|x)+$ ]]"},
     [PB_REFUSAL_REGEX] = {"[[ x =~ \"$(a)\" ]]", "grep -qE \"$(a)\" <<<x"},
     [PB_REFUSAL_COLLATION] = {"LANG=de_DE.UTF-8; [[ a < B ]]",
                               "LANG=de_DE.UTF-8; LC_ALL=C; [[ a < B ]]"},

@@ -45,6 +45,7 @@ static const PbtShellCase values[] = {
      "chdir /(c)), "
      "each(if(test {equal ${PWD} /home/alice}, chdir /home/alice(alt(run-as root(a), exit))), "
      "if(test {equal ${PWD} /}, chdir /(alt(run-as root(a), exit))))))"},
+    {"p='@(a|b)'; [[ a == $p ]]", "!an extended pattern"},
     {"$(a) x", "!a program whose name is known only at run time"},
     {"sudo \"$(a)/b\"", "!a program whose name is known only at run time"},
     {"sudo -u \"$(a)\" b", "!an option of sudo that is known only at run time"},

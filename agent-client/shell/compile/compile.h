@@ -2,9 +2,10 @@
  * would do, or there is none: the error then names the construct, its column and the way to say
  * it instead. docs/shell.md lists what compiles.
  *
- * The compiler runs nothing, and learns about the machine only through a PbShellWorld. Its stages
- * each use only those before them: syntax/ reads the text into a tree, model/ knows the shell's
- * state and the machine, expand/ turns words into arguments, and compile/ makes the plan. */
+ * The compiler runs nothing that a script names, and learns about the machine only through a
+ * PbShellWorld. Its stages each use only those before them: syntax/ reads the text into a tree,
+ * model/ knows the shell's state and the machine, expand/ turns words into arguments, and compile/
+ * makes the plan. */
 #pragma once
 
 #include "agent-client/shell/model/options.h"

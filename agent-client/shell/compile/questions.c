@@ -136,6 +136,11 @@ PbPiece pb_compile_question(PbScope *scope, const PbInvocation *request)
         !second ? NULL
                 : (strchr(name, '=') ? pb_expand_pattern : pb_expand_text)(&expansion, second);
 
+    const char *pattern =
+        right && !pb_term_has(right, PB_TERM_PLAIN) ? pb_term_guess_text(scope, right) : NULL;
+
+    if (pattern && g_regex_match_simple("[?*+@!]\\(", pattern, G_REGEX_RAW, 0))
+        pb_compiler_refuse(scope, second->offset, PB_REFUSAL_EXTENDED_PATTERN, NULL);
     trace(&expansion, name, left, right);
     if (pb_shell_compares_numbers(name)) {
         left = pb_arithmetic_compute(&expansion, command->start, left);

@@ -96,8 +96,8 @@ const PbTerm *pb_expand_pattern(PbExpansion *expansion, const PbWord *word)
                                  ? pb_term_guess(scope, pattern, PB_WANT_PATTERN)
                                  : NULL;
 
-    return known && !strpbrk(known->pdata[0], "*?[\\") ? pb_term_text(scope, known->pdata[0])
-                                                       : pattern;
+    return known && !strpbrk(known->pdata[0], "*?[\\(") ? pb_term_text(scope, known->pdata[0])
+                                                        : pattern;
 }
 
 void pb_expand_word(PbExpansion *expansion, const PbWord *word, GPtrArray *fields)

@@ -35,6 +35,18 @@ static PbWord *read_expression(PbShellParser *parser)
     return word;
 }
 
+/* What follows a sign such as + or @ in parentheses makes an extended pattern. */
+static PbWord *read_pattern(PbShellParser *parser)
+{
+    PbWord *word = pb_parser_expect_word(parser);
+
+    if (*parser->at == '(') {
+        pb_build_unsupported(parser, word, PB_REFUSAL_EXTENDED_PATTERN);
+        read_expression(parser);
+    }
+    return word;
+}
+
 static void read_question(PbShellParser *parser, PbCommand *question)
 {
     static const char *const binary[] = {"==",  "=~",  "=",   "!=",  "<",   ">",   "-eq", "-ne",
@@ -53,9 +65,8 @@ static void read_question(PbShellParser *parser, PbCommand *question)
         question->name = "-n";
         return;
     }
-    g_ptr_array_add(question->words, g_str_equal(question->name, "=~")
-                                         ? read_expression(parser)
-                                         : pb_parser_expect_word(parser));
+    g_ptr_array_add(question->words, g_str_equal(question->name, "=~") ? read_expression(parser)
+                                                                       : read_pattern(parser));
     parser->effects |= pb_shell_compares_numbers(question->name) ? PB_EFFECT_COMPUTES : 0;
 }
 

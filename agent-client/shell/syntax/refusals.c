@@ -47,6 +47,8 @@ static const struct {
     [PB_REFUSAL_SELECT] = {N_("a select loop"), N_("nobody can answer it, so write the choice")},
     [PB_REFUSAL_COPROC] = {"coproc", N_("use a pipe")},
     [PB_REFUSAL_RECURSION] = {N_("the function {0}, which calls itself,"), N_("use a while loop")},
+    [PB_REFUSAL_EXTENDED_PATTERN] = {N_("an extended pattern such as +(…)"),
+                                     N_("use =~ and a regular expression")},
     [PB_REFUSAL_REGEX] = {N_("this regular expression"),
                           N_("match it with grep -E or sed -E, on a here-string")},
     [PB_REFUSAL_COLLATION] = {N_("< or > in this locale"), N_("start the script with LC_ALL=C")},
