@@ -177,13 +177,25 @@ char *pbt_refused(const char *user, const char *name, const char *format, ...) G
 void pbt_assert_outcome_at(const char *place, const char *user, const char *request,
                            const char *pattern);
 
-/* Plan nodes, for formats: AS_ROOT(SEQ(RUN("'id','-u'") "," RUN("'true'"))) */
-#define RUN(argv) "{'op':'run','argv':[" argv "]}"
+/* Up to seven string literals, with commas between them. */
+#define PBT_LIST(...)                                                                              \
+    PBT_PICK(__VA_ARGS__, PBT_7, PBT_6, PBT_5, PBT_4, PBT_3, PBT_2, PBT_1, )(__VA_ARGS__)
+#define PBT_PICK(a, b, c, d, e, f, g, macro, ...) macro
+#define PBT_1(first) first
+#define PBT_2(first, ...) first "," PBT_1(__VA_ARGS__)
+#define PBT_3(first, ...) first "," PBT_2(__VA_ARGS__)
+#define PBT_4(first, ...) first "," PBT_3(__VA_ARGS__)
+#define PBT_5(first, ...) first "," PBT_4(__VA_ARGS__)
+#define PBT_6(first, ...) first "," PBT_5(__VA_ARGS__)
+#define PBT_7(first, ...) first "," PBT_6(__VA_ARGS__)
+
+/* Plan nodes, for formats: AS_ROOT(SEQ(RUN("'id','-u'"), RUN("'true'"))) */
+#define RUN(...) "{'op':'run','argv':[" PBT_LIST(__VA_ARGS__) "]}"
 #define SH(script) "{'op':'system','script':'" script "'}"
-#define SEQ(steps) "{'op':'seq','steps':[" steps "]}"
-#define ALT(steps) "{'op':'alt','steps':[" steps "]}"
-#define EACH(steps) "{'op':'each','steps':[" steps "]}"
-#define PIPE(stages) "{'op':'pipe','stages':[" stages "]}"
+#define SEQ(...) "{'op':'seq','steps':[" PBT_LIST(__VA_ARGS__) "]}"
+#define ALT(...) "{'op':'alt','steps':[" PBT_LIST(__VA_ARGS__) "]}"
+#define EACH(...) "{'op':'each','steps':[" PBT_LIST(__VA_ARGS__) "]}"
+#define PIPE(...) "{'op':'pipe','stages':[" PBT_LIST(__VA_ARGS__) "]}"
 #define FINALLY(node, cleanup) "{'op':'finally','do':" node ",'cleanup':" cleanup "}"
 #define AS_ROOT(node) "{'op':'run-as','as':'root','do':" node "}"
 #define AS_SELF(node) "{'op':'run-as','as':'self','do':" node "}"

@@ -1,10 +1,9 @@
 /* What is asked, and of whom, once a running plan has filled in a template. */
-#include "harness.h"
 #include "value-nodes.h"
 
 #define OWN_STEPS "if (id === 'run-as-self') return YES;"
-#define TOUCH(name) AS_ROOT(RUN("'touch'," F("join", "'" PBT_SCRATCH "/'," V(name))))
-#define ONE SEQ(FETCH("x", "a") "," TOUCH("x"))
+#define TOUCH(name) AS_ROOT(RUN("'touch'", F("join", "'" PBT_SCRATCH "/'," V(name))))
+#define ONE SEQ(FETCH("x", "a"), TOUCH("x"))
 
 static gboolean has_question(PbtClient *client, const char *job, int number)
 {
@@ -118,7 +117,7 @@ static void test_an_answer_fits_only_its_own_question(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autoptr(PbtClient) root = pbt_client_new("root");
-    g_autofree char *job = pbt_submit(alice, SEQ(ONE "," FETCH("y", "b") "," TOUCH("y")));
+    g_autofree char *job = pbt_submit(alice, SEQ(ONE, FETCH("y", "b"), TOUCH("y")));
     g_autoptr(JsonObject) pending = pbt_result(alice, job);
 
     pbt_approve(job);
@@ -144,9 +143,9 @@ static void test_all_that_can_be_filled_in_shares_a_question(void)
 
     pbt_rule(OWN_STEPS);
 
-    g_autofree char *job = pbt_submit(
-        alice, SEQ(FETCH("l", "a b c a") "," FOR("x", F("split", V("l")), TOUCH("x")) "," AS_ROOT(
-                   INTO(F("join", "'/srv/test/'," V("l")), SAY("'t'")))));
+    g_autofree char *job =
+        pbt_submit(alice, SEQ(FETCH("l", "a b c a"), FOR("x", F("split", V("l")), TOUCH("x")),
+                              AS_ROOT(INTO(F("join", "'/srv/test/'", V("l")), SAY("'t'")))));
     g_autoptr(JsonObject) preview = await_question(alice, job, 1);
 
     pbt_assert_json(preview, "{'steps':[{},{},{'argv':['touch','/srv/test/c']}],'files':[{'path':'/"
@@ -160,22 +159,21 @@ static void test_polkit_sees_each_step_as_it_is_filled_in(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
-    pbt_rule("if (action.lookup('argv.1') === '/srv/test/a') return NO;"
-             "if (action.lookup('argv.1') === '/srv/test/b') return YES;" OWN_STEPS);
-    pbt_assert_outcome("alice", SEQ(FETCH("x", "b") "," TOUCH("x")),
+    pbt_rule("if (action.lookup('argv.1') === '/srv/test/a') return NO;if (action.lookup('argv.1') "
+             "=== '/srv/test/b') return YES;" OWN_STEPS);
+    pbt_assert_outcome("alice", SEQ(FETCH("x", "b"), TOUCH("x")),
                        "{'state':'succeeded','authorized_by':'rule'}");
 
     g_autofree char *denied = pbt_submit(alice, FINALLY(ONE, SAY("'cleanup'")));
     assert_refused_later(alice, denied, "policy denies step 2 as root");
     assert_end(alice, denied, "{'stdout':'cleanup\\n','steps':[{},{'state':'not-started'},{}]}");
 
-    g_autofree char *own =
-        pbt_submit(alice, SEQ(FETCH("x", "/srv/test/a") "," RUN("'ls'," V("x"))));
+    g_autofree char *own = pbt_submit(alice, SEQ(FETCH("x", "/srv/test/a"), RUN("'ls'", V("x"))));
     assert_refused_later(alice, own, "policy denies step 2 as alice");
 
     /* A step that may never be reached does not spoil the question about another. */
-    g_autofree char *foreseen = pbt_submit(
-        alice, SEQ(FETCH("x", "a") "," FETCH("y", "c") "," ALT(TOUCH("y") "," TOUCH("x"))));
+    g_autofree char *foreseen =
+        pbt_submit(alice, SEQ(FETCH("x", "a"), FETCH("y", "c"), ALT(TOUCH("y"), TOUCH("x"))));
     approve_question(alice, foreseen, 1, "touch /srv/test/c\nwithin this plan:");
     assert_end(alice, foreseen, "{'state':'succeeded'}");
 }
@@ -187,11 +185,11 @@ static void test_what_can_be_denied_at_the_start_is(void)
                        "{'state':'denied','steps':[{'state':'skipped'},{'state':'skipped'}]}");
     pbt_rule("if (action.lookup('operation') === 'compute') return NO; return YES;");
     pbt_assert_outcome("alice", SAY("'a'"), "{'state':'denied'}");
-    pbt_assert_outcome("alice", SEQ(LET("x", "'a'") "," RUN("'true'")), "{'state':'denied'}");
+    pbt_assert_outcome("alice", SEQ(LET("x", "'a'"), RUN("'true'")), "{'state':'denied'}");
     pbt_rule(
         "return action.lookup('path') === '/etc/(value)' && action.lookup('template') ? NO : YES;");
     pbt_assert_outcome(
-        "alice", SEQ(FETCH("x", "a") "," AS_ROOT(INTO(F("join", "'/etc/'," V("x")), SAY("'a'")))),
+        "alice", SEQ(FETCH("x", "a"), AS_ROOT(INTO(F("join", "'/etc/'", V("x")), SAY("'a'")))),
         "{'state':'denied'}");
     pbt_rule("if (id === 'list-names') return NO; return YES;");
     pbt_assert_outcome("alice", AS_ROOT(GLOB("g", WILD("/root/*"))), "{'state':'denied'}");
@@ -199,20 +197,20 @@ static void test_what_can_be_denied_at_the_start_is(void)
 
 static void test_the_first_approval_covers_only_plain_own_steps(void)
 {
-    static const char *const ASKING[] = {RUN("'sh','-c'," V("x")), RUN("'nice','echo'," V("x")),
-                                         RUN("'sed'," F("join", "'1e'," V("x")) ",'/dev/null'"),
-                                         IN(F("join", "'/usr/bin/'," V("none")), RUN("'./id'"))};
+    static const char *const ASKING[] = {RUN("'sh','-c'", V("x")), RUN("'nice','echo'", V("x")),
+                                         RUN("'sed'", F("join", "'1e'", V("x")), "'/dev/null'"),
+                                         IN(F("join", "'/usr/bin/'", V("none")), RUN("'./id'"))};
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autofree char *plain = pbt_submit(
-        alice,
-        SEQ(FETCH("x", "id") "," INTO(F("join", "'/home/alice/'," V("x")), RUN("'echo'," V("x")))));
+    g_autofree char *plain =
+        pbt_submit(alice, SEQ(FETCH("x", "id"),
+                              INTO(F("join", "'/home/alice/'", V("x")), RUN("'echo'", V("x")))));
 
     pbt_approve(plain);
     assert_end(alice, plain, "{'state':'succeeded'}");
     pbt_assert_file("/home/alice/id", "id\n");
     for (gsize i = 0; i < G_N_ELEMENTS(ASKING); i++) {
         g_autofree char *job =
-            pbt_submit(alice, SEQ(FETCH("x", "id") "," FETCH("none", "") ",%s"), ASKING[i]);
+            pbt_submit(alice, SEQ(FETCH("x", "id"), FETCH("none", ""), "%s"), ASKING[i]);
 
         pbt_approve(job);
         json_object_unref(await_question(alice, job, 2));
@@ -225,10 +223,10 @@ static void test_the_first_approval_covers_only_plain_own_steps(void)
 static void test_an_expected_value_asks_again_only_if_it_differs(void)
 {
 #define GUESS(real) EXPECT("x", "a", PRINT("'" real "'"))
-#define TEE PIPE(SAY(V("x")) "," AS_ROOT(RUN("'tee','/srv/test/text'")))
+#define TEE PIPE(SAY(V("x")), AS_ROOT(RUN("'tee','/srv/test/text'")))
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autoptr(JsonObject) preview = pbt_check("alice", SEQ(GUESS("a") "," TEE "," TOUCH("x")));
-    g_autofree char *right = pbt_submit(alice, SEQ(GUESS("a") "," TEE "," TOUCH("x")));
+    g_autoptr(JsonObject) preview = pbt_check("alice", SEQ(GUESS("a"), TEE, TOUCH("x")));
+    g_autofree char *right = pbt_submit(alice, SEQ(GUESS("a"), TEE, TOUCH("x")));
 
     pbt_assert_contains(pbt_string(preview, "text"), "2. (as expected) {print} a\n");
     pbt_assert_contains(pbt_string(preview, "text"),
@@ -236,7 +234,7 @@ static void test_an_expected_value_asks_again_only_if_it_differs(void)
     pbt_approve(right);
     assert_end(alice, right, "{'state':'succeeded'}");
 
-    g_autofree char *step = pbt_submit(alice, SEQ(GUESS("b") "," TOUCH("x")));
+    g_autofree char *step = pbt_submit(alice, SEQ(GUESS("b"), TOUCH("x")));
     pbt_approve(step);
     approve_question(alice, step, 2, "2. [ROOT] /usr/bin/touch /srv/test/b\n");
     assert_end(alice, step, "{'state':'succeeded'}");
@@ -244,7 +242,7 @@ static void test_an_expected_value_asks_again_only_if_it_differs(void)
     /* No rule sees the text, and the requester's own password does not change it. */
     pbt_rule(OWN_STEPS "if (id === 'approve-own-plan') return YES;");
 
-    g_autofree char *text = pbt_submit(alice, SEQ(GUESS("c") "," TEE));
+    g_autofree char *text = pbt_submit(alice, SEQ(GUESS("c"), TEE));
     pbt_approve(text);
     json_object_unref(await_question(alice, text, 2));
     pbt_assert_file(PBT_SCRATCH "/text", "a\n");
@@ -282,7 +280,7 @@ static void test_the_deadline_stands_still_meanwhile(void)
     pbt_rule(OWN_STEPS);
 
     g_autofree char *job =
-        pbt_submit(alice, "{'timeout':4,'plan':" SEQ(ONE "," RUN("'sleep','600'")) "}");
+        pbt_submit(alice, "{'timeout':4,'plan':" SEQ(ONE, RUN("'sleep','600'")) "}");
     json_object_unref(await_question(alice, job, 1));
     pbt_assert_outcome("alice", "{'timeout':5,'plan':" RUN("'sleep','600'") "}",
                        "{'state':'timed-out'}");
@@ -299,7 +297,7 @@ static void test_a_cleanup_is_asked_about_before_its_time_or_never(void)
     g_autofree char *late = pbt_submit(alice, FINALLY(FETCH("x", "a"), TOUCH("x")));
     assert_refused_later(alice, late, "a cleanup never asks");
 
-    g_autofree char *early = pbt_submit(alice, SEQ(FETCH("x", "a") "," FINALLY(GATE, TOUCH("x"))));
+    g_autofree char *early = pbt_submit(alice, SEQ(FETCH("x", "a"), FINALLY(GATE, TOUCH("x"))));
     approve_question(alice, early, 1, "3. [ROOT] /usr/bin/touch /srv/test/a\n");
     pbt_wait_at_gate();
     pbt_cancel(alice, early);
@@ -318,7 +316,7 @@ static void test_a_job_waits_for_a_client_of_its_user(void)
 {
     g_autoptr(PbtClient) root = pbt_client_new("root");
     PbtClient *gone = pbt_client_new("alice");
-    g_autofree char *job = pbt_run_to_gate(gone, SEQ(GATE "," ONE));
+    g_autofree char *job = pbt_run_to_gate(gone, SEQ(GATE, ONE));
 
     pbt_client_free(gone);
     pbt_open_gate();
@@ -357,8 +355,8 @@ static void test_a_job_has_a_limit_of_questions(void)
     pbt_rule(OWN_STEPS "if (id === 'approve-plan') return YES;");
 
     g_autoptr(JsonObject) result =
-        pbt_execute("alice", WHILE(CAPTURE("i", SAY(F("+", V("i") ",'1'"))),
-                                   "{'op':'run-as','as':'root','do':" RUN("'true'," V("i")) "}"));
+        pbt_execute("alice", WHILE(CAPTURE("i", SAY(F("+", V("i"), "'1'"))),
+                                   "{'op':'run-as','as':'root','do':" RUN("'true'", V("i")) "}"));
 
     pbt_assert_json(result,
                     "{'error':{'code':'later-refused'},'steps':[{'runs':101},{'runs':100}]}");
@@ -381,10 +379,10 @@ enum {
 /* Each question's fate is a digit of `fates`. */
 static void live_through(guint fates)
 {
-#define ROUND(n) FETCH("x" n, n) "," AS_ROOT(RUN("'echo'," V("x" n)))
+#define ROUND(n) FETCH("x" n, n), AS_ROOT(RUN("'echo'", V("x" n)))
     g_autoptr(PbtClient) root = pbt_client_new("root");
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autofree char *job = pbt_submit(alice, SEQ(ROUND("1") "," ROUND("2") "," ROUND("3")));
+    g_autofree char *job = pbt_submit(alice, SEQ(ROUND("1"), ROUND("2"), ROUND("3")));
     g_autoptr(GPtrArray) digests = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) approved = g_string_new(NULL);
     Fate fate = APPROVED;

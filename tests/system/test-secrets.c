@@ -1,10 +1,9 @@
 /* A secret in a plan's text or variables reaches its step, and no record, detail or argument list.
  */
-#include "harness.h"
 #include "value-nodes.h"
 
 #define SECRET "swordfish"
-#define CHPASSWD PIPE(SAY("'postgres:" SECRET "'") "," AS_ROOT(RUN("'chpasswd'")))
+#define CHPASSWD PIPE(SAY("'postgres:" SECRET "'"), AS_ROOT(RUN("'chpasswd'")))
 #define WITH(key) SETENV(key, SECRET, AS_ROOT(RUN("'printenv','" key "'")))
 
 static char *read_journal(void)
@@ -26,19 +25,14 @@ static void test_no_record_has_it(void)
     pbt_allow_all();
     pbt_write("alice", "/home/alice/pw", 0600, SECRET "*\n");
     pbt_assert_outcome("alice", CHPASSWD, "{'state':'succeeded'}");
-    pbt_assert_outcome("alice", SEQ(WITH("PGPASSWORD") "," WITH("APP_TOKEN")),
+    pbt_assert_outcome("alice", SEQ(WITH("PGPASSWORD"), WITH("APP_TOKEN")),
                        "{'stdout':'" SECRET "\\n" SECRET "\\n'}");
-    pbt_assert_outcome(
-        "alice",
-        SEQ(CAPTURE("x", RUN("'cat','/home/alice/pw'")) "," TEST(F("equal", V("x") ",'" SECRET "*"
-                                                                                               "'")) "," GLOB(
-            "y", F("split",
-                   V("x"))) "," AS_ROOT(TO_FILE(PBT_SCRATCH "/f",
-                                                SAY(V("y")))) ","
-                                                              "{'op':'setenv','key':'PGPASSWORD','"
-                                                              "value':" V("y") ",'do':" AS_ROOT(RUN(
-                                                                  "'printenv','PGPASSWORD'")) "}"),
-        "{'stdout':'" SECRET "*\\n'}");
+    pbt_assert_outcome("alice",
+                       SEQ(CAPTURE("x", RUN("'cat','/home/alice/pw'")),
+                           TEST(F("equal", V("x") ",'" SECRET "*'")), GLOB("y", F("split", V("x"))),
+                           AS_ROOT(TO_FILE(PBT_SCRATCH "/f", SAY(V("y")))),
+                           SET("PGPASSWORD", V("y"), AS_ROOT(RUN("'printenv','PGPASSWORD'")))),
+                       "{'stdout':'" SECRET "*\\n'}");
     assert_no_record_has_it();
 }
 
@@ -72,10 +66,10 @@ static void test_no_hash_in_the_journal_tests_a_guess(void)
 
 static void test_a_rule_sees_its_name_and_a_rule_for_the_command_does_not_match(void)
 {
-    pbt_rule("if (action.lookup('command_line') === '/usr/bin/printenv PGPASSWORD') return YES;"
-             "if (action.lookup('command_line') === '/usr/bin/env \\'MYSQL_PWD=(secret)\\' "
-             "/usr/bin/printenv MYSQL_PWD' &&"
-             "    action.lookup('env.MYSQL_PWD') === '(secret)') return YES;");
+    pbt_rule("if (action.lookup('command_line') === '/usr/bin/printenv PGPASSWORD') return YES;if "
+             "(action.lookup('command_line') === '/usr/bin/env \\'MYSQL_PWD=(secret)\\' "
+             "/usr/bin/printenv MYSQL_PWD' &&    action.lookup('env.MYSQL_PWD') === '(secret)') "
+             "return YES;");
 
     g_autoptr(JsonObject) unexpected = pbt_check("alice", WITH("PGPASSWORD"));
     g_autoptr(JsonObject) expected = pbt_check("alice", WITH("MYSQL_PWD"));

@@ -1,8 +1,7 @@
 /* Values, conditions, loops and printing, where policy allows everything. */
-#include "harness.h"
 #include "value-nodes.h"
 
-#define COUNT_UP LET("i", F("+", V("i") ",'1'"))
+#define COUNT_UP LET("i", F("+", V("i"), "'1'"))
 
 static void assert_value_fails(const char *plan, const char *cause)
 {
@@ -16,15 +15,15 @@ static void assert_value_fails(const char *plan, const char *cause)
 static void test_output_becomes_a_value_that_stays_text(void)
 {
     pbt_allow_all();
-    pbt_assert_outcome(
-        "alice",
-        SEQ(CAPTURE("x", AS_ROOT(RUN("'printf','a  $(id)\\\\0; *\\\\n\\\\n'"))) "," AS_ROOT(
-            RUN("'printf','[%s]'," V("x") "," F("split", V("x"))))),
-        "{'stdout':'[a  $(id); *][a][$(id);][*]','steps':[{},{'template':true,"
-        "'argv':['printf','[%s]','a  $(id); *','a','$(id);','*']}]}");
     pbt_assert_outcome("alice",
-                       EACH(CAPTURE("x", EACH(SAY("'a'") "," LEAVE("3") "," SAY("'b'"))) "," SAY(
-                           F("list", F("status", "") "," V("x")))),
+                       SEQ(CAPTURE("x", AS_ROOT(RUN("'printf','a  $(id)\\\\0; *\\\\n\\\\n'"))),
+                           AS_ROOT(RUN("'printf','[%s]'", V("x"), F("split", V("x"))))),
+                       "{'stdout':'[a  $(id); "
+                       "*][a][$(id);][*]','steps':[{},{'template':true,'argv':['printf','[%s]','a  "
+                       "$(id); *','a','$(id);','*']}]}");
+    pbt_assert_outcome("alice",
+                       EACH(CAPTURE("x", EACH(SAY("'a'"), LEAVE("3"), SAY("'b'"))),
+                            SAY(F("list", F("status", ""), V("x")))),
                        "{'stdout':'3 a\\n'}");
 }
 
@@ -32,23 +31,23 @@ static void test_conditions_and_loops_end_as_in_a_shell(void)
 {
     pbt_allow_all();
     pbt_assert_outcome("alice",
-                       EACH(IF_ELSE(STATUS("4"), SAY("'a'"),
-                                    SAY(F("status", ""))) "," IF(NOT(STATUS("0")), SAY("'b'"))),
+                       EACH(IF_ELSE(STATUS("4"), SAY("'a'"), SAY(F("status", ""))),
+                            IF(NOT(STATUS("0")), SAY("'b'"))),
                        "{'exit_code':0,'stdout':'4\\n'}");
     pbt_assert_outcome(
         "alice",
-        WHILE(TEST(F("<", V("i") ",'3'")),
-              EACH(COUNT_UP "," RUN("'echo'," V("i")) "," STATUS(V("i")))),
+        WHILE(TEST(F("<", V("i"), "'3'")), EACH(COUNT_UP, RUN("'echo'", V("i")), STATUS(V("i")))),
         "{'exit_code':3,'stdout':'1\\n2\\n3\\n','steps':[{'runs':3,'argv':['echo','3']}]}");
     pbt_assert_outcome(
         "alice",
-        LABEL("break", FOR("x", "'a','b','c','d'",
-                           LABEL("continue",
-                                 EACH(IF(TEST(F("equal", V("x") ",'a'")), JUMP("continue")) "," IF(
-                                     TEST(F("equal", V("x") ",'c'")),
-                                     FINALLY(JUMP("break"), SAY("'out'"))) "," SAY(V("x")))))),
+        LABEL("break",
+              FOR("x", "'a','b','c','d'",
+                  LABEL("continue", EACH(IF(TEST(F("equal", V("x"), "'a'")), JUMP("continue")),
+                                         IF(TEST(F("equal", V("x"), "'c'")),
+                                            FINALLY(JUMP("break"), SAY("'out'"))),
+                                         SAY(V("x")))))),
         "{'exit_code':0,'stdout':'b\\nout\\n'}");
-    pbt_assert_outcome("alice", EACH(STATUS("1") "," FOR("x", "", SAY("'a'"))),
+    pbt_assert_outcome("alice", EACH(STATUS("1"), FOR("x", "", SAY("'a'"))),
                        "{'exit_code':0,'stdout':''}");
 }
 
@@ -57,7 +56,7 @@ static void test_each_run_has_its_records(void)
     pbt_allow_all();
 
     g_autoptr(JsonObject) result =
-        pbt_execute("alice", FOR("x", "'a','b','a'", AS_ROOT(RUN("'echo'," V("x")))));
+        pbt_execute("alice", FOR("x", "'a','b','a'", AS_ROOT(RUN("'echo'", V("x")))));
     g_autoptr(JsonArray) starts = pbt_journal(pbt_string(result, "job"), "step-started");
 
     g_assert_cmpuint(json_array_get_length(starts), ==, 3);
@@ -70,14 +69,14 @@ static void test_each_run_has_its_records(void)
 static void test_a_read_takes_one_line_of_any_input(void)
 {
 #define LINES                                                                                      \
-    WHILE(READ("'a','b'"), EACH(SAY(F("join", V("b") ",'+'," V("a"))) "," IF(                      \
-                               TEST(F("equal", V("a") ",'3'")), RUN("'cat'"))))
+    WHILE(READ("'a','b'"), EACH(SAY(F("join", V("b") ",'+'," V("a"))),                             \
+                                IF(TEST(F("equal", V("a"), "'3'")), RUN("'cat'"))))
     static const char EXPECTED[] = "{'stdout':'x  y+1\\nz+2 2\\n+3\\nrest'}";
 
     pbt_allow_all();
     pbt_write("root", PBT_SCRATCH "/lines", 0600, " 1 x  y \n2\\ \\\n2 z\n3\nrest");
     pbt_assert_outcome("alice", AS_ROOT(FROM_FILE(PBT_SCRATCH "/lines", AS_SELF(LINES))), EXPECTED);
-    pbt_assert_outcome("alice", PIPE(AS_ROOT(RUN("'cat','" PBT_SCRATCH "/lines'")) "," LINES),
+    pbt_assert_outcome("alice", PIPE(AS_ROOT(RUN("'cat','" PBT_SCRATCH "/lines'")), LINES),
                        EXPECTED);
     pbt_assert_outcome("alice", FROM_TEXT(" 1 x  y \\n2\\\\ \\\\\\n2 z\\n3\\nrest", LINES),
                        EXPECTED);
@@ -85,14 +84,13 @@ static void test_a_read_takes_one_line_of_any_input(void)
 
 static void test_a_glob_sees_what_its_identity_sees(void)
 {
-#define LIST(node) CHDIR(PBT_SCRATCH, SEQ(node "," SAY(V("g"))))
+#define LIST(node) CHDIR(PBT_SCRATCH, SEQ(node, SAY(V("g"))))
     pbt_allow_all();
     pbt_shell("root", "cd /srv/test; mkdir -m 700 d; touch d/b d/a d/.c 'e*'");
     pbt_assert_outcome("alice",
-                       LIST(AS_ROOT(GLOB("g", WILD("d/*") ",'d/*'," WILD("d/.*") "," WILD("f*")))),
+                       LIST(AS_ROOT(GLOB("g", WILD("d/*") ",'d/*'," WILD("d/.*"), WILD("f*")))),
                        "{'stdout':'d/a d/b d/* d/.c f*\\n'}");
-    pbt_assert_outcome("alice", LIST(GLOB("g", WILD("d/*") "," WILD("?"))),
-                       "{'stdout':'d/* d\\n'}");
+    pbt_assert_outcome("alice", LIST(GLOB("g", WILD("d/*"), WILD("?"))), "{'stdout':'d/* d\\n'}");
     pbt_assert_outcome("alice", LIST(AS_ROOT(GLOB("g", "'e*'"))),
                        "{'stdout':'e*\\n','steps':[{'state':'skipped'},{}]}");
 }
@@ -100,16 +98,16 @@ static void test_a_glob_sees_what_its_identity_sees(void)
 static void test_a_print_reaches_pipes_and_files(void)
 {
     pbt_allow_all();
-    pbt_assert_outcome("alice", PIPE(PRINT(F("pad", "'','300000'")) "," AS_ROOT(RUN("'wc','-c'"))),
+    pbt_assert_outcome("alice", PIPE(PRINT(F("pad", "'','300000'")), AS_ROOT(RUN("'wc','-c'"))),
                        "{'stdout':'300000\\n'}");
-    pbt_assert_outcome("alice", PIPE(WHILE(STATUS("0"), SAY("'y'")) "," RUN("'head','-n','2'")),
+    pbt_assert_outcome("alice", PIPE(WHILE(STATUS("0"), SAY("'y'")), RUN("'head','-n','2'")),
                        "{'state':'succeeded','stdout':'y\\ny\\n'}");
     pbt_assert_outcome(
         "alice",
-        EACH(FETCH("x", "b") "," AS_ROOT(TO_FILE(
-            PBT_SCRATCH "/f", REDIRECT("stderr", "'to':'stdout'",
-                                       EACH(SAY("'a'") ",{'op':'print','stream':'stderr','text':" V(
-                                           "x") "}," RUN("'echo','c'")))))),
+        EACH(FETCH("x", "b"),
+             AS_ROOT(TO_FILE(PBT_SCRATCH "/f",
+                             REDIRECT("stderr", "'to':'stdout'",
+                                      EACH(SAY("'a'"), WARN(V("x")), RUN("'echo','c'")))))),
         "{'state':'succeeded','stdout':'','stderr':''}");
     pbt_assert_file(PBT_SCRATCH "/f", "a\nbc\n");
     pbt_assert_outcome("alice", TO_FILE("/dev/full", SAY("'a'")), "{'exit_code':1}");
@@ -140,42 +138,40 @@ static void test_a_directory_follows_its_value_and_its_round(void)
     pbt_assert_outcome(
         "alice",
         CHDIR(PBT_SCRATCH,
-              EACH(FETCH("d", "a") "," IN(
-                  V("d"), CHDIR("s", AS_ROOT(EACH(RUN("'pwd'") "," FETCH("d", "b") "," RUN(
-                                         "'pwd'") "," TO_FILE("f", RUN("'pwd'")))))))),
+              EACH(FETCH("d", "a"),
+                   IN(V("d"), CHDIR("s", AS_ROOT(EACH(RUN("'pwd'"), FETCH("d", "b"), RUN("'pwd'"),
+                                                      TO_FILE("f", RUN("'pwd'")))))))),
         "{'stdout':'/srv/test/a/s\\n/srv/test/b/s\\n'}");
     pbt_assert_file(PBT_SCRATCH "/b/s/f", "/srv/test/b/s\n");
 
     /* Entered in the loop, it is each round's. Entered before it, it stays the first. */
 #define RENEW                                                                                      \
-    RUN("'mv','/home/alice/w'," F("join", "'/home/alice/'," V("x")))                               \
-    "," RUN("'mkdir','/home/alice/w'")
+    RUN("'mv','/home/alice/w'", F("join", "'/home/alice/'", V("x"))), RUN("'mkdir','/home/alice/"  \
+                                                                          "w'")
     pbt_shell("alice", "mkdir w");
     pbt_assert_outcome(
         "alice",
         FOR("x", "'1','2'",
-            SEQ(CHDIR("/home/alice/w", SEQ(RUN("'true'") "," RUN("'pwd','-P'"))) "," RENEW)),
+            SEQ(CHDIR("/home/alice/w", SEQ(RUN("'true'"), RUN("'pwd','-P'"))), RENEW)),
         "{'stdout':'/home/alice/w\\n/home/alice/w\\n'}");
     pbt_assert_outcome(
         "alice",
-        CHDIR("/home/alice/w",
-              FOR("x", "'3','4'", SEQ(RUN("'pwd','-P'") "," CHDIR("/", SEQ(RENEW))))),
+        CHDIR("/home/alice/w", FOR("x", "'3','4'", SEQ(RUN("'pwd','-P'"), CHDIR("/", SEQ(RENEW))))),
         "{'stdout':'/home/alice/w\\n/home/alice/3\\n'}");
 }
 
 static void test_what_is_filled_in_passes_every_check(void)
 {
     pbt_allow_all();
-    assert_value_fails(SEQ(FETCH("x", "a\\u202eb") "," AS_ROOT(RUN("'echo'," V("x")))),
+    assert_value_fails(SEQ(FETCH("x", "a\\u202eb"), AS_ROOT(RUN("'echo'", V("x")))),
                        "step 2, /do/steps/1/do/argv: holds U+202E");
-    assert_value_fails(SEQ(FETCH("x", "/dev/stdout") "," INTO(V("x"), RUN("'true'"))),
+    assert_value_fails(SEQ(FETCH("x", "/dev/stdout"), INTO(V("x"), RUN("'true'"))),
                        "names a descriptor");
-    assert_value_fails(SEQ(FETCH("x", "a b") "," INTO(F("split", V("x")), RUN("'true'"))),
+    assert_value_fails(SEQ(FETCH("x", "a b"), INTO(F("split", V("x")), RUN("'true'"))),
                        "comes to 2 names");
-    assert_value_fails(SEQ(FETCH("x", "/etc/x") ",{'op':'setenv','key':'LANG','value':" V(
-                           "x") ",'do':" RUN("'true'") "}"),
+    assert_value_fails(SEQ(FETCH("x", "/etc/x"), SET("LANG", V("x"), RUN("'true'"))),
                        "may not name a file");
-    assert_value_fails(SEQ(FETCH("x", "a[$(id)]") "," SAY(F("+", V("x") ",'1'"))),
+    assert_value_fails(SEQ(FETCH("x", "a[$(id)]"), SAY(F("+", V("x"), "'1'"))),
                        "not a whole number");
 }
 
@@ -183,18 +179,18 @@ static void test_values_and_loops_have_limits(void)
 {
     pbt_allow_all();
     assert_value_fails(CAPTURE("x", RUN("'yes'")), "a value takes more than 1048576 bytes");
-    assert_value_fails(WHILE(STATUS("0"), LET("x", V("x") "," V("x") ",'a'")),
+    assert_value_fails(WHILE(STATUS("0"), LET("x", V("x"), V("x"), "'a'")),
                        "a value takes more than");
-#define LARGE PRINT(F("join", V("x") "," V("x") "," V("x")))
-    assert_value_fails(SEQ(CAPTURE("x", PRINT(F("pad", "'','900000'"))) "," PIPE(
-                           LARGE "," LARGE "," LARGE "," RUN("'sleep','600'"))),
+#define LARGE PRINT(F("join", V("x"), V("x"), V("x")))
+    assert_value_fails(SEQ(CAPTURE("x", PRINT(F("pad", "'','900000'"))),
+                           PIPE(LARGE, LARGE, LARGE, RUN("'sleep','600'"))),
                        "the job's values take more than 8388608 bytes");
     assert_value_fails(WHILE(STATUS("0"), STATUS("0")), "more than 10000 rounds");
     assert_value_fails("{'op':'for','name':'x','words':['a','b'],'rounds':1,'do':" SAY(V("x")) "}",
                        "more than 1 rounds");
     assert_value_fails(
         WHILE(STATUS("0"),
-              FOR("x", F("split", F("replace-all", F("pad", "'','9000','a'") ",'a','a '")),
+              FOR("x", F("split", F("replace-all", F("pad", "'','9000','a'"), "'a','a '")),
                   STATUS("0"))),
         "more than 100000 rounds");
 }
@@ -215,13 +211,13 @@ static void test_a_background_step_and_a_sandbox_can_be_repeated(void)
     pbt_allow_all();
     pbt_shell("alice", "mkdir w; touch w/a");
     pbt_assert_outcome(
-        "alice", FOR("x", "'1','2'", "{'op':'allow-background','do':" RUN("'echo'," V("x")) "}"),
+        "alice", FOR("x", "'1','2'", "{'op':'allow-background','do':" RUN("'echo'", V("x")) "}"),
         "{'state':'succeeded','stdout':'1\\n2\\n'}");
     pbt_assert_outcome(
         "alice",
         "{'op':'sandbox','workspace':'/home/alice/w','do':" FOR(
             "x", "'b','c'",
-            SEQ(INTO(V("x"), SAY(V("x"))) "," GLOB("g", WILD("*")) "," RUN("'echo'," V("g")))) "}",
+            SEQ(INTO(V("x"), SAY(V("x"))), GLOB("g", WILD("*")), RUN("'echo'", V("g")))) "}",
         "{'state':'succeeded','stdout':'a b\\na b c\\n'}");
     pbt_assert_file("/home/alice/w/c", "c\n");
 }

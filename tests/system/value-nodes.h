@@ -1,18 +1,20 @@
 /* Plan nodes and expressions with values, for the formats of pbt_json(). */
 #pragma once
 
+#include "harness.h"
+
 #define V(name) "{'value':'" name "'}"
-#define F(function, arguments) "{'" function "':[" arguments "]}"
+#define F(function, ...) "{'" function "':[" PBT_LIST(__VA_ARGS__) "]}"
 #define LINE(expression) F("join", expression ",'\\n'")
 #define WILD(pattern) F("wild", "'" pattern "'")
 
 #define PRINT(text) "{'op':'print','text':" text "}"
 #define SAY(expression) PRINT(LINE(expression))
-#define LET(name, words) "{'op':'let','name':'" name "','words':[" words "]}"
+#define LET(name, ...) "{'op':'let','name':'" name "','words':[" PBT_LIST(__VA_ARGS__) "]}"
 #define CAPTURE(name, node) "{'op':'capture','name':'" name "','do':" node "}"
 #define EXPECT(name, text, node)                                                                   \
     "{'op':'capture','name':'" name "','expect':'" text "','do':" node "}"
-#define GLOB(name, words) "{'op':'glob','name':'" name "','words':[" words "]}"
+#define GLOB(name, ...) "{'op':'glob','name':'" name "','words':[" PBT_LIST(__VA_ARGS__) "]}"
 #define READ(names) "{'op':'read','names':[" names "]}"
 #define TEST(that) "{'op':'test','that':" that "}"
 #define STATUS(code) "{'op':'status','code':" code "}"
@@ -27,6 +29,9 @@
 #define IN(dir, node) "{'op':'chdir','dir':" dir ",'do':" node "}"
 #define INTO(path, node)                                                                           \
     "{'op':'redirect','stream':'stdout','target':{'to':'file','path':" path "},'do':" node "}"
+
+#define SET(key, value, node) "{'op':'setenv','key':'" key "','value':" value ",'do':" node "}"
+#define WARN(text) "{'op':'print','stream':'stderr','text':" text "}"
 
 /* A value that no forecast knows. */
 #define FETCH(name, text) CAPTURE(name, PRINT("'" text "'"))

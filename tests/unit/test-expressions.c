@@ -3,7 +3,6 @@
 #include "plan/language/evaluate.h"
 #include "plan/language/line.h"
 #include "plans.h"
-#include "tests/system/harness.h"
 #include "tests/system/value-nodes.h"
 
 #define T V("t")
@@ -29,25 +28,25 @@ static const struct {
     const char *const *texts;
     const char *const *others;
 } CASES[] = {
-    {F("strip-prefix", T "," P), "w \"${t#$p}\"", TEXTS, PATTERNS},
-    {F("strip-longest-prefix", T "," P), "w \"${t##$p}\"", TEXTS, PATTERNS},
-    {F("strip-suffix", T "," P), "w \"${t%$p}\"", TEXTS, PATTERNS},
-    {F("strip-longest-suffix", T "," P), "w \"${t%%$p}\"", TEXTS, PATTERNS},
-    {F("strip-prefix", T "," V("p")), "w \"${t#\"$p\"}\"", TEXTS, TEXTS},
-    {F("replace", T "," P ",'X'"), "w \"${t/$p/X}\"", TEXTS, PATTERNS},
-    {F("replace-all", T "," P ",'X'"), "w \"${t//$p/X}\"", TEXTS, PATTERNS},
-    {F("replace-prefix", T "," P ",'X'"), "w \"${t/#$p/X}\"", TEXTS, PATTERNS},
-    {F("replace-suffix", T "," P ",'X'"), "w \"${t/%$p/X}\"", TEXTS, PATTERNS},
-    {F("matches", T "," P), "[[ $t == $p ]]; w $((!$?))", TEXTS, PATTERNS},
-    {F("list", F("length", T) "," F("upper", T) "," F("upper-first", T)),
-     "w ${#t} \"${t^^}\" \"${t^}\"", TEXTS, TEXTS},
-    {F("substring", T "," F("-", "'0'," V("p")) ",'2'"), "w \"${t: -p:2}\"", TEXTS, SMALL},
-    {F("word", "'x'," F("split", T "," V("p")) "," F("split", T "," V("p"))), "IFS=$p; w x$t$t",
-     TEXTS, SEPARATORS},
+    {F("strip-prefix", T, P), "w \"${t#$p}\"", TEXTS, PATTERNS},
+    {F("strip-longest-prefix", T, P), "w \"${t##$p}\"", TEXTS, PATTERNS},
+    {F("strip-suffix", T, P), "w \"${t%$p}\"", TEXTS, PATTERNS},
+    {F("strip-longest-suffix", T, P), "w \"${t%%$p}\"", TEXTS, PATTERNS},
+    {F("strip-prefix", T, V("p")), "w \"${t#\"$p\"}\"", TEXTS, TEXTS},
+    {F("replace", T, P, "'X'"), "w \"${t/$p/X}\"", TEXTS, PATTERNS},
+    {F("replace-all", T, P, "'X'"), "w \"${t//$p/X}\"", TEXTS, PATTERNS},
+    {F("replace-prefix", T, P, "'X'"), "w \"${t/#$p/X}\"", TEXTS, PATTERNS},
+    {F("replace-suffix", T, P, "'X'"), "w \"${t/%$p/X}\"", TEXTS, PATTERNS},
+    {F("matches", T, P), "[[ $t == $p ]]; w $((!$?))", TEXTS, PATTERNS},
+    {F("list", F("length", T), F("upper", T), F("upper-first", T)), "w ${#t} \"${t^^}\" \"${t^}\"",
+     TEXTS, TEXTS},
+    {F("substring", T, F("-", "'0'", V("p")), "'2'"), "w \"${t: -p:2}\"", TEXTS, SMALL},
+    {F("word", "'x'", F("split", T, V("p")), F("split", T, V("p"))), "IFS=$p; w x$t$t", TEXTS,
+     SEPARATORS},
     {F("split", T), "w $t", TEXTS, TEXTS},
-    {F("echo", "'-e'," T), "printf [; echo -e \"$t\"; printf ]", ESCAPES, TEXTS},
-    {F("list", F("*", T "," V("p")) "," F("/", F("-", "'0'," T) "," V("p")) "," F(
-                   "%", T "," V("p")) "," F("<<", T ",'3'") "," F("**", T ",'3'")),
+    {F("echo", "'-e'", T), "printf [; echo -e \"$t\"; printf ]", ESCAPES, TEXTS},
+    {F("list", F("*", T, V("p")), F("/", F("-", "'0'", T), V("p")), F("%", T, V("p")),
+       F("<<", T, "'3'"), F("**", T, "'3'")),
      "w $((t * p)) $((-t / p)) $((t % p)) $((t << 3)) $((t ** 3))", DIGITS, SMALL},
     {NULL, "IFS=$p read a b c <<<\"$t\"; w \"$a\" \"$b\" \"$c\"", LINES, SEPARATORS},
     {NULL, "IFS=$p read -r a b <<<\"$t\"; w \"$a\" \"$b\"", LINES, SEPARATORS},
@@ -132,11 +131,10 @@ static void test_no_operand_makes_an_expression_take_long(void)
     static const char *const COSTLY[] = {
         F("pad", "'','9223372036854775807'"),
         F("replace-all", LONG ",'a'," LONG),
-        F("replace-all", LONG "," WILD("*b") ",''"),
-        F("matches", LONG "," F("wild", F("replace-all", F("pad", "'','9000','a'") ",'a','*a'"))),
-        F("glue", F("split", F("replace-all", F("pad", "'','9000','a'") ",'a','a '")) "," LONG),
-        F("each",
-          F("split", F("replace-all", F("pad", "'','9000','a'") ",'a','a '")) "," LONG ",''"),
+        F("replace-all", LONG, WILD("*b"), "''"),
+        F("matches", LONG, F("wild", F("replace-all", F("pad", "'','9000','a'"), "'a','*a'"))),
+        F("glue", F("split", F("replace-all", F("pad", "'','9000','a'"), "'a','a '")), LONG),
+        F("each", F("split", F("replace-all", F("pad", "'','9000','a'"), "'a','a '")), LONG, "''"),
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(COSTLY); i++) {
@@ -149,7 +147,7 @@ static void test_no_operand_makes_an_expression_take_long(void)
 
 static void test_a_value_names_no_program_identity_variable_or_workspace(void)
 {
-#define WITH_X(node) "{'op':'seq','steps':[" FETCH("x", "a") "," node "]}"
+#define WITH_X(node) SEQ(FETCH("x", "a"), node)
     pbt_plan_assert_invalid("/steps/1/argv/0: a value never names a program*",
                             WITH_X("{'op':'run','argv':[" V("x") "]}"));
     pbt_plan_assert_invalid(

@@ -7,7 +7,6 @@
 #include "plan/show/render.h"
 #include "plans.h"
 #include "read-back.h"
-#include "tests/system/harness.h"
 #include "tests/system/value-nodes.h"
 
 /* @ is a child, and # the value. */
@@ -154,21 +153,14 @@ static void test_a_filled_template_is_the_step_with_its_value_written_out(void)
 
 static void test_a_plan_with_values_reads_as_written(void)
 {
-    g_autofree char *text = pbt_plan_render(EACH(CAPTURE("x", RUN("'cat','f'")) "," FOR(
-        "y", F("split", V("x")),
-        IF_ELSE(
-            TEST(F("<", V("y") ",'3'")), AS_ROOT(RUN("'kill'," F("join", "'-'," V("y")) ",'${y}'")),
-            SAY(V("y")))) "," LABEL("out",
-                                    WHILE(
-                                        READ("'a'"),
-                                        IN(V("a"),
-                                           CHDIR(
-                                               "s",
-                                               INTO("'log'",
-                                                    EACH(RUN("'./b'") "," JUMP(
-                                                        "out"))))))) "," SETENV("PGPASSWORD",
-                                                                                "hunter2",
-                                                                                RUN("'pg_dump'"))));
+    g_autofree char *text = pbt_plan_render(EACH(
+        CAPTURE("x", RUN("'cat','f'")),
+        FOR("y", F("split", V("x")),
+            IF_ELSE(TEST(F("<", V("y"), "'3'")),
+                    AS_ROOT(RUN("'kill'", F("join", "'-'", V("y")), "'${y}'")), SAY(V("y")))),
+        LABEL("out", WHILE(READ("'a'"),
+                           IN(V("a"), CHDIR("s", INTO("'log'", EACH(RUN("'./b'"), JUMP("out"))))))),
+        SETENV("PGPASSWORD", "hunter2", RUN("'pg_dump'"))));
 
     g_assert_cmpstr(
         text, ==,
@@ -196,8 +188,9 @@ static void test_a_plan_with_values_reads_as_written(void)
 static void test_a_later_dialog_shows_what_feeds_the_step(void)
 {
     static const char *const PASTS[] = {"(ran, status 0)", NULL, NULL, NULL};
-    g_autoptr(PbPlan) plan = pbt_plan(SEQ(CAPTURE("x", RUN("'cat','f'")) "," PIPE(
-        RUN("'curl','u'") "," AS_ROOT(RUN("'tee'," V("x")))) "," PBT_RUN));
+    g_autoptr(PbPlan) plan =
+        pbt_plan(SEQ(CAPTURE("x", RUN("'cat','f'")),
+                     PIPE(RUN("'curl','u'"), AS_ROOT(RUN("'tee'", V("x")))), PBT_RUN));
     g_autoptr(PbValues) values = pb_values_new();
     gboolean whole = FALSE;
 
