@@ -1,3 +1,6 @@
+# Optimizing a test program takes longer than it saves.
+test_args = ['-O0', '-U_FORTIFY_SOURCE']
+
 subdir('unit')
 subdir('system')
 subdir('bench')

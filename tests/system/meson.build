@@ -1,5 +1,3 @@
-desktop = ['desktop.c', 'dialog-cases.c', 'repeat.c', 'widgets.c']
-
 # NAME builds test-NAME.c against the harness; tools/test gives each a machine of its own. An entry
 # may add 'sources', 'dependencies' and 'marks'. These marks say what a program needs:
 #   qemu       cgroup controllers, or a clock of its own
@@ -12,67 +10,67 @@ desktop = ['desktop.c', 'dialog-cases.c', 'repeat.c', 'widgets.c']
 #   rust       with sudo-rs and the Rust coreutils, since it depends on sudo or coreutils
 system_tests = {
   'accounts': {'marks': 'release rust'},
-  'audit-command': {'sources': 'client.c'},
+  'audit-command': {},
   'builtins': {'marks': 'release rust'},
   'busctl': {'marks': 'release'},
-  'clock': {'sources': 'fault.c', 'marks': 'qemu slow'},
-  'command-line': {'sources': 'client.c'},
-  'console': {'sources': 'client.c'},
-  'crashes': {'sources': 'fault.c'},
+  'clock': {'marks': 'qemu slow'},
+  'command-line': {},
+  'console': {},
+  'crashes': {},
   'details': {'dependencies': [plan, polkit], 'marks': 'release'},
-  'dialog': {'sources': desktop, 'marks': 'release'},
+  'dialog': {'marks': 'release'},
   'directories': {},
-  'docs': {'sources': 'page.c'},
-  'doctor': {'sources': 'client.c', 'marks': 'release rust'},
+  'docs': {},
+  'doctor': {'marks': 'release rust'},
   'environment': {'marks': 'release rust'},
   'escalator': {'marks': 'release rust'},
-  'example-rules': {'sources': 'client.c', 'marks': 'release'},
+  'example-rules': {'marks': 'release'},
   'exit': {},
-  'faults': {'sources': 'fault.c'},
-  'full-disk': {'sources': 'fault.c'},
-  'gnome': {'sources': desktop, 'marks': 'desktops'},
+  'faults': {},
+  'full-disk': {},
+  'gnome': {'marks': 'desktops'},
   'harness': {},
-  'help': {'sources': 'client.c'},
+  'help': {},
   'inheritance': {'marks': 'release rust'},
-  'input': {'sources': ['client.c', 'fault.c']},
+  'input': {},
   'installs': {'marks': 'installs'},
   'journal': {'marks': 'release'},
-  'kde': {'sources': desktop, 'marks': 'desktops'},
+  'kde': {'marks': 'desktops'},
   'lifetime': {'marks': 'rust'},
-  'limits': {'sources': 'confinement.c', 'marks': 'qemu'},
-  'lockout': {'sources': 'client.c', 'marks': 'release'},
-  'long-jobs': {'sources': 'client.c'},
-  'manual': {'sources': 'page.c', 'dependencies': plan},
-  'mcp': {'sources': 'client.c'},
+  'limits': {'marks': 'qemu'},
+  'lockout': {'marks': 'release'},
+  'long-jobs': {},
+  'manual': {'dependencies': plan},
+  'mcp': {},
   'ops': {'marks': 'rust'},
   'other-clients': {'dependencies': plan},
   'package': {'marks': 'package release rust'},
   'paths': {},
   'policy': {'marks': 'release'},
-  'programs': {'sources': 'repeat.c'},
+  'programs': {},
   'properties': {'sources': 'random-plan.c'},
   'question': {'marks': 'release'},
   'reboot': {},
-  'remote': {'sources': 'client.c'},
+  'remote': {},
   'requests': {},
-  'restarts': {'sources': 'fault.c', 'marks': 'release'},
-  'run': {'sources': 'client.c', 'marks': 'release rust'},
-  'sandbox': {'sources': 'confinement.c', 'marks': 'release rust'},
+  'restarts': {'marks': 'release'},
+  'run': {'marks': 'release rust'},
+  'sandbox': {'marks': 'release rust'},
   'scripts': {'marks': 'rust'},
   'shell-differential': {'sources': ['script-generator.c'], 'marks': 'rust'},
-  'shortages': {'sources': 'fault.c'},
-  'soak': {'sources': 'fault.c', 'marks': 'slow'},
-  'store': {'sources': 'fault.c'},
-  'stream': {'sources': 'fault.c', 'marks': 'release rust'},
+  'shortages': {},
+  'soak': {'marks': 'slow'},
+  'store': {},
+  'stream': {'marks': 'release rust'},
   'sudo': {'marks': 'release rust'},
-  'sudo-differential': {'sources': ['page.c', 'sudo-cases.c']},
+  'sudo-differential': {'sources': 'sudo-cases.c'},
   'tree-differential': {'sources': 'tree-generator.c'},
-  'user-namespace': {'sources': 'client.c', 'marks': 'release'},
+  'user-namespace': {'marks': 'release'},
   'users': {'dependencies': libsystemd},
-  'watch': {'sources': 'client.c'},
-  'withdrawal': {'sources': 'client.c', 'marks': 'release'},
-  'workspace': {'sources': 'confinement.c'},
-  'write-file': {'sources': 'confinement.c'},
+  'watch': {},
+  'withdrawal': {'marks': 'release'},
+  'workspace': {},
+  'write-file': {},
 }
 
 # NAME builds NAME.c, a program for tests to run. The machine has it in /opt/tests/bin.
@@ -86,11 +84,14 @@ test_programs = {
   'with-listener': {'dependencies': libseccomp},
 }
 
+# With it, all that more than one program uses.
 harness = declare_dependency(
   link_with: static_library(
     'harness', 'harness.c', 'harness-bus.c', 'harness-json.c', 'harness-process.c',
-    'harness-system.c',
+    'harness-system.c', 'client.c', 'confinement.c', 'desktop.c', 'dialog-cases.c', 'fault.c',
+    'page.c', 'repeat.c', 'widgets.c',
     include_directories: includes, dependencies: [gio, json_glib, polkit, libsystemd],
+    c_args: test_args,
   ),
   include_directories: includes,
   dependencies: [gio, json_glib],
@@ -99,7 +100,7 @@ harness = declare_dependency(
 lines = []
 foreach name, extra : system_tests
   executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
-             dependencies: [harness, extra.get('dependencies', [])])
+             dependencies: [harness, extra.get('dependencies', [])], c_args: test_args)
   lines += name + ' ' + extra.get('marks', '')
 endforeach
 configure_file(output: 'list', command: ['echo', '\n'.join(lines)], capture: true)

@@ -60,7 +60,7 @@ foreach name, extra : unit_tests
   test(
     name,
     executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
-               dependencies: [extra.get('dependencies', []), unit_support]),
+               dependencies: [extra.get('dependencies', []), unit_support], c_args: test_args),
     env: {'G_TEST_SRCDIR': meson.current_source_dir(), 'G_TEST_BUILDDIR': meson.current_build_dir()},
     protocol: 'tap', suite: 'unit', timeout: 300,
   )
