@@ -4,8 +4,8 @@ subdir('plan')
 subdir('helpers')
 
 broker_sources = files(
-  'api/cursor.c', 'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/replies.c', 'api/signal.c',
-  'api/waiters.c',
+  'api/cursor.c', 'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/replies.c', 'api/retry.c',
+  'api/signal.c', 'api/waiters.c',
   'job/answer.c', 'job/approval.c', 'job/checking.c', 'job/job.c', 'job/ledger.c', 'job/phase.c',
   'job/proposal.c', 'job/recovery.c', 'job/registry.c', 'job/result.c', 'job/running.c',
   'job/orphans.c', 'job/streams.c',

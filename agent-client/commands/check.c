@@ -19,11 +19,19 @@ static const struct {
     [PB_DECISION_DENY] = {PB_STYLE_DANGER, N_("Policy denies this plan.")},
 };
 
-static void add_answer(PbView *view, const PbActionPreview *answer)
+static char *name_subject(const PbActionPreview *answer)
 {
     g_autofree char *path = answer->path ? pb_text_quote(answer->path) : NULL;
-    g_autofree char *subject =
-        path ? g_strdup_printf(_("file %s"), path) : g_strdup_printf(_("step %d"), answer->step);
+
+    if (path)
+        return g_strdup_printf(_("file %s"), path);
+    return answer->step ? g_strdup_printf(_("step %d"), answer->step)
+                        : g_strdup(_("printing and values"));
+}
+
+static void add_answer(PbView *view, const PbActionPreview *answer)
+{
+    g_autofree char *subject = name_subject(answer);
 
     pb_view_add_line(view, DECISIONS[answer->decision].style, "  %-5s  %-29s  %s",
                      PB_DECISION_NAMES[answer->decision], answer->action, subject);
@@ -36,7 +44,12 @@ static void add_policy(PbView *view, const PbPreview *preview)
         add_answer(view, &g_array_index(preview->actions, PbActionPreview, i));
     pb_view_add_gap(view);
     pb_view_add_line(view, DECISIONS[preview->decision].style, "%s",
-                     _(DECISIONS[preview->decision].verdict));
+                     _(preview->may_ask_again && preview->decision == PB_DECISION_ALLOW
+                           ? N_("Policy lets this plan start without a question.")
+                           : DECISIONS[preview->decision].verdict));
+    if (preview->may_ask_again && preview->decision != PB_DECISION_DENY)
+        pb_view_add_line(view, PB_STYLE_WARNING, "%s",
+                         _("Steps that hold a value are checked again once it is known."));
 }
 
 static PbPreview *check_input(const char *host, const PbInput *input, GError **error)

@@ -9,7 +9,7 @@
 
 static void add_heading(PbView *view, const PbSnapshot *result, const char *host)
 {
-    g_autofree char *command = pb_report_approve_command(result->job, host);
+    g_autofree char *command = pb_report_awaited_command(result, host);
     g_autofree char *created = pb_report_time(result->created, "%F %T");
 
     if (pb_snapshot_has_ended(result))
@@ -23,23 +23,31 @@ static void add_heading(PbView *view, const PbSnapshot *result, const char *host
                          result->approver);
     else if (result->authorized)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Authorized by: %s"), result->authority_name);
-    if (result->asks)
+    if (result->lacks_requester)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Goes on only when its requester runs: %s"),
+                         command);
+    else if (result->question > 1)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Question %u waits for a person to run: %s"),
+                         result->question, command);
+    else if (result->asks)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Waits for a person to run: %s"), command);
 }
 
 static void add_step(PbView *view, const PbStepSnapshot *step)
 {
     const double seconds = (double)step->duration_ms / 1000;
+    g_autofree char *name = step->runs > 1
+                                ? g_strdup_printf(_("step %d, run %d"), step->number, step->runs)
+                                : g_strdup_printf(_("step %d"), step->number);
 
     if (step->state == PB_STEP_EXITED)
         pb_view_add_line(view, step->exit_code == 0 ? PB_STYLE_GOOD : PB_STYLE_DANGER,
-                         _("  step %d: exited with %d after %.3f s"), step->number, step->exit_code,
-                         seconds);
+                         _("  %s: exited with %d after %.3f s"), name, step->exit_code, seconds);
     else if (step->state == PB_STEP_KILLED)
-        pb_view_add_line(view, PB_STYLE_DANGER, _("  step %d: killed by signal %d after %.3f s"),
-                         step->number, step->signal, seconds);
+        pb_view_add_line(view, PB_STYLE_DANGER, _("  %s: killed by signal %d after %.3f s"), name,
+                         step->signal, seconds);
     else
-        pb_view_add_line(view, PB_STYLE_PLAIN, _("  step %d: %s"), step->number, step->state_name);
+        pb_view_add_line(view, PB_STYLE_PLAIN, "  %s: %s", name, step->state_name);
 }
 
 static void add_outcome(PbView *view, const PbSnapshot *result)

@@ -35,13 +35,20 @@ PbConnection *pb_connection_ref(PbConnection *broker)
     return g_atomic_rc_box_acquire(broker);
 }
 
+void pb_connection_close(PbConnection *broker)
+{
+    g_mutex_lock(&broker->lock);
+    if (broker->connection)
+        g_dbus_connection_close_sync(broker->connection, NULL, NULL);
+    g_clear_object(&broker->connection);
+    g_mutex_unlock(&broker->lock);
+}
+
 static void clear_broker(gpointer data)
 {
     PbConnection *broker = data;
 
-    if (broker->connection)
-        g_dbus_connection_close_sync(broker->connection, NULL, NULL);
-    g_clear_object(&broker->connection);
+    pb_connection_close(broker);
     g_mutex_clear(&broker->lock);
     g_free(broker->host);
 }
@@ -189,7 +196,7 @@ static gboolean may_repeat(PbConnection *broker, GDBusConnection *connection,
                            const PbMethodCall *call, const GError *error)
 {
     static const char *const READERS[] = {"Check", "ListJobs",   "Describe", "Watch",
-                                          "Wait",  "ReadOutput", NULL};
+                                          "Wait",  "ReadOutput", "Find",     NULL};
     static const char *const FOR_PENDING[] = {"Watch", "WaitPending", NULL};
     static const char *const PIPED[] = {"Read", "Write", NULL};
 

@@ -19,6 +19,8 @@ void pb_connection_unref(PbConnection *broker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbConnection, pb_connection_unref)
 
 const char *pb_connection_get_host(PbConnection *broker);
+/* Leaves the bus now. */
+void pb_connection_close(PbConnection *broker);
 
 typedef struct {
     const char *job; /* NULL for a method of the broker */

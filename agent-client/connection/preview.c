@@ -34,6 +34,7 @@ PbPreview *pb_preview_parse(const char *json, GError **error)
     const PbPreview preview = {
         .json = object,
         .rows = pb_rows_from_preview(object),
+        .may_ask_again = json_object_has_member(object, "may_ask_again"),
         .label = pb_lookup_string(object, "label"),
         .reason = pb_lookup_string(object, "reason"),
         .requester = pb_lookup_string(requester, "user"),
@@ -57,6 +58,7 @@ PbPreview *pb_preview_parse(const char *json, GError **error)
     for (guint i = 0; i < files->len; i++)
         read_actions(preview.actions, files->pdata[i],
                      (PbActionPreview){.path = pb_lookup_string(files->pdata[i], "path")});
+    read_actions(preview.actions, pb_lookup_object(object, "computing"), (PbActionPreview){0});
     return g_memdup2(&preview, sizeof preview);
 }
 

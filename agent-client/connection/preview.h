@@ -11,10 +11,10 @@ typedef struct {
     GStrv flags;
 } PbStepPreview;
 
-/* What polkit says about one action, for a step or else a file. */
+/* What polkit says about one action, for a step, a file, or else the plan's text and values. */
 typedef struct {
-    int step;
-    const char *path; /* NULL for a step */
+    int step;         /* or 0 */
+    const char *path; /* or NULL */
     char *action;
     PbDecision decision;
 } PbActionPreview;
@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     JsonObject *json;
     PbRows *rows;
+    gboolean may_ask_again;
     const char *label; /* these two are the requester's claims */
     const char *reason;
     const char *requester;

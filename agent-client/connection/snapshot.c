@@ -20,10 +20,12 @@ static PbFailedItem *read_failed_items(JsonObject *step)
 static PbStepSnapshot read_step(JsonObject *step)
 {
     const char *state = pb_lookup_string(step, "state");
+    const char *program = pb_lookup_string(step, "program");
 
     return (PbStepSnapshot){
         .number = (int)pb_lookup_int(step, "step", 0),
-        .program = pb_lookup_string(step, "program"),
+        .program = *program ? program : pb_lookup_string(step, "operation"),
+        .runs = (int)pb_lookup_int(step, "runs", 0),
         .state = pb_names_find(PB_STEP_STATE_NAMES, state, PB_STEP_UNKNOWN),
         .state_name = state,
         .exit_code = (int)pb_lookup_int(step, "exit_code", 0),
@@ -46,16 +48,26 @@ static PbStreamSnapshot read_stream(JsonObject *result, const char *stream)
                               pb_lookup_int(gap, "to", 0)};
 }
 
-static void read_decision(PbSnapshot *snapshot)
+static void read_question(PbSnapshot *snapshot)
 {
     JsonObject *approval = pb_lookup_object(snapshot->json, "approval");
-    JsonObject *error = pb_lookup_object(snapshot->json, "error");
+    const gboolean first = snapshot->state == PB_JOB_PENDING;
 
-    snapshot->asks = approval != NULL;
+    snapshot->question = first ? 1 : (guint)pb_lookup_int(approval, "question", 0);
+    snapshot->asks = approval && snapshot->question > 0;
+    snapshot->lacks_requester = approval && snapshot->question == 0;
+    snapshot->may_ask_again = json_object_has_member(snapshot->json, "may_ask_again");
+    snapshot->dialog_approved = (guint)pb_lookup_int(snapshot->json, "dialog_approved", 0);
     if (pb_lookup_is(approval, "via", "console"))
         snapshot->dialog = pb_names_find(PB_DIALOG_STATE_NAMES, pb_lookup_string(approval, "why"),
                                          PB_DIALOG_POLICY);
     snapshot->expires_in = pb_lookup_int(approval, "expires_in", 0);
+}
+
+static void read_decision(PbSnapshot *snapshot)
+{
+    JsonObject *error = pb_lookup_object(snapshot->json, "error");
+
     snapshot->authority_name = pb_lookup_string(snapshot->json, "authorized_by");
     snapshot->authorized = *snapshot->authority_name != '\0';
     snapshot->approver = pb_lookup_string(snapshot->json, "approver");
@@ -87,6 +99,7 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
         .joined_output = json_object_has_member(result, "joined_output"),
     };
 
+    read_question(&snapshot);
     read_decision(&snapshot);
     for (guint i = 0; i < steps->len; i++)
         snapshot.steps[i] = read_step(steps->pdata[i]);

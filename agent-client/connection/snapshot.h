@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     int number;
-    const char *program;
+    const char *program; /* or the operation of a step that has none */
+    int runs;
     PbStepState state;
     const char *state_name;
     int exit_code;
@@ -42,7 +43,11 @@ typedef struct {
     const char *state_name;
     int exit_code; /* once it has ended */
 
-    gboolean asks; /* it waits for a person */
+    gboolean asks;  /* it waits for a person */
+    guint question; /* 1 while it is pending, more for a later one, and otherwise 0 */
+    gboolean lacks_requester; /* it cannot go on, or ask, until a client of its user attaches */
+    gboolean may_ask_again;
+    guint dialog_approved; /* the last question that was approved in a dialog, or 0 */
     PbDialogState dialog;
     gint64 expires_in;
     gboolean authorized;

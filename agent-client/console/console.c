@@ -19,8 +19,8 @@ enum {
 typedef struct {
     PbConnection *broker;
     gboolean own_only;
-    char *daemon; /* the one that knows of the authentication */
-    GHashTable *handled;
+    char *daemon;        /* the one that knows of the authentication */
+    GHashTable *handled; /* job -> the number of its last question that was shown */
     gboolean said_waiting;
 } Console;
 
@@ -43,10 +43,18 @@ static gboolean authenticate(Console *console, GError **error)
     return TRUE;
 }
 
+static gboolean is_handled(const Console *console, const char *job)
+{
+    const guint *shown = g_hash_table_lookup(console->handled, job);
+    g_autoptr(PbSnapshot) result = shown ? pb_broker_read_job(console->broker, job, NULL) : NULL;
+
+    return shown && (!result || result->question <= *shown);
+}
+
 static const char *find_unhandled(const Console *console, GStrv pending)
 {
     for (gsize i = 0; pending[i]; i++) {
-        if (!g_hash_table_contains(console->handled, pending[i]))
+        if (!is_handled(console, pending[i]))
             return pending[i];
     }
     return NULL;
@@ -74,7 +82,7 @@ static gboolean await_next_daemon(const Console *console, const char *before, co
     return before && g_strcmp0(before, now) != 0;
 }
 
-/* The oldest pending job that has not been shown yet. */
+/* The oldest job whose question has not been shown yet. */
 static char *await_job(Console *console, GError **error)
 {
     g_auto(PbPendingJobs) pending = {0};
@@ -99,18 +107,19 @@ static char *await_job(Console *console, GError **error)
 
 static gboolean watch_jobs(PbConnection *broker, gboolean own_only, GError **error)
 {
-    g_autoptr(GHashTable) handled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) handled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Console console = {broker, own_only, .handled = handled};
     PbReviewOutcome outcome = PB_REVIEW_DECIDED;
 
     while (outcome != PB_REVIEW_QUIT) {
         char *job = await_job(&console, error);
+        guint question;
 
         if (!job)
             break;
-        g_hash_table_add(handled, job);
         putchar('\a');
-        outcome = pb_review_job(broker, job, TRUE);
+        outcome = pb_review_job(broker, job, TRUE, &question);
+        g_hash_table_insert(handled, job, g_memdup2(&question, sizeof question));
         if (outcome == PB_REVIEW_OVERTAKEN)
             g_usleep(REST_MICROSECONDS);
         console.said_waiting = FALSE;
@@ -125,11 +134,12 @@ int pb_console_run(const char *job, gboolean own_only)
     g_autoptr(PbSnapshot) result = NULL;
     g_autoptr(GError) error = NULL;
     gboolean done;
+    guint question;
 
     pb_interrupt_catch();
     if (job) {
         result = pb_access_find_job(broker, job, &error);
-        done = result && pb_review_job(broker, job, FALSE) == PB_REVIEW_DECIDED;
+        done = result && pb_review_job(broker, job, FALSE, &question) == PB_REVIEW_DECIDED;
     } else {
         done = watch_jobs(broker, own_only, &error);
     }

@@ -15,6 +15,7 @@ typedef struct {
     PbConnection *broker;
     const char *job;
     gboolean persist;
+    guint number; /* the question's */
     const PbPreview *preview;
     PbSnapshot *result; /* the latest; NULL when the broker did not give it */
     PbOpenQuestion question;
@@ -36,30 +37,35 @@ static gboolean is_pending(gpointer data)
 
     g_clear_pointer(&review->result, pb_snapshot_free);
     review->result = pb_broker_read_job(review->broker, review->job, NULL);
-    return review->result && review->result->state == PB_JOB_PENDING;
+    return review->result && review->result->question == review->number;
 }
 
-static guint hear(const PbSnapshot *snapshot, gpointer unused)
+static guint hear(const PbSnapshot *snapshot, gpointer data)
 {
-    return snapshot->state == PB_JOB_PENDING ? PB_FOLLOW_ON : PB_FOLLOW_STOP;
+    const Review *review = data;
+
+    return snapshot->question == review->number ? PB_FOLLOW_ON : PB_FOLLOW_STOP;
 }
 
 /* In a thread, while the main one waits for the keyboard. */
 static gpointer follow_while_pending(gpointer data)
 {
     const Review *review = data;
-    G_GNUC_UNUSED g_autoptr(PbSnapshot) last = pb_follow_job(
-        review->broker, review->job, &(PbFollower){hear, .cancellable = review->closed}, NULL);
+    G_GNUC_UNUSED g_autoptr(PbSnapshot) last =
+        pb_follow_job(review->broker, review->job,
+                      &(PbFollower){hear, data, .cancellable = review->closed}, NULL);
 
     g_cancellable_cancel(review->question.doubted);
     return NULL;
 }
 
-static const char *name_fate(const PbSnapshot *result)
+static const char *name_fate(const PbSnapshot *result, guint number)
 {
     if (!result)
         return _("the broker has lost it");
-    if (result->authorized)
+    if (number > 1 && !pb_snapshot_has_ended(result))
+        return _("its question was decided elsewhere, or ran out of time");
+    if (result->authorized && number <= 1 && result->error != PB_ERROR_LATER_REFUSED)
         return _("it was approved elsewhere");
     return result->error ? result->error_name : result->state_name;
 }
@@ -67,7 +73,8 @@ static const char *name_fate(const PbSnapshot *result)
 static void finish_overtaken(Review *review)
 {
     (void)fflush(stdout);
-    pb_say(_("job %s is no longer pending: %s"), review->job, name_fate(review->result));
+    pb_say(_("job %s is no longer pending: %s"), review->job,
+           name_fate(review->result, review->number));
     finish(review, PB_REVIEW_OVERTAKEN);
 }
 
@@ -90,7 +97,13 @@ static PbView *make_view(const Review *review)
     pb_view_add_line(view, PB_STYLE_HEADING, _("%s (uid %u, pid %d) asks to run this on %s"),
                      preview->requester, preview->requester_uid, preview->requester_pid,
                      g_get_host_name());
-    pb_view_add_line(view, PB_STYLE_PLAIN, _("Job %s, %s left to answer"), review->job, time_left);
+    if (review->number > 1)
+        pb_view_add_line(view, PB_STYLE_PLAIN,
+                         _("Job %s, which has run in part: question %u, %s left to answer"),
+                         review->job, review->number, time_left);
+    else
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Job %s, %s left to answer"), review->job,
+                         time_left);
     pb_view_add_preview(view, preview);
     return view;
 }
@@ -129,6 +142,8 @@ static void approve(Review *review, const char *unused)
         puts(_("You have not seen the whole plan; r shows it again."));
     } else if (pb_access_approve(review->broker, review->job, review->preview->rows, &error)) {
         printf(_("Job %s is approved.\n"), review->job);
+        if (!review->persist && review->result->may_ask_again)
+            puts(_("If it asks again, the same command shows that question."));
         finish(review, PB_REVIEW_DECIDED);
     } else {
         on_refused_call(review, error);
@@ -140,7 +155,9 @@ static void deny(Review *review, const char *sentence)
     g_autoptr(GError) error = NULL;
 
     if (pb_broker_deny(review->broker, review->job, sentence, &error)) {
-        printf(_("Job %s is denied.\n"), review->job);
+        printf(review->number > 1 ? _("Job %s is denied the rest; only its cleanups still run.\n")
+                                  : _("Job %s is denied.\n"),
+               review->job);
         finish(review, PB_REVIEW_DECIDED);
     } else {
         on_refused_call(review, error);
@@ -199,17 +216,40 @@ static void converse(Review *review)
     g_thread_join(follower);
 }
 
-PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist)
+static void finish_unasked(Review *review)
+{
+    const PbSnapshot *result = review->result;
+    g_autofree char *command = pb_report_command("wait", review->job, NULL);
+
+    if (result && result->lacks_requester)
+        pb_say(_("job %s has no question yet: it goes on only when %s runs: %s"), review->job,
+               result->requester, command);
+    else if (result && result->may_ask_again && !pb_snapshot_has_ended(result))
+        pb_say(
+            _("job %s is running, and has no question now; \"planctl approve\" waits for the next"),
+            review->job);
+    else
+        finish_overtaken(review);
+    finish(review, PB_REVIEW_OVERTAKEN);
+}
+
+PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist,
+                              guint *question)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbPreview) preview = pb_broker_describe(broker, job, &error);
+    g_autoptr(PbPreview) preview = NULL;
     g_autoptr(GCancellable) doubted = g_cancellable_new();
     g_autoptr(GCancellable) closed = g_cancellable_new();
-    Review review = {
-        broker, job, persist, preview, .closed = closed, .outcome = PB_REVIEW_LEFT_PENDING};
+    Review review = {broker, job, persist, .closed = closed, .outcome = PB_REVIEW_LEFT_PENDING};
 
+    review.result = pb_broker_read_job(broker, job, NULL);
+    review.number = *question = review.result ? review.result->question : 0;
     review.question = (PbOpenQuestion){is_pending, &review, doubted};
-    if (!is_pending(&review))
+    /* The preview is this question's if the question stands both before and after it is read. */
+    review.preview = preview = review.number ? pb_broker_describe(broker, job, &error) : NULL;
+    if (!review.number)
+        finish_unasked(&review);
+    else if (!is_pending(&review))
         finish_overtaken(&review);
     else if (!preview)
         pb_report_error(error);

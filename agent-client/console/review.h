@@ -1,5 +1,5 @@
-/* Puts one pending job before the approver. "y" is taken only after the last line of the plan
- * has been on the screen. */
+/* Puts one question of a job before the approver. "y" is taken only after the last line of the plan
+ * has been on the screen, and only while that very question stands. */
 #pragma once
 
 #include "agent-client/connection/connection.h"
@@ -11,5 +11,7 @@ typedef enum {
     PB_REVIEW_QUIT,
 } PbReviewOutcome;
 
-/* With `persist`, a failed authentication leads back to the question. */
-PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist);
+/* With `persist`, a failed authentication leads back to the question. *question gets the number of
+ * the one that was shown, if any was. */
+PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist,
+                              guint *question);

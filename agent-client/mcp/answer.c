@@ -1,5 +1,6 @@
 #include "agent-client/mcp/answer.h"
 
+#include "agent-client/mcp/advice.h"
 #include "agent-client/mcp/screen.h"
 #include "agent-client/terminal/report.h"
 #include "base/error.h"
@@ -18,7 +19,6 @@ enum {
     MAX_STEPS_BYTES = 8 * 1024,
     MAX_PLAN_BYTES = 12 * 1024,
     MAX_CAUSE_BYTES = 400,
-    MAX_PROBLEMS = 10,
     MAX_CHARACTER_BYTES = 4,
 };
 
@@ -64,7 +64,8 @@ static void copy_steps(JsonObject *to, JsonObject *from)
             copy_members(step, steps->pdata[i],
                          brevity ? "step user program" : "step user program argv items");
             copy_members(step, steps->pdata[i],
-                         "flags state exit_code signal error decision limit_hit leftovers_ended "
+                         "operation template runs flags state exit_code signal error decision "
+                         "limit_hit leftovers_ended "
                          "duration_ms");
             text = pb_json_object_to_text(step);
             size += strlen(text);
@@ -280,68 +281,9 @@ static gboolean add_output(PbMcpAnswer *answer, const Reader *reader, guint64 *o
     return TRUE;
 }
 
-static void describe_pending(GString *out, const PbSnapshot *result, const char *host)
-{
-    g_autofree char *command = pb_report_approve_command(result->job, host);
-
-    if (!result->asks) {
-        g_string_append(out, " Policy is still being checked. Call wait.");
-        return;
-    }
-    g_string_append_printf(
-        out,
-        " Nothing has run yet. Tell your user: \"Please %srun `%s` in a terminal to review and "
-        "approve this.\" It expires in %d s. Then call wait with this job. Do not run that command "
-        "yourself, and do not send the request again.",
-        result->dialog == PB_DIALOG_OPEN ? "answer the dialog on your screen, or " : "", command,
-        (int)result->expires_in);
-}
-
-static void describe_denial(GString *out, PbError error)
-{
-    static const char *const ADVICE[PB_ERROR_COUNT] = {
-        [PB_ERROR_POLICY_DENIED] =
-            ("Do not send it again or reword it to get round the policy. The check tool "
-             "shows which step is denied; do without it, or tell your user."),
-        [PB_ERROR_APPROVAL_REFUSED] =
-            ("Do not send it again unchanged. Follow what the approver said, or ask "
-             "your user how to go on."),
-        [PB_ERROR_APPROVAL_TIMEOUT] = "Ask your user whether to send it again.",
-        [PB_ERROR_APPROVAL_REQUIRED] =
-            "Send it without sudo -n or \"ask\": false to have a person asked.",
-    };
-
-    if (ADVICE[error])
-        g_string_append_printf(out, "\nNothing ran. %s", ADVICE[error]);
-}
-
-static void describe_end(GString *out, const PbSnapshot *result)
-{
-    g_auto(GStrv) problems = pb_report_problems(result, PB_AUDIENCE_TOOL);
-    const guint count = g_strv_length(problems);
-
-    for (guint i = result->step_count; result->state == PB_JOB_FAILED && i-- > 0;) {
-        const PbStepSnapshot *step = &result->steps[i];
-
-        if (step->state == PB_STEP_EXITED && (step->exit_code != 0 || *step->error)) {
-            g_string_append_printf(out, " Step %u (%s) exited with %d.", i + 1, step->program,
-                                   step->exit_code);
-            break;
-        }
-    }
-    /* The last one tells why the broker ended the job. */
-    for (guint i = 0; i < count; i++) {
-        if (i < MAX_PROBLEMS || i + 1 == count)
-            g_string_append_printf(out, "\n%s", problems[i]);
-    }
-    describe_denial(out, result->error);
-}
-
 static void begin_job(PbMcpAnswer *answer, const PbSnapshot *result, const char *host)
 {
-    g_autofree char *progress = pb_mcp_describe_progress(result, host);
-
-    answer->summary = g_string_new(progress);
+    answer->summary = pb_mcp_advise(result, host);
     answer->structured = json_object_new();
     answer->is_error = pb_snapshot_has_ended(result) && result->state != PB_JOB_SUCCEEDED;
     copy_members(
@@ -349,21 +291,12 @@ static void begin_job(PbMcpAnswer *answer, const PbSnapshot *result, const char 
         "job state exit_code digest authorized_by approval error stdout_bytes stderr_bytes");
     if (host)
         json_object_set_string_member(answer->structured, "host", host);
-    if (host && result->asks) {
-        g_autofree char *command = pb_report_approve_command(result->job, host);
+    if (host && (result->asks || result->lacks_requester)) {
+        g_autofree char *command = pb_report_awaited_command(result, host);
 
         json_object_set_string_member(pb_lookup_object(answer->structured, "approval"), "command",
                                       command);
     }
-    if (result->state == PB_JOB_PENDING)
-        describe_pending(answer->summary, result, host);
-    else if (result->state == PB_JOB_RUNNING)
-        g_string_append(answer->summary,
-                        " It goes on by itself. Call wait with this job for the rest.");
-    else
-        describe_end(answer->summary, result);
-    if (host && !pb_snapshot_has_ended(result))
-        g_string_append(answer->summary, " Give wait the same host.");
 }
 
 gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, const PbSnapshot *result,
@@ -373,6 +306,7 @@ gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, const PbSn
 
     begin_job(answer, result, pb_connection_get_host(broker));
     copy_steps(answer->structured, result->json);
+    bookmark->question = MAX(bookmark->question, result->question);
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++) {
         g_autoptr(GString) text = g_string_new(NULL);
         const Reader reader = open_reader(broker, result, i, text);
@@ -423,7 +357,10 @@ void pb_mcp_answer_preview(PbMcpAnswer *answer, const PbPreview *preview)
     const gsize length = whole_characters(whole, MIN(strlen(whole), MAX_PLAN_BYTES));
     g_autofree char *text = g_strdup_printf("%.*s%s", (int)length, whole,
                                             whole[length] ? "\n[the rest is left out]\n" : "");
-    const char *verdict = preview->decision == PB_DECISION_ALLOW ? "it would run without a question"
+    const char *allowed = preview->may_ask_again ? "it would start without a question. Steps that "
+                                                   "hold a value are checked again once it is known"
+                                                 : "it would run without a question";
+    const char *verdict = preview->decision == PB_DECISION_ALLOW ? allowed
                           : preview->decision == PB_DECISION_ASK ? "a person would be asked"
                                                                  : "it would not run";
 
@@ -441,10 +378,13 @@ void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint tot
     JsonArray *jobs = json_array_new();
 
     for (guint i = 0; i < results->len; i++) {
-        JsonObject *job = json_object_new();
+        const PbSnapshot *result = results->pdata[i];
+JsonObject *job = json_object_new();
 
-        copy_members(job, ((const PbSnapshot *)results->pdata[i])->json,
+        copy_members(job, result->json,
                      "job state exit_code summary requester created");
+        if (result->question > 1)
+ json_object_set_boolean_member(job, "waits_for_approval", TRUE);
         json_array_add_object_element(jobs, job);
     }
     answer->structured = json_object_new();
@@ -457,25 +397,4 @@ void pb_mcp_answer_error(PbMcpAnswer *answer, const char *message)
 {
     pb_mcp_answer_clear(answer);
     *answer = (PbMcpAnswer){g_string_new(message), NULL, TRUE};
-}
-
-char *pb_mcp_describe_progress(const PbSnapshot *result, const char *host)
-{
-    GString *out = g_string_new(NULL);
-
-    g_string_printf(out, "Job %s%s%s: %s", result->job, host ? " on " : "", host ? host : "",
-                    result->state_name);
-    if (result->asks)
-        g_string_append(out, ", waiting for a person");
-    if (pb_snapshot_has_ended(result))
-        g_string_append_printf(out, ", exit code %d", result->exit_code);
-    for (guint i = 0; i < result->step_count; i++) {
-        if (result->steps[i].state == PB_STEP_RUNNING) {
-            g_string_append_printf(out, ", at step %u of %u (%s)", i + 1, result->step_count,
-                                   result->steps[i].program);
-            break;
-        }
-    }
-    g_string_append_c(out, '.');
-    return g_string_free(out, FALSE);
 }

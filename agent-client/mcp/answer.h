@@ -12,9 +12,10 @@ typedef struct {
 void pb_mcp_answer_clear(PbMcpAnswer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbMcpAnswer, pb_mcp_answer_clear)
 
-/* Where in standard output and standard error an answer begins, and afterwards where it ended. */
+/* How far the model has heard of a job: before an answer, and afterwards with it. */
 typedef struct {
     guint64 offsets[PB_STREAM_COUNT];
+    guint question;
 } PbMcpBookmark;
 
 /* Output as a terminal would show it, and of long output the start and the end. */
@@ -30,6 +31,3 @@ void pb_mcp_answer_preview(PbMcpAnswer *answer, const PbPreview *preview);
 /* `results` are PbSnapshot. */
 void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint total);
 void pb_mcp_answer_error(PbMcpAnswer *answer, const char *message);
-
-/* One line on where a job stands. */
-char *pb_mcp_describe_progress(const PbSnapshot *result, const char *host);

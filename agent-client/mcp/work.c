@@ -2,7 +2,9 @@
 
 #include "agent-client/connection/follow.h"
 #include "agent-client/connection/submit.h"
+#include "agent-client/mcp/advice.h"
 #include "agent-client/request/prepare.h"
+#include "agent-client/request/retry.h"
 #include "base/text.h"
 
 enum {
@@ -37,6 +39,8 @@ typedef struct {
     gint64 began;
     GStrv notes;
     char *job;
+    guint question; /* the last one that the model was told of, or that this call has seen */
+    gint64 noticed; /* when this call saw a new later question, or 0 */
 } Task;
 
 PbMcpWorkshop *pb_mcp_workshop_new(const char *host)
@@ -122,10 +126,15 @@ static gint64 find_deadline(const Task *task, const PbSnapshot *result)
                            : arguments->wait_seconds >= 0       ? arguments->wait_seconds
                                                                 : PB_MCP_MAX_WAIT_SECONDS;
 
-    if (arguments->tool == PB_MCP_EXECUTE && arguments->wait_seconds < 0 &&
-        result->dialog != PB_DIALOG_OPEN)
-        return task->began + CONSOLE_MICROSECONDS;
-    return task->began + seconds * G_USEC_PER_SEC;
+    const gint64 deadline = task->began + seconds * G_USEC_PER_SEC;
+
+    if (!result->asks || result->dialog == PB_DIALOG_OPEN)
+        return deadline;
+    if (task->noticed)
+        return MIN(deadline, task->noticed + CONSOLE_MICROSECONDS);
+    return arguments->tool == PB_MCP_EXECUTE && arguments->wait_seconds < 0
+               ? task->began + CONSOLE_MICROSECONDS
+               : deadline;
 }
 
 static PbStream get_stream(const PbMcpArguments *arguments)
@@ -135,13 +144,17 @@ static PbStream get_stream(const PbMcpArguments *arguments)
 
 static guint hear(const PbSnapshot *result, gpointer data)
 {
-    const Task *task = data;
+    Task *task = data;
     const PbMcpArguments *arguments = task->work->arguments;
-    const gint64 left =
-        (find_deadline(task, result) - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
     g_autofree char *status =
         pb_mcp_describe_progress(result, pb_connection_get_host(task->broker));
+    gint64 left;
 
+    if (result->question > MAX(task->question, 1)) {
+        task->question = result->question;
+        task->noticed = g_get_monotonic_time();
+    }
+    left = (find_deadline(task, result) - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
     task->work->report(task->work->data, status);
     if (arguments->offset >= 0 &&
         result->streams[get_stream(arguments)].bytes > (guint64)arguments->offset)
@@ -177,8 +190,12 @@ static PbSnapshot *await_job(Task *task, GError **error)
 static gboolean follow(Task *task, PbMcpAnswer *answer, GError **error)
 {
     const PbMcpArguments *arguments = task->work->arguments;
-    g_autoptr(PbSnapshot) result = await_job(task, error);
+    g_autoptr(PbSnapshot) result = NULL;
     PbMcpBookmark bookmark = {0};
+
+    if (arguments->tool != PB_MCP_EXECUTE)
+        task->question = access_bookmark(task, NULL).question;
+    result = await_job(task, error);
 
     if (g_cancellable_is_cancelled(task->work->cancelled)) {
         pb_broker_withdraw(task->broker, task->job, NULL);
@@ -201,8 +218,11 @@ static gboolean follow(Task *task, PbMcpAnswer *answer, GError **error)
 
 static char *prepare(Task *task, GError **error)
 {
+    const PbMcpArguments *arguments = task->work->arguments;
     g_autoptr(PbDraft) prepared =
-        pb_prepare_draft(task->broker, &task->work->arguments->input, error);
+        arguments->tool == PB_MCP_EXECUTE
+            ? pb_retry_prepare_draft(task->broker, &arguments->input, error)
+            : pb_prepare_draft(task->broker, &arguments->input, error);
 
     if (!prepared || g_cancellable_set_error_if_cancelled(task->work->cancelled, error))
         return NULL;

@@ -200,13 +200,13 @@ static void set_place(JsonObject *request, const char *cwd)
         json_object_set_string_member(request, "umask", mask);
 }
 
-static gboolean reads_stdin(JsonObject *node)
+gboolean pb_input_plan_reads_stdin(JsonObject *node)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
     gboolean reads = json_object_has_member(node, "requester");
 
     for (guint i = 0; !reads && i < children->len; i++)
-        reads = reads_stdin(children->pdata[i]);
+        reads = pb_input_plan_reads_stdin(children->pdata[i]);
     return reads;
 }
 
@@ -235,7 +235,7 @@ static PbDraft *finish_request(const PbInput *input, JsonObject *request, const 
     prepared = g_new0(PbDraft, 1);
     prepared->request = pb_json_object_to_text(request);
     prepared->notes = g_new0(char *, 1);
-    prepared->reads_stdin = reads_stdin(plan);
+    prepared->reads_stdin = pb_input_plan_reads_stdin(plan);
     return prepared;
 }
 

@@ -47,5 +47,8 @@ typedef struct {
 void pb_draft_free(PbDraft *prepared);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbDraft, pb_draft_free)
 
+/* Whether a plan, which need not be valid, has "with-stdin-from" the requester. */
+gboolean pb_input_plan_reads_stdin(JsonObject *node);
+
 /* Safe in any thread. */
 PbDraft *pb_input_to_draft(const PbInput *input, GError **error);

@@ -74,6 +74,45 @@ GVariant *pb_pack_input(const PbInput *input)
     return g_variant_builder_end(&packed);
 }
 
+static void hash_word(GChecksum *sum, const char *name, const char *word)
+{
+    g_checksum_update(sum, (const guchar *)name, (gssize)strlen(name) + 1);
+    g_checksum_update(sum, (const guchar *)word, (gssize)strlen(word) + 1);
+}
+
+static void hash_field(GChecksum *sum, const Field *field, const void *member)
+{
+    const char *const *text = member;
+    const char *const *const *words = member;
+    const int *number = member;
+    g_autofree char *digits = NULL;
+
+    switch (field->kind) {
+    case KIND_TEXT:
+        if (*text)
+            hash_word(sum, field->name, *text);
+        break;
+    case KIND_WORDS:
+        for (gsize i = 0; *words && (*words)[i]; i++)
+            hash_word(sum, field->name, (*words)[i]);
+        break;
+    case KIND_NUMBER:
+        digits = g_strdup_printf("%d", *number);
+        if (*number)
+            hash_word(sum, field->name, digits);
+        break;
+    }
+}
+
+char *pb_pack_hash_input(const PbInput *input)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(FIELDS); i++)
+        hash_field(sum, &FIELDS[i], (const char *)input + FIELDS[i].offset);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
 static void unpack_field(const Field *field, GVariant *value, void *member)
 {
     switch (field->kind) {

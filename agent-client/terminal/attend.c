@@ -3,12 +3,12 @@
 #include "agent-client/connection/follow.h"
 #include "agent-client/connection/ssh.h"
 #include "agent-client/connection/submit.h"
-#include "agent-client/request/prepare.h"
+#include "agent-client/request/retry.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/pump.h"
+#include "agent-client/terminal/question.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/supply.h"
-#include "agent-client/terminal/tty-agent.h"
 #include "common/cleanup.h"
 #include "common/feed.h"
 
@@ -18,8 +18,7 @@
 #include <sys/stat.h>
 
 enum {
-    /* How long a dialog may stay unmentioned: it turns to the console at once without an agent. */
-    DIALOG_NOTICE_MICROSECONDS = G_USEC_PER_SEC,
+
     INTERRUPTED_DRAIN_MICROSECONDS = G_USEC_PER_SEC,
 };
 
@@ -35,68 +34,23 @@ typedef struct {
     PbSource *source; /* of the plan's standard input, until it is being supplied */
     gboolean joins_output;
     int last_signal; /* by which sudo would end, or 0 */
-    gint64 began;
-    gboolean announced;
-    gboolean offered_terminal;
-    PbTtyAgent *agent;
+    PbQuestions questions;
 } Watch;
 
-/* Returns how long it is until there is something to say. */
-static guint announce(Watch *watch, PbDialogState dialog)
+static guint hear(const PbSnapshot *snapshot, gpointer data)
 {
-    const gint64 left = watch->began + DIALOG_NOTICE_MICROSECONDS - g_get_monotonic_time();
-    g_autofree char *command = NULL;
+    Watch *watch = data;
+    const gboolean runs = snapshot->state == PB_JOB_RUNNING;
+    guint patience;
 
-    if (watch->announced)
-        return PB_FOLLOW_ON;
-    if (dialog == PB_DIALOG_OPEN && left > 0)
-        return (guint)(left / G_TIME_SPAN_MILLISECOND) + 1;
-    watch->announced = TRUE;
-    command = pb_report_approve_command(watch->job, pb_connection_get_host(watch->broker));
-    if (dialog == PB_DIALOG_OPEN)
-        pb_say(_("job %s waits for a person to answer the dialog, or to run: %s"), watch->job,
-               command);
-    else if (dialog == PB_DIALOG_TOO_LONG)
-        pb_say(_("job %s is too long for a dialog, and waits for a person to run: %s"), watch->job,
-               command);
-    else
-        pb_say(_("job %s waits for a person to run: %s"), watch->job, command);
-    return PB_FOLLOW_ON;
-}
-
-/* Started only now, so that a plan which needs nobody does not pay for it. */
-static void offer_terminal(Watch *watch)
-{
-    if (watch->offered_terminal || !watch->is_requester || pb_connection_get_host(watch->broker))
-        return;
-    watch->offered_terminal = TRUE;
-    watch->agent = pb_tty_agent_start();
-    if (watch->agent)
-        pb_broker_ask(watch->broker, watch->job, NULL);
-}
-
-static guint hear_pending(Watch *watch, const PbSnapshot *snapshot)
-{
-    const guint patience = snapshot->asks ? announce(watch, snapshot->dialog) : PB_FOLLOW_ON;
-
-    if (snapshot->dialog == PB_DIALOG_NO_AGENT)
-        offer_terminal(watch);
-    return patience;
-}
-
-/* Input is read only now: until then the terminal may be asking for a password, and a plan that
- * is denied should consume nothing. */
-static guint hear_running(Watch *watch)
-{
-    g_clear_pointer(&watch->agent, pb_tty_agent_stop);
-    if (watch->source)
+    if (runs && (watch->flags & PB_ATTEND_DETACH))
+        return PB_FOLLOW_STOP;
+    patience = pb_questions_hear(&watch->questions, snapshot);
+    /* Input is read only now: until then the terminal may be asking for a password, and a plan that
+     * is denied should consume nothing. */
+    if (runs && watch->source)
         pb_supply_start(watch->broker, watch->job, g_steal_pointer(&watch->source), &watch->pipes);
-    return (watch->flags & PB_ATTEND_DETACH) ? PB_FOLLOW_STOP : PB_FOLLOW_ON;
-}
-
-static guint hear(const PbSnapshot *snapshot, gpointer watch)
-{
-    return snapshot->state == PB_JOB_PENDING ? hear_pending(watch, snapshot) : hear_running(watch);
+    return patience;
 }
 
 static PbSnapshot *watch_job(Watch *watch, GError **error)
@@ -104,7 +58,11 @@ static PbSnapshot *watch_job(Watch *watch, GError **error)
     PbFollower follower = {hear, watch, .cancellable = watch->interrupted};
     PbSnapshot *result;
 
-    watch->began = g_get_monotonic_time();
+    watch->questions = (PbQuestions){
+        .broker = watch->broker,
+        .may_prompt = watch->is_requester && !pb_connection_get_host(watch->broker),
+        .shares_input = watch->reads_input && isatty(STDIN_FILENO),
+    };
     result = pb_follow_job(watch->broker, watch->job, &follower, error);
     if (!result && g_cancellable_is_cancelled(watch->interrupted)) {
         g_clear_error(error);
@@ -114,7 +72,7 @@ static PbSnapshot *watch_job(Watch *watch, GError **error)
                                 watch->as_sudo ? pb_interrupt_get_signal() : SIGTERM, error))
             result = pb_follow_job(watch->broker, watch->job, &follower, error);
     }
-    g_clear_pointer(&watch->agent, pb_tty_agent_stop);
+    pb_questions_end(&watch->questions, result);
     return result;
 }
 
@@ -131,6 +89,14 @@ static int conclude(const Watch *watch, const PbSnapshot *result)
     const gboolean detached =
         (watch->flags & PB_ATTEND_DETACH) && (!pb_snapshot_has_ended(result) || result->authorized);
 
+    if (detached && !pb_snapshot_has_ended(result) && result->may_ask_again) {
+        g_autofree char *command =
+            pb_report_command("wait", watch->job, pb_connection_get_host(watch->broker));
+
+        pb_say(_("job %s has steps that are filled in as it runs, and pauses before them until you "
+                 "run: %s"),
+               watch->job, command);
+    }
     if (watch->flags & PB_ATTEND_JSON) {
         pb_report_json(result->json);
         return detached ? 0 : result->exit_code;
@@ -322,7 +288,7 @@ static int attend_request(Watch *watch, const char *request)
 static int attend_input(Watch *watch, const PbInput *input)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbDraft) prepared = pb_prepare_draft(watch->broker, input, &error);
+    g_autoptr(PbDraft) prepared = pb_retry_prepare_draft(watch->broker, input, &error);
     int status;
 
     if (!prepared)

@@ -60,12 +60,17 @@ void pb_report_json(JsonObject *object)
     puts(text);
 }
 
-char *pb_report_approve_command(const char *job, const char *host)
+char *pb_report_command(const char *command, const char *job, const char *host)
 {
     g_autofree char *quoted = host ? pb_text_quote(host) : NULL;
 
-    return host ? g_strdup_printf("planctl approve --host %s %s", quoted, job)
-                : g_strdup_printf("planctl approve %s", job);
+    return host ? g_strdup_printf("planctl %s --host %s %s", command, quoted, job)
+                : g_strdup_printf("planctl %s %s", command, job);
+}
+
+char *pb_report_awaited_command(const PbSnapshot *snapshot, const char *host)
+{
+    return pb_report_command(snapshot->lacks_requester ? "wait" : "approve", snapshot->job, host);
 }
 
 static void add_step_problems(GPtrArray *problems, const PbStepSnapshot *step, PbAudience audience)

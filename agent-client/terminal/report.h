@@ -22,8 +22,10 @@ int pb_report_flush(int status);
 /* Prints one line of JSON on standard output. */
 void pb_report_json(JsonObject *object);
 
-/* The command that opens a pending job in the console. `host` may be NULL. */
-char *pb_report_approve_command(const char *job, const char *host);
+/* A command line of planctl about a job. The second is the one for which the job waits: "approve",
+ * or "wait" if it lacks its requester. `host` may be NULL. */
+char *pb_report_command(const char *command, const char *job, const char *host);
+char *pb_report_awaited_command(const PbSnapshot *snapshot, const char *host);
 
 /* Sentences on what the plan's own output and exit status do not tell of an ended job: steps that
  * did not start, limits that were hit, items that failed, and why the broker ended it. */

@@ -95,17 +95,18 @@ static gboolean is_prompting(const struct termios *usual)
 }
 
 /* Returns when the leash ends or the agent does. The agent may end by itself at any time, as it
- * does when the terminal hangs up, so the pipe is taken as soon as a prompt shows. */
+ * does when the terminal hangs up, so the pipe is taken as soon as each prompt shows. */
 static void watch_agent(pid_t agent, int signals, const struct termios *usual)
 {
     struct pollfd watch[] = {{LEASH_FD, POLLIN}, {signals, POLLIN}};
-    int patience = PROMPT_POLL_MILLISECONDS;
+    gboolean held = FALSE;
 
-    while (poll(watch, G_N_ELEMENTS(watch), patience) == 0) {
-        if (is_prompting(usual)) {
+    while (poll(watch, G_N_ELEMENTS(watch), PROMPT_POLL_MILLISECONDS) == 0) {
+        const gboolean prompting = is_prompting(usual);
+
+        if (prompting && !held)
             hold_pipes(agent);
-            patience = -1;
-        }
+        held = prompting;
     }
 }
 

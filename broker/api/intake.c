@@ -1,5 +1,6 @@
 #include "api/intake.h"
 
+#include "api/retry.h"
 #include "audit/audit.h"
 #include "authorize/weight.h"
 #include "common/feed.h"
@@ -17,8 +18,8 @@ typedef struct {
     PbArrival arrival;
     PbStreamOptions streams;
     /* From the thread */
-    char *key;
-    char *hash;
+    PbRetryMarks marks;
+    gboolean is_valid; /* the request is, whether or not it could be bound */
     PbProposal *proposal;
     GError *error;
 } Intake;
@@ -27,8 +28,7 @@ static void intake_free(Intake *intake)
 {
     g_clear_pointer(&intake->proposal, pb_proposal_free);
     g_clear_error(&intake->error);
-    g_free(intake->key);
-    g_free(intake->hash);
+    pb_retry_marks_clear(&intake->marks);
     g_free(intake);
 }
 
@@ -56,14 +56,6 @@ static gboolean check_machine(const PbPlan *plan, const PbFlow *flow, GError **e
     return TRUE;
 }
 
-static void note_id(Intake *intake, const PbRequest *request, uid_t uid)
-{
-    g_autofree char *scoped = g_strdup_printf("%u:%s", uid, pb_request_get_options(request)->id);
-
-    intake->key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, scoped, -1);
-    intake->hash = g_strdup(pb_request_get_hash(request));
-}
-
 /* In a thread. It reads only what does not change: the configuration and the call. */
 static void prepare(gpointer data)
 {
@@ -76,10 +68,11 @@ static void prepare(gpointer data)
     g_variant_get_child(pb_call_get_arguments(intake->call), 0, "&s", &text);
     g_autoptr(PbRequest) request =
         pb_request_new(text, strlen(text), (const char *const *)config->environment, error);
+    if (!intake->is_check && (!request || pb_request_get_options(request)->id))
+        pb_retry_read_marks(&intake->marks, text, uid);
     if (!request)
         return;
-    if (pb_request_get_options(request)->id)
-        note_id(intake, request, uid);
+    intake->is_valid = TRUE;
     if (!intake->is_check && intake->arrival != PB_ARRIVAL_STREAM &&
         pb_request_reads_requester(request)) {
         pb_fail(error, PB_ERROR_INVALID_REQUEST,
@@ -152,7 +145,7 @@ static void retry(const Intake *intake, const PbEntry *entry)
     PbCall *call = intake->call;
     PbJob *job = pb_registry_find(pb_entry_get_job(entry));
 
-    if (g_strcmp0(pb_entry_get_header(entry)->request, intake->hash) != 0) {
+    if (!pb_retry_is_same(&intake->marks, entry)) {
         g_autoptr(GError) error = NULL;
 
         pb_fail(&error, PB_ERROR_ID_CONFLICT,
@@ -173,7 +166,7 @@ static void begin_job(Intake *intake)
 {
     PbCall *call = intake->call;
     PbJob *job =
-        pb_job_begin(intake->proposal, pb_call_get_peer(call), intake->key, &intake->error);
+        pb_job_begin(intake->proposal, pb_call_get_peer(call), intake->marks.key, &intake->error);
 
     if (!job) {
         reject(call, intake->error);
@@ -189,13 +182,14 @@ static void continue_submit(gpointer data)
 {
     g_autoptr(Intake) intake = data;
     PbCall *call = intake->call;
-    const PbEntry *earlier =
-        intake->key ? pb_store_find_key(pb_registry_get_store(), intake->key) : NULL;
+    const PbEntry *earlier = pb_retry_find_id(&intake->marks);
 
     pb_call_drop_arguments(call);
-    /* A retry gets its job even if the plan could not be bound again, as after a removal. */
-    if (earlier)
+    /* A retry gets its job even if the plan could not be made again, as after a removal. */
+    if (earlier && (intake->is_valid || pb_retry_is_same(&intake->marks, earlier)))
         retry(intake, earlier);
+    else if (intake->marks.is_reference)
+        pb_retry_refuse_as_unknown(call);
     else if (intake->error)
         reject(call, intake->error);
     else

@@ -3,6 +3,7 @@
 #include "api/intake.h"
 #include "api/listing.h"
 #include "api/replies.h"
+#include "api/retry.h"
 #include "api/waiters.h"
 #include "base/error.h"
 #include "base/names.h"
@@ -183,6 +184,7 @@ static const Method BROKER_METHODS[] = {
     {"Submit", ACCESS_ANYONE, handle_submit},
     {"Stream", ACCESS_ANYONE, handle_stream},
     {"StreamWith", ACCESS_ANYONE, pb_intake_stream_with},
+    {"Find", ACCESS_ANYONE, pb_retry_find},
     {"ListJobs", ACCESS_LISTING, pb_listing_list_jobs},
     {"WaitPending", ACCESS_LISTING, pb_listing_wait_pending},
     {"Watch", ACCESS_LISTING, pb_listing_watch},
