@@ -32,8 +32,8 @@ static gint64 get_microseconds(JsonObject *record)
 
 static void add_json_field(JsonObject *record, const char *field, JsonNode *node, gpointer out)
 {
-    static const char *const NUMBERS[] = {"requester_uid", "requester_pid", "step", "exit_code",
-                                          NULL};
+    static const char *const NUMBERS[] = {"requester_uid", "requester_pid", "step",
+                                          "exit_code",     "question",      NULL};
     const char *value = json_node_get_string(node);
     g_autofree char *name = NULL;
     g_autoptr(JsonNode) list = NULL;
@@ -97,7 +97,8 @@ static void print_story(JsonObject *record, gboolean detailed)
 
     pb_view_add_line(view, PB_STYLE_PLAIN, "%s %s %s", time, pb_lookup_string(record, "_HOSTNAME"),
                      pb_lookup_string(record, "MESSAGE"));
-    if (detailed && pb_lookup_is(record, FIELD_PREFIX "EVENT", "requested"))
+    if (detailed && (pb_lookup_is(record, FIELD_PREFIX "EVENT", "requested") ||
+                     pb_lookup_is(record, FIELD_PREFIX "EVENT", "filled")))
         add_details(view, record);
     pb_view_print(view);
 }

@@ -43,8 +43,8 @@ typedef struct {
     const char *state_name;
     int exit_code; /* once it has ended */
 
-    gboolean asks;  /* it waits for a person */
-    guint question; /* 1 while it is pending, more for a later one, and otherwise 0 */
+    gboolean asks;            /* it waits for a person */
+    guint question;           /* 1 while it is pending, more for a later one, and otherwise 0 */
     gboolean lacks_requester; /* it cannot go on, or ask, until a client of its user attaches */
     gboolean may_ask_again;
     guint dialog_approved; /* the last question that was approved in a dialog, or 0 */

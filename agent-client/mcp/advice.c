@@ -105,8 +105,7 @@ GString *pb_mcp_advise(const PbSnapshot *result, const char *host)
     if (result->question > 0)
         describe_pending(out, result, host);
     else if (result->state == PB_JOB_RUNNING)
-        g_string_append(out,
-                        " It goes on by itself. Call wait with this job for the rest.");
+        g_string_append(out, " It goes on by itself. Call wait with this job for the rest.");
     else
         describe_end(out, result);
     if (host && !pb_snapshot_has_ended(result))

@@ -379,12 +379,11 @@ void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint tot
 
     for (guint i = 0; i < results->len; i++) {
         const PbSnapshot *result = results->pdata[i];
-JsonObject *job = json_object_new();
+        JsonObject *job = json_object_new();
 
-        copy_members(job, result->json,
-                     "job state exit_code summary requester created");
+        copy_members(job, result->json, "job state exit_code summary requester created");
         if (result->question > 1)
- json_object_set_boolean_member(job, "waits_for_approval", TRUE);
+            json_object_set_boolean_member(job, "waits_for_approval", TRUE);
         json_array_add_object_element(jobs, job);
     }
     answer->structured = json_object_new();

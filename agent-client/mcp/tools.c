@@ -34,8 +34,8 @@ typedef struct {
 
 static const Parameter parameters[] = {
     {"command", FOR_PLANS, TYPE_STRING, FIELD(input.script),
-     "Shell syntax. Put sudo before each command that needs root. Pipes, && || ;, redirections, "
-     "here-documents, cd and variables work; $(...), $?, if, loops and & do not."},
+     "Shell syntax. Put sudo before each command that needs root. Most of bash works: pipes, "
+     "redirections, $(...), if, case, loops, functions, arrays. &, eval and <(...) do not."},
     {"argv", FOR_PLANS, TYPE_WORDS, FIELD(input.argv),
      "One program with literal arguments. Start with \"sudo\" for root."},
     {"plan", FOR_PLANS, TYPE_OBJECT, FIELD(input.json),
@@ -45,7 +45,7 @@ static const Parameter parameters[] = {
      "write-file{path,text,mode?,if_exists?:\"replace\"}, edit-file{path,old,new}."},
     {"reason", FOR_PLANS, TYPE_STRING, FIELD(input.reason), "One sentence for the approver: why."},
     {"id", FOR_PLANS, TYPE_STRING, FIELD(input.id),
-     "Retry key: the same id and request never run twice."},
+     "Retry key: the same call with the same id joins the first job."},
     {"cwd", FOR_PLANS, TYPE_STRING, FIELD(input.cwd), "Directory to run in."},
     {"timeout", FOR_PLANS, TYPE_INT, FIELD(input.timeout),
      "Seconds until the job is killed. Default 3600.", 1, PB_MAX_TIMEOUT_SECONDS},
@@ -88,7 +88,9 @@ static const struct {
          "Run commands as root or another user. Give one of command, argv or plan, and a reason. "
          "Example: command \"sudo apt-get install -y jq && jq --version\". Only the commands with "
          "sudo run as root. A person may be asked to approve, once for the whole call, so send "
-         "related commands together. Never send a password. Commands get no terminal or input. "
+         "related commands together; a sudo command that uses another's output is asked about "
+         "again once that is known. Never send your user's password. Commands get no terminal or "
+         "input. "
          "If the result is pending or running, continue with wait; do not send it again. After a "
          "denial, read why, then ask for less or ask your user; do not retry it unchanged.",
          FALSE, JOB_SCHEMA},

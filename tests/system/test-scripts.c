@@ -106,12 +106,11 @@ static void test_retry(void)
     pbt_shell("root", "rm /usr/local/bin/fresh");
     pbt_assert_file("/home/alice/count", "x\n");
 
-    /* A glob is matched as the script compiles, so this one becomes another plan. */
+    /* A glob is matched as the script compiles, so this one would become another plan. */
     g_autoptr(PbtProcess) first = pbt_planctl("alice", "run", "--id", "glob", "-c", GLOB_AND_ADD);
     g_autoptr(PbtProcess) again = pbt_planctl("alice", "run", "--id", "glob", "-c", GLOB_AND_ADD);
     pbt_assert_status(first, 0);
-    pbt_assert_status(again, 125);
-    pbt_assert_contains(again->err, "if this is a retry, \"planctl wait ");
+    pbt_assert_status(again, 0);
     pbt_assert_file("/home/alice/list", "count\n");
 }
 
