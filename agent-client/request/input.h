@@ -5,7 +5,7 @@
 
 #include "base/audience.h"
 
-#include <glib.h>
+#include <json-glib/json-glib.h>
 
 /* Strings are owned, and NULL where not given. Each member but the last has a row in pack.c. */
 typedef struct {
