@@ -10,6 +10,12 @@
     InvalidRequest, LimitExceeded, Busy, IdConflict, NotFound, AccessDenied or Failed. A denied
     plan is a result, not an error. The one signal has no content.
 
+    A running job may have a later question, about steps that were filled in with values. Its state
+    stays "running", and its result has "approval", with the question's number and digest. It then
+    counts as pending for every method here but Withdraw. polkit needs the requester on the bus: a
+    job whose caller has left has "approval" without a question, until the same user calls Wait,
+    Watch or Ask on it, or retries it.
+
     The broker holds back replies to a user whose earlier replies lie unread, and learns that
     they were read from an answered org.freedesktop.DBus.Peer.Ping. D-Bus libraries answer it
     for any connection that processes its messages.
@@ -109,6 +115,21 @@
       <arg name="stderr" type="h" direction="out"/>
     </method>
     <!--
+      Find:
+      @id: A request's id.
+      @source: Its source.
+      @job: The caller's own job with both; NotFound if there is none.
+
+      For a retry whose request cannot be made again. Execute, Submit, Stream and StreamWith take
+      an object with only the members id and source in place of a request: it joins that job, or
+      is NotFound.
+    -->
+    <method name="Find">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="source" type="s" direction="in"/>
+      <arg name="job" type="o" direction="out"/>
+    </method>
+    <!--
       ListJobs:
       @jobs: The jobs that the caller may see, oldest first.
     -->
@@ -192,9 +213,9 @@
       @result: The result so far.
       @next: The cursor for the next call.
 
-      Answers when the job's state or its way of approval has changed since the cursor, or the time
-      is up. A change between two calls ends the second at once, and so does a job that has ended.
-      News of a topic is gathered for 0.1 s.
+      Answers when the job's state, its question or its way of approval has changed since the
+      cursor, or the time is up. A change between two calls ends the second at once, and so does a
+      job that has ended. News of a topic is gathered for 0.1 s.
     -->
     <method name="Watch">
       <arg name="cursor" type="s" direction="in"/>
@@ -208,9 +229,9 @@
       @milliseconds: The longest time to wait; 0 only reads.
       @result: The result so far.
 
-      Answers when the job's state or its way of approval changes, or the time is up. For a job
-      that has ended it answers at once. It misses a change just before the call, which Watch does
-      not.
+      Answers when the job's state, its question or its way of approval changes, or the time is up.
+      For a job that has ended it answers at once. It misses a change just before the call, which
+      Watch does not.
     -->
     <method name="Wait">
       <arg name="milliseconds" type="u" direction="in"/>
@@ -218,7 +239,10 @@
     </method>
     <!--
       Describe:
-      @preview: What Check gave for the job's request.
+      @preview: What Check gave for the job's request, or the preview of its later question.
+
+      That has the member question and a digest of its own. Its steps and files are the filled-in
+      ones; its text goes on with the whole plan, and marks what has run.
     -->
     <method name="Describe">
       <arg name="preview" type="s" direction="out"/>
@@ -263,7 +287,7 @@
       Withdraw:
       @withdrawn: Whether the job was pending, and is now cancelled.
 
-      Cancels the job only if it has not been approved yet.
+      Cancels the job only if it has not begun to run.
     -->
     <method name="Withdraw">
       <arg name="withdrawn" type="b" direction="out"/>
@@ -277,11 +301,11 @@
     <method name="Ask"/>
     <!--
       Approve:
-      @digest: The digest of the plan that the approver read.
+      @digest: The digest of the preview that the approver read. Each question has its own.
 
-      Authenticates the caller through polkit and PAM, then starts the pending job. A failed
-      authentication is AccessDenied, and leaves the job pending. Another digest, or a job that
-      is not pending, is InvalidRequest.
+      Authenticates the caller through polkit and PAM, then starts the pending job, or lets it go
+      on. A failed authentication is AccessDenied, and leaves the job pending. Another digest, or a
+      job that is not pending, is InvalidRequest.
     -->
     <method name="Approve">
       <arg name="digest" type="s" direction="in"/>
@@ -290,7 +314,8 @@
       Deny:
       @reason: A sentence for the requester, of at most 500 characters; may be empty.
 
-      Ends a pending job as denied.
+      Ends a pending job as denied. At a later question it fails as later-refused instead, and its
+      cleanups run.
     -->
     <method name="Deny">
       <arg name="reason" type="s" direction="in"/>

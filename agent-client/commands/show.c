@@ -26,9 +26,9 @@ static void add_heading(PbView *view, const PbSnapshot *result, const char *host
     if (result->lacks_requester)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Goes on only when its requester runs: %s"),
                          command);
-    else if (result->question > 1)
-        pb_view_add_line(view, PB_STYLE_PLAIN, _("Question %u waits for a person to run: %s"),
-                         result->question, command);
+    else if (result->is_later)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Its next steps wait for a person to run: %s"),
+                         command);
     else if (result->asks)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Waits for a person to run: %s"), command);
 }

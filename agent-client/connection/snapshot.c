@@ -54,6 +54,7 @@ static void read_question(PbSnapshot *snapshot)
     const gboolean first = snapshot->state == PB_JOB_PENDING;
 
     snapshot->question = first ? 1 : (guint)pb_lookup_int(approval, "question", 0);
+    snapshot->is_later = !first && snapshot->question > 0;
     snapshot->asks = approval && snapshot->question > 0;
     snapshot->lacks_requester = approval && snapshot->question == 0;
     snapshot->may_ask_again = json_object_has_member(snapshot->json, "may_ask_again");

@@ -44,7 +44,8 @@ typedef struct {
     int exit_code; /* once it has ended */
 
     gboolean asks;            /* it waits for a person */
-    guint question;           /* 1 while it is pending, more for a later one, and otherwise 0 */
+    guint question;           /* the number of the one that is open, or 0; a pending job has 1 */
+    gboolean is_later;        /* that question came while it runs */
     gboolean lacks_requester; /* it cannot go on, or ask, until a client of its user attaches */
     gboolean may_ask_again;
     guint dialog_approved; /* the last question that was approved in a dialog, or 0 */

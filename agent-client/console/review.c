@@ -16,6 +16,7 @@ typedef struct {
     const char *job;
     gboolean persist;
     guint number; /* the question's */
+    gboolean is_later;
     const PbPreview *preview;
     PbSnapshot *result; /* the latest; NULL when the broker did not give it */
     PbOpenQuestion question;
@@ -31,20 +32,23 @@ static void finish(Review *review, PbReviewOutcome outcome)
     review->outcome = outcome;
 }
 
+static gboolean has_question(const Review *review, const PbSnapshot *snapshot)
+{
+    return snapshot->question == review->number && snapshot->is_later == review->is_later;
+}
+
 static gboolean is_pending(gpointer data)
 {
     Review *review = data;
 
     g_clear_pointer(&review->result, pb_snapshot_free);
     review->result = pb_broker_read_job(review->broker, review->job, NULL);
-    return review->result && review->result->question == review->number;
+    return review->result && has_question(review, review->result);
 }
 
-static guint hear(const PbSnapshot *snapshot, gpointer data)
+static guint hear(const PbSnapshot *snapshot, gpointer review)
 {
-    const Review *review = data;
-
-    return snapshot->question == review->number ? PB_FOLLOW_ON : PB_FOLLOW_STOP;
+    return has_question(review, snapshot) ? PB_FOLLOW_ON : PB_FOLLOW_STOP;
 }
 
 /* In a thread, while the main one waits for the keyboard. */
@@ -59,13 +63,13 @@ static gpointer follow_while_pending(gpointer data)
     return NULL;
 }
 
-static const char *name_fate(const PbSnapshot *result, guint number)
+static const char *name_fate(const PbSnapshot *result, gboolean is_later)
 {
     if (!result)
         return _("the broker has lost it");
-    if (number > 1 && !pb_snapshot_has_ended(result))
+    if (is_later && !pb_snapshot_has_ended(result))
         return _("its question was decided elsewhere, or ran out of time");
-    if (result->authorized && number <= 1 && result->error != PB_ERROR_LATER_REFUSED)
+    if (result->authorized && !is_later && result->error != PB_ERROR_LATER_REFUSED)
         return _("it was approved elsewhere");
     return result->error ? result->error_name : result->state_name;
 }
@@ -74,7 +78,7 @@ static void finish_overtaken(Review *review)
 {
     (void)fflush(stdout);
     pb_say(_("job %s is no longer pending: %s"), review->job,
-           name_fate(review->result, review->number));
+           name_fate(review->result, review->is_later));
     finish(review, PB_REVIEW_OVERTAKEN);
 }
 
@@ -97,13 +101,10 @@ static PbView *make_view(const Review *review)
     pb_view_add_line(view, PB_STYLE_HEADING, _("%s (uid %u, pid %d) asks to run this on %s"),
                      preview->requester, preview->requester_uid, preview->requester_pid,
                      g_get_host_name());
-    if (review->number > 1)
-        pb_view_add_line(view, PB_STYLE_PLAIN,
-                         _("Job %s, which has run in part: question %u, %s left to answer"),
-                         review->job, review->number, time_left);
-    else
-        pb_view_add_line(view, PB_STYLE_PLAIN, _("Job %s, %s left to answer"), review->job,
-                         time_left);
+    pb_view_add_line(view, PB_STYLE_PLAIN,
+                     review->is_later ? _("Job %s, which has run in part; %s left to answer")
+                                      : _("Job %s, %s left to answer"),
+                     review->job, time_left);
     pb_view_add_preview(view, preview);
     return view;
 }
@@ -155,8 +156,8 @@ static void deny(Review *review, const char *sentence)
     g_autoptr(GError) error = NULL;
 
     if (pb_broker_deny(review->broker, review->job, sentence, &error)) {
-        printf(review->number > 1 ? _("Job %s is denied the rest; only its cleanups still run.\n")
-                                  : _("Job %s is denied.\n"),
+        printf(review->is_later ? _("Job %s is denied the rest; only its cleanups still run.\n")
+                                : _("Job %s is denied.\n"),
                review->job);
         finish(review, PB_REVIEW_DECIDED);
     } else {
@@ -244,6 +245,7 @@ PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean pe
 
     review.result = pb_broker_read_job(broker, job, NULL);
     review.number = *question = review.result ? review.result->question : 0;
+    review.is_later = review.result && review.result->is_later;
     review.question = (PbOpenQuestion){is_pending, &review, doubted};
     /* The preview is this question's if the question stands both before and after it is read. */
     review.preview = preview = review.number ? pb_broker_describe(broker, job, &error) : NULL;

@@ -306,7 +306,8 @@ gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, const PbSn
 
     begin_job(answer, result, pb_connection_get_host(broker));
     copy_steps(answer->structured, result->json);
-    bookmark->question = MAX(bookmark->question, result->question);
+    if (result->is_later)
+        bookmark->question = result->question;
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++) {
         g_autoptr(GString) text = g_string_new(NULL);
         const Reader reader = open_reader(broker, result, i, text);
@@ -382,7 +383,7 @@ void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint tot
         JsonObject *job = json_object_new();
 
         copy_members(job, result->json, "job state exit_code summary requester created");
-        if (result->question > 1)
+        if (result->is_later)
             json_object_set_boolean_member(job, "waits_for_approval", TRUE);
         json_array_add_object_element(jobs, job);
     }

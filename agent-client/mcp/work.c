@@ -39,7 +39,7 @@ typedef struct {
     gint64 began;
     GStrv notes;
     char *job;
-    guint question; /* the last one that the model was told of, or that this call has seen */
+    guint question; /* the last later one that the model was told of, or that this call has seen */
     gint64 noticed; /* when this call saw a new later question, or 0 */
 } Task;
 
@@ -150,7 +150,7 @@ static guint hear(const PbSnapshot *result, gpointer data)
         pb_mcp_describe_progress(result, pb_connection_get_host(task->broker));
     gint64 left;
 
-    if (result->question > MAX(task->question, 1)) {
+    if (result->is_later && result->question > task->question) {
         task->question = result->question;
         task->noticed = g_get_monotonic_time();
     }

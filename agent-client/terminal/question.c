@@ -17,7 +17,7 @@ static void say_who_is_awaited(const PbSnapshot *snapshot, const char *host)
     const char *job = snapshot->job;
     g_autofree char *command = pb_report_awaited_command(snapshot, host);
 
-    if (snapshot->question > 1)
+    if (snapshot->is_later)
         pb_say(_("job %s has run in part, and its next steps are now filled in"), job);
     if (snapshot->lacks_requester)
         pb_say(_("job %s goes on only when its requester runs: %s"), job, command);
@@ -49,7 +49,7 @@ static guint announce(PbQuestions *questions, const PbSnapshot *snapshot)
 static void offer_terminal(PbQuestions *questions, const PbSnapshot *snapshot)
 {
     if (questions->offered || !questions->may_prompt ||
-        (questions->shares_input && (snapshot->may_ask_again || snapshot->question > 1)))
+        (questions->shares_input && (snapshot->may_ask_again || snapshot->is_later)))
         return;
     questions->offered = TRUE;
     g_clear_pointer(&questions->agent, pb_tty_agent_stop);

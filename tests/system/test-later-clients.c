@@ -47,7 +47,7 @@ static void approve_at_console(const char *job)
 {
     g_autoptr(PbtProcess) console = pbt_start_on_terminal("root", PLANCTL("approve", job));
 
-    pbt_expect(console, "which has run in part: question 2");
+    pbt_expect(console, "which has run in part");
     pbt_expect(console, FILLED);
     pbt_expect(console, "(ran, status 0)");
     pbt_expect(console, "[y/N] ");
@@ -76,7 +76,7 @@ static void test_show_jobs_and_audit_tell_of_the_question(void)
     g_autoptr(PbtProcess) show = pbt_planctl("alice", "show", job);
     g_autoptr(PbtProcess) jobs = pbt_planctl("alice", "jobs");
 
-    pbt_expect(show, "Question 2 waits for a person to run: planctl approve ");
+    pbt_expect(show, "Its next steps wait for a person to run: planctl approve ");
     pbt_expect(show, FILLED);
     pbt_expect(show, "step 1: exited with 0");
     pbt_expect(show, "step 3: waiting");
@@ -286,7 +286,8 @@ static void test_a_model_is_told_that_a_refused_job_has_run_in_part(void)
     g_autoptr(JsonObject) asked = call(agent, "execute", "'plan':" PLAN);
     const char *job = pbt_string(asked, DATA "job");
 
-    pbt_assert_json(asked, "{'structuredContent':{'approval':{'question':2}}}");
+    pbt_assert_json(asked, "{'structuredContent':{'state':'running'}}");
+    pbt_assert_contains(summary(asked), "It has run in part");
     pbt_shell("root", "planctl deny %s", job);
     g_autoptr(JsonObject) refused = call(agent, "wait", "'job':'%s'", job);
     pbt_assert_json(refused, "{'isError':true,'structuredContent':{'state':'failed','exit_code':"

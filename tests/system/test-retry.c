@@ -6,7 +6,7 @@
 
 #define COUNT "/home/alice/count"
 /* What it prints and runs depends on the machine, and a second run leaves a second line. */
-#define SCRIPT "tee -a ~/count <<<ran; ls -d *.log; cat $WHICH"
+#define SCRIPT "ls -d *.log; cat $WHICH; tee -a ~/count <<<ran"
 
 static void set_up(void)
 {
@@ -18,7 +18,7 @@ static void assert_joins(const char *user, const char *line)
 {
     g_autofree char *output = pbt_shell_output(user, "%s", line);
 
-    g_assert_cmpstr(output, ==, "ran\na.log\none");
+    g_assert_cmpstr(output, ==, "a.log\none\nran");
     pbt_assert_file(COUNT, "ran\n");
 }
 
@@ -166,7 +166,7 @@ static void test_a_models_command_joins(void)
             call(agent, "execute", "'id':'k','cwd':'app','command':'WHICH=a.log; " SCRIPT "'");
 
         pbt_assert_json(answer,
-                        "{'isError':false,'structuredContent':{'stdout':'ran\\na.log\\none\\n'}}");
+                        "{'isError':false,'structuredContent':{'stdout':'a.log\\none\\nran\\n'}}");
         pbt_shell("alice", "rm -rf app");
     }
     pbt_assert_file(COUNT, "ran\n");
