@@ -4,6 +4,7 @@
 #include "agent-client/request/options.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/view.h"
+#include "base/text.h"
 
 #include <glib/gi18n.h>
 
@@ -39,6 +40,7 @@ static void add_step(PbView *view, const PbStepSnapshot *step)
     g_autofree char *name = step->runs > 1
                                 ? g_strdup_printf(_("step %d, run %d"), step->number, step->runs)
                                 : g_strdup_printf(_("step %d"), step->number);
+    g_autofree char *words = step->filled ? pb_text_join((const char *const *)step->filled) : NULL;
 
     if (step->state == PB_STEP_EXITED)
         pb_view_add_line(view, step->exit_code == 0 ? PB_STYLE_GOOD : PB_STYLE_DANGER,
@@ -48,6 +50,8 @@ static void add_step(PbView *view, const PbStepSnapshot *step)
                          step->signal, seconds);
     else
         pb_view_add_line(view, PB_STYLE_PLAIN, "  %s: %s", name, step->state_name);
+    if (words && *words)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("    filled in: %s"), words);
 }
 
 static void add_outcome(PbView *view, const PbSnapshot *result)

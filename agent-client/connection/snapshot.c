@@ -21,12 +21,16 @@ static PbStepSnapshot read_step(JsonObject *step)
 {
     const char *state = pb_lookup_string(step, "state");
     const char *program = pb_lookup_string(step, "program");
+    const PbStepState known = pb_names_find(PB_STEP_STATE_NAMES, state, PB_STEP_UNKNOWN);
+    const gboolean filled = json_object_has_member(step, "template") && known != PB_STEP_WAITING &&
+                            known != PB_STEP_SKIPPED;
 
     return (PbStepSnapshot){
         .number = (int)pb_lookup_int(step, "step", 0),
         .program = *program ? program : pb_lookup_string(step, "operation"),
         .runs = (int)pb_lookup_int(step, "runs", 0),
-        .state = pb_names_find(PB_STEP_STATE_NAMES, state, PB_STEP_UNKNOWN),
+        .filled = filled ? pb_lookup_strings(step, "argv") : NULL,
+        .state = known,
         .state_name = state,
         .exit_code = (int)pb_lookup_int(step, "exit_code", 0),
         .signal = (int)pb_lookup_int(step, "signal", 0),
@@ -111,8 +115,10 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
 
 void pb_snapshot_free(PbSnapshot *snapshot)
 {
-    for (guint i = 0; i < snapshot->step_count; i++)
+    for (guint i = 0; i < snapshot->step_count; i++) {
+        g_strfreev(snapshot->steps[i].filled);
         g_free(snapshot->steps[i].failed_items);
+    }
     g_free(snapshot->steps);
     json_object_unref(snapshot->json);
     g_free(snapshot);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     int number;
     const char *program; /* or the operation of a step that has none */
+    GStrv filled;        /* a template's words, as it last started; otherwise NULL */
     int runs;
     PbStepState state;
     const char *state_name;

@@ -2,6 +2,7 @@
  * record of theirs. Each test has the bus start the daemon, and a person give a password. */
 #include "client.h"
 
+#define STAND_IN "/usr/libexec/planbroker/shim/sudo"
 #define SECRET "swordfish-42"
 #define SCRIPT "sudo chpasswd <<<'postgres:" SECRET "'"
 
@@ -38,11 +39,23 @@ static void test_a_script_is_wiped(void)
     authenticate_and_search(PLANCTL("run", "-c", SCRIPT), "planctl run");
 }
 
-static void test_the_stand_in_keeps_only_its_name(void)
+static void test_a_variable_for_the_stand_in_is_in_no_record(void)
+{
+    authenticate_and_search(PBT_ARGV(STAND_IN, ("PGPASSWORD=" SECRET), "printenv", "PGPASSWORD"),
+                            STAND_IN);
+}
+
+static void test_text_that_a_script_prints_is_in_no_record(void)
 {
     authenticate_and_search(
-        PBT_ARGV("/usr/libexec/planbroker/shim/sudo", "-p", SECRET, "printenv", "USER"),
-        "/usr/libexec/planbroker/shim/sudo");
+        PLANCTL("run", "-c",
+                ("pw=" SECRET "; echo \"postgres:$pw\" | sudo chpasswd; sudo PGPASSWORD=$pw true")),
+        "planctl run");
+}
+
+static void test_the_stand_in_keeps_only_its_name(void)
+{
+    authenticate_and_search(PBT_ARGV(STAND_IN, "-p", SECRET, "printenv", "USER"), STAND_IN);
 }
 
 static void test_a_script_for_another_host_is_on_no_command_line(void)
@@ -66,6 +79,10 @@ int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
     pbt_add("/command-line/a-script-is-wiped", test_a_script_is_wiped);
+    pbt_add("/command-line/a-variable-for-the-stand-in-is-in-no-record",
+            test_a_variable_for_the_stand_in_is_in_no_record);
+    pbt_add("/command-line/text-that-a-script-prints-is-in-no-record",
+            test_text_that_a_script_prints_is_in_no_record);
     pbt_add("/command-line/the-stand-in-keeps-only-its-name",
             test_the_stand_in_keeps_only_its_name);
     pbt_add("/command-line/a-script-for-another-host-is-on-no-command-line",

@@ -90,7 +90,7 @@ static void test_show_jobs_and_audit_tell_of_the_question(void)
     g_autofree char *numbers = pbt_shell_output(
         "admin",
         "planctl audit --json %s | jq -c '[.[] | select(.question) | [.event, .question]]'", job);
-    pbt_assert_contains(ended->out, FILLED);
+    pbt_assert_contains(ended->out, "filled in: basename /4242\n");
     pbt_assert_contains(audit->out, "[ROOT] " FILLED);
     g_assert_cmpstr(numbers, ==, "[[\"filled\",2],[\"decided\",2]]");
 }
@@ -162,7 +162,7 @@ static void test_the_requesters_terminal_asks_each_question(void)
     pbt_expect(run, "basename /4343");
     pbt_type_password(run, "admin");
     pbt_assert_status(run, 0);
-    pbt_assert_contains(run->out, "\n4343\n");
+    g_assert_true(g_str_has_suffix(run->out, "4343\n"));
     g_assert_cmpint(pbt_count_processes(".*pkttyagent .*"), ==, 0);
 }
 
