@@ -37,9 +37,9 @@ static void add_heading(PbView *view, const PbSnapshot *result, const char *host
 static void add_step(PbView *view, const PbStepSnapshot *step)
 {
     const double seconds = (double)step->duration_ms / 1000;
-    g_autofree char *name = step->runs > 1
-                                ? g_strdup_printf(_("step %d, run %d"), step->number, step->runs)
-                                : g_strdup_printf(_("step %d"), step->number);
+    g_autofree char *name = step->runs > 1 ? g_strdup_printf(_("step %d, the last of %d runs"),
+                                                             step->number, step->runs)
+                                           : g_strdup_printf(_("step %d"), step->number);
     g_autofree char *words = step->filled ? pb_text_join((const char *const *)step->filled) : NULL;
 
     if (step->state == PB_STEP_EXITED)

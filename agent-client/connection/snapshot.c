@@ -22,8 +22,9 @@ static PbStepSnapshot read_step(JsonObject *step)
     const char *state = pb_lookup_string(step, "state");
     const char *program = pb_lookup_string(step, "program");
     const PbStepState known = pb_names_find(PB_STEP_STATE_NAMES, state, PB_STEP_UNKNOWN);
-    const gboolean filled = json_object_has_member(step, "template") && known != PB_STEP_WAITING &&
-                            known != PB_STEP_SKIPPED;
+    const gboolean filled =
+        json_object_has_member(step, "template") &&
+        (known == PB_STEP_RUNNING || known == PB_STEP_EXITED || known == PB_STEP_KILLED);
 
     return (PbStepSnapshot){
         .number = (int)pb_lookup_int(step, "step", 0),

@@ -46,6 +46,14 @@ static gboolean is_remarkable(JsonObject *step)
            pb_lookup_is(step, "decision", "deny");
 }
 
+/* The arguments of a print, a glob or a read are only the name of its operation. */
+static gboolean has_arguments(JsonObject *step)
+{
+    g_auto(GStrv) argv = pb_lookup_strings(step, "argv");
+
+    return g_strv_length(argv) != 1 || !pb_lookup_is(step, "operation", argv[0]);
+}
+
 /* Leaves out first the arguments, then the steps that went well, until the rest fits. */
 static void copy_steps(JsonObject *to, JsonObject *from)
 {
@@ -62,7 +70,9 @@ static void copy_steps(JsonObject *to, JsonObject *from)
             if (brevity == 2 && !is_remarkable(steps->pdata[i]))
                 continue;
             copy_members(step, steps->pdata[i],
-                         brevity ? "step user program" : "step user program argv items");
+                         brevity || !has_arguments(steps->pdata[i])
+                             ? "step user program"
+                             : "step user program argv items");
             copy_members(step, steps->pdata[i],
                          "operation template runs flags state exit_code signal error decision "
                          "limit_hit leftovers_ended "

@@ -274,7 +274,7 @@ static void test_a_model_is_told_of_a_question_that_comes_as_it_waits(void)
     pbt_assert_json(
         done,
         "{'structuredContent':{'state':'succeeded','stdout':'4242\\ncleaned\\n','steps':[{},{},"
-        "{'argv':['basename','/4242'],'template':true},{'operation':'print'}]}}");
+        "{'argv':['basename','/4242'],'template':true},{'operation':'print','argv':null}]}}");
 }
 
 static void test_a_model_is_told_that_a_refused_job_has_run_in_part(void)
