@@ -60,6 +60,7 @@ system_tests = {
   'run': {'marks': 'release rust'},
   'sandbox': {'marks': 'release rust'},
   'scripts': {'marks': 'rust'},
+  'secrets': {},
   'shell-differential': {'sources': ['script-generator.c'], 'marks': 'rust'},
   'shortages': {},
   'soak': {'marks': 'slow'},
