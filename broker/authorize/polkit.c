@@ -14,6 +14,9 @@ enum {
     /* polkitd 122 deadlocks if a prompt is cancelled just as its agent fails. What makes a prompt
      * needless often ends its agent too, and then polkit answers by itself within this time. */
     GRACE_MILLISECONDS = 1000,
+    /* polkit also says "no" when a requester dies with its agent, and may say so before the bus has
+     * told of that death. A "no" from a dialog waits this long to be withdrawn. */
+    DOUBT_MILLISECONDS = 250,
 };
 
 typedef struct {
@@ -161,6 +164,24 @@ static PbAnswer read_answer(PolkitAuthorizationResult *result)
                                                                 : PB_ANSWER_NO;
 }
 
+static void on_doubt_over(gpointer task)
+{
+    Check *check = g_task_get_task_data(task);
+
+    check->timer = 0;
+    complete(task, PB_ANSWER_NO, NULL);
+}
+
+static void take_answer(GTask *task, PbAnswer answer)
+{
+    Check *check = g_task_get_task_data(task);
+
+    if (answer == PB_ANSWER_NO && check->prompt == PB_PROMPT_DIALOG && !check->returned)
+        check->timer = g_timeout_add_once(DOUBT_MILLISECONDS, on_doubt_over, task);
+    else
+        complete(task, answer, NULL);
+}
+
 static void on_answer(GObject *source, GAsyncResult *result, gpointer task)
 {
     GError *error = NULL;
@@ -168,7 +189,7 @@ static void on_answer(GObject *source, GAsyncResult *result, gpointer task)
         polkit_authority_check_authorization_finish(POLKIT_AUTHORITY(source), result, &error);
 
     if (answer)
-        complete(task, read_answer(answer), NULL);
+        take_answer(task, read_answer(answer));
     else
         fail(task, error);
 }
@@ -218,8 +239,9 @@ static void call_polkit(gpointer task)
 static gboolean on_withdrawn(GCancellable *cancellable, gpointer task)
 {
     Check *check = g_task_get_task_data(task);
+    const gboolean in_doubt = check->prompt == PB_PROMPT_DIALOG && check->timer;
 
-    if (!check->open) {
+    if (!check->open || in_doubt) {
         complete(task, PB_ANSWER_NONE, NULL);
     } else if (check->prompt != PB_PROMPT_NONE) {
         check->timer = g_timeout_add_once(GRACE_MILLISECONDS, on_no_answer, check);

@@ -11,10 +11,9 @@ enum {
     LEAST_GRACE_MICROSECONDS = G_USEC_PER_SEC,
 };
 
-static PbtProcess *overhear_cancels(void)
+static PbtProcess *overhear(const char *match)
 {
-    PbtProcess *monitor = pbt_start(
-        "root", NULL, PBT_ARGV("busctl", "monitor", "--match=type=method_call,member=" CANCEL));
+    PbtProcess *monitor = pbt_start("root", NULL, PBT_ARGV("busctl", "monitor", "--match", match));
 
     pbt_expect(monitor, "Monitoring");
     return monitor;
@@ -31,7 +30,7 @@ static void assert_no_early_cancel(PbtProcess *monitor, gint64 since, PbtProcess
 
 static void assert_a_killed_prompt_is_left_to_polkit(const char *user, const char *const *argv)
 {
-    g_autoptr(PbtProcess) monitor = overhear_cancels();
+    g_autoptr(PbtProcess) monitor = overhear("type=method_call,member=" CANCEL);
     g_autoptr(PbtProcess) killed = pbt_start_on_terminal(user, argv);
 
     pbt_expect(killed, "Password: ");
@@ -54,7 +53,7 @@ static void test_a_requester_is_killed_at_its_prompt(void)
 
 static void test_a_prompt_that_stays_is_closed_a_moment_later(void)
 {
-    g_autoptr(PbtProcess) monitor = overhear_cancels();
+    g_autoptr(PbtProcess) monitor = overhear("type=method_call,member=" CANCEL);
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autoptr(PbtProcess) agent = pbt_client_start_agent(alice);
     g_autofree char *job = pbt_submit(alice, AS_ROOT(RUN("'true'")));
@@ -81,6 +80,32 @@ static void test_an_answer_in_that_moment_does_not_count(void)
     g_assert_false(pbt_exists(MARK));
 }
 
+/* The daemon is stopped, so that it finds polkit's "no" and the news of the death together. */
+static void test_a_requester_that_dies_with_its_agent_has_refused_nothing(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtProcess) agent = pbt_client_start_agent(alice);
+    g_autofree char *job = pbt_submit(alice, "{'id':'k','plan':" AS_ROOT(RUN("'true'")) "}");
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    const GPid daemon = pbt_daemon_pid();
+
+    pbt_expect(agent, "Password: ");
+    g_autoptr(PbtProcess) monitor =
+        overhear("type=method_return,sender=org.freedesktop.PolicyKit1");
+    g_assert_no_errno(kill(daemon, SIGSTOP));
+    g_assert_no_errno(kill(agent->pid, SIGKILL));
+    pbt_expect(monitor, "BOOLEAN false");
+    g_autoptr(PbtProcess) departures = overhear("member=NameOwnerChanged");
+    g_autofree char *name =
+        g_strdup_printf("\"%s\"", g_dbus_connection_get_unique_name(pbt_client_connection(alice)));
+    g_clear_pointer(&alice, pbt_client_free);
+    pbt_expect(departures, name);
+    g_assert_no_errno(kill(daemon, SIGCONT));
+
+    g_autoptr(JsonObject) result = pbt_wait_for_approval(root, job, "console");
+    pbt_assert_json(result, "{'state':'pending','approval':{'why':'requester-left'}}");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -92,5 +117,7 @@ int main(int argc, char **argv)
             test_a_prompt_that_stays_is_closed_a_moment_later);
     pbt_add("/withdrawal/an-answer-in-that-moment-does-not-count",
             test_an_answer_in_that_moment_does_not_count);
+    pbt_add("/withdrawal/a-requester-that-dies-with-its-agent-has-refused-nothing",
+            test_a_requester_that_dies_with_its_agent_has_refused_nothing);
     return g_test_run();
 }
