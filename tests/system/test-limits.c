@@ -215,10 +215,13 @@ int main(int argc, char **argv)
             test_steps_under_one_node_share_its_limit);
     pbt_add("/limits/cpu-limit-slows-a-busy-step", test_cpu_limit_slows_a_busy_step);
     pbt_add("/limits/arguments-arrive-unchanged", test_arguments_arrive_unchanged);
-    pbt_add("/limits/sandbox-gets-the-defaults-that-no-node-replaces",
-            test_sandbox_gets_the_defaults_that_no_node_replaces);
     pbt_add("/limits/background-process-stays-under-its-limit",
             test_background_process_stays_under_its_limit);
+    /* Under emulation, these take as long as all the others. */
+    if (!g_test_slow())
+        return g_test_run();
+    pbt_add("/limits/sandbox-gets-the-defaults-that-no-node-replaces",
+            test_sandbox_gets_the_defaults_that_no_node_replaces);
     pbt_add("/limits/builds-runs-and-zips-without-a-prompt",
             test_builds_runs_and_zips_without_a_prompt);
     pbt_add("/limits/fork-bomb-is-stopped-and-harms-no-other-job",
