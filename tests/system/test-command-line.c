@@ -4,7 +4,7 @@
 
 #define STAND_IN "/usr/libexec/planbroker/shim/sudo"
 #define SECRET "swordfish-42"
-#define SCRIPT "sudo chpasswd <<<'postgres:" SECRET "'"
+#define SCRIPT ("sudo chpasswd <<<'postgres:" SECRET "'")
 
 static void assert_no_record_has_it(void)
 {
