@@ -1,8 +1,12 @@
 # Optimizing a test program takes longer than it saves.
 test_args = ['-O0', '-U_FORTIFY_SOURCE']
 
+# What an older release needs when tools/test gives it only the tests that depend on the release.
+release_tests = []
+
 subdir('unit')
 subdir('system')
+alias_target('release-tests', release_tests)
 subdir('bench')
 subdir('fuzz')
 

@@ -104,15 +104,17 @@ harness = declare_dependency(
 
 lines = []
 foreach name, extra : system_tests
-  executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
-             dependencies: [harness, extra.get('dependencies', [])], c_args: test_args)
+  program = executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
+                       dependencies: [harness, extra.get('dependencies', [])], c_args: test_args)
+  release_tests += extra.get('marks', '').contains('release') ? [program] : []
   lines += name + ' ' + extra.get('marks', '')
 endforeach
 configure_file(output: 'list', command: ['echo', '\n'.join(lines)], capture: true)
 
 foreach name, extra : test_programs
-  executable(name, name + '.c', extra.get('sources', []), include_directories: includes,
-             dependencies: extra.get('dependencies', []))
+  release_tests += executable(name, name + '.c', extra.get('sources', []),
+                              include_directories: includes,
+                              dependencies: extra.get('dependencies', []))
 endforeach
-shared_module('drawn-text', 'drawn-text.c', name_prefix: '', dependencies: glib,
-              override_options: ['b_sanitize=none'])
+release_tests += shared_module('drawn-text', 'drawn-text.c', name_prefix: '', dependencies: glib,
+                               override_options: ['b_sanitize=none'])

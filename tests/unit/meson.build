@@ -59,10 +59,12 @@ unit_tests = {
 }
 
 foreach name, extra : unit_tests
+  program = executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
+                       dependencies: [extra.get('dependencies', []), unit_support],
+                       c_args: test_args)
+  release_tests += program
   test(
-    name,
-    executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
-               dependencies: [extra.get('dependencies', []), unit_support], c_args: test_args),
+    name, program,
     env: {'G_TEST_SRCDIR': meson.current_source_dir(), 'G_TEST_BUILDDIR': meson.current_build_dir()},
     protocol: 'tap', suite: 'unit', timeout: 300,
   )
