@@ -57,20 +57,20 @@ GBytes *pb_broker_read_output(PbConnection *broker, const char *job, PbStream st
     return bytes ? g_variant_get_data_as_bytes(bytes) : NULL;
 }
 
-PbSearch pb_broker_find(PbConnection *broker, const char *id, const char *source, GError **error)
+PbJobSearch pb_broker_find(PbConnection *broker, const char *id, const char *source, GError **error)
 {
     const PbMethodCall call = {NULL, "Find", g_variant_new("(ss)", id, source), "(o)"};
     g_autoptr(GError) cause = NULL;
 
     if (call_for_effect(broker, &call, &cause))
-        return PB_SEARCH_FOUND;
+        return PB_JOB_SEARCH_FOUND;
     if (g_error_matches(cause, PB_ERROR, PB_ERROR_NOT_FOUND))
-        return PB_SEARCH_NONE;
+        return PB_JOB_SEARCH_NONE;
     /* A relay reports an unknown method as any other failure. */
     if (g_error_matches(cause, PB_ERROR, PB_ERROR_FAILED))
-        return PB_SEARCH_UNKNOWN;
+        return PB_JOB_SEARCH_UNKNOWN;
     g_propagate_error(error, g_steal_pointer(&cause));
-    return PB_SEARCH_FAILED;
+    return PB_JOB_SEARCH_FAILED;
 }
 
 GStrv pb_broker_name_jobs(GVariant *reply)

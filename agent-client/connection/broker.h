@@ -14,14 +14,15 @@ GBytes *pb_broker_read_output(PbConnection *broker, const char *job, PbStream st
                               guint64 offset, guint length, GError **error);
 
 typedef enum {
-    PB_SEARCH_FAILED,
-    PB_SEARCH_UNKNOWN, /* the broker is too old to say */
-    PB_SEARCH_NONE,
-    PB_SEARCH_FOUND,
-} PbSearch;
+    PB_JOB_SEARCH_FAILED,
+    PB_JOB_SEARCH_UNKNOWN, /* the broker is too old to say */
+    PB_JOB_SEARCH_NONE,
+    PB_JOB_SEARCH_FOUND,
+} PbJobSearch;
 
 /* Whether the caller has a job with this id and source. */
-PbSearch pb_broker_find(PbConnection *broker, const char *id, const char *source, GError **error);
+PbJobSearch pb_broker_find(PbConnection *broker, const char *id, const char *source,
+                           GError **error);
 /* Oldest first. */
 GStrv pb_broker_list_jobs(PbConnection *broker, GError **error);
 

@@ -63,15 +63,15 @@ PbDraft *pb_retry_prepare_draft(PbConnection *broker, const PbInput *input, GErr
         return pb_prepare_draft(broker, input, error);
 
     g_autofree char *source = *own_source ? g_strdup(own_source) : hash_input(input, node);
-    const PbSearch search = pb_broker_find(broker, id, source, error);
+    const PbJobSearch search = pb_broker_find(broker, id, source, error);
 
-    if (search == PB_SEARCH_FAILED)
+    if (search == PB_JOB_SEARCH_FAILED)
         return NULL;
-    if (search == PB_SEARCH_FOUND)
+    if (search == PB_JOB_SEARCH_FOUND)
         return refer_to_job(id, source, reads_stdin(input, document));
 
     PbDraft *draft = pb_prepare_draft(broker, input, error);
-    if (draft && search == PB_SEARCH_NONE && !*own_source)
+    if (draft && search == PB_JOB_SEARCH_NONE && !*own_source)
         add_source(draft, source);
     return draft;
 }

@@ -1,16 +1,13 @@
 /* A question that comes while a job runs, through each of planctl's ways to wait and to answer. */
 #include "client.h"
 #include "model.h"
+#include "value-nodes.h"
 
 #include <signal.h>
 
-#define CAPTURE(name, node) "{'op':'capture','name':'" name "','do':" node "}"
-#define VALUE(name) "{'value':'" name "'}"
-#define PRINT(text) "{'op':'print','text':" text "}"
-
 /* The step that root gets is "basename /4242". */
 #define ASK_LATER(name, file)                                                                      \
-    CAPTURE(name, RUN("'cat','" file "'")) "," AS_ROOT(RUN("'basename'," VALUE(name)))
+    CAPTURE(name, RUN("'cat','" file "'")) "," AS_ROOT(RUN("'basename'," V(name)))
 #define BODY SEQ(AS_ROOT(RUN("'id','-un'")) "," ASK_LATER("v", "first"))
 #define PLAN FINALLY(BODY, PRINT("'cleaned\\n'"))
 #define FILLED "/usr/bin/basename /4242"
@@ -298,7 +295,7 @@ static void test_a_model_is_told_that_a_refused_job_has_run_in_part(void)
 
 static void test_a_value_that_fails_is_named(void)
 {
-    set_up(SEQ(CAPTURE("v", RUN("'cat','first'")) "," PRINT("{'number':[" VALUE("v") "]}")));
+    set_up(SEQ(CAPTURE("v", RUN("'cat','first'")) "," PRINT("{'number':[" V("v") "]}")));
     pbt_allow_all();
     g_autoptr(PbtProcess) run = pbt_planctl("alice", "run", "plan");
 
