@@ -10,6 +10,7 @@ typedef struct {
     PbPlan *plan;
     PbPolicy *policy; /* as it was at the start; every "ask" that counted was approved */
     guint questions;
+    GPtrArray *strays; /* PbFlow: those that were granted with other values than expected */
 } PbGrounds;
 
 typedef struct {

@@ -22,8 +22,9 @@ struct PbHearing {
     GError *error; /* from a thread */
     PbBalance balance;
 
-    guint question; /* its number, or 0 */
-    GPtrArray *pasts;
+    guint question;   /* its number, or 0 */
+    GPtrArray *pasts; /* these two as they were then */
+    GPtrArray *strays;
     PbProposal *proposal;
     char *preview;
     PbApproval *approval;
@@ -38,6 +39,7 @@ static void hearing_clear(gpointer data)
     g_clear_pointer(&hearing->proposal, pb_proposal_free);
     g_clear_pointer(&hearing->narrow, pb_docket_free);
     g_clear_pointer(&hearing->pasts, g_ptr_array_unref);
+    g_clear_pointer(&hearing->strays, g_ptr_array_unref);
     g_clear_error(&hearing->error);
     pb_balance_clear(&hearing->balance);
     pb_docket_free(hearing->docket);
@@ -209,7 +211,7 @@ static void render(gpointer data)
     PbHearing *hearing = data;
     const PbSequel sequel = {hearing->docket->plan, hearing->question,
                              hearing->pasts ? (const char *const *)hearing->pasts->pdata : NULL,
-                             !hearing->question};
+                             !hearing->question, hearing->strays};
 
     hearing->proposal = pb_proposal_new(hearing->whole, &sequel,
                                         pb_registry_get_config()->audit_text, &hearing->error);
@@ -291,6 +293,7 @@ static void weigh(PbHearing *hearing, const GError *error)
             return;
         hearing->question = hearing->parts.grounds->questions + 1;
         hearing->pasts = pb_result_tell_pasts(hearing->parts.result);
+        hearing->strays = g_ptr_array_copy(hearing->parts.grounds->strays, NULL, NULL);
     }
     run_in_thread(hearing, render, on_rendered);
 }

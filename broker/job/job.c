@@ -160,7 +160,7 @@ PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GE
     *job = (PbJob){
         .phase = PB_PHASE_CHECKING,
         .requester = pb_peer_ref(requester),
-        .grounds.plan = plan,
+        .grounds = {plan, .strays = g_ptr_array_new()},
         .ledger = ledger,
         .result = pb_result_new(pb_entry_get_job(entry), pb_proposal_get_digest(proposal), plan,
                                 pb_entry_get_header(entry)->created),
@@ -332,6 +332,7 @@ static void on_last_record(gboolean taken, gpointer data)
     pb_result_free(job->result);
     pb_proposal_free(job->round.proposal);
     g_clear_pointer(&job->grounds.policy, pb_policy_free);
+    g_ptr_array_unref(job->grounds.strays);
     pb_peer_unref(job->requester);
 }
 

@@ -136,14 +136,26 @@ static void end_hearing(PbLater *later)
     serve_soon(later);
 }
 
+static void note_strays(GPtrArray *strays, const PbDocket *docket)
+{
+    for (guint i = 0; i < docket->fillings->len; i++) {
+        const PbFilling *filling = docket->fillings->pdata[i];
+
+        if (filling->differs && !g_ptr_array_find(strays, filling->flow, NULL))
+            g_ptr_array_add(strays, (gpointer)filling->flow);
+    }
+}
+
 static void on_ended(const PbDocket *granted, const PbFault *fault, gpointer data)
 {
     PbLater *later = data;
     const gboolean lasts = later->parts.grounds->questions > later->questions ||
                            pb_wish_is_for_cleanup(g_queue_peek_head(&later->wishes));
 
-    if (granted)
+    if (granted) {
         remember(lasts ? &later->lasting : &later->recent, granted);
+        note_strays(later->parts.grounds->strays, granted);
+    }
     end_hearing(later);
     if (fault)
         pb_wish_refuse(g_queue_pop_head(&later->wishes), fault);

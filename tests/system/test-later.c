@@ -250,6 +250,18 @@ static void test_an_expected_value_asks_again_only_if_it_differs(void)
     assert_end(alice, text, "{'state':'succeeded','stdout':'c\\n'}");
 }
 
+static void test_a_question_does_not_pass_off_a_wrong_guess_as_what_ran(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_rule(OWN_STEPS);
+
+    g_autofree char *job = pbt_submit(
+        alice, SEQ(GUESS("b"), TO_FILE("/home/alice/f", SAY(V("x"))), FETCH("y", "c"), TOUCH("y")));
+    approve_question(alice, job, 1, "(NOT as expected, so not as shown here) {print} a\n");
+    pbt_assert_file("/home/alice/f", "b\n");
+}
+
 static void test_a_refusal_or_silence_fails_the_job(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -462,6 +474,8 @@ int main(int argc, char **argv)
             test_the_first_approval_covers_only_plain_own_steps);
     pbt_add("/later/an-expected-value-asks-again-only-if-it-differs",
             test_an_expected_value_asks_again_only_if_it_differs);
+    pbt_add("/later/a-question-does-not-pass-off-a-wrong-guess-as-what-ran",
+            test_a_question_does_not_pass_off_a_wrong_guess_as_what_ran);
     pbt_add("/later/a-refusal-or-silence-fails-the-job", test_a_refusal_or_silence_fails_the_job);
     pbt_add("/later/the-deadline-stands-still-meanwhile", test_the_deadline_stands_still_meanwhile);
     pbt_add("/later/a-cleanup-is-asked-about-before-its-time-or-never",

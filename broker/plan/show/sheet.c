@@ -54,6 +54,9 @@ const char *pb_sheet_name_use(const PbSheet *sheet, const PbFlow *flow)
 
     if (flow->use == PB_USE_NONE)
         return "";
+    if (sheet->sequel && sheet->sequel->strays &&
+        g_ptr_array_find(sheet->sequel->strays, flow, NULL))
+        return "NOT as expected, so not as shown here";
     if (flow->use == PB_USE_EXPECTED)
         return is_filled_above(sheet, flow) ? "was expected, see above" : "as expected";
     if (!file && (!step || pb_step_computes(step)))

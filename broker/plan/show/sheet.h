@@ -24,6 +24,7 @@ typedef struct {
     guint question;           /* its number, or 0 where nobody is asked */
     const char *const *pasts; /* for each step of the whole plan: what it has done, or NULL */
     gboolean stands_alone;    /* the whole plan is left out */
+    GPtrArray *strays; /* PbFlow: what has run with other values than those expected; or NULL */
 } PbSequel;
 
 typedef struct {
