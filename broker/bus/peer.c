@@ -1,5 +1,10 @@
 #include "bus/peer.h"
 
+#include "common/cleanup.h"
+
+#include <poll.h>
+#include <sys/pidfd.h>
+
 struct PbPeer {
     GDBusConnection *bus;
     char *name;
@@ -62,6 +67,15 @@ GCancellable *pb_peer_get_presence(const PbPeer *peer)
 gboolean pb_peer_has_left(const PbPeer *peer)
 {
     return g_cancellable_is_cancelled(peer->presence);
+}
+
+gboolean pb_peer_is_gone(const PbPeer *peer)
+{
+    pb_autofd int process = pidfd_open(pb_peer_get_pid(peer), 0);
+
+    if (process < 0 ? errno == ESRCH : poll(&(struct pollfd){process, POLLIN}, 1, 0) > 0)
+        return TRUE;
+    return pb_peer_has_left(peer);
 }
 
 gboolean pb_peer_may_review(const PbPeer *peer)

@@ -25,6 +25,9 @@ pid_t pb_peer_get_pid(const PbPeer *peer);
 /* Cancelled once the peer has left the bus. */
 GCancellable *pb_peer_get_presence(const PbPeer *peer);
 gboolean pb_peer_has_left(const PbPeer *peer);
+/* It has left, or its process has ended and the bus has yet to say so. polkit's "no" about such a
+ * caller is nobody's refusal. */
+gboolean pb_peer_is_gone(const PbPeer *peer);
 
 /* Whether polkit has let it see other users' jobs. That lasts as long as it stays. */
 gboolean pb_peer_may_review(const PbPeer *peer);

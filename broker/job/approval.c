@@ -51,6 +51,11 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer approval
     /* The dialog was closed, and the approval may be gone. */
     if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         return;
+    if ((response == PB_RESPONSE_REFUSED || response == PB_RESPONSE_CLOSED) &&
+        pb_peer_is_gone(((PbApproval *)approval)->requester)) {
+        move_dialog(approval, PB_DIALOG_REQUESTER_LEFT);
+        return;
+    }
     switch (response) {
     case PB_RESPONSE_RULE:
     case PB_RESPONSE_REMEMBERED:

@@ -17,6 +17,7 @@ struct PbHearing {
     PbPhase phase;
 
     PbDocket *docket;
+    PbPeer *checked;  /* whom polkit was last asked about */
     PbDocket *narrow; /* what the run has reached, while `docket` has more */
     gboolean widened;
     GError *error; /* from a thread */
@@ -40,6 +41,7 @@ static void hearing_clear(gpointer data)
     g_clear_pointer(&hearing->narrow, pb_docket_free);
     g_clear_pointer(&hearing->pasts, g_ptr_array_unref);
     g_clear_pointer(&hearing->strays, g_ptr_array_unref);
+    g_clear_pointer(&hearing->checked, pb_peer_unref);
     g_clear_error(&hearing->error);
     pb_balance_clear(&hearing->balance);
     pb_docket_free(hearing->docket);
@@ -334,8 +336,7 @@ static void on_policy(GObject *source, GAsyncResult *result, gpointer data)
 
     if (!is_wanted(hearing))
         return;
-    if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED) ||
-        (error && pb_peer_has_left(hearing->requester))) {
+    if ((!policy || policy->decision == PB_DECISION_DENY) && pb_peer_is_gone(hearing->checked)) {
         ask_polkit(hearing);
         return;
     }
@@ -349,7 +350,9 @@ static void ask_polkit(PbHearing *hearing)
 {
     const PbSubject subject = pb_peer_get_subject(hearing->requester);
 
-    if (!pb_peer_has_left(hearing->requester))
+    g_clear_pointer(&hearing->checked, pb_peer_unref);
+    hearing->checked = pb_peer_ref(hearing->requester);
+    if (!pb_peer_is_gone(hearing->requester))
         pb_policy_check_async(hearing->docket->plan, &subject,
                               pb_peer_get_presence(hearing->requester), on_policy,
                               g_rc_box_acquire(hearing));

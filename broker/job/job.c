@@ -223,7 +223,7 @@ void pb_job_ask(PbJob *job, PbPeer *peer)
 
 void pb_job_note_waiter(PbJob *job, PbPeer *peer)
 {
-    if (job->running && pb_peer_has_left(job->requester) &&
+    if (job->running && pb_peer_is_gone(job->requester) &&
         pb_peer_get_user(peer) == pb_job_get_user(job))
         adopt(job, peer);
 }

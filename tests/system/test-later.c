@@ -346,6 +346,21 @@ static void test_a_job_waits_for_a_client_of_its_user(void)
     assert_end(alice, job, "{'state':'succeeded','authorized_by':'rule'}");
 }
 
+/* polkit says "no" about a process that has ended, and the bus may tell of that only later. */
+static void test_a_client_that_has_died_is_no_refusal(void)
+{
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    g_autoptr(PbtClient) dead = pbt_client_new("alice");
+    g_autofree char *job = pbt_run_to_gate(dead, SEQ(GATE, ONE));
+
+    g_assert_no_errno(kill(pbt_client_pid(dead), SIGKILL));
+    pbt_open_gate();
+    PBT_WAIT_UNTIL(awaits_anybody(root, job));
+
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    assert_end(alice, job, "{'state':'succeeded'}");
+}
+
 static void test_the_account_is_checked_again_after_the_wait(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -482,6 +497,8 @@ int main(int argc, char **argv)
             test_a_cleanup_is_asked_about_before_its_time_or_never);
     pbt_add("/later/a-job-waits-for-a-client-of-its-user",
             test_a_job_waits_for_a_client_of_its_user);
+    pbt_add("/later/a-client-that-has-died-is-no-refusal",
+            test_a_client_that_has_died_is_no_refusal);
     pbt_add("/later/the-account-is-checked-again-after-the-wait",
             test_the_account_is_checked_again_after_the_wait);
     pbt_add("/later/a-job-has-a-limit-of-questions", test_a_job_has_a_limit_of_questions);
