@@ -20,8 +20,8 @@ static void describe_pending(GString *out, const PbSnapshot *result, const char 
         "approve this.\" It expires in %d s. Then call wait with this job. Do not run that command "
         "yourself, and do not send the request again.",
         result->is_later ? "It has run in part. The next steps hold values that are known only "
-                               "now, so they need an approval of their own."
-                             : "Nothing has run yet.",
+                           "now, so they need an approval of their own."
+                         : "Nothing has run yet.",
         result->dialog == PB_DIALOG_OPEN ? "answer the dialog on your screen, or " : "", command,
         (int)result->expires_in);
 }
