@@ -230,6 +230,22 @@ static void test_a_detached_job_goes_on_under_wait(void)
     pbt_assert_status(wait, 0);
 }
 
+/* The later question may reach the agent before planctl has gone. */
+static void test_detaching_from_a_prompt_refuses_nothing(void)
+{
+    set_up(SEQ(ASK_LATER("v", "first")));
+    g_autoptr(PbtProcess) run = pbt_start_on_terminal("alice", PLANCTL("run", "--detach", "plan"));
+    g_autofree char *job = expect_pending(run);
+
+    pbt_type_password(run, "admin");
+    pbt_assert_status(run, 0);
+
+    g_autoptr(PbtProcess) wait = pbt_start("alice", NULL, PLANCTL("wait", job));
+    g_free(expect_pending(wait));
+    approve_at_console(job);
+    pbt_assert_status(wait, 0);
+}
+
 static void test_another_host_asks_later_too(void)
 {
     g_autofree char *json = pbt_json(PLAN);
@@ -337,6 +353,8 @@ int main(int argc, char **argv)
             test_ctrl_c_at_a_later_prompt_cancels_the_job);
     pbt_add("/later-clients/a-detached-job-goes-on-under-wait",
             test_a_detached_job_goes_on_under_wait);
+    pbt_add("/later-clients/detaching-from-a-prompt-refuses-nothing",
+            test_detaching_from_a_prompt_refuses_nothing);
     pbt_add("/later-clients/another-host-asks-later-too", test_another_host_asks_later_too);
     pbt_add("/later-clients/a-model-is-told-of-a-question-that-comes-as-it-waits",
             test_a_model_is_told_of_a_question_that_comes_as_it_waits);

@@ -1,5 +1,6 @@
 /* With pam_faillock, a prompt that nobody answered is no failed login. */
 #include "client.h"
+#include "value-nodes.h"
 
 #include <signal.h>
 
@@ -132,6 +133,24 @@ static void test_a_terminal_that_hangs_up_does_not(void)
     assert_failed_logins(0);
 }
 
+/* One agent asks both questions, each through a helper of its own. */
+static void test_a_hang_up_at_a_later_prompt_does_not(void)
+{
+    g_autofree char *plan = pbt_json(
+        SEQ(AS_ROOT(RUN("'true'")), CAPTURE("v", RUN("'pwd'")), AS_ROOT(RUN("'ls'", V("v")))));
+
+    use_faillock();
+    pbt_write("alice", "/home/alice/plan", 0644, plan);
+    g_autoptr(PbtProcess) script = pbt_start_on_terminal(
+        "alice", PBT_ARGV("script", "-qc", "trap '' HUP; planctl run plan", "/dev/null"));
+
+    wait_for_prompt(script);
+    pbt_type(script, "admin-password\n");
+    wait_for_prompt(script);
+    g_assert_no_errno(kill(script->pid, SIGKILL));
+    assert_failed_logins(0);
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -145,5 +164,7 @@ int main(int argc, char **argv)
             test_a_key_that_ends_the_prompt_does_not);
     pbt_add("/lockout/a-planctl-that-is-killed-does-not", test_a_planctl_that_is_killed_does_not);
     pbt_add("/lockout/a-terminal-that-hangs-up-does-not", test_a_terminal_that_hangs_up_does_not);
+    pbt_add("/lockout/a-hang-up-at-a-later-prompt-does-not",
+            test_a_hang_up_at_a_later_prompt_does_not);
     return g_test_run();
 }
