@@ -14,7 +14,9 @@ typedef struct {
 
 typedef struct {
     int number;
-    const char *program;
+    const char *program; /* or the operation of a step that has none */
+    GStrv filled;        /* a template's words, as it last started; otherwise NULL */
+    int runs;
     PbStepState state;
     const char *state_name;
     int exit_code;
@@ -42,7 +44,12 @@ typedef struct {
     const char *state_name;
     int exit_code; /* once it has ended */
 
-    gboolean asks; /* it waits for a person */
+    gboolean asks;            /* it waits for a person */
+    guint question;           /* the number of the one that is open, or 0; a pending job has 1 */
+    gboolean is_later;        /* that question came while it runs */
+    gboolean lacks_requester; /* it cannot go on, or ask, until a client of its user attaches */
+    gboolean may_ask_again;
+    guint dialog_approved; /* the last question that was approved in a dialog, or 0 */
     PbDialogState dialog;
     gint64 expires_in;
     gboolean authorized;

@@ -2,8 +2,9 @@
  * record of theirs. Each test has the bus start the daemon, and a person give a password. */
 #include "client.h"
 
+#define STAND_IN "/usr/libexec/planbroker/shim/sudo"
 #define SECRET "swordfish-42"
-#define SCRIPT "sudo chpasswd <<<'postgres:" SECRET "'"
+#define SCRIPT ("sudo chpasswd <<<'postgres:" SECRET "'")
 
 static void assert_no_record_has_it(void)
 {
@@ -40,9 +41,7 @@ static void test_a_script_is_wiped(void)
 
 static void test_the_stand_in_keeps_only_its_name(void)
 {
-    authenticate_and_search(
-        PBT_ARGV("/usr/libexec/planbroker/shim/sudo", "-p", SECRET, "printenv", "USER"),
-        "/usr/libexec/planbroker/shim/sudo");
+    authenticate_and_search(PBT_ARGV(STAND_IN, "-p", SECRET, "printenv", "USER"), STAND_IN);
 }
 
 static void test_a_script_for_another_host_is_on_no_command_line(void)

@@ -349,7 +349,7 @@ static void test_faults_are_found(void)
         "```sh\nssh far \\\n    planctl logs --tail x\n```\n",
         "```sh\ntrue | no-such-program\n```\n",
         "```sh\nsudo tools/test --no-such-option\n```\n",
-        "```console\n$ planctl run -c 'echo $(id)'\nplanctl: another message\n```\n",
+        "```console\n$ planctl run -c 'cat <(id)'\nplanctl: another message\n```\n",
         "```js\npolkit.addRule(function () {\n```\n",
         "Text\n\n    planctl walk\n",
         "`planctl audit --until`",

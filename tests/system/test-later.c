@@ -250,6 +250,18 @@ static void test_an_expected_value_asks_again_only_if_it_differs(void)
     assert_end(alice, text, "{'state':'succeeded','stdout':'c\\n'}");
 }
 
+static void test_a_question_does_not_pass_off_a_wrong_guess_as_what_ran(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_rule(OWN_STEPS);
+
+    g_autofree char *job = pbt_submit(
+        alice, SEQ(GUESS("b"), TO_FILE("/home/alice/f", SAY(V("x"))), FETCH("y", "c"), TOUCH("y")));
+    approve_question(alice, job, 1, "(NOT as expected, so not as shown here) {print} a\n");
+    pbt_assert_file("/home/alice/f", "b\n");
+}
+
 static void test_a_refusal_or_silence_fails_the_job(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -332,6 +344,21 @@ static void test_a_job_waits_for_a_client_of_its_user(void)
 
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     assert_end(alice, job, "{'state':'succeeded','authorized_by':'rule'}");
+}
+
+/* polkit says "no" about a process that has ended, and the bus may tell of that only later. */
+static void test_a_client_that_has_died_is_no_refusal(void)
+{
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    g_autoptr(PbtClient) dead = pbt_client_new("alice");
+    g_autofree char *job = pbt_run_to_gate(dead, SEQ(GATE, ONE));
+
+    g_assert_no_errno(kill(pbt_client_pid(dead), SIGKILL));
+    pbt_open_gate();
+    PBT_WAIT_UNTIL(awaits_anybody(root, job));
+
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    assert_end(alice, job, "{'state':'succeeded'}");
 }
 
 static void test_the_account_is_checked_again_after_the_wait(void)
@@ -462,12 +489,16 @@ int main(int argc, char **argv)
             test_the_first_approval_covers_only_plain_own_steps);
     pbt_add("/later/an-expected-value-asks-again-only-if-it-differs",
             test_an_expected_value_asks_again_only_if_it_differs);
+    pbt_add("/later/a-question-does-not-pass-off-a-wrong-guess-as-what-ran",
+            test_a_question_does_not_pass_off_a_wrong_guess_as_what_ran);
     pbt_add("/later/a-refusal-or-silence-fails-the-job", test_a_refusal_or_silence_fails_the_job);
     pbt_add("/later/the-deadline-stands-still-meanwhile", test_the_deadline_stands_still_meanwhile);
     pbt_add("/later/a-cleanup-is-asked-about-before-its-time-or-never",
             test_a_cleanup_is_asked_about_before_its_time_or_never);
     pbt_add("/later/a-job-waits-for-a-client-of-its-user",
             test_a_job_waits_for_a_client_of_its_user);
+    pbt_add("/later/a-client-that-has-died-is-no-refusal",
+            test_a_client_that_has_died_is_no_refusal);
     pbt_add("/later/the-account-is-checked-again-after-the-wait",
             test_the_account_is_checked_again_after_the_wait);
     pbt_add("/later/a-job-has-a-limit-of-questions", test_a_job_has_a_limit_of_questions);

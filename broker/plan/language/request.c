@@ -198,7 +198,7 @@ static void write_sorted(GString *out, const char *name, JsonNode *json)
 }
 
 /* The job store keeps this hash, so its recipe is part of the store's format. */
-static char *hash_json(JsonNode *json)
+char *pb_request_hash_json(JsonNode *json)
 {
     g_autoptr(GString) sorted = g_string_new(NULL);
 
@@ -272,7 +272,7 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
     if (!pb_validate(request->root, request->compiled, error))
         return NULL;
     request->hash = request->source ? pb_request_hash_source(g_steal_pointer(&request->source))
-                                    : hash_json(json);
+                                    : pb_request_hash_json(json);
     return g_steal_pointer(&request);
 }
 

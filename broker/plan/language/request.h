@@ -4,6 +4,8 @@
 
 #include "plan/language/compile.h"
 
+#include <json-glib/json-glib.h>
+
 typedef struct PbRequest PbRequest;
 
 typedef struct {
@@ -38,6 +40,8 @@ const char *pb_request_get_tree(const PbRequest *request);
 const char *pb_request_get_hash(const PbRequest *request);
 /* That of any request with this "source". */
 char *pb_request_hash_source(const char *source);
+/* That of a request without one. */
+char *pb_request_hash_json(JsonNode *json);
 
 /* Whether the plan reads from the requester. */
 gboolean pb_request_reads_requester(const PbRequest *request);
