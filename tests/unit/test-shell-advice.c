@@ -83,7 +83,7 @@ static const struct {
     [PB_REFUSAL_USE_OF_PRINT] = {"printf '%*d' 3 1", "printf '%3d %s' 1 x"},
     [PB_REFUSAL_USE_OF_TEST] = {"[ 1 $(a) 2 ]", "[ \"$(a)\" = -lt ] && [ 1 -lt 2 ]"},
     [PB_REFUSAL_USE_OF_KILL] = {"kill %1", "kill -TERM 12"},
-    [PB_REFUSAL_USE_OF_PWD] = {"pwd x", "pwd; pwd -P"},
+    [PB_REFUSAL_USE_OF_PWD] = {"pwd -x", "pwd; pwd -P"},
     [PB_REFUSAL_USE_OF_CD] = {"cd -P bin", "cd /home/alice/bin"},
     [PB_REFUSAL_USE_OF_POPD] = {"pushd bin; popd -n", "pushd bin; popd"},
     [PB_REFUSAL_USE_OF_DECLARE] = {"export $(a)",

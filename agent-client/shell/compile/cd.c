@@ -318,9 +318,10 @@ PbPiece pb_builtin_popd(PbScope *scope, const PbInvocation *call)
 PbPiece pb_builtin_pwd(PbScope *scope, const PbInvocation *call)
 {
     const gsize offset = call->command->start;
-    const char *option = call->argv[1] ? call->argv[1] : "-L";
+    const gboolean has_option = call->argv[1] && *call->argv[1] == '-';
+    const char *option = has_option ? call->argv[1] : "-L";
 
-    if (!PB_IS_ONE_OF(option, "-L", "-P") || (call->argv[1] && call->argv[2]))
+    if (!PB_IS_ONE_OF(option, "-L", "-P") || (has_option && call->argv[2]))
         return pb_builtin_refuse(scope, call);
     if (option[1] == 'L')
         return pb_piece_of(emit_line(scope, pb_state_read(scope, &call->state, offset, "PWD")),

@@ -115,6 +115,11 @@ PbPiece pb_function_call(PbScope *scope, const PbInvocation *call, const PbShell
                          function->definition->children->pdata[0], state);
     pb_state_drop_locals(scope, &piece.succeeded, &call->state, get_depth(scope));
     pb_state_drop_locals(scope, &piece.failed, &call->state, get_depth(scope));
+    /* bash would give $_ the call's last word, and not that of the body. */
+    if (pb_state_find(&call->state, "_")) {
+        pb_state_put(scope, &piece.succeeded, (PbVariable){"_", .unsure = TRUE});
+        pb_state_put(scope, &piece.failed, (PbVariable){"_", .unsure = TRUE});
+    }
     piece.node = pb_emit_join(scope, "each", entry, piece.node);
     return piece;
 }

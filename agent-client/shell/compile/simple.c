@@ -189,6 +189,21 @@ static PbPiece compile_with_files(PbScope *scope, PbInvocation *call)
     return piece;
 }
 
+/* $_ is the last word of the command before, as in `mkdir build && cd $_`. */
+static void keep_last_word(PbExpansion *expansion, const PbInvocation *call)
+{
+    const PbScope *scope = expansion->scope;
+    const PbTerm *words = pb_term_apply(scope, "list", call->words);
+    const PbTerm *last = pb_term_text(scope, "");
+
+    for (gsize i = 0; call->words[i]; i++)
+        last = pb_term_has(call->words[i], PB_TERM_SINGLE) ? call->words[i] : NULL;
+    if (!last)
+        last = PB_TERM(scope, "join", PB_TERM(scope, "item", words, pb_term_number(scope, -1)));
+    pb_expansion_add(expansion,
+                     pb_state_bind(scope, &expansion->state, (PbVariable){"_", .term = last}));
+}
+
 PbPiece pb_compile_simple(PbScope *scope, const PbInvocation *request)
 {
     const PbCommand *command = request->command;
@@ -210,6 +225,8 @@ PbPiece pb_compile_simple(PbScope *scope, const PbInvocation *request)
 
     if (variables != expansion.state.variables)
         pb_compiler_refuse(scope, command->start, PB_REFUSAL_REDIRECTED_ASSIGNMENT, NULL);
+    if (scope->script->reads_last_word && !scope->posix)
+        keep_last_word(&expansion, &call);
     call.state = expansion.state;
     if (pb_state_find(&call.state, "PATH") != pb_state_find(&call.environment, "PATH"))
         pb_state_forget_programs(scope, &call.state);

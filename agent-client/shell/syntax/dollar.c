@@ -132,6 +132,7 @@ static void read_name(PbShellParser *parser, PbWordPart *part)
     pb_parser_advance(parser, length);
     if (*name == '@' || *name == '*')
         part->all = *name;
+    parser->script->reads_last_word |= g_str_equal(name, "_");
     if (*name == '?' || g_str_equal(name, "PIPESTATUS") || g_str_equal(name, "_"))
         parser->effects |= PB_EFFECT_READS_STATUS;
     parser->effects |= *name == '!' ? PB_EFFECT_READS_JOBS : *name == '$' ? PB_EFFECT_READS_PID : 0;

@@ -136,6 +136,7 @@ typedef struct {
     gsize error_offset;
     const char *bashism; /* the first construct that sh may read differently, or NULL */
     gsize bashism_offset;
+    gboolean reads_last_word;     /* has $_ */
     gboolean has_carriage_return; /* outside quotes, where only a wrong line end puts one */
     gsize carriage_return_offset;
 } PbScript;
