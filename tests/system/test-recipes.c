@@ -92,7 +92,7 @@ static void test_apt_repository(void)
 
     g_autoptr(PbtProcess) server = pbt_start(
         "bob", NULL,
-        PBT_ARGV("python3", "-um", "http.server", "-b", "127.0.0.1", "-d", VENDOR, "8123"));
+        PBT_ARGV("python3", "-um", "http.server", "-b", "127.0.0.1", "-d", (VENDOR), "8123"));
     g_autofree char *release =
         pbt_shell_output("root", ". /etc/os-release; echo $VERSION_CODENAME");
     g_autofree char *line = g_strdup_printf(
@@ -188,9 +188,7 @@ static void test_private_settings(void)
         {"PATH=/x", "another value of PATH"},
         {"A='x", "never closed"},
         {"#\nA=1\r\n", "line 2: a shell would take this carriage return"},
-        {"\xEF\xBB\xBF"
-         "A=1",
-         "byte order mark"},
+        {"\357\273\277A=1", "byte order mark"},
     };
     g_autofree char *missing =
         pbt_shell_output("alice", "planctl convert --from sh - <<<'%s'", script);

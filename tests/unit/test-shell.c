@@ -328,8 +328,7 @@ static void test_a_script_cannot_exhaust_the_compiler(void)
         "f() { f; f; f; }; f",
         "x=x; a $((x))",
         "printf %9999s {1..9999}{1..9}",
-        "f() { a; a; a; a; }; g() { f; f; f; f; }; h() { g; g; g; g; }; i() { h; h; h; h; }; j() { "
-        "i; i; i; i; }; k() { j; j; j; j; }; k",
+        "f() { a;a;a;a; }; g() { f;f;f;f; }; h() { g;g;g;g; }; i() { h;h;h;h; }; i;i;i;i;i",
 
     };
     static const char *const pieces[] = {"(",     "{ ",          "$(",

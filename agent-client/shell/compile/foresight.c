@@ -193,9 +193,10 @@ static void walk(Walk *state, JsonObject *node)
     g_autoptr(GPtrArray) children = pb_tree_children(node);
     const char *op = pb_lookup_string(node, "op");
 
-    if (state->is_lost || !pb_compiler_charge(state->scope, 0, sizeof *state)) {
-        state->is_lost = TRUE;
-    } else if (PB_IS_ONE_OF(op, "let", "glob")) {
+    state->is_lost |= !pb_compiler_charge(state->scope, 0, sizeof *state);
+    if (state->is_lost)
+        return;
+    if (PB_IS_ONE_OF(op, "let", "glob")) {
         doubt(state, *op == 'g' ? PB_CERTAINTY_LIKELY : PB_CERTAINTY_SURE);
         state->seen.status = 0;
     } else if (PB_IS_ONE_OF(op, "status", "exit")) {

@@ -27,13 +27,13 @@ typedef struct {
     char letter;
 } Conversion;
 
-PbPrinter pb_printer_begin(const PbScope *scope, const PbInvocation *call)
+PbPrintout pb_printout_begin(const PbScope *scope, const PbInvocation *call)
 {
-    return (PbPrinter){scope, call, .pieces = pb_arena_array(scope->compiler->arena),
-                       .bytes = pb_arena_string(scope->compiler->arena)};
+    return (PbPrintout){scope, call, .pieces = pb_arena_array(scope->compiler->arena),
+                        .bytes = pb_arena_string(scope->compiler->arena)};
 }
 
-static void print_pieces(PbPrinter *output)
+static void print_pieces(PbPrintout *output)
 {
     const PbScope *scope = output->scope;
 
@@ -45,7 +45,7 @@ static void print_pieces(PbPrinter *output)
 }
 
 /* A plan holds only text, so printf(1) writes the bytes in between. */
-static void settle_bytes(PbPrinter *output)
+static void settle_bytes(PbPrintout *output)
 {
     const PbScope *scope = output->scope;
     const char *end = output->bytes->str + output->bytes->len;
@@ -74,20 +74,20 @@ static void settle_bytes(PbPrinter *output)
     g_string_truncate(output->bytes, 0);
 }
 
-void pb_printer_add(PbPrinter *output, const PbTerm *text)
+void pb_printout_add(PbPrintout *output, const PbTerm *text)
 {
     settle_bytes(output);
     g_ptr_array_add(output->pieces, (gpointer)text);
 }
 
-JsonObject *pb_printer_finish(PbPrinter *output)
+JsonObject *pb_printout_finish(PbPrintout *output)
 {
     settle_bytes(output);
     print_pieces(output);
     return pb_emit_join(output->scope, "each", output->before, output->nodes);
 }
 
-const PbTerm *pb_printer_get_text(PbPrinter *output)
+const PbTerm *pb_printout_get_text(PbPrintout *output)
 {
     settle_bytes(output);
     return output->nodes ? NULL : pb_term_gather(output->scope, "join", output->pieces);
@@ -103,7 +103,7 @@ static gunichar read_digits(const char **at, int base, int most)
 }
 
 /* Reads what follows a backslash, other than an octal number. Returns FALSE if it is no escape. */
-static gboolean read_escape(const PbPrinter *output, const char **at)
+static gboolean read_escape(const PbPrintout *output, const char **at)
 {
     static const char LETTERS[] = "\\abeEfnrtv";
     static const char MEANINGS[] = "\\\a\b\033\033\f\n\r\t\v";
@@ -125,7 +125,7 @@ static gboolean read_escape(const PbPrinter *output, const char **at)
     return TRUE;
 }
 
-gboolean pb_printer_add_text(PbPrinter *output, const char *text, gboolean escapes)
+gboolean pb_printout_add_text(PbPrintout *output, const char *text, gboolean escapes)
 {
     for (const char *at = text; *at;) {
         const char character = *at++;
@@ -198,7 +198,7 @@ static gboolean read_conversion(const PbScope *scope, const char **at, Conversio
 }
 
 /* Whether the shell would write a decimal point, and not a comma. */
-static gboolean uses_decimal_point(const PbPrinter *output)
+static gboolean uses_decimal_point(const PbPrintout *output)
 {
     return g_regex_match_simple("^(C|en_(US|GB|AU|CA|IE|IN|NZ))($|\\.)",
                                 pb_state_get_locale(&output->call->environment, "LC_NUMERIC"),
@@ -208,7 +208,7 @@ static gboolean uses_decimal_point(const PbPrinter *output)
 /* The formats below are made of what read_conversion() has checked. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-static gboolean convert_real(PbPrinter *output, Conversion conversion, const char *word)
+static gboolean convert_real(PbPrintout *output, Conversion conversion, const char *word)
 {
     g_autofree char *format = g_strdup_printf("%sL%c", conversion.start, conversion.letter);
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -226,7 +226,7 @@ static gboolean convert_real(PbPrinter *output, Conversion conversion, const cha
     return valid && uses_decimal_point(output);
 }
 
-static gboolean convert_known(PbPrinter *output, Conversion conversion, const char *word)
+static gboolean convert_known(PbPrintout *output, Conversion conversion, const char *word)
 {
     const gboolean is_text = strchr("scq", conversion.letter) != NULL;
     g_autofree char *format = g_strdup_printf("%s%s%c", conversion.start, is_text ? "" : "ll",
@@ -238,7 +238,7 @@ static gboolean convert_known(PbPrinter *output, Conversion conversion, const ch
         return convert_real(output, conversion, word);
     if (conversion.letter == 'b')
         return !conversion.start[1] && !g_regex_match_simple("\\\\[1-7c]", word, G_REGEX_RAW, 0) &&
-               pb_printer_add_text(output, word, TRUE);
+               pb_printout_add_text(output, word, TRUE);
     if (is_text) {
         g_string_append_printf(output->bytes, format, conversion.letter == 'c' ? first : word);
         return conversion.letter == 's' ||
@@ -256,7 +256,7 @@ static gboolean convert_known(PbPrinter *output, Conversion conversion, const ch
 
 #pragma GCC diagnostic pop
 
-static gboolean convert_later(PbPrinter *output, Conversion conversion, const PbTerm *word)
+static gboolean convert_later(PbPrintout *output, Conversion conversion, const PbTerm *word)
 {
     const PbScope *scope = output->scope;
     const gboolean is_plain =
@@ -282,16 +282,17 @@ static gboolean convert_later(PbPrinter *output, Conversion conversion, const Pb
                               (const PbTerm *[]){WORD("printf"), WORD("--"), format, word, NULL})));
         conversion.width = 0;
     }
-    pb_printer_add(output, conversion.width ? PB_TERM(scope, "pad", value,
-                                                      pb_term_number(scope, *conversion.flags
-                                                                                ? -conversion.width
-                                                                                : conversion.width))
-                                            : value);
+    pb_printout_add(output,
+                    conversion.width
+                        ? PB_TERM(scope, "pad", value,
+                                  pb_term_number(scope, *conversion.flags ? -conversion.width
+                                                                          : conversion.width))
+                        : value);
     return TRUE;
 }
 
 /* `*at` is a backslash, and moves past its escape. */
-static void unescape(PbPrinter *output, const char **at)
+static void unescape(PbPrintout *output, const char **at)
 {
     ++*at;
     if (**at >= '0' && **at <= '7')
@@ -302,7 +303,7 @@ static void unescape(PbPrinter *output, const char **at)
         g_string_append_c(output->bytes, '\\');
 }
 
-static gboolean apply_once(PbPrinter *output, const char *format, const PbTerm *const **words)
+static gboolean apply_once(PbPrintout *output, const char *format, const PbTerm *const **words)
 {
     for (const char *at = format; *at;) {
         const gsize before = output->bytes->len;
@@ -331,7 +332,7 @@ static gboolean apply_once(PbPrinter *output, const char *format, const PbTerm *
     return TRUE;
 }
 
-gboolean pb_format_apply(PbPrinter *output, const char *format, const PbTerm *const *words)
+gboolean pb_format_apply(PbPrintout *output, const char *format, const PbTerm *const *words)
 {
     const PbTerm *const *first = words;
 

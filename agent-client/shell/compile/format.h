@@ -10,17 +10,17 @@ typedef struct {
     JsonObject *nodes;  /* print what came before the pieces */
     GPtrArray *pieces;
     GString *bytes; /* come after the pieces */
-} PbPrinter;
+} PbPrintout;
 
-PbPrinter pb_printer_begin(const PbScope *scope, const PbInvocation *call);
-void pb_printer_add(PbPrinter *output, const PbTerm *text);
+PbPrintout pb_printout_begin(const PbScope *scope, const PbInvocation *call);
+void pb_printout_add(PbPrintout *output, const PbTerm *text);
 
 /* Returns FALSE after a \c, which ends all output. */
-gboolean pb_printer_add_text(PbPrinter *output, const char *text, gboolean escapes);
+gboolean pb_printout_add_text(PbPrintout *output, const char *text, gboolean escapes);
 
 /* The nodes that print it all. Or else all of it as one term, which is NULL if it is not text. */
-JsonObject *pb_printer_finish(PbPrinter *output);
-const PbTerm *pb_printer_get_text(PbPrinter *output);
+JsonObject *pb_printout_finish(PbPrintout *output);
+const PbTerm *pb_printout_get_text(PbPrintout *output);
 
 /* As echo -e reads a text that is not known now. */
 const PbTerm *pb_format_unescape(const PbScope *scope, const PbTerm *text);
@@ -29,4 +29,4 @@ const PbTerm *pb_format_unescape(const PbScope *scope, const PbTerm *text);
 guint pb_format_count(const char *format);
 
 /* The words are one string each. Returns FALSE for what does not compile. */
-gboolean pb_format_apply(PbPrinter *output, const char *format, const PbTerm *const *words);
+gboolean pb_format_apply(PbPrintout *output, const char *format, const PbTerm *const *words);

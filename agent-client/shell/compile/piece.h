@@ -69,7 +69,7 @@ PbPiece pb_piece_after(const PbExpansion *expansion, PbPiece piece);
 PbPiece pb_piece_choose(const PbScope *scope, PbPiece condition, PbPiece yes, PbPiece no);
 
 /* PbPieces that run one after the other. All but the last are settled in PB_MODE_FLOW. */
-PbPiece pb_piece_fold(const PbScope *scope, const GArray *pieces, PbMode mode);
+PbPiece pb_piece_fold(const PbScope *scope, const GArray *array, PbMode mode);
 
 /* Leaves `jump` with `status`, and puts the end of `jump` after `piece`. */
 PbPiece pb_piece_jump(const PbScope *scope, PbJump *jump, const char *hint, const PbTerm *status,

@@ -60,7 +60,7 @@ static gboolean differs_in_sh(const PbScope *scope, const PbInvocation *call, co
 
 PbPiece pb_builtin_echo(PbScope *scope, const PbInvocation *call)
 {
-    PbPrinter output = pb_printer_begin(scope, call);
+    PbPrintout output = pb_printout_begin(scope, call);
     gboolean escapes = scope->posix;
     gboolean newline = TRUE;
     gsize first = 1;
@@ -83,19 +83,19 @@ PbPiece pb_builtin_echo(PbScope *scope, const PbInvocation *call)
     if (scope->posix && differs_in_sh(scope, call, text))
         return pb_builtin_refuse(scope, call);
     if (pb_term_get_text(text)) {
-        if (pb_printer_add_text(&output, pb_term_get_text(text), escapes) && newline)
-            pb_printer_add_text(&output, "\n", FALSE);
+        if (pb_printout_add_text(&output, pb_term_get_text(text), escapes) && newline)
+            pb_printout_add_text(&output, "\n", FALSE);
     } else if (may_be_option && !scope->posix && !is_fact(scope, next)) {
-        pb_printer_add(&output, pb_term_apply(scope, "echo", call->words + 1));
+        pb_printout_add(&output, pb_term_apply(scope, "echo", call->words + 1));
     } else {
         text = PB_TERM(scope, "join", text, WORD(newline ? "\n" : ""));
-        pb_printer_add(&output, escapes ? pb_format_unescape(scope, text) : text);
+        pb_printout_add(&output, escapes ? pb_format_unescape(scope, text) : text);
     }
-    return pb_piece_of(pb_printer_finish(&output), call->state);
+    return pb_piece_of(pb_printout_finish(&output), call->state);
 }
 
 /* The format is used again while words are left, and how many there are is not known now. */
-static JsonObject *print_rounds(PbPrinter *output, const char *format, const PbTerm *words)
+static JsonObject *print_rounds(PbPrintout *output, const char *format, const PbTerm *words)
 {
     const PbScope *scope = output->scope;
     const guint count = pb_format_count(format);
@@ -122,19 +122,19 @@ static JsonObject *print_rounds(PbPrinter *output, const char *format, const PbT
     if (!pb_format_apply(output, format, (const PbTerm *const *)arguments->pdata))
         return NULL;
     pb_emit_term(scope, loop, "words", count > 1 ? PB_TERM(scope, "indexes", all) : all);
-    return pb_emit_then(
-        scope, nodes,
-        pb_emit_child(scope, loop, "do", pb_emit_if(scope, test, pb_printer_finish(output), NULL)));
+    return pb_emit_then(scope, nodes,
+                        pb_emit_child(scope, loop, "do",
+                                      pb_emit_if(scope, test, pb_printout_finish(output), NULL)));
 }
 
 /* printf '%s\n' "${list[@]}" is one text. */
-static gboolean add_each(PbPrinter *output, const char *format, const PbTerm *words)
+static gboolean add_each(PbPrintout *output, const char *format, const PbTerm *words)
 {
     const PbScope *scope = output->scope;
     const char *conversion = strstr(format, "%s");
     g_autofree char *start = g_strndup(format, conversion ? (gsize)(conversion - format) : 0);
-    PbPrinter before = pb_printer_begin(scope, output->call);
-    PbPrinter after = pb_printer_begin(scope, output->call);
+    PbPrintout before = pb_printout_begin(scope, output->call);
+    PbPrintout after = pb_printout_begin(scope, output->call);
     const PbTerm *const none[] = {NULL};
 
     if (!conversion || strchr(start, '%') || g_str_has_suffix(start, "\\") ||
@@ -142,11 +142,11 @@ static gboolean add_each(PbPrinter *output, const char *format, const PbTerm *wo
         !pb_format_apply(&after, conversion + 2, none))
         return FALSE;
 
-    const PbTerm *prefix = pb_printer_get_text(&before);
-    const PbTerm *suffix = pb_printer_get_text(&after);
+    const PbTerm *prefix = pb_printout_get_text(&before);
+    const PbTerm *suffix = pb_printout_get_text(&after);
 
     if (prefix && suffix)
-        pb_printer_add(
+        pb_printout_add(
             output,
             PB_TERM(scope, "join", prefix,
                     PB_TERM(scope, "glue", words, PB_TERM(scope, "join", suffix, prefix)), suffix));
@@ -166,7 +166,7 @@ static PbPiece print_late_format(PbScope *scope, const PbInvocation *call,
 {
     const gboolean is_joined = pb_term_is(words[0], "join");
     g_autoptr(GPtrArray) values = g_ptr_array_new();
-    PbPrinter output = pb_printer_begin(scope, call);
+    PbPrintout output = pb_printout_begin(scope, call);
     const PbTerm *const none[] = {NULL};
 
     for (guint i = 0; i < (is_joined ? words[0]->expression.arguments->len : 1); i++) {
@@ -177,7 +177,7 @@ static PbPiece print_late_format(PbScope *scope, const PbInvocation *call,
             (text && (pb_format_count(text) > 0 || !pb_format_apply(&output, text, none))))
             return pb_compile_cases(scope, call, words[0], PB_REFUSAL_USE_OF_PRINT);
         if (!text)
-            pb_printer_add(&output, piece);
+            pb_printout_add(&output, piece);
         if (!text && !pb_term_has(piece, PB_TERM_NUMERIC))
             g_ptr_array_add(values, (gpointer)piece);
     }
@@ -188,13 +188,13 @@ static PbPiece print_late_format(PbScope *scope, const PbInvocation *call,
     JsonObject *program = pb_compile_utility(
         scope, call, (const PbTerm *[]){WORD("printf"), WORD("--"), words[0], NULL});
 
-    return pb_piece_of(pb_emit_if(scope, test, program, pb_printer_finish(&output)), call->state);
+    return pb_piece_of(pb_emit_if(scope, test, program, pb_printout_finish(&output)), call->state);
 }
 
-static PbPiece assign_output(PbScope *scope, const PbInvocation *call, PbPrinter *output)
+static PbPiece assign_output(PbScope *scope, const PbInvocation *call, PbPrintout *output)
 {
     PbExpansion expansion = pb_substitution_begin(scope, call);
-    const PbTerm *text = pb_printer_get_text(output);
+    const PbTerm *text = pb_printout_get_text(output);
 
     if (!text || scope->posix || !pb_shell_is_name(call->argv[2]))
         return pb_builtin_refuse(scope, call);
@@ -210,7 +210,7 @@ PbPiece pb_builtin_printf(PbScope *scope, const PbInvocation *call)
     const gboolean dashes = g_strcmp0(call->argv[after_options], "--") == 0;
     const PbTerm *const *words = call->words + after_options + dashes;
     const char *format = pb_term_get_text(words[0]);
-    PbPrinter output = pb_printer_begin(scope, call);
+    PbPrintout output = pb_printout_begin(scope, call);
     JsonObject *node;
 
     if (!words[0] || (*pb_term_get_prefix(words[0]) == '-' && !dashes) || (!format && assigns))
@@ -226,5 +226,5 @@ PbPiece pb_builtin_printf(PbScope *scope, const PbInvocation *call)
         return node ? pb_piece_of(node, call->state) : pb_builtin_refuse(scope, call);
     }
     return assigns ? assign_output(scope, call, &output)
-                   : pb_piece_of(pb_printer_finish(&output), call->state);
+                   : pb_piece_of(pb_printout_finish(&output), call->state);
 }

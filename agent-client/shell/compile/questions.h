@@ -12,5 +12,5 @@ JsonObject *pb_question_binary(const PbScope *scope, const PbInvocation *call, c
                                const char *name, const PbTerm *right);
 const PbTerm *pb_question_match(const PbScope *scope, const PbTerm *text, const PbTerm *pattern);
 
-PbPiece pb_compile_question(PbScope *scope, const PbInvocation *call);
+PbPiece pb_compile_question(PbScope *scope, const PbInvocation *request);
 PbPiece pb_compile_arithmetic(PbScope *scope, const PbInvocation *call);

@@ -252,7 +252,7 @@ const PbTerm *pb_state_read(const PbScope *scope, const PbState *state, gsize of
         return state->directory->term;
     if (g_str_equal(name, "PWD"))
         return pb_term_text(scope, pb_cwd_get_pwd(scope, state, offset));
-    if (!variable &&
+    if ((!variable || variable->unsure) &&
         ((pb_state_is_special(name) && !PB_IS_ONE_OF(name, "OLDPWD", "BASH_REMATCH")) ||
          g_str_equal(name, "0")))
         refuse_variable(scope, offset, PB_REFUSAL_SPECIAL_VARIABLE, name);
