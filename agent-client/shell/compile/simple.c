@@ -166,16 +166,6 @@ PbPiece pb_compile_call(PbScope *scope, const PbInvocation *call)
     return pb_compile_program(scope, call);
 }
 
-/* Its status is that of its last substitution. */
-static PbPiece compile_assignments(PbExpansion *expansion, const PbCommand *command)
-{
-    for (guint i = 0; i < command->assignments->len && !expansion->scope->compiler->error; i++)
-        assign(expansion, command->assignments->pdata[i]);
-    return pb_piece_of(expansion->status ? pb_emit_status_of(expansion->scope, expansion->status)
-                                         : NULL,
-                       expansion->state);
-}
-
 /* A failure to open a file must not be taken for the end of the shell, or the other way round. */
 static PbPiece compile_with_files(PbScope *scope, PbInvocation *call)
 {
@@ -214,8 +204,9 @@ PbPiece pb_compile_simple(PbScope *scope, const PbInvocation *request)
 
     call.arrays = arrays;
     expand_words(&expansion, &call);
-    if (!call.words[0])
-        piece = compile_assignments(&expansion, command);
+    for (guint i = 0; !call.words[0] && i < command->assignments->len && !scope->compiler->error;
+         i++)
+        assign(&expansion, command->assignments->pdata[i]);
     call.environment = call.words[0] ? make_environment(&expansion, command) : expansion.state;
     if (call.words[0])
         pb_trace_words(&expansion, call.words);
@@ -231,7 +222,11 @@ PbPiece pb_compile_simple(PbScope *scope, const PbInvocation *request)
     if (pb_state_find(&call.state, "PATH") != pb_state_find(&call.environment, "PATH"))
         pb_state_forget_programs(scope, &call.state);
     scope->offset = command->start;
-    if (call.words[0] && !expansion.has_ended)
+    /* Without a command, the status is that of the last substitution. */
+    if (!call.words[0])
+        piece = pb_piece_of(expansion.status ? pb_emit_status_of(scope, expansion.status) : NULL,
+                            expansion.state);
+    else if (!expansion.has_ended)
         piece = pb_redirects_may_fail(redirects) ? compile_with_files(scope, &call)
                                                  : pb_compile_call(scope, &call);
     if (pb_redirects_may_fail(redirects))
