@@ -120,7 +120,7 @@ static void add_step(GString *out, Context context)
         "echo $? ${B@U}",
         "for i in 1 2; do eval echo $i; done",
         "if test -d sub; then A=${B@Q}; else false; fi",
-        "f() { echo $1 ${A@Q}; }; f $B",
+        "{ f() { echo $1 ${A@Q}; }; f $B; }",
     };
 
     if (context.opaque && chance(context, 35))

@@ -46,6 +46,7 @@ static const PbtShellCase values[] = {
      "each(if(test {equal ${PWD} /home/alice}, chdir /home/alice(alt(run-as root(a), exit))), "
      "if(test {equal ${PWD} /}, chdir /(alt(run-as root(a), exit))))))"},
     {"p='@(a|b)'; [[ a == $p ]]", "!an extended pattern"},
+    {"a; for ((i = 0; i < 2; i++)); do b $?; done", "!$? here"},
     {"$(a) x", "!a program whose name is known only at run time"},
     {"sudo \"$(a)/b\"", "!a program whose name is known only at run time"},
     {"sudo -u \"$(a)\" b", "!an option of sudo that is known only at run time"},

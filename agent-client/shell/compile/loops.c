@@ -48,6 +48,9 @@ static PbPiece compile_round(Loop *loop, const PbTerm *word, PbState state, PbMo
     PbJump round = {0};
     PbPiece piece;
 
+    /* The clauses of `for ((…))` leave $? as it was, which the plan's tests do not. */
+    state.status = step ? NULL : state.status;
+    state.status_is_kept &= !step;
     expansion.state = state;
     if (word) {
         pb_trace_for(&expansion, command);
