@@ -88,8 +88,8 @@ static void test_failures(void)
     static const char *const cases[][2] = {
         {"'command':'sudo ls /absent'", "Step 1 (/usr/bin/ls) exited with 2"},
         {"'command':'sudo ls /absent'", "No such file"},
-        {"'command':'echo $(id)'", "column 6: command substitution"},
-        {"'command':'echo $(id)'", "set allow_opaque"},
+        {"'command':'cat <(id)'", "column 5: process substitution"},
+        {"'command':'cat <(id)'", "set allow_opaque"},
         {"'command':'sleep 9 &'", "drop the & and call execute as usual"},
         {"'command':'id','network':true", "network needs sandbox"},
         {"'command':'sudo ls ./--cwd/'", "'./--cwd/': No such file"},
