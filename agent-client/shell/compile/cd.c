@@ -58,9 +58,10 @@ static PbPiece arrive(const PbScope *scope, const PbInvocation *call, PbPiece pi
                       const PbTerm *path)
 {
     PbState *state = &piece.succeeded;
-    const PbTerm *old = pb_cwd_is_late(&call->state) ? call->state.directory->term
-                        : call->state.pwd            ? pb_term_text(scope, call->state.pwd)
-                                                     : NULL;
+    const PbTerm *old = pb_cwd_is_late(&call->state) && !call->state.has_other_name
+                            ? call->state.directory->term
+                        : call->state.pwd ? pb_term_text(scope, call->state.pwd)
+                                          : NULL;
     JsonObject *nodes = NULL;
 
     path = pb_emit_snapshot(scope, &nodes, "PWD", path);
@@ -353,6 +354,7 @@ PbPiece pb_cd_expect(const PbScope *scope, PbPiece piece)
 
     pb_emit_expectation(scope, capture, value, guess);
     value->store->node = pb_emit_child(scope, capture, "do", pb_emit_print(scope, path));
+    value->store->choices = path->store->choices;
     nodes = pb_emit_store(scope, value->store);
     nodes = pb_emit_then(scope, nodes,
                          pb_state_bind(scope, state, (PbVariable){PB_PLACE, .term = value}));

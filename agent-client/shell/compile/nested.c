@@ -246,7 +246,8 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiec
                      .repeats = scope->repeats};
     const PbChange *changes = compiler->changes;
     PbState state = {TRUE, call->state.directory, .umask = call->state.umask,
-                     .status = pb_term_number(scope, 0)};
+                     .status = pb_term_number(scope, 0),
+                     .has_other_name = call->state.has_other_name};
     JsonObject *nodes = NULL;
     const char *const *script;
 

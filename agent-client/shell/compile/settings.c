@@ -104,6 +104,30 @@ static JsonObject *emit_link_check(const PbScope *scope, const PbShellDirectory 
         pb_emit_fatal(scope, pb_term_text(scope, complaint), PB_STATUS_CANNOT_START));
 }
 
+/* Another user's step starts only in a real path, so realpath finds that where it may be another.
+ */
+static JsonObject *emit_late_directory(const Hold *hold, const PbMark *first, const PbTerm *path,
+                                       JsonObject *inner)
+{
+    const PbScope *scope = &first->scope;
+    const char *guess = pb_term_guess_text(scope, path);
+    const PbTerm *real;
+    JsonObject *capture;
+
+    if (!hold->escalated || !pb_cwd_may_be_linked(scope, path, TRUE))
+        return pb_emit_chdir(scope, path, inner);
+    /* The step would come between a status and the node that keeps it. */
+    if (first->term && pb_term_is(first->term, "status"))
+        pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_UNSURE_DIRECTORY, NULL);
+    capture = pb_emit_capture(scope, "real", 0, &real);
+    pb_emit_expectation(scope, capture, real,
+                        guess && *guess == '/' ? pb_changes_trace(scope, guess).real : NULL);
+    pb_emit_child(scope, capture, "do",
+                  pb_emit_command(scope, PB_TERM(scope, "list", pb_term_text(scope, "realpath"),
+                                                 pb_term_text(scope, "-m"), path)));
+    return pb_emit_join(scope, "seq", capture, pb_emit_chdir(scope, real, inner));
+}
+
 static JsonObject *emit_directory(const Hold *hold, const PbMark *first, JsonObject *inner)
 {
     const PbScope *scope = &first->scope;
@@ -116,7 +140,7 @@ static JsonObject *emit_directory(const Hold *hold, const PbMark *first, JsonObj
     JsonObject *node;
 
     if (directory->term)
-        return pb_emit_chdir(scope, directory->term, inner);
+        return emit_late_directory(hold, first, directory->term, inner);
     if (pb_changes_disturb(scope, trace, first->moment.changes, directory->entered.changes))
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_REENTERED_DIRECTORY, NULL);
     if (needs_real && trace->doubt == PB_DOUBT_SEEN)

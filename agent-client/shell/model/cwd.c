@@ -28,6 +28,7 @@ void pb_cwd_enter(const PbScope *scope, PbState *state, const char *path)
 {
     state->directory = look_up(scope, path);
     state->pwd = path;
+    state->has_other_name = FALSE;
 }
 
 void pb_cwd_enter_term(const PbScope *scope, PbState *state, const PbTerm *path)
@@ -43,11 +44,24 @@ void pb_cwd_enter_term(const PbScope *scope, PbState *state, const PbTerm *path)
     directory->term = path;
     state->directory = directory;
     state->pwd = NULL;
+    state->has_other_name = FALSE;
 }
 
 gboolean pb_cwd_is_late(const PbState *state)
 {
     return state->directory && state->directory->term;
+}
+
+gboolean pb_cwd_may_be_linked(const PbScope *scope, const PbTerm *path, gboolean own)
+{
+    const GPtrArray *choices = path->store ? path->store->choices : NULL;
+    const char *guess = choices ? NULL : pb_term_guess_text(scope, path);
+    const PbTrace trace = pb_changes_trace(scope, guess && *guess == '/' ? guess : "/");
+    gboolean may = !choices && (!guess || (own ? trace.has_own_link : trace.has_link));
+
+    for (guint i = 0; !may && choices && i < choices->len; i++)
+        may = pb_cwd_may_be_linked(scope, choices->pdata[i], own);
+    return may;
 }
 
 void pb_cwd_start(const PbScope *scope, PbState *state, const char *pwd)
@@ -82,6 +96,8 @@ const PbShellDirectory *pb_cwd_get(const PbScope *scope, const PbState *state, g
 
 const char *pb_cwd_get_pwd(const PbScope *scope, const PbState *state, gsize offset)
 {
+    if (state->has_other_name)
+        pb_compiler_refuse(scope, offset, PB_REFUSAL_STALE_DIRECTORY, NULL);
     if (!state->pwd && !pb_cwd_is_late(state) && pb_cwd_get(scope, state, offset))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_STALE_DIRECTORY, NULL);
     return state->pwd ? state->pwd : "/";

@@ -14,6 +14,9 @@ void pb_cwd_enter_term(const PbScope *scope, PbState *state, const PbTerm *path)
 /* Whether the directory is known only at run time. */
 gboolean pb_cwd_is_late(const PbState *state);
 
+/* Whether such a path may lead through a link, or through one of the requester's. */
+gboolean pb_cwd_may_be_linked(const PbScope *scope, const PbTerm *path, gboolean own);
+
 /* Gives `state` the caller's directory. `pwd` is the caller's $PWD, or NULL. */
 void pb_cwd_start(const PbScope *scope, PbState *state, const char *pwd);
 

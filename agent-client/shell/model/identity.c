@@ -28,6 +28,9 @@ PbState pb_identity_switch(PbScope *scope, const PbState *state, const char *use
             pb_compiler_excerpt(scope, user));
     scope->user = user;
     fresh.status = state->status;
+    /* sudo passes no $PWD, so a new shell finds the real path. */
+    fresh.has_other_name =
+        pb_cwd_is_late(state) && pb_cwd_may_be_linked(scope, state->directory->term, FALSE);
     provide(scope, &fresh, "PATH", compiler->search_path);
     provide(scope, &fresh, "LANG", "C.UTF-8");
     provide(scope, &fresh, "USER", user);

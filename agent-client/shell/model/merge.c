@@ -177,6 +177,7 @@ static void merge_settings(PbState *merged, const PbState *other)
         merged->status = NULL;
     if (merged->stages != other->stages)
         merged->stages = NULL;
+    merged->has_other_name |= other->has_other_name;
     merged->status_is_kept &= other->status_is_kept;
     merged->unsure_options |= other->unsure_options | (merged->options ^ other->options);
 }

@@ -135,7 +135,9 @@ void pb_state_note_place(const PbScope *scope, PbState *state)
 {
     pb_state_put(scope, state,
                  (PbVariable){PB_PLACE, state->pwd,
-                              .term = pb_cwd_is_late(state) ? state->directory->term : NULL});
+                              .term = pb_cwd_is_late(state) && !state->has_other_name
+                                          ? state->directory->term
+                                          : NULL});
 }
 
 PbCell *pb_state_get_cell(const PbScope *scope, const PbVariable *variable)
@@ -248,7 +250,7 @@ const PbTerm *pb_state_read(const PbScope *scope, const PbState *state, gsize of
     const PbVariable *variable = pb_state_find(state, name);
 
     pb_compiler_charge(scope, offset, height(state->variables));
-    if (g_str_equal(name, "PWD") && state->directory && state->directory->term)
+    if (g_str_equal(name, "PWD") && pb_cwd_is_late(state) && !state->has_other_name)
         return state->directory->term;
     if (g_str_equal(name, "PWD"))
         return pb_term_text(scope, pb_cwd_get_pwd(scope, state, offset));

@@ -112,6 +112,7 @@ typedef struct {
     unsigned options;
     unsigned unsure_options;
     const PbTerm *status;    /* $?, or NULL */
+    gboolean has_other_name; /* the directory's term is not what this shell has for $PWD */
     const PbTerm *stages;    /* PIPESTATUS, just after a pipe, or NULL */
     gboolean status_is_kept; /* the node that has just ended had it for its own */
 } PbState;
