@@ -4,7 +4,9 @@
 
 #define STAND_IN "/usr/libexec/planbroker/shim/sudo"
 #define SECRET "swordfish-42"
-#define SCRIPT ("sudo chpasswd <<<'postgres:" SECRET "'")
+#define SCRIPT                                                                                     \
+    ("pw=" SECRET "; sudo chpasswd <<<\"postgres:$pw\"; echo \"postgres:$pw\" | sudo chpasswd; "   \
+     "sudo PGPASSWORD=$pw true")
 
 static void assert_no_record_has_it(void)
 {
@@ -39,6 +41,12 @@ static void test_a_script_is_wiped(void)
     authenticate_and_search(PLANCTL("run", "-c", SCRIPT), "planctl run");
 }
 
+static void test_a_variable_for_the_stand_in_is_in_no_record(void)
+{
+    authenticate_and_search(PBT_ARGV(STAND_IN, ("PGPASSWORD=" SECRET), "printenv", "PGPASSWORD"),
+                            STAND_IN);
+}
+
 static void test_the_stand_in_keeps_only_its_name(void)
 {
     authenticate_and_search(PBT_ARGV(STAND_IN, "-p", SECRET, "printenv", "USER"), STAND_IN);
@@ -65,6 +73,8 @@ int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
     pbt_add("/command-line/a-script-is-wiped", test_a_script_is_wiped);
+    pbt_add("/command-line/a-variable-for-the-stand-in-is-in-no-record",
+            test_a_variable_for_the_stand_in_is_in_no_record);
     pbt_add("/command-line/the-stand-in-keeps-only-its-name",
             test_the_stand_in_keeps_only_its_name);
     pbt_add("/command-line/a-script-for-another-host-is-on-no-command-line",

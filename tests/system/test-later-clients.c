@@ -309,6 +309,21 @@ static void test_a_model_is_told_that_a_refused_job_has_run_in_part(void)
     pbt_assert_lacks(summary(refused), "Nothing ran");
 }
 
+static void test_a_models_script_shows_the_approver_its_value(void)
+{
+    g_autoptr(PbtProcess) agent = connect_as("alice", "2");
+
+    set_up(PLAN);
+    allow_all_but_basename();
+    g_autoptr(JsonObject) asked = call(agent, "execute", "'command':'sudo basename $(cat first)'");
+    const char *job = pbt_string(asked, DATA "job");
+
+    pbt_assert_contains(summary(asked), "It has run in part");
+    approve_at_console(job);
+    g_autoptr(JsonObject) done = call(agent, "wait", "'job':'%s'", job);
+    pbt_assert_json(done, "{'structuredContent':{'state':'succeeded','stdout':'4242\\n'}}");
+}
+
 static void test_a_value_that_fails_is_named(void)
 {
     set_up(SEQ(CAPTURE("v", RUN("'cat','first'")) "," PRINT("{'number':[" V("v") "]}")));
@@ -360,6 +375,8 @@ int main(int argc, char **argv)
             test_a_model_is_told_of_a_question_that_comes_as_it_waits);
     pbt_add("/later-clients/a-model-is-told-that-a-refused-job-has-run-in-part",
             test_a_model_is_told_that_a_refused_job_has_run_in_part);
+    pbt_add("/later-clients/a-models-script-shows-the-approver-its-value",
+            test_a_models_script_shows_the_approver_its_value);
     pbt_add("/later-clients/a-value-that-fails-is-named", test_a_value_that_fails_is_named);
     pbt_add("/later-clients/check-does-not-promise-what-a-value-decides",
             test_check_does_not_promise_what_a_value_decides);
