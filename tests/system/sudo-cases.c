@@ -118,8 +118,6 @@ static const Case ENVIRONMENT[] = {
      COMPILED("Variables", "status 1\n")},
     {"sudo printenv LANG", "out: POSIX", "LANG=POSIX run", BOTH("Variables", "out: C.UTF-8")},
     {"sudo printenv TERM", "out: xterm", "TERM=xterm run", BOTH("Variables", "status 1\n")},
-    {"sudo -E printenv X HOME; sudo -EH printenv HOME", "out: a b\n/home/alice\n/root", "X='a b' run"},
-    {"sudo -E printenv MY_TOKEN", "out: t", "MY_TOKEN=t run", BOTH("Variables", "status 1\n")},
     {"sudo printenv SUDO_COMMAND", "printenv SUDO_COMMAND", BOTH("Variables", "status 1\n")},
     {"sudo printf '<%s>' 'a b' '$HOME' '*' '' é", "<a b><$HOME><*><><é>"},
     {"sudo cat /proc/self/cmdline | tr '\\0' ' '", "cat /proc/self/cmdline",

@@ -210,7 +210,9 @@ static void test_private_settings(void)
     pbt_write("root", PBT_SCRATCH "/secret", 0600, "A=hidden\n");
 
     g_autoptr(PbtProcess) check =
-        pbt_planctl("root", "check", "-c", ". " PBT_SCRATCH "/secret; echo $A");
+        pbt_planctl("root", "check", "-c", (". " PBT_SCRATCH "/secret; echo $A"));
+
+    pbt_assert_contains(check->out, "read-settings");
 
     pbt_assert_lacks(check->out, "hidden");
 }

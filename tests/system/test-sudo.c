@@ -227,6 +227,15 @@ static void test_approval(void)
     g_assert_cmpstr(script->out, ==, "root\n");
 }
 
+static void test_preserved_environment(void)
+{
+    pbt_allow_all();
+    assert_script("X='a b' PGPASSWORD=p sudo -E printenv X PGPASSWORD HOME", 0,
+                  "a b\np\n/home/alice\n");
+    assert_script("sudo -EH printenv HOME", 0, "/root\n");
+    assert_script("MY_TOKEN=t PERL5OPT=-w sudo -E printenv MY_TOKEN PERL5OPT", 1, "");
+}
+
 static void test_refused_options(void)
 {
     static const char *const cases[][2] = {
@@ -259,6 +268,7 @@ int main(int argc, char **argv)
     pbt_add("/sudo/ctrl-c-leaves-nothing-behind", test_ctrl_c_leaves_nothing_behind);
     pbt_add("/sudo/probes-succeed-unless-policy-denies", test_probes);
     pbt_add("/sudo/a-command-waits-for-approval", test_approval);
+    pbt_add("/sudo/preserving-the-environment-passes-what-is-safe", test_preserved_environment);
     pbt_add("/sudo/an-option-that-cannot-be-honoured-is-an-error", test_refused_options);
     return g_test_run();
 }
