@@ -11,6 +11,7 @@ executable(
 executable('feed-helper', 'feed.c', dependencies: common, install: true,
            install_dir: pkglibexecdir)
 executable('can-access', 'can-access.c', install: true, install_dir: pkglibexecdir)
+executable('check-venv', 'check-venv.c', install: true, install_dir: pkglibexecdir)
 executable('read-settings', 'read-settings.c', install: true, install_dir: pkglibexecdir)
 subdir('files')
 subdir('sandbox')

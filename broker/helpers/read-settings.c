@@ -3,11 +3,14 @@
  *
  *   read-settings FILE [NAME | !NAME]...   checks the file
  *   read-settings --print FILE NAME        prints "=" and the value, if the file sets it
+ *   read-settings --returns FILE           succeeds if a script gets no further than its first
+ *                                          command, which asks whether the shell is interactive
  *
  * The check ends with 1 if the file cannot be opened, and with 126 if it holds anything but
  * assignments or sets a !NAME. It warns of an exported variable that is not among the names. */
 #include <ctype.h>
 #include <errno.h>
+#include <regex.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -247,13 +250,36 @@ static bool load(void)
     return !failure;
 }
 
+static bool returns_at_once(void)
+{
+    static const char pattern[] = "^([[:blank:]]*(#[^\n]*)?\n)*case \\$- in[[:space:]]+"
+                                  "\\*i\\*\\) *;;[[:space:]]+\\*\\) *return *;;[[:space:]]+esac\n";
+    FILE *file = fopen(path, "re");
+    regex_t regex;
+    bool returns = false;
+
+    if (file && fread(text, 1, MAX_FILE_BYTES, file) > 0 &&
+        regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) == 0) {
+        returns = regexec(&regex, text, 0, NULL, 0) == 0;
+        regfree(&regex);
+    }
+    if (file)
+        (void)fclose(file);
+    return returns;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc == 3 && strcmp(argv[1], "--returns") == 0) {
+        path = argv[2];
+        return returns_at_once() ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
     quiet = argc > 1 && strcmp(argv[1], "--print") == 0;
     if (quiet ? argc != 4 : argc < 2) {
-        (void)fputs(
-            "Usage: read-settings FILE [NAME | !NAME]...\n       read-settings --print FILE NAME\n",
-            stderr);
+        (void)fputs("Usage: read-settings FILE [NAME | !NAME]...\n"
+                    "       read-settings --print FILE NAME\n"
+                    "       read-settings --returns FILE\n",
+                    stderr);
         return STATUS_NOT_SETTINGS;
     }
     path = argv[1 + quiet];

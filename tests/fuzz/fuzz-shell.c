@@ -76,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *lenient = compile(script, TRUE);
 
     /* With --allow-opaque, a real shell gets a sourced file, which may then hold commands. */
-    if (strict && !strstr(strict, "/read-settings"))
+    if (strict && !strstr(strict, "/read-settings") && !strstr(strict, "/check-venv"))
         g_assert_cmpstr(strict, ==, lenient);
     assert_quoting_holds(script);
     return 0;

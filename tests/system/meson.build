@@ -10,6 +10,7 @@
 #   rust       with sudo-rs and the Rust coreutils, since it depends on sudo or coreutils
 system_tests = {
   'accounts': {'marks': 'release rust'},
+  'advice': {'sources': '../unit/advice.c'},
   'audit-command': {},
   'builtins': {'marks': 'release rust'},
   'busctl': {'marks': 'release'},

@@ -217,6 +217,34 @@ static void test_private_settings(void)
     pbt_assert_lacks(check->out, "hidden");
 }
 
+/* The plan stands in only for the usual file, and goes no further with any other. */
+static void test_unusual_startup_files(void)
+{
+    static const char *const cases[][3] = {
+        {"echo touch ran >>v/bin/activate", ". v/bin/activate", "is not what `python3 -m venv`"},
+        {"sed -i '/^_OLD/i touch ran' v/bin/activate", ". v/bin/activate &&", "is not what"},
+        {"mv v moved", ". moved/bin/activate", "moved/bin/activate is not what"},
+        {"sed -i '1i touch ran' .bashrc", ". ./.bashrc", "line 1: this is not an assignment"},
+        {"sed -i 's/) return;;/) touch ran;;/' .bashrc", ". ./.bashrc", "not an assignment"},
+    };
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *script = g_strdup_printf("cd ~/start\n%s\ntouch ran", cases[i][1]);
+
+        pbt_shell("alice",
+                  "rm -rf start; mkdir start; cd start; cp /etc/skel/.bashrc .; "
+                  "python3 -m venv --without-pip v; %s",
+                  cases[i][0]);
+
+        g_autoptr(PbtProcess) run = pbt_planctl("alice", "run", "-c", script);
+
+        pbt_assert_status(run, 126);
+        pbt_assert_contains(run->err, cases[i][2]);
+        g_assert_false(pbt_exists("/home/alice/start/ran"));
+    }
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -225,5 +253,6 @@ int main(int argc, char **argv)
     pbt_add("/recipes/a-build-in-a-new-directory-asks-once", test_build_in_a_new_directory);
     pbt_add_for_each_escalator("/recipes/a-secret-is-in-no-record", test_secrets);
     pbt_add("/recipes/a-private-file-is-read-late-and-never-run", test_private_settings);
+    pbt_add("/recipes/an-edited-activate-or-bashrc-ends-the-script", test_unusual_startup_files);
     return g_test_run();
 }

@@ -55,7 +55,7 @@ unit_tests = {
   'view': {'dependencies': [client]},
   'mcp-protocol': {'dependencies': [mcp_protocol]},
   'shell': {'dependencies': [shell_world]},
-  'shell-advice': {'dependencies': [shell_world]},
+  'shell-advice': {'sources': 'advice.c', 'dependencies': [shell_world]},
   'shell-changes': {'dependencies': [shell_world]},
   'shell-values': {'dependencies': [shell_world]},
 }

@@ -239,6 +239,10 @@ static gboolean reads_status(const PbScope *scope, const PbState *state, const P
     if (command->kind == PB_COMMAND_FUNCTION || depth > PB_MAX_NODE_DEPTH ||
         !pb_compiler_charge(scope, 0, sizeof *command))
         return FALSE;
+    /* A .bashrc returns with it. */
+    if (name && PB_IS_ONE_OF(name, "source", "."))
+        reads |= g_strstr_len(scope->script->text + command->start,
+                              (gssize)(command->end - command->start), ".bashrc") != NULL;
     for (guint i = 0; i < command->redirects->len; i++)
         reads |= (((const PbRedirect *)command->redirects->pdata[i])->effects &
                   PB_EFFECT_READS_STATUS) != 0;

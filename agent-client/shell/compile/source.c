@@ -3,6 +3,7 @@
 #include "agent-client/shell/compile/functions.h"
 #include "agent-client/shell/compile/program.h"
 #include "agent-client/shell/compile/settings-file.h"
+#include "agent-client/shell/compile/venv.h"
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/nodes.h"
@@ -15,12 +16,14 @@
 
 #define WORD(text) pb_term_text(scope, text)
 #define READER PB_PKGLIBEXECDIR "/read-settings"
+#define VENV_CHECK PB_PKGLIBEXECDIR "/check-venv"
 
 typedef struct {
     const PbScope *scope;
     const PbInvocation *call;
     const PbTerm *path;
     const char *public_path; /* if the file can be looked into now */
+    gboolean is_for_prompt;  /* a .bashrc, which does nothing in a script */
     PbState state;
     JsonObject *nodes;
 } Source;
@@ -35,6 +38,16 @@ static gboolean is_known_as_code(const PbTerm *path)
                                 ")(\\.?(bashrc|bash_profile|profile|zshrc|zprofile)|activate|nvm\\."
                                 "sh|setup\\.(ba|z)?sh|\\.cargo/env)$",
                                 end, G_REGEX_RAW, 0);
+}
+
+/* Whether this system's accounts start with a .bashrc that returns at once outside a prompt. */
+static gboolean is_for_prompt(const PbScope *scope, const char *path)
+{
+    g_autofree char *first = path && g_str_has_suffix(path, "/.bashrc")
+                                 ? scope->compiler->world->read_public("/etc/skel/.bashrc")
+                                 : NULL;
+
+    return first && strstr(first, "\ncase $- in");
 }
 
 static gboolean has_function(const PbScope *scope, const PbState *state)
@@ -120,6 +133,24 @@ static void take_variable(Source *source, const char *name, const char *expected
         pb_emit_then(scope, source->nodes, pb_state_bind(scope, &source->state, variable));
 }
 
+/* A helper's 1 is for a file that is missing, which fails the command in bash and ends dash. Any
+ * other failure ends the script. */
+static JsonObject *emit_check(const PbScope *scope, JsonObject *check)
+{
+    JsonObject *failure = NULL;
+    const PbTerm *status;
+
+    if (scope->posix)
+        return pb_emit_or_exit(scope, check);
+    status = pb_emit_snapshot(scope, &failure, "status", PB_TERM(scope, "status", NULL));
+    failure = pb_emit_then(
+        scope, failure,
+        pb_emit_if(scope, pb_emit_test(scope, PB_TERM(scope, "equal", status, WORD("1"))),
+                   pb_emit_status(scope, 1),
+                   pb_emit_exit(scope, pb_term_number(scope, PB_STATUS_CANNOT_START))));
+    return pb_emit_join(scope, "alt", check, failure);
+}
+
 /* A variable that the plan relies on staying as it is goes to read-settings with a "!" before it.
  */
 static PbPiece read_later(Source source)
@@ -135,7 +166,8 @@ static PbPiece read_later(Source source)
         const PbVariable *old = pb_state_find(&source.state, name);
         const char *expected =
             source.public_path ? pb_settings_file_peek(scope, source.public_path, name) : NULL;
-        const gboolean stays = PB_IS_ONE_OF(name, "PATH", "IFS", "CDPATH", "HOME", "USER") ||
+        const gboolean stays = source.is_for_prompt ||
+                               PB_IS_ONE_OF(name, "PATH", "IFS", "CDPATH", "HOME", "USER") ||
                                (old && (old->unsure || old->may_be_outer || old->attributes)) ||
                                (source.public_path && !expected && old && old->term);
 
@@ -151,23 +183,53 @@ static PbPiece read_later(Source source)
         return pb_piece_of(source.nodes, source.state);
 
     JsonObject *check = pb_compile_utility(scope, source.call, (const PbTerm *const *)words->pdata);
-    JsonObject *failure = NULL;
-    const PbTerm *status =
-        pb_emit_snapshot(scope, &failure, "status", PB_TERM(scope, "status", NULL));
 
     if (check && source.public_path)
         pb_mark_step(scope, check)->answer = &PB_LIKELY_SILENCE;
-    failure = pb_emit_then(
-        scope, failure,
-        pb_emit_if(scope, pb_emit_test(scope, PB_TERM(scope, "equal", status, WORD("1"))),
-                   pb_emit_status(scope, 1),
-                   pb_emit_exit(scope, pb_term_number(scope, PB_STATUS_CANNOT_START))));
-    /* A file that is missing fails the command in bash, and ends dash. */
-    return pb_piece_of(pb_emit_then(scope, source.nodes,
-                                    source.public_path || scope->posix
-                                        ? pb_emit_or_exit(scope, check)
-                                        : pb_emit_join(scope, "alt", check, failure)),
-                       source.state);
+    return pb_piece_of(
+        pb_emit_then(scope, source.nodes,
+                     source.public_path ? pb_emit_or_exit(scope, check) : emit_check(scope, check)),
+        source.state);
+}
+
+/* Its `return` has the status of the command before `source`. */
+static PbPiece pass_over(Source source)
+{
+    const PbScope *scope = source.scope;
+    JsonObject *nodes = NULL;
+    const PbTerm *status = source.state.status;
+    JsonObject *returns;
+    PbPiece piece;
+
+    if (!status) {
+        pb_compiler_refuse(scope, source.call->command->start, PB_REFUSAL_SOURCED_CODE, NULL);
+        return pb_piece_of(NULL, source.state);
+    }
+    status = pb_emit_snapshot(scope, &nodes, "status", status);
+    returns = pb_compile_utility(
+        scope, source.call, (const PbTerm *[]){WORD(READER), WORD("--returns"), source.path, NULL});
+    piece = read_later(source);
+    return pb_piece_of(
+        pb_emit_then(scope, nodes,
+                     pb_emit_if(scope, returns, pb_emit_status_of(scope, status), piece.node)),
+        piece.succeeded);
+}
+
+static PbPiece activate(PbScope *scope, const PbInvocation *call, const PbTerm *directory)
+{
+    JsonObject *check =
+        pb_compile_utility(scope, call, (const PbTerm *[]){WORD(VENV_CHECK), directory, NULL});
+    PbPiece piece = pb_venv_activate(scope, call, directory);
+
+    /* The next commands are meant for the environment, and must not reach the system's Python. */
+    if (call->mode == PB_MODE_FLOW) {
+        check = pb_emit_or_exit(scope, check);
+    } else {
+        check = emit_check(scope, check);
+        piece.failed = call->state;
+    }
+    piece.node = pb_emit_join(scope, "seq", check, piece.node);
+    return piece;
 }
 
 static gboolean may_have_changed(const PbScope *scope, const char *path)
@@ -200,9 +262,16 @@ PbPiece pb_builtin_source(PbScope *scope, const PbInvocation *call)
     source.public_path = text ? path : NULL;
     if (!text && compiler->hands_over_sources)
         compiler->has_handed_over_source = TRUE;
-    if (is_known_as_code(source.path) || (!text && compiler->hands_over_sources))
+    source.is_for_prompt = is_for_prompt(scope, path);
+
+    const PbTerm *venv = name ? pb_venv_find(scope, &call->state, name) : NULL;
+
+    if ((is_known_as_code(source.path) && !venv && !source.is_for_prompt) ||
+        (!text && compiler->hands_over_sources))
         pb_compiler_refuse(scope, call->command->start, PB_REFUSAL_SOURCED_CODE, NULL);
     if (pb_state_has_option(scope, &call->state, call->command->start, PB_SET_ALLEXPORT))
         pb_compiler_refuse(scope, call->command->start, PB_REFUSAL_SOURCED_EXPORTS, NULL);
-    return read_later(source);
+    if (venv)
+        return activate(scope, call, venv);
+    return source.is_for_prompt ? pass_over(source) : read_later(source);
 }

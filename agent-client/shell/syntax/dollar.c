@@ -172,7 +172,8 @@ static void read_braced(PbShellParser *parser, PbWord *word, gboolean quoted)
     if (part->prefix != '#')
         read_action(parser, part);
     if (*parser->at != '}' || part->text->len == 0) {
-        part->refusal = PB_REFUSAL_PARAMETER_OPERATOR;
+        part->refusal = *parser->at == '{' && part->text->len == 0 ? PB_REFUSAL_PLACEHOLDER
+                                                                   : PB_REFUSAL_PARAMETER_OPERATOR;
         read_operand(parser, "}", FALSE);
     }
     if (part->prefix == '!')

@@ -25,6 +25,8 @@ static const struct {
          N_("a plan has no shell process, so use $(mktemp) or $RANDOM for a new name")},
     [PB_REFUSAL_PARAMETER_OPERATOR] = {N_("this form of ${…}"),
                                        N_("pipe the text through sed or tr inside $(…)")},
+    [PB_REFUSAL_PLACEHOLDER] = {N_("the placeholder ${{…}}"),
+                                N_("a workflow fills it in before any shell, so write its value")},
     [PB_REFUSAL_REPLACEMENT] = {N_("a replacement that may hold & or \\"),
                                 N_("put it in double quotes")},
     [PB_REFUSAL_INDIRECTION] = {N_("${!{0}} with a name that is not known beforehand"),
