@@ -1,5 +1,7 @@
 #include "tree-generator.h"
 
+#include <string.h>
+
 typedef struct {
     GRand *rand;
     GString *out;
@@ -208,5 +210,8 @@ char *pbt_generate_tree_script(GRand *rand, gboolean opaque)
         add(&writer,
             chance(&writer, 50) ? "trap 'cat f' EXIT\n" : "trap 'echo end; exit 6' EXIT\n");
     add_list(&writer, 2, 6);
+    /* docs/shell.md says where a trap's output goes if the script ends inside such a group. */
+    if (strstr(writer.out->str, "trap "))
+        g_string_replace(writer.out, "; } >>$W/log", "; }", 0);
     return g_string_free(writer.out, FALSE);
 }

@@ -20,8 +20,9 @@ static gboolean leads_to_directory(const PbScope *scope, const char *path)
 }
 
 /* bash takes ".." as text only if what it removes and what is left are directories. Otherwise it
- * asks the kernel, which may find another place behind a link. */
-static gboolean is_taken_as_text(const PbScope *scope, const char *base, const char *target)
+ * asks the kernel, which may find another place behind a link. What it removes goes to `passed`. */
+static gboolean is_taken_as_text(const PbScope *scope, const char *base, const char *target,
+                                 GPtrArray *passed)
 {
     g_auto(GStrv) parts = g_strsplit(target, "/", -1);
     const char *path = base;
@@ -31,6 +32,8 @@ static gboolean is_taken_as_text(const PbScope *scope, const char *base, const c
         if (g_str_equal(parts[i], "..")) {
             if (!pb_path_is_within(base, path) && !leads_to_directory(scope, path))
                 return FALSE;
+            if (!pb_path_is_within(base, path))
+                g_ptr_array_add(passed, (gpointer)pb_term_text(scope, path));
             linked |= pb_changes_trace(scope, path).has_link;
         }
         path = pb_cwd_flatten(scope, path, *parts[i] ? parts[i] : ".");
@@ -109,6 +112,25 @@ static PbPiece enter(const PbScope *scope, const PbInvocation *call, const char 
     ((PbShellDirectory *)piece.succeeded.directory)->is_unlikely =
         (closed && !from_here) || (!compiler->changes && !sandboxed &&
                                    pb_changes_inspect_start(scope, path) == PB_PATH_MISSING);
+    return piece;
+}
+
+/* An earlier step may have failed to make a directory that ".." leaves again. */
+static PbPiece enter_past(const PbScope *scope, const PbInvocation *call, const char *base,
+                          const char *target)
+{
+    GPtrArray *passed = pb_arena_array(scope->compiler->arena);
+    PbPiece piece;
+
+    if (!is_taken_as_text(scope, base, target, passed))
+        pb_compiler_refuse(scope, call->command->start, PB_REFUSAL_HIDDEN_PARENT, NULL);
+    piece = enter(scope, call, base, target);
+    for (guint i = passed->len; scope->compiler->changes && i-- > 0;) {
+        JsonObject *probe = emit_probe(scope, &call->state, passed->pdata[i], FALSE);
+
+        pb_mark_step(scope, probe)->answer = &PB_LIKELY_SILENCE;
+        piece.node = pb_emit_join(scope, "seq", probe, piece.node);
+    }
     return piece;
 }
 
@@ -201,9 +223,7 @@ static PbPiece go_to(const PbScope *scope, const PbInvocation *call, const PbTer
     if (!text || late_base)
         return enter_anywhere(scope, call, late_base ? late_base : pb_term_text(scope, base),
                               target);
-    if (!is_taken_as_text(scope, base, text))
-        pb_compiler_refuse(scope, offset, PB_REFUSAL_HIDDEN_PARENT, NULL);
-    return enter(scope, call, base, text);
+    return enter_past(scope, call, base, text);
 }
 
 static JsonObject *emit_line(const PbScope *scope, const PbTerm *text)
@@ -234,6 +254,14 @@ PbPiece pb_builtin_cd(PbScope *scope, const PbInvocation *call)
         piece.node =
             pb_emit_join(scope, "seq", piece.node,
                          emit_line(scope, pb_state_read(scope, &piece.succeeded, offset, "PWD")));
+    /* Only some branches have set $OLDPWD. */
+    if (back && !pb_term_has(target, PB_TERM_SINGLE)) {
+        JsonObject *complaint = pb_emit_complaint(scope, pb_term_text(scope, "cd: OLDPWD not set"));
+
+        piece.node =
+            pb_emit_if(scope, pb_emit_test(scope, PB_TERM(scope, "count", target)), piece.node,
+                       pb_emit_then(scope, complaint, pb_emit_status(scope, 1)));
+    }
     return piece;
 }
 

@@ -245,6 +245,21 @@ gboolean pb_changes_rearrange(const PbScope *scope, const PbChange *newest, cons
     return FALSE;
 }
 
+gboolean pb_changes_take_link(const PbScope *scope, const PbChange *newest, const PbChange *since)
+{
+    FOR_CHANGES(change, scope, newest, since)
+    {
+        g_autofree char *target =
+            (takes_away(change) || may_plant_link(change)) && *change->path == '/'
+                ? scope->compiler->world->read_link(change->path)
+                : NULL;
+
+        if (target && pb_changes_inspect_start(scope, change->path) == PB_PATH_DIRECTORY)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 PbDoubt pb_changes_disturb(const PbScope *scope, const PbTrace *trace, const PbChange *newest,
                            const PbChange *since)
 {

@@ -52,6 +52,9 @@ gboolean pb_changes_move(const PbScope *scope, const char *real, const PbChange 
 /* Whether one of them is seen to remove, move or link anything at all. */
 gboolean pb_changes_rearrange(const PbScope *scope, const PbChange *newest, const PbChange *since);
 
+/* Whether one of them is seen to remove or replace what is now a link to a directory. */
+gboolean pb_changes_take_link(const PbScope *scope, const PbChange *newest, const PbChange *since);
+
 /* Whether a step after `since` is seen to do anything to the file at `real`. */
 gboolean pb_changes_touch(const PbScope *scope, const char *real, const PbChange *since);
 

@@ -54,13 +54,17 @@ gboolean pb_cwd_is_late(const PbState *state)
 
 gboolean pb_cwd_may_be_linked(const PbScope *scope, const PbTerm *path, gboolean own)
 {
-    const GPtrArray *choices = path->store ? path->store->choices : NULL;
+    const PbTerm *whole =
+        path->store && path->store->term && !path->store->choices ? path->store->term : path;
+    const PbTerm *value = pb_term_find_value(whole);
+    const GPtrArray *choices = value && value->store ? value->store->choices : NULL;
     const char *guess = choices ? NULL : pb_term_guess_text(scope, path);
     const PbTrace trace = pb_changes_trace(scope, guess && *guess == '/' ? guess : "/");
     gboolean may = !choices && (!guess || (own ? trace.has_own_link : trace.has_link));
 
-    for (guint i = 0; !may && choices && i < choices->len; i++)
-        may = pb_cwd_may_be_linked(scope, choices->pdata[i], own);
+    for (guint i = 0; !may && choices && i < choices->len && !scope->compiler->error; i++)
+        may = pb_cwd_may_be_linked(scope, pb_term_replace(scope, whole, value, choices->pdata[i]),
+                                   own);
     return may;
 }
 
@@ -109,7 +113,9 @@ gboolean pb_cwd_has_lost_name(const PbScope *scope, const PbShellDirectory *dire
     const PbChange *since = directory->entered.changes;
 
     if (directory->term)
-        return pb_changes_move(scope, NULL, changes, since);
+        return pb_changes_move(scope, NULL, changes, since) ||
+               (pb_changes_take_link(scope, changes, since) &&
+                pb_cwd_may_be_linked(scope, directory->term, FALSE));
 
     return pb_changes_disturb(scope, &directory->trace, changes, since) == PB_DOUBT_SEEN ||
            (directory->trace.doubt == PB_DOUBT_SEEN && pb_changes_rearrange(scope, changes, since));
