@@ -6,7 +6,7 @@ shell_sources = files(
   'model/nodes.c', 'model/scope.c', 'model/state.c', 'model/term.c', 'model/world.c',
   'expand/arithmetic.c', 'expand/braces.c', 'expand/expansion.c', 'expand/fields.c',
   'expand/glob.c', 'expand/parameters.c',
-  'compile/branches.c', 'compile/builtins.c', 'compile/cases.c', 'compile/cd.c',
+  'compile/ascent.c', 'compile/branches.c', 'compile/builtins.c', 'compile/cases.c', 'compile/cd.c',
   'compile/compile.c', 'compile/condition.c', 'compile/declare.c', 'compile/facts.c',
   'compile/filters.c', 'compile/flow.c', 'compile/foresight.c', 'compile/format.c',
   'compile/functions.c', 'compile/lookup.c', 'compile/loops.c', 'compile/nested.c',

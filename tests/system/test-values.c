@@ -169,6 +169,8 @@ static void test_what_is_filled_in_passes_every_check(void)
                        "names a descriptor");
     assert_value_fails(SEQ(FETCH("x", "a b"), INTO(F("split", V("x")), RUN("'true'"))),
                        "comes to 2 names");
+    assert_value_fails(SEQ(FETCH("x", "link/./../f"), INTO(V("x"), RUN("'true'"))),
+                       "has \"..\" after a name");
     assert_value_fails(SEQ(FETCH("x", "/etc/x"), SET("LANG", V("x"), RUN("'true'"))),
                        "may not name a file");
     assert_value_fails(SEQ(FETCH("x", "a[$(id)]"), SAY(F("+", V("x"), "'1'"))),

@@ -218,7 +218,7 @@ static PbPiece go_to(const PbScope *scope, const PbInvocation *call, const PbTer
     const PbTerm *late_base =
         !is_absolute && pb_cwd_is_late(&call->state) ? call->state.directory->term : NULL;
 
-    if (text && late_base && !pb_cwd_turns_back(text))
+    if (text && late_base && !pb_path_turns_back(text))
         return enter_plain(scope, call, follow_from(scope, late_base, text));
     if (!text || late_base)
         return enter_anywhere(scope, call, late_base ? late_base : pb_term_text(scope, base),

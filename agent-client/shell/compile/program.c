@@ -2,6 +2,7 @@
 
 #include "agent-client/shell/compile/facts.h"
 #include "agent-client/shell/compile/search.h"
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/footprint.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
@@ -110,7 +111,17 @@ static void pass_directories(const PbScope *scope, const PbInvocation *call, GPt
     PbArena *arena = scope->compiler->arena;
     gboolean goes_back = FALSE;
 
-    if (!directory || !state->pwd || (scope->user && (call->skips_builtins || !shell)))
+    if (!directory || (scope->user && (call->skips_builtins || !shell)))
+        return;
+    /* A shell finds out for itself whether the name still leads here. */
+    if (!state->pwd && shell && !scope->user && !state->has_other_name &&
+        (directory->term ? pb_cwd_may_be_linked(scope, directory->term, FALSE)
+                         : directory->trace.has_link))
+        g_ptr_array_add(words,
+                        (gpointer)PB_TERM(scope, "join", pb_term_text(scope, "PWD="),
+                                          directory->term ? directory->term
+                                                          : pb_term_text(scope, directory->name)));
+    if (!state->pwd)
         return;
     if (shell ? directory->trace.has_link || !g_str_equal(state->pwd, directory->trace.real)
               : directory->trace.has_link && !pb_footprint_is_known(call->argv[0]))

@@ -1,5 +1,6 @@
 #include "agent-client/shell/compile/redirect.h"
 
+#include "agent-client/shell/compile/ascent.h"
 #include "agent-client/shell/compile/substitution.h"
 #include "agent-client/shell/expand/fields.h"
 #include "agent-client/shell/model/changes.h"
@@ -179,10 +180,12 @@ static JsonObject *compile_file(PbExpansion *expansion, const PbRedirect *redire
 
     const PbTerm *target = expand_target(expansion, redirect);
     const char *name = pb_term_get_text(target);
+    const PbTerm *real = pb_ascent_resolve(expansion, redirect->word, target);
 
-    if (!name)
+    if (real || !name)
         return emit_file(scope, state, redirect,
-                         pb_emit_snapshot(scope, &expansion->prelude, "file", target));
+                         real ? real
+                              : pb_emit_snapshot(scope, &expansion->prelude, "file", target));
 
     const char *path = spell(scope, state, redirect->offset, name);
     const char *whole =

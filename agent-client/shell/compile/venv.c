@@ -5,6 +5,7 @@
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
+#include "plan/language/compile.h"
 
 #include <string.h>
 
@@ -51,7 +52,7 @@ const PbTerm *pb_venv_find(const PbScope *scope, const PbState *state, const cha
 
     if (!flat || scope->compiler->options->sandboxed || is_beyond_plan(scope, state) ||
         !is_likely_there(scope, is_late ? NULL : flat) ||
-        (is_late ? pb_cwd_measure_ascent(given) > 0 : pb_cwd_turns_back(given)))
+        (is_late ? pb_cwd_measure_ascent(given) > 0 : pb_path_turns_back(given)))
         return NULL;
     if (!is_late)
         return pb_term_text(scope, flat);

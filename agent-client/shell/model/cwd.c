@@ -2,6 +2,7 @@
 
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/term.h"
+#include "plan/language/compile.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -175,19 +176,6 @@ gsize pb_cwd_measure_ascent(const char *path)
     return length;
 }
 
-gboolean pb_cwd_turns_back(const char *path)
-{
-    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-    gboolean named = FALSE;
-
-    for (gsize i = 0; parts[i]; i++) {
-        if (named && g_str_equal(parts[i], ".."))
-            return TRUE;
-        named |= *parts[i] && !g_str_equal(parts[i], ".") && !g_str_equal(parts[i], "..");
-    }
-    return FALSE;
-}
-
 /* Whether the broker takes the ".." that `path` starts with to the directory's own parent. */
 static gboolean ascends_plainly(const PbScope *scope, const PbShellDirectory *directory,
                                 const char *path)
@@ -226,7 +214,7 @@ const char *pb_cwd_spell(const PbScope *scope, const PbState *state, gsize offse
 {
     const PbShellDirectory *directory = *path == '/' ? NULL : pb_cwd_get(scope, state, offset);
 
-    if (pb_cwd_turns_back(path))
+    if (pb_path_turns_back(path))
         return resolve_ascent(scope, state, path);
     if (*path == '/')
         return pb_cwd_flatten(scope, "/", path);

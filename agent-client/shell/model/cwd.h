@@ -46,8 +46,5 @@ const char *pb_cwd_spell(const PbScope *scope, const PbState *state, gsize offse
 /* The length of the start of `path` up to its last "..", or 0. */
 gsize pb_cwd_measure_ascent(const char *path);
 
-/* Whether a ".." in `path` comes after a name. */
-gboolean pb_cwd_turns_back(const char *path);
-
 /* Without ".", ".." and doubled slashes. `base` is absolute. */
 const char *pb_cwd_flatten(const PbScope *scope, const char *base, const char *path);

@@ -8,6 +8,19 @@ const char *const PB_FILE_MODE_NAMES[] = {"read", "truncate", "append", NULL};
 
 static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext context);
 
+gboolean pb_path_turns_back(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    gboolean named = FALSE;
+
+    for (gsize i = 0; parts[i]; i++) {
+        if (named && g_str_equal(parts[i], ".."))
+            return TRUE;
+        named |= *parts[i] && !g_str_equal(parts[i], ".") && !g_str_equal(parts[i], "..");
+    }
+    return FALSE;
+}
+
 gboolean pb_path_is_within(const char *path, const char *directory)
 {
     const gsize length = g_str_equal(directory, "/") ? 0 : strlen(directory);

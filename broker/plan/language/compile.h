@@ -155,3 +155,6 @@ static inline const PbFlow *pb_flow_child(const PbFlow *flow, guint index)
 
 /* Whether `path` is `directory` or lies beneath it, as text. */
 gboolean pb_path_is_within(const char *path, const char *directory);
+
+/* Whether a ".." in `path` comes after a name. */
+gboolean pb_path_turns_back(const char *path);

@@ -1,6 +1,7 @@
 #include "plan/language/fill.h"
 
 #include "plan/language/bounds.h"
+#include "plan/language/compile.h"
 #include "plan/language/environment.h"
 #include "plan/language/pattern.h"
 
@@ -69,6 +70,10 @@ static gboolean fill_path(PbNode *copy, const PbExpression *place, PbEvaluation 
         return pb_refuse(evaluation->error, copy->pointer, member,
                          "comes to %u names, and must be one", words->len);
     copy->path = keep(copy, g_steal_pointer(&words->pdata[0]));
+    /* What is shown has no "..", and behind a link that would be another file than was meant. */
+    if (pb_path_turns_back(copy->path))
+        return pb_refuse(evaluation->error, copy->pointer, member,
+                         "has \"..\" after a name; pass it through realpath first");
     return pb_check_string(copy->path, copy->pointer, member, PB_STRING_PATH, evaluation->error);
 }
 
