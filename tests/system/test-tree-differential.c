@@ -167,7 +167,9 @@ static void test_directories(void)
         {"test -f f || mkdir n; cd n/.. || exit 3; touch made", TRUE},
         {"cd \"$(cat <<<l)\"; echo x >../g; cat <../f; echo y >../n/g; echo z >$(cat <<<../h)",
          TRUE},
-        {"d=$(cat <<<l); echo x >$d/../g; f=\"$W/$d/../f\"; cat <\"$f\"; cat <$f", TRUE},
+        {"d=$(cat <<<l); echo x >$d/../g; f=\"$W/$d/../f\"; cat <\"$f\"; cat <$f; echo >$d/n/../g; "
+         "echo $?",
+         TRUE},
         {"./p; cd l; echo x >\"$(cat <<<../g)\"", TRUE},
         {"cd \"$(cat <<<l)\"; echo pwd | sh", TRUE},
         {"cd l; mv -T $W/n $W/l; bash -c 'echo pwd | sh'", TRUE},

@@ -72,6 +72,9 @@ static void add_step(Writer *writer)
         "echo two >>@F",
         "cat <@F",
         "ls >@F",
+        "echo three >$(cat <<<@D)/../g",
+        "cat <$(cat <<<../f)",
+        "! cd @D",
         "test -d @D",
         "[ -f @F ]",
         "false",
@@ -133,7 +136,7 @@ static void add_cd(Writer *writer)
     if (chance(writer, 25) && writer->ascents-- > 0)
         add(writer, PICK(writer, ascents));
     else
-        add(writer, chance(writer, 15) ? "cd -" : "cd @D");
+        add(writer, chance(writer, 15) ? "cd -" : chance(writer, 15) ? "cd $(cat <<<@D)" : "cd @D");
 }
 
 static void add_list(Writer *writer, int depth, int count);

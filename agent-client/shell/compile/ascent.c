@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* No file can have this name, so the redirection fails as it would in bash. */
+#define NOWHERE "/dev/null/unresolved"
+
 static gboolean turns_back(const PbTerm *path)
 {
     const GPtrArray *pieces = path->expression.arguments;
@@ -69,6 +72,8 @@ const PbTerm *pb_ascent_resolve(PbExpansion *expansion, const PbWord *word, cons
     if (*pb_term_get_prefix(path) != '/')
         pb_mark_need(scope, step, &expansion->state, PB_NEED_DIRECTORY);
     capture = pb_emit_capture(scope, "file", 0, &real);
-    pb_expansion_add(expansion, pb_emit_or_exit(scope, pb_emit_child(scope, capture, "do", step)));
+    if (turns)
+        step = pb_emit_join(scope, "alt", step, pb_emit_print(scope, pb_term_text(scope, NOWHERE)));
+    pb_expansion_add(expansion, pb_emit_child(scope, capture, "do", step));
     return real;
 }
