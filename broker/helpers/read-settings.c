@@ -229,14 +229,23 @@ static void read_settings(char *const *names)
     }
 }
 
-static bool load(void)
+/* Fills `text` and returns its length. `failure` becomes an errno, or 0. */
+static size_t read_file(int *failure)
 {
     FILE *file = fopen(path, "re");
     const size_t length = file ? fread(text, 1, MAX_FILE_BYTES, file) : 0;
-    const int failure = !file || ferror(file) ? errno : 0;
 
+    *failure = !file || ferror(file) ? errno : 0;
     if (file)
         (void)fclose(file);
+    return length;
+}
+
+static bool load(void)
+{
+    int failure;
+    const size_t length = read_file(&failure);
+
     if (failure && !quiet)
         (void)fprintf(stderr, "source: %s: %s\n", path, strerror(failure));
     if (!failure && (length == MAX_FILE_BYTES || strlen(text) != length))
@@ -254,17 +263,14 @@ static bool returns_at_once(void)
 {
     static const char pattern[] = "^([[:blank:]]*(#[^\n]*)?\n)*case \\$- in[[:space:]]+"
                                   "\\*i\\*\\) *;;[[:space:]]+\\*\\) *return *;;[[:space:]]+esac\n";
-    FILE *file = fopen(path, "re");
     regex_t regex;
-    bool returns = false;
+    int failure;
+    bool returns;
 
-    if (file && fread(text, 1, MAX_FILE_BYTES, file) > 0 &&
-        regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) == 0) {
-        returns = regexec(&regex, text, 0, NULL, 0) == 0;
-        regfree(&regex);
-    }
-    if (file)
-        (void)fclose(file);
+    if (read_file(&failure) == 0 || regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+    returns = regexec(&regex, text, 0, NULL, 0) == 0;
+    regfree(&regex);
     return returns;
 }
 

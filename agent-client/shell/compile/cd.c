@@ -30,10 +30,11 @@ static gboolean is_taken_as_text(const PbScope *scope, const char *base, const c
 
     for (gsize i = 0; parts[i] && !scope->compiler->error; i++) {
         if (g_str_equal(parts[i], "..")) {
-            if (!pb_path_is_within(base, path) && !leads_to_directory(scope, path))
-                return FALSE;
-            if (!pb_path_is_within(base, path))
+            if (!pb_path_is_within(base, path)) {
+                if (!leads_to_directory(scope, path))
+                    return FALSE;
                 g_ptr_array_add(passed, (gpointer)pb_term_text(scope, path));
+            }
             linked |= pb_changes_trace(scope, path).has_link;
         }
         path = pb_cwd_flatten(scope, path, *parts[i] ? parts[i] : ".");

@@ -100,6 +100,12 @@ static JsonObject *set_variables(const PbScope *scope, const GPtrArray *variable
     return node;
 }
 
+static void add_assignment(const PbScope *scope, GPtrArray *words, const char *start,
+                           const PbTerm *value)
+{
+    g_ptr_array_add(words, (gpointer)PB_TERM(scope, "join", pb_term_text(scope, start), value));
+}
+
 /* A shell that is not opened up goes by these in its cd, and an unknown program may be a script.
  * Another user's step keeps its plain form for the rules that match it. */
 static void pass_directories(const PbScope *scope, const PbInvocation *call, GPtrArray *words)
@@ -108,7 +114,6 @@ static void pass_directories(const PbScope *scope, const PbInvocation *call, GPt
     const PbShellDirectory *directory = state->directory;
 
     const gboolean shell = pb_shell_is_shell(call->argv[0]);
-    PbArena *arena = scope->compiler->arena;
     gboolean goes_back = FALSE;
 
     if (!directory || (scope->user && (call->skips_builtins || !shell)))
@@ -117,23 +122,19 @@ static void pass_directories(const PbScope *scope, const PbInvocation *call, GPt
     if (!state->pwd && shell && !scope->user && !state->has_other_name &&
         (directory->term ? pb_cwd_may_be_linked(scope, directory->term, FALSE)
                          : directory->trace.has_link))
-        g_ptr_array_add(words,
-                        (gpointer)PB_TERM(scope, "join", pb_term_text(scope, "PWD="),
-                                          directory->term ? directory->term
-                                                          : pb_term_text(scope, directory->name)));
+        add_assignment(scope, words, "PWD=",
+                       directory->term ? directory->term : pb_term_text(scope, directory->name));
     if (!state->pwd)
         return;
     if (shell ? directory->trace.has_link || !g_str_equal(state->pwd, directory->trace.real)
               : directory->trace.has_link && !pb_footprint_is_known(call->argv[0]))
-        g_ptr_array_add(
-            words, (gpointer)pb_term_text(scope, pb_arena_printf(arena, "PWD=%s", state->pwd)));
+        add_assignment(scope, words, "PWD=", pb_term_text(scope, state->pwd));
     for (gsize i = 1; shell && call->argv[i]; i++)
         goes_back |= strstr(call->argv[i], "cd -") || strstr(call->argv[i], "OLDPWD");
     const PbTerm *old = goes_back ? pb_state_read(scope, state, scope->offset, "OLDPWD") : NULL;
 
     if (old)
-        g_ptr_array_add(words,
-                        (gpointer)PB_TERM(scope, "join", pb_term_text(scope, "OLDPWD="), old));
+        add_assignment(scope, words, "OLDPWD=", old);
 }
 
 static gboolean sets_path(const PbInvocation *call)

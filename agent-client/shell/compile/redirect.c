@@ -182,10 +182,11 @@ static JsonObject *compile_file(PbExpansion *expansion, const PbRedirect *redire
     const char *name = pb_term_get_text(target);
     const PbTerm *real = pb_ascent_resolve(expansion, redirect->word, target);
 
-    if (real || !name)
+    if (real)
+        return emit_file(scope, state, redirect, real);
+    if (!name)
         return emit_file(scope, state, redirect,
-                         real ? real
-                              : pb_emit_snapshot(scope, &expansion->prelude, "file", target));
+                         pb_emit_snapshot(scope, &expansion->prelude, "file", target));
 
     const char *path = spell(scope, state, redirect->offset, name);
     const char *whole =
