@@ -15,7 +15,7 @@ broker_sources = files(
   'execute/process.c', 'execute/redirect.c', 'execute/run.c', 'execute/site.c', 'execute/step.c',
   'execute/task.c', 'execute/turns.c', 'execute/wish.c', 'execute/workspace.c',
   'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
-  'authorize/question.c', 'authorize/weight.c',
+  'authorize/prompt.c', 'authorize/question.c', 'authorize/weight.c',
   'resolve/resolve.c', 'resolve/seal.c',
   'audit/audit.c', 'audit/journal.c',
   'store/disk.c', 'store/entry.c', 'store/lifeline.c', 'store/output.c', 'store/record.c',

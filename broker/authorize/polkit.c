@@ -1,19 +1,16 @@
 #include "authorize/polkit.h"
 
+#include "authorize/prompt.h"
 #include "authorize/weight.h"
 #include "base/error.h"
 
 enum {
-    /* The bus allows a connection 128 calls without a reply, for all of these together. */
     MAX_OPEN_CHECKS = 4,
-    MAX_OPEN_PROMPTS = 40,
+    MAX_OPEN_PROMPTS = 40, /* of each kind; the bus allows an account 256 connections */
     HEAVY_BYTES = 128 * 1024,
     PATIENCE_SECONDS = 20, /* for a check that prompts nobody */
     /* A request to start polkitd is lost if systemd has not yet seen the last one die. */
     RETRY_MILLISECONDS = 500,
-    /* polkitd 122 deadlocks if a prompt is cancelled just as its agent fails. What makes a prompt
-     * needless often ends its agent too, and then polkit answers by itself within this time. */
-    GRACE_MILLISECONDS = 1000,
     /* polkit also says "no" when a requester dies with its agent, and may say so before the bus has
      * told of that death. A "no" from a dialog waits this long to be withdrawn. */
     DOUBT_MILLISECONDS = 250,
@@ -26,7 +23,7 @@ typedef struct {
 } Lane;
 
 typedef struct {
-    PolkitSubject *subject;
+    char *bus_name;
     char *action;
     PolkitDetails *details;
     PbPrompt prompt;
@@ -37,7 +34,6 @@ typedef struct {
     gboolean heavy;
     gboolean open;
     gboolean retried;
-    gboolean returned; /* the caller has its answer, and gets no other */
 } Check;
 
 static PolkitAuthority *authority;
@@ -51,7 +47,7 @@ static void check_free(gpointer data)
 {
     Check *check = data;
 
-    g_object_unref(check->subject);
+    g_free(check->bus_name);
     g_free(check->action);
     g_clear_object(&check->details);
     g_object_unref(check->abort);
@@ -114,9 +110,7 @@ static void complete(GTask *task, PbAnswer answer, GError *error)
         g_free(lane);
     }
     serve(check->prompt);
-    if (check->returned)
-        g_clear_error(&error);
-    else if (error)
+    if (error)
         g_task_return_error(task, error);
     else
         g_task_return_int(task, answer);
@@ -176,7 +170,7 @@ static void take_answer(GTask *task, PbAnswer answer)
 {
     Check *check = g_task_get_task_data(task);
 
-    if (answer == PB_ANSWER_NO && check->prompt == PB_PROMPT_DIALOG && !check->returned)
+    if (answer == PB_ANSWER_NO && check->prompt == PB_PROMPT_DIALOG)
         check->timer = g_timeout_add_once(DOUBT_MILLISECONDS, on_doubt_over, task);
     else
         complete(task, answer, NULL);
@@ -186,7 +180,9 @@ static void on_answer(GObject *source, GAsyncResult *result, gpointer task)
 {
     GError *error = NULL;
     g_autoptr(PolkitAuthorizationResult) answer =
-        polkit_authority_check_authorization_finish(POLKIT_AUTHORITY(source), result, &error);
+        source
+            ? polkit_authority_check_authorization_finish(POLKIT_AUTHORITY(source), result, &error)
+            : pb_prompt_open_finish(result, &error);
 
     if (answer)
         take_answer(task, read_answer(answer));
@@ -219,7 +215,12 @@ static void call_polkit(gpointer task)
 {
     Check *check = g_task_get_task_data(task);
 
-    if (check->prompt == PB_PROMPT_NONE && !check->timer)
+    if (check->prompt != PB_PROMPT_NONE) {
+        pb_prompt_open_async(check->bus_name, check->action, check->details, check->abort,
+                             on_answer, task);
+        return;
+    }
+    if (!check->timer)
         check->timer = g_timeout_add_once(PATIENCE_SECONDS * 1000, on_no_answer, check);
     if (!authority) {
         polkit_authority_get_async(check->abort, on_authority, task);
@@ -227,27 +228,22 @@ static void call_polkit(gpointer task)
     }
 
     g_autofree char *owner = polkit_authority_get_owner(authority);
-    if (!owner && retry(task))
-        return;
-    polkit_authority_check_authorization(
-        authority, check->subject, check->action, check->details,
-        check->prompt == PB_PROMPT_NONE ? POLKIT_CHECK_AUTHORIZATION_FLAGS_NONE
-                                        : POLKIT_CHECK_AUTHORIZATION_FLAGS_ALLOW_USER_INTERACTION,
-        check->abort, on_answer, task);
+    g_autoptr(PolkitSubject) subject = polkit_system_bus_name_new(check->bus_name);
+    if (owner || !retry(task))
+        polkit_authority_check_authorization(authority, subject, check->action, check->details,
+                                             POLKIT_CHECK_AUTHORIZATION_FLAGS_NONE, check->abort,
+                                             on_answer, task);
 }
 
 static gboolean on_withdrawn(GCancellable *cancellable, gpointer task)
 {
-    Check *check = g_task_get_task_data(task);
+    const Check *check = g_task_get_task_data(task);
     const gboolean in_doubt = check->prompt == PB_PROMPT_DIALOG && check->timer;
 
-    if (!check->open || in_doubt) {
+    if (!check->open || in_doubt)
         complete(task, PB_ANSWER_NONE, NULL);
-    } else if (check->prompt != PB_PROMPT_NONE) {
-        check->timer = g_timeout_add_once(GRACE_MILLISECONDS, on_no_answer, check);
-        check->returned = TRUE;
-        g_task_return_error_if_cancelled(task);
-    }
+    else if (check->prompt != PB_PROMPT_NONE)
+        g_cancellable_cancel(check->abort);
     return G_SOURCE_REMOVE;
 }
 
@@ -278,7 +274,7 @@ void pb_polkit_check_async(const PbSubject *subject, const char *action, PolkitD
 
     GTask *task = g_task_new(NULL, cancellable, callback, data);
     const Check check = {
-        .subject = polkit_system_bus_name_new(subject->bus_name),
+        .bus_name = g_strdup(subject->bus_name),
         .action = g_strdup(action),
         .details = details ? g_object_ref(details) : NULL,
         .prompt = prompt,

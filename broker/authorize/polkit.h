@@ -25,7 +25,7 @@ typedef enum {
     PB_PROMPT_KINDS,
 } PbPrompt;
 
-/* Cancelling a check that prompts fails it at once, and closes the prompt a moment later. */
+/* Cancelling a check that prompts closes the prompt, and fails the check whatever was answered. */
 void pb_polkit_check_async(const PbSubject *subject, const char *action, PolkitDetails *details,
                            PbPrompt prompt, GCancellable *cancellable, GAsyncReadyCallback callback,
                            gpointer data);

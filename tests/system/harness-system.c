@@ -21,12 +21,15 @@ static gboolean rules_are_live(const char *stamp)
     g_autoptr(PolkitSubject) subject =
         polkit_unix_process_new_for_owner(getpid(), 0, (int)pbt_account("alice")->pw_uid);
 
+    /* These calls have no time limit of their own. */
+    alarm(PBT_PATIENCE_SECONDS);
     if (!authority)
         authority = polkit_authority_get_sync(NULL, NULL);
     polkit_details_insert(details, "stamp", stamp);
     result = polkit_authority_check_authorization_sync(authority, subject, PROBE_ACTION, details,
                                                        POLKIT_CHECK_AUTHORIZATION_FLAGS_NONE, NULL,
                                                        NULL);
+    alarm(0);
     return result && polkit_authorization_result_get_is_authorized(result);
 }
 

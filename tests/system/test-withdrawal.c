@@ -1,15 +1,11 @@
-/* A prompt that is no longer wanted. polkitd 122 deadlocks if it is told so just as the prompt's
- * agent fails, so it is first given time to answer by itself. */
+/* A prompt that is no longer wanted. polkitd 122 deadlocks if it gets CancelCheckAuthorization just
+ * as the prompt's agent fails, so the broker never sends that. */
 #include "client.h"
 
 #include <signal.h>
 
 #define CANCEL "CancelCheckAuthorization"
 #define MARK PBT_SCRATCH "/ran"
-
-enum {
-    LEAST_GRACE_MICROSECONDS = G_USEC_PER_SEC,
-};
 
 static PbtProcess *overhear(const char *match)
 {
@@ -19,62 +15,56 @@ static PbtProcess *overhear(const char *match)
     return monitor;
 }
 
-/* A user's next prompt opens only when polkit is done with the last. */
-static void assert_no_early_cancel(PbtProcess *monitor, gint64 since, PbtProcess *next)
-{
-    pbt_expect(next, "Password: ");
-    g_assert_false(pbt_poll(monitor));
-    if (g_get_monotonic_time() - since < LEAST_GRACE_MICROSECONDS)
-        pbt_assert_lacks(monitor->out, CANCEL);
-}
-
-static void assert_a_killed_prompt_is_left_to_polkit(const char *user, const char *const *argv)
+static void assert_a_killed_prompt_gets_no_cancel(const char *user, const char *const *argv)
 {
     g_autoptr(PbtProcess) monitor = overhear("type=method_call,member=" CANCEL);
     g_autoptr(PbtProcess) killed = pbt_start_on_terminal(user, argv);
 
     pbt_expect(killed, "Password: ");
-    const gint64 since = g_get_monotonic_time();
     g_assert_no_errno(kill(killed->pid, SIGKILL));
 
+    /* A user's next prompt opens only when the broker is done with the last. */
     g_autoptr(PbtProcess) next = pbt_start_on_terminal(user, argv);
-    assert_no_early_cancel(monitor, since, next);
+    pbt_expect(next, "Password: ");
+    g_assert_false(pbt_poll(monitor));
+    pbt_assert_lacks(monitor->out, CANCEL);
 }
 
 static void test_a_console_is_killed_at_its_prompt(void)
 {
-    assert_a_killed_prompt_is_left_to_polkit("admin", PLANCTL("approve"));
+    assert_a_killed_prompt_gets_no_cancel("admin", PLANCTL("approve"));
 }
 
 static void test_a_requester_is_killed_at_its_prompt(void)
 {
-    assert_a_killed_prompt_is_left_to_polkit("alice", PLANCTL("run", "--root", "--", "true"));
+    assert_a_killed_prompt_gets_no_cancel("alice", PLANCTL("run", "--root", "--", "true"));
 }
 
-static void test_a_prompt_that_stays_is_closed_a_moment_later(void)
+static void test_a_prompt_is_closed_without_a_cancel(void)
 {
-    g_autoptr(PbtProcess) monitor = overhear("type=method_call,member=" CANCEL);
+    g_autoptr(PbtProcess) monitor = overhear("type=method_call");
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autoptr(PbtProcess) agent = pbt_client_start_agent(alice);
     g_autofree char *job = pbt_submit(alice, AS_ROOT(RUN("'true'")));
 
     pbt_expect(agent, "Password: ");
-    const gint64 since = g_get_monotonic_time();
     pbt_cancel(alice, job);
-    pbt_expect(monitor, CANCEL);
-    g_assert_cmpint(g_get_monotonic_time() - since, >=, LEAST_GRACE_MICROSECONDS);
+    pbt_expect(monitor, "CancelAuthentication");
+    pbt_assert_lacks(monitor->out, CANCEL);
 }
 
-static void test_an_answer_in_that_moment_does_not_count(void)
+/* The agent hears nothing while it reads a password. */
+static void test_an_answer_to_a_withdrawn_prompt_does_not_count(void)
 {
     g_autoptr(PbtClient) first = pbt_client_new("alice");
     g_autoptr(PbtClient) second = pbt_client_new("alice");
     g_autoptr(PbtProcess) agent = pbt_client_start_agent(first);
     g_autofree char *job = pbt_submit(first, AS_ROOT(RUN("'touch','" MARK "'")));
 
-    pbt_expect(agent, "Password: ");
+    PBT_WAIT_UNTIL(!pbt_poll(agent) && strstr(agent->out, "Password: "));
     g_variant_unref(pbt_call(second, job, "Ask", NULL, NULL));
-    pbt_type(agent, "admin-password\n");
+    pbt_type_password(agent, "admin");
+    pbt_expect(agent, "==== AUTHENTICATION ");
     json_object_unref(pbt_wait_for_approval(second, job, "console"));
     assert_state(job, "pending");
     g_assert_false(pbt_exists(MARK));
@@ -113,10 +103,10 @@ int main(int argc, char **argv)
             test_a_console_is_killed_at_its_prompt);
     pbt_add("/withdrawal/a-requester-is-killed-at-its-prompt",
             test_a_requester_is_killed_at_its_prompt);
-    pbt_add("/withdrawal/a-prompt-that-stays-is-closed-a-moment-later",
-            test_a_prompt_that_stays_is_closed_a_moment_later);
-    pbt_add("/withdrawal/an-answer-in-that-moment-does-not-count",
-            test_an_answer_in_that_moment_does_not_count);
+    pbt_add("/withdrawal/a-prompt-is-closed-without-a-cancel",
+            test_a_prompt_is_closed_without_a_cancel);
+    pbt_add("/withdrawal/an-answer-to-a-withdrawn-prompt-does-not-count",
+            test_an_answer_to_a_withdrawn_prompt_does_not_count);
     pbt_add("/withdrawal/a-requester-that-dies-with-its-agent-has-refused-nothing",
             test_a_requester_that_dies_with_its_agent_has_refused_nothing);
     return g_test_run();
