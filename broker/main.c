@@ -1,4 +1,5 @@
 /* planbrokerd: started by the bus as the planbroker account, and gone again when idle. */
+#include "api/feed.h"
 #include "api/listing.h"
 #include "api/methods.h"
 #include "api/signal.h"
@@ -8,6 +9,7 @@
 #include "bus/activity.h"
 #include "bus/connection.h"
 #include "execute/limits.h"
+#include "job/grants.h"
 #include "job/job.h"
 #include "job/orphans.h"
 #include "job/recovery.h"
@@ -58,6 +60,8 @@ static void stop(void)
                         "the broker stopped before anybody answered a later question; see what the "
                         "plan's steps have done before you send it again");
     }
+    pb_grants_interrupt();
+    pb_feed_sweep();
     pb_listing_wake();
     pb_signal_flush();
 
@@ -96,6 +100,7 @@ static void on_peer_left(PbPeer *peer)
         pb_waiters_drop_peer(link->data, peer);
         pb_job_note_departure(link->data, peer);
     }
+    pb_feed_sweep();
     pb_listing_wake();
 }
 
@@ -137,6 +142,7 @@ static int serve(void)
 
     /* Calls wait for the loop. */
     const gboolean usable = open_state();
+    pb_audit_listen(pb_feed_hear);
     pb_limits_sweep();
     pb_activity_on_idle(usable ? (guint)pb_registry_get_config()->idle_timeout * 1000
                                : UNUSABLE_IDLE_MILLISECONDS,

@@ -4,11 +4,12 @@ subdir('plan')
 subdir('helpers')
 
 broker_sources = files(
-  'api/cursor.c', 'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/replies.c', 'api/retry.c',
-  'api/signal.c', 'api/waiters.c',
-  'job/answer.c', 'job/approval.c', 'job/checking.c', 'job/docket.c', 'job/hearing.c', 'job/job.c',
-  'job/later.c', 'job/ledger.c', 'job/orphans.c', 'job/phase.c', 'job/proposal.c', 'job/recovery.c',
-  'job/registry.c', 'job/result.c', 'job/running.c', 'job/streams.c', 'job/weigh.c',
+  'api/cursor.c', 'api/feed.c', 'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/offer.c',
+  'api/replies.c', 'api/retry.c', 'api/session.c', 'api/signal.c', 'api/waiters.c',
+  'job/answer.c', 'job/approval.c', 'job/checking.c', 'job/docket.c', 'job/grants.c',
+  'job/hearing.c', 'job/job.c', 'job/later.c', 'job/ledger.c', 'job/orphans.c', 'job/phase.c',
+  'job/proposal.c', 'job/recovery.c', 'job/registry.c', 'job/result.c', 'job/running.c',
+  'job/streams.c', 'job/verdicts.c', 'job/weigh.c',
   'execute/closer.c', 'execute/collector.c', 'execute/command.c', 'execute/directories.c',
   'execute/feeder.c', 'execute/gatherer.c', 'execute/limits.c', 'execute/logic.c',
   'execute/opener.c', 'execute/order.c', 'execute/pipes.c', 'execute/printer.c',

@@ -184,6 +184,56 @@
       <arg name="granted" type="b" direction="out"/>
     </method>
     <!--
+      OpenSession:
+      @outcome: "opened"; "refused", if the authentication failed; or "unavailable", if a rule or
+        the configuration allows the caller no session.
+
+      Authenticates the caller for org.planbroker.approve-session. While the session lasts, Approve
+      on this connection takes no password for another user's job. It also does what Review does,
+      unless a rule denies that.
+    -->
+    <method name="OpenSession">
+      <arg name="outcome" type="s" direction="out"/>
+    </method>
+    <!--
+      GetSession:
+      @seconds: How long this connection's session lasts unless it approves or denies something; 0
+        without one.
+    -->
+    <method name="GetSession">
+      <arg name="seconds" type="u" direction="out"/>
+    </method>
+    <!--
+      CloseSession:
+
+      Ends this connection's session. It can still see and deny what it could.
+    -->
+    <method name="CloseSession"/>
+    <!--
+      ListGrants:
+      @jobs: The grants in force that the caller has, gave or may review, oldest first.
+
+      A grant is the job of a request with the member grant. Cancel revokes it.
+    -->
+    <method name="ListGrants">
+      <arg name="jobs" type="ao" direction="out"/>
+    </method>
+    <!--
+      Follow:
+      @milliseconds: The longest time to wait.
+      @news: An object with "events", and the count of those that were "missed".
+
+      Gives the audit's lines about jobs since this connection's last call; the first call begins
+      the feed. An event has time, event, job, requester_uid, message and, under a grant or about
+      one, grant. The caller gets those of their own jobs and of the grants that they gave, and
+      with review-jobs all. A message is cut after 2000 characters, 256 KiB are kept between two
+      calls, and a user can have 8 feeds.
+    -->
+    <method name="Follow">
+      <arg name="milliseconds" type="u" direction="in"/>
+      <arg name="news" type="s" direction="out"/>
+    </method>
+    <!--
       GetEscalator:
       @escalator: "sudo" or "pkexec": what starts the helpers now.
       @obstacle: A sentence that names a setting of sudo's which breaks the helpers, or "".
@@ -271,7 +321,7 @@
       Withdraws a pending job, or ends the processes of a running one. It answers at once; Wait
       tells when the job has ended. Steps of an interrupted job may still run: it then answers once
       they are gone, and the job has become cancelled. It does nothing to any other job that has
-      ended.
+      ended. On a grant it revokes that, and cancels the jobs that it has covered.
     -->
     <method name="Cancel"/>
     <!--
@@ -309,6 +359,19 @@
     -->
     <method name="Approve">
       <arg name="digest" type="s" direction="in"/>
+    </method>
+    <!--
+      OfferGrant:
+      @seconds: How long the grant is to last; 0 is the default.
+      @grant: Its job.
+
+      Requests a grant for the user of this pending job: for the plan's identities, and for plain
+      steps. It opens no dialog, and is approved like any other. Once in force, it lets this job run
+      too, if it covers it.
+    -->
+    <method name="OfferGrant">
+      <arg name="seconds" type="u" direction="in"/>
+      <arg name="grant" type="o" direction="out"/>
     </method>
     <!--
       Deny:

@@ -56,6 +56,42 @@ static gboolean check_machine(const PbPlan *plan, const PbFlow *flow, GError **e
     return TRUE;
 }
 
+static gboolean check_grant(const PbGrantTerms *grant, GError **error)
+{
+    const guint most = (guint)pb_registry_get_config()->grant_seconds;
+
+    if (grant && most == 0)
+        return pb_fail(error, PB_ERROR_ACCESS_DENIED,
+                       "grants are turned off here, by MaxGrantSeconds in planbroker.conf; send "
+                       "plans one by one");
+    return !grant || grant->seconds <= most ||
+           pb_fail(error, PB_ERROR_LIMIT_EXCEEDED,
+                   "/grant/seconds: a grant lasts at most %u s here, by MaxGrantSeconds in "
+                   "planbroker.conf; ask for less",
+                   most);
+}
+
+PbProposal *pb_intake_propose(PbRequest *request, const PbPeer *requester, gboolean is_check,
+                              GError **error)
+{
+    const PbConfig *config = pb_registry_get_config();
+    PbFacts *facts = pb_resolve(request, pb_peer_get_subject(requester).uid, config->path, error);
+    g_autoptr(PbAccount) login = pb_resolve_login(pb_peer_get_pid(requester));
+
+    if (!facts) {
+        pb_request_free(request);
+        return NULL;
+    }
+    if (login)
+        facts->login = login->uid;
+
+    g_autoptr(PbPlan) plan = pb_plan_bind(request, facts, error);
+    if (!plan || !check_grant(pb_plan_get_grant(plan), error) ||
+        !check_machine(plan, pb_plan_get_flow(plan), error) || !pb_weight_check_plan(plan, error))
+        return NULL;
+    return pb_proposal_new(plan, NULL, config->audit_text || is_check, error);
+}
+
 /* In a thread. It reads only what does not change: the configuration and the call. */
 static void prepare(gpointer data)
 {
@@ -81,16 +117,8 @@ static void prepare(gpointer data)
         return;
     }
 
-    PbFacts *facts = pb_resolve(request, uid, config->path, error);
-    g_autoptr(PbAccount) login = pb_resolve_login(pb_peer_get_pid(pb_call_get_peer(intake->call)));
-    if (facts && login)
-        facts->login = login->uid;
-
-    g_autoptr(PbPlan) plan = facts ? pb_plan_bind(g_steal_pointer(&request), facts, error) : NULL;
-    if (plan && check_machine(plan, pb_plan_get_flow(plan), error) &&
-        pb_weight_check_plan(plan, error))
-        intake->proposal =
-            pb_proposal_new(plan, NULL, config->audit_text || intake->is_check, error);
+    intake->proposal = pb_intake_propose(g_steal_pointer(&request), pb_call_get_peer(intake->call),
+                                         intake->is_check, error);
 }
 
 static void reject(PbCall *call, const GError *error)

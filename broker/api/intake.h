@@ -7,3 +7,7 @@
 void pb_intake_check(PbCall *call);
 void pb_intake_submit(PbCall *call, PbArrival arrival);
 void pb_intake_stream_with(PbCall *call);
+
+/* Binds and renders `request`, which it takes. It may hang, and is safe in a thread. */
+PbProposal *pb_intake_propose(PbRequest *request, const PbPeer *requester, gboolean is_check,
+                              GError **error);

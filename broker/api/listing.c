@@ -2,6 +2,7 @@
 
 #include "api/cursor.h"
 #include "base/names.h"
+#include "job/grants.h"
 
 typedef struct {
     PbCall *call;
@@ -39,6 +40,40 @@ static GVariant *build_jobs(PbCall *call, GError **error)
 void pb_listing_list_jobs(PbCall *call)
 {
     pb_call_answer_with(call, build_jobs);
+}
+
+static GVariant *build_grants(PbCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) grants = pb_grants_list();
+    GVariantBuilder paths = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
+
+    for (guint i = 0; i < grants->len; i++) {
+        const PbGrantName *grant = grants->pdata[i];
+
+        if (pb_peer_may_review(pb_call_get_peer(call)) ||
+            grant->giver_uid == pb_user_get_uid(pb_call_get_user(call)) ||
+            pb_job_get_user(pb_registry_find(grant->job)) == pb_call_get_user(call))
+            add_path(&paths, grant->job);
+    }
+    return g_variant_new("(ao)", &paths);
+}
+
+void pb_listing_list_grants(PbCall *call)
+{
+    pb_call_answer_with(call, build_grants);
+}
+
+gboolean pb_listing_is_gift(const PbCall *call)
+{
+    g_autoptr(GPtrArray) grants = pb_grants_list();
+
+    for (guint i = 0; i < grants->len; i++) {
+        const PbGrantName *grant = grants->pdata[i];
+
+        if (g_str_equal(grant->job, pb_call_get_job(call)))
+            return grant->giver_uid == pb_user_get_uid(pb_call_get_user(call));
+    }
+    return FALSE;
 }
 
 static GPtrArray *list_pending(const PbCall *call)

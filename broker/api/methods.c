@@ -1,9 +1,12 @@
 #include "api/methods.h"
 
+#include "api/feed.h"
 #include "api/intake.h"
 #include "api/listing.h"
+#include "api/offer.h"
 #include "api/replies.h"
 #include "api/retry.h"
+#include "api/session.h"
 #include "api/waiters.h"
 #include "base/error.h"
 #include "base/names.h"
@@ -12,8 +15,6 @@
 
 #include <signal.h>
 #include <string.h>
-
-#define REVIEW_ACTION "org.planbroker.review-jobs"
 
 enum {
     MAX_ARGUMENT_BYTES = 64 * 1024, /* for methods that take no request */
@@ -24,7 +25,7 @@ typedef enum {
     ACCESS_LISTING,   /* anyone; review-jobs widens the answer */
     ACCESS_PROMPT,    /* the same, and polkit may prompt for it */
     ACCESS_REQUESTER, /* the job's own user */
-    ACCESS_REVIEWER,  /* the job's own user, or review-jobs */
+    ACCESS_REVIEWER,  /* the job's own user, review-jobs, or whoever gave that grant */
     ACCESS_APPROVER,  /* whoever knows the digest; the approve actions decide */
 } Access;
 
@@ -189,6 +190,11 @@ static const Method BROKER_METHODS[] = {
     {"WaitPending", ACCESS_LISTING, pb_listing_wait_pending},
     {"Watch", ACCESS_LISTING, pb_listing_watch},
     {"Review", ACCESS_PROMPT, handle_review},
+    {"OpenSession", ACCESS_ANYONE, pb_session_handle_open},
+    {"CloseSession", ACCESS_ANYONE, pb_session_handle_close},
+    {"GetSession", ACCESS_ANYONE, pb_session_handle_get},
+    {"ListGrants", ACCESS_LISTING, pb_listing_list_grants},
+    {"Follow", ACCESS_LISTING, pb_feed_follow},
     {"GetEscalator", ACCESS_ANYONE, handle_get_escalator},
     {NULL},
 };
@@ -202,6 +208,7 @@ static const Method JOB_METHODS[] = {
     {"Interrupt", ACCESS_REQUESTER, handle_interrupt},
     {"Withdraw", ACCESS_REVIEWER, handle_withdraw},
     {"Deny", ACCESS_REVIEWER, handle_deny},
+    {"OfferGrant", ACCESS_REVIEWER, pb_offer_grant},
     {"Ask", ACCESS_REQUESTER, handle_ask},
     {"Approve", ACCESS_APPROVER, handle_approve},
     {NULL},
@@ -217,8 +224,9 @@ static gboolean may_call(const PbCall *call, Access access)
     case ACCESS_REQUESTER:
         return owns_job(call);
     case ACCESS_REVIEWER:
-        return owns_job(call) || (pb_peer_may_review(pb_call_get_peer(call)) &&
-                                  pb_store_find(pb_registry_get_store(), pb_call_get_job(call)));
+        return owns_job(call) || pb_listing_is_gift(call) ||
+               (pb_peer_may_review(pb_call_get_peer(call)) &&
+                pb_store_find(pb_registry_get_store(), pb_call_get_job(call)));
     case ACCESS_APPROVER:
         return pb_store_find(pb_registry_get_store(), pb_call_get_job(call)) != NULL;
     }
@@ -254,7 +262,7 @@ static void authorize(PbCall *call, const Method *method)
     if (!pb_peer_may_review(pb_call_get_peer(call)) &&
         (access == ACCESS_LISTING || access == ACCESS_PROMPT ||
          (access == ACCESS_REVIEWER && !owns_job(call))))
-        pb_polkit_check_async(&subject, REVIEW_ACTION, NULL,
+        pb_polkit_check_async(&subject, PB_REVIEW_ACTION, NULL,
                               access == ACCESS_PROMPT ? PB_PROMPT_CONSOLE : PB_PROMPT_NONE,
                               pb_peer_get_presence(pb_call_get_peer(call)), on_review_checked,
                               g_memdup2(&review, sizeof review));

@@ -20,6 +20,15 @@ static const Event FILE_OPENED = {"file-opened", "bf7f4b9ea0a5424cb1b8fd3bf23a2e
 static const Event STEP_STARTED = {"step-started", "d037e539e7bf44fd8b82b56b8fdd9b95", LOG_INFO};
 static const Event STEP_FINISHED = {"step-finished", "a400936e6b59486680911e8ecf4f02a4", LOG_INFO};
 static const Event FINISHED = {"finished", "1724131276bb41debc1ed25cd43ca1b3", LOG_NOTICE};
+static const Event SESSION_OPENED = {"session-opened", "8a41c6d07f3b4e95a2d1b7c5e9f04638",
+                                     LOG_NOTICE};
+
+static PbAuditListener listening;
+
+void pb_audit_listen(PbAuditListener listener)
+{
+    listening = listener;
+}
 
 G_GNUC_PRINTF(3, 4)
 static GString *record_new(const Event *event, const PbAuditSubject *subject, const char *format,
@@ -47,6 +56,10 @@ static GString *record_new(const Event *event, const PbAuditSubject *subject, co
     pb_journal_add_number(record, "PLANBROKER_REQUESTER_PID", subject->pid);
     if (subject->question)
         pb_journal_add_number(record, "PLANBROKER_QUESTION", subject->question);
+    pb_journal_add(record, "PLANBROKER_GRANT", subject->grant.giver ? subject->grant.job : NULL);
+    pb_journal_add(record, "PLANBROKER_GRANTED_BY", subject->grant.giver);
+    if (listening)
+        listening(event->name, subject, message->str);
     return record;
 }
 
@@ -55,6 +68,13 @@ static void add_claim(GString *record, const char *name, const char *claim)
     g_autofree char *escaped = claim ? pb_text_escape(claim) : NULL;
 
     pb_journal_add(record, name, escaped);
+}
+
+GString *pb_audit_session_opened(const PbAuditSubject *subject, guint seconds)
+{
+    return record_new(&SESSION_OPENED, subject,
+                      "uid %u opened a session, and may approve without a password for up to %u s",
+                      subject->uid, seconds);
 }
 
 GString *pb_audit_rejected(const PbAuditSubject *subject, const char *name, const char *message)
@@ -71,7 +91,8 @@ GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
 {
     const char *requester = pb_plan_get_requester(plan)->name;
     g_autofree char *summary = pb_render_summary(plan);
-    GString *record = record_new(&REQUESTED, subject, "%s asks to run %s", requester, summary);
+    GString *record = record_new(&REQUESTED, subject, "%s asks %s %s", requester,
+                                 pb_plan_get_grant(plan) ? "for" : "to run", summary);
 
     pb_journal_add(record, "PLANBROKER_REQUESTER", requester);
     pb_journal_add(record, "PLANBROKER_PLAN", rendering);
@@ -91,14 +112,14 @@ GString *pb_audit_filled(const PbAuditSubject *subject, const PbPlan *filled, co
     return record;
 }
 
-static char *name_approver(const PbRuling *ruling)
+char *pb_ruling_name_approver(const PbRuling *ruling)
 {
     if (ruling->approver && ruling->login)
         return g_strdup_printf("%s (login %s)", ruling->approver, ruling->login);
     return g_strdup(ruling->approver);
 }
 
-GString *pb_audit_decided(const PbAuditSubject *subject, const PbRuling *ruling)
+static char *tell_ruling(const PbRuling *ruling, const char *approver)
 {
     static const char *const WORDS[] = {
         [PB_AUTHORITY_ROOT] = "allowed, since root asked",
@@ -106,20 +127,30 @@ GString *pb_audit_decided(const PbAuditSubject *subject, const PbRuling *ruling)
         [PB_AUTHORITY_REMEMBERED] = "approved by an answer that polkit remembered",
         [PB_AUTHORITY_HUMAN] = "approved by a person",
     };
+
+    if (ruling->authority == PB_AUTHORITY_NONE)
+        return g_strdup_printf("will not run (%s): %s", pb_error_get_info(ruling->fault.code)->name,
+                               ruling->fault.message);
+    if (ruling->authority == PB_AUTHORITY_GRANT)
+        return g_strdup_printf("allowed by grant %s, which %s gave", ruling->grant.job,
+                               ruling->grant.giver);
+    return g_strjoin(": ", WORDS[ruling->authority], approver, NULL);
+}
+
+GString *pb_audit_decided(const PbAuditSubject *subject, const PbRuling *ruling)
+{
     const gboolean runs = ruling->authority != PB_AUTHORITY_NONE;
-    const char *code = pb_error_get_info(ruling->fault.code)->name;
-    g_autofree char *approver = name_approver(ruling);
-    GString *record =
-        runs ? record_new(&DECIDED, subject, "%s%s%s", WORDS[ruling->authority],
-                          approver ? ": " : "", approver ? approver : "")
-             : record_new(&DECIDED, subject, "will not run (%s): %s", code, ruling->fault.message);
+    g_autofree char *approver = pb_ruling_name_approver(ruling);
+    g_autofree char *words = tell_ruling(ruling, approver);
+    GString *record = record_new(&DECIDED, subject, "%s", words);
 
     pb_journal_add(record, "PLANBROKER_DECISION", runs ? "allow" : "deny");
     pb_journal_add(record, "PLANBROKER_AUTHORIZED_BY",
                    runs ? PB_AUTHORITY_NAMES[ruling->authority] : NULL);
     pb_journal_add(record, "PLANBROKER_APPROVER", approver);
     pb_journal_add(record, "PLANBROKER_APPROVER_LOGIN", ruling->login);
-    pb_journal_add(record, "PLANBROKER_ERROR", code);
+    pb_journal_add(record, "PLANBROKER_IN_SESSION", ruling->in_session ? "true" : NULL);
+    pb_journal_add(record, "PLANBROKER_ERROR", pb_error_get_info(ruling->fault.code)->name);
     return record;
 }
 

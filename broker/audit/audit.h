@@ -6,6 +6,13 @@
 #include "base/error.h"
 #include "plan/bound/plan.h"
 
+/* A grant, as records and results name it. Plain data, to be copied. */
+typedef struct {
+    const char *giver; /* interned; NULL for no grant */
+    uid_t giver_uid;
+    char job[16];
+} PbGrantName;
+
 /* What every record of a job or request repeats. */
 typedef struct {
     const char *job;    /* NULL for a rejected request */
@@ -14,6 +21,7 @@ typedef struct {
     pid_t pid;
     gboolean is_filled; /* the record is about what was filled in, not about the whole job */
     guint question;     /* a later question's number, and then `digest` is its own; or 0 */
+    PbGrantName grant;  /* the one that has covered the job, or that the job is */
 } PbAuditSubject;
 
 /* What was decided about a job: an authority by which it runs, or a fault by which it ends. */
@@ -22,6 +30,9 @@ typedef struct {
     PbFault fault;
     const char *approver; /* who answered, where known */
     const char *login;    /* the login behind the approver, where it is another account */
+    uid_t approver_uid;
+    gboolean in_session; /* the approver typed no password for this */
+    PbGrantName grant;   /* with PB_AUTHORITY_GRANT */
 } PbRuling;
 
 typedef struct {
@@ -31,6 +42,16 @@ typedef struct {
     const char *message; /* or NULL */
 } PbAuditEnd;
 
+/* Hears of each record as it is built. */
+typedef void (*PbAuditListener)(const char *event, const PbAuditSubject *subject,
+                                const char *message);
+void pb_audit_listen(PbAuditListener listener);
+
+/* With the login behind the approver, or NULL where the ruling names nobody. */
+char *pb_ruling_name_approver(const PbRuling *ruling);
+
+/* The subject is the approver. */
+GString *pb_audit_session_opened(const PbAuditSubject *subject, guint seconds);
 GString *pb_audit_rejected(const PbAuditSubject *subject, const char *name, const char *message);
 GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
                             const char *rendering);

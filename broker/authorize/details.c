@@ -1,6 +1,8 @@
 #include "authorize/details.h"
 
 #include "base/text.h"
+#include "plan/bound/scope.h"
+#include "plan/language/bounds.h"
 
 #include <string.h>
 #include <systemd/sd-login.h>
@@ -241,11 +243,39 @@ static void add_message(PolkitDetails *details, uid_t requester, const char *mes
     }
 }
 
-PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,
-                                       const char *digest, const char *message)
+/* Takes `users`, which are names. */
+static PolkitDetails *describe_question(const char *requester, GPtrArray *users, PbFlags flags,
+                                        guint timeout)
 {
-    g_autoptr(GPtrArray) users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     PolkitDetails *details = polkit_details_new();
+
+    polkit_details_insert(details, "requester", requester);
+    take(details, "users", g_strjoinv(" ", (char **)users->pdata));
+    take(details, "flags", pb_flags_join(flags, " "));
+    add_number(details, "timeout", timeout);
+    g_ptr_array_unref(users);
+    return details;
+}
+
+PolkitDetails *pb_details_for_grant(const PbPlan *plan)
+{
+    const guint seconds = pb_plan_get_grant(plan)->seconds;
+    g_autoptr(GPtrArray) accounts = pb_scope_list_accounts(plan);
+    GPtrArray *users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+
+    for (guint i = 0; i < accounts->len; i++)
+        add_user(users, accounts->pdata[i]);
+
+    PolkitDetails *details =
+        describe_question(pb_plan_get_requester(plan)->name, users, pb_scope_get_flags(plan),
+                          seconds + PB_DEFAULT_TIMEOUT_SECONDS);
+    add_number(details, "seconds", seconds);
+    return details;
+}
+
+static PolkitDetails *describe_plan(const PbPlan *plan, const PbSequel *sequel)
+{
+    GPtrArray *users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     PbFlags flags = 0;
 
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
@@ -256,11 +286,17 @@ PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *seque
         add_user(users, pb_plan_get_file(plan, i)->account);
     for (guint i = 0; sequel && i < pb_plan_count_steps(sequel->filled); i++)
         flags |= pb_plan_get_step(sequel->filled, i)->flags;
+    return describe_question(pb_plan_get_requester(plan)->name, users, flags,
+                             pb_plan_get_options(plan)->timeout);
+}
+
+PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,
+                                       const char *digest, const char *message)
+{
+    PolkitDetails *details =
+        pb_plan_get_grant(plan) ? pb_details_for_grant(plan) : describe_plan(plan, sequel);
+
     add_number(details, "question", sequel ? sequel->question : 0);
-    polkit_details_insert(details, "requester", pb_plan_get_requester(plan)->name);
-    take(details, "users", g_strjoinv(" ", (char **)users->pdata));
-    take(details, "flags", pb_flags_join(flags, " "));
-    add_number(details, "timeout", pb_plan_get_options(plan)->timeout);
     polkit_details_insert(details, "digest", digest);
     add_message(details, pb_plan_get_requester(plan)->uid, message);
     return details;

@@ -15,6 +15,9 @@ PolkitDetails *pb_details_for_workspace(const PbStep *step);
 /* Printing and working out values, for a whole plan. It is described as a file operation. */
 PolkitDetails *pb_details_for_computing(const PbPlan *plan);
 
+/* A request for a grant, as the widest plan that it would cover. */
+PolkitDetails *pb_details_for_grant(const PbPlan *plan);
+
 /* `sequel` is NULL for a first question. */
 PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,
                                        const char *digest, const char *message);

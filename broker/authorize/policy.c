@@ -12,10 +12,11 @@ const char *const PB_ACTION_IDS[] = {
     "org.planbroker.run-as-root",   "org.planbroker.run-as-user", "org.planbroker.run-as-self",
     "org.planbroker.run-sandboxed", "org.planbroker.run-opaque",  "org.planbroker.run-background",
     "org.planbroker.read-file",     "org.planbroker.write-file",  "org.planbroker.list-names",
+    "org.planbroker.grant",
 };
 
 typedef struct {
-    const PbStep *step; /* one of these two, or neither for computing */
+    const PbStep *step; /* one of these two, or neither for computing or a grant */
     const PbFile *file;
     PbAction action;
     PbVerdict *verdict;
@@ -124,6 +125,8 @@ static void add_file_checks(GArray *checks, Check check)
 
 static PolkitDetails *build_details(const PbPlan *plan, const Check *check)
 {
+    if (check->action == PB_ACTION_GRANT)
+        return pb_details_for_grant(plan);
     if (!check->file && !check->step)
         return pb_details_for_computing(plan);
     if (check->file)
@@ -177,7 +180,9 @@ static void count_verdict(PbPolicy *policy, const PbVerdict *verdict, gboolean i
 
 void pb_policy_sum_up(PbPolicy *policy, const PbPlan *plan)
 {
-    policy->decision = policy->at_once = MAX(PB_DECISION_ALLOW, policy->computing.decision);
+    policy->decision = policy->at_once =
+        MAX(pb_plan_get_grant(plan) ? PB_DECISION_ASK : PB_DECISION_ALLOW,
+            MAX(policy->computing.decision, policy->granting.decision));
     for (guint i = 0; i < pb_plan_count_steps(plan); i++)
         count_verdict(policy, &policy->steps[i], pb_step_is_deferred(pb_plan_get_step(plan, i)));
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
@@ -250,6 +255,8 @@ void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable 
                         (Check){.file = pb_plan_get_file(plan, i), .verdict = &policy->files[i]});
     if (pb_plan_get_compiled(plan)->computes)
         add_check(survey.checks, (Check){.verdict = &policy->computing}, PB_ACTION_RUN_AS_SELF);
+    if (pb_plan_get_grant(plan))
+        add_check(survey.checks, (Check){.verdict = &policy->granting}, PB_ACTION_GRANT);
     g_task_set_task_data(task, g_memdup2(&survey, sizeof survey), survey_free);
     continue_survey(task);
 }
@@ -302,5 +309,8 @@ char *pb_policy_explain_denial(const PbPolicy *policy, const PbPlan *plan)
         if (policy->files[i].decision == PB_DECISION_DENY)
             return explain(what, file->account, &policy->files[i]);
     }
+    if (pb_plan_get_grant(plan))
+        return g_strdup_printf("policy denies this grant (%s); send plans one by one instead",
+                               PB_ACTION_IDS[PB_ACTION_GRANT]);
     return explain("working out values", pb_plan_get_requester(plan), &policy->computing);
 }

@@ -20,6 +20,7 @@ typedef enum {
     PB_ACTION_READ_FILE,
     PB_ACTION_WRITE_FILE,
     PB_ACTION_LIST_NAMES,
+    PB_ACTION_GRANT,
     PB_ACTION_COUNT,
 } PbAction;
 
@@ -36,6 +37,7 @@ typedef struct {
     PbVerdict *steps;
     PbVerdict *files;
     PbVerdict computing; /* the steps that only compute have copies of it */
+    PbVerdict granting;  /* of a request for a grant, which no rule here lets through unasked */
 } PbPolicy;
 
 void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable *cancellable,

@@ -4,19 +4,32 @@
 #include "plan/show/dialog.h"
 
 struct PbQuestion {
-    PolkitDetails *details;
+    /* PolkitDetails. A grant has one more for each of its identities, so that a rule about the
+     * plans of exactly that one holds for it. */
+    GPtrArray *details;
     uid_t requester;
     gboolean escalated;
+    gboolean is_grant;
     gboolean fits;
 };
 
 typedef struct {
+    const char *action;
     PolkitDetails *details;
+} Gate;
+
+/* Every gate is tried without a prompt: only so can a rule's answer be told from a person's. Any
+ * "no" closes the question. The first gate that wants a password then gets the one prompt. */
+typedef struct {
+    GPtrArray *details;
     char *bus_name;
     uid_t uid;
-    const char *action;
+    GArray *gates;
+    guint next;
+    const Gate *challenger;
+    gboolean remembered;
+    gboolean has_session;
     PbPrompt prompt;
-    gboolean prompted;
 } Asking;
 
 static gboolean has_escalation(const PbPlan *plan)
@@ -40,6 +53,7 @@ PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const Pb
                             const char *digest)
 {
     const PbPlan *checked = sequel ? sequel->filled : plan;
+    const PbGrantTerms *grant = pb_plan_get_grant(plan);
     /* The requester's own password does not change what an approver saw go to another identity. */
     const gboolean guards_input = sequel && has_escalation(plan);
     /* An input's text has the number of the next step, of which there may be none. */
@@ -66,14 +80,23 @@ PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const Pb
 
     g_autofree char *message =
         pb_dialog_render(plan, &(PbNeeds){steps, files, sequel}, &question->fits);
-    question->details = pb_details_for_question(plan, sequel, digest, message);
+    question->details = g_ptr_array_new_with_free_func(g_object_unref);
+    g_ptr_array_add(question->details, pb_details_for_question(plan, sequel, digest, message));
+    for (gsize i = 0; grant && grant->users[i]; i++) {
+        PolkitDetails *single = pb_details_for_question(plan, NULL, digest, message);
+
+        polkit_details_insert(single, "users", grant->users[i]);
+        g_ptr_array_add(question->details, single);
+    }
+    question->is_grant = grant != NULL;
+    question->escalated |= question->is_grant;
     question->requester = pb_plan_get_requester(plan)->uid;
     return question;
 }
 
 void pb_question_free(PbQuestion *question)
 {
-    g_object_unref(question->details);
+    g_ptr_array_unref(question->details);
     g_free(question);
 }
 
@@ -90,77 +113,131 @@ static const char *choose_action(const PbQuestion *question, uid_t answerer)
     return question->escalated ? "org.planbroker.approve-plan" : "org.planbroker.approve-own-plan";
 }
 
-static void on_answer(GObject *source, GAsyncResult *result, gpointer data);
-
-static void check(GTask *task, PbPrompt prompt)
+static void check(GTask *task, Gate gate, PbPrompt prompt, GAsyncReadyCallback callback)
 {
     const Asking *asking = g_task_get_task_data(task);
 
-    pb_polkit_check_async(&(PbSubject){asking->bus_name, asking->uid}, asking->action,
-                          asking->details, prompt, g_task_get_cancellable(task), on_answer,
-                          g_object_ref(task));
+    pb_polkit_check_async(&(PbSubject){asking->bus_name, asking->uid}, gate.action, gate.details,
+                          prompt, g_task_get_cancellable(task), callback, g_object_ref(task));
 }
 
-static PbResponse to_response(PbAnswer answer, gboolean prompted)
+/* PB_ANSWER_NONE if polkit failed, which ends the task. */
+static PbAnswer take_answer(GTask *task, GAsyncResult *result)
 {
-    switch (answer) {
-    case PB_ANSWER_YES:
-        return prompted ? PB_RESPONSE_HUMAN : PB_RESPONSE_RULE;
-    case PB_ANSWER_REMEMBERED:
-        /* The answer that starts polkit's cache is still a person's. */
-        return prompted ? PB_RESPONSE_HUMAN : PB_RESPONSE_REMEMBERED;
-    case PB_ANSWER_CHALLENGE:
-        return prompted ? PB_RESPONSE_NO_AGENT : PB_RESPONSE_TOO_LONG;
-    case PB_ANSWER_NO:
-        return prompted ? PB_RESPONSE_REFUSED : PB_RESPONSE_CLOSED;
-    case PB_ANSWER_NONE:
-        break;
-    }
-    return PB_RESPONSE_ERROR;
-}
-
-/* A check without a prompt goes first: only so can a rule's answer be told from a person's. */
-static void on_answer(GObject *source, GAsyncResult *result, gpointer data)
-{
-    g_autoptr(GTask) task = data;
-    Asking *asking = g_task_get_task_data(task);
     GError *error = NULL;
     const PbAnswer answer = pb_polkit_check_finish(result, &error);
 
-    if (error) {
+    if (error)
         g_task_return_error(task, error);
-    } else if (answer == PB_ANSWER_CHALLENGE && !asking->prompted &&
-               asking->prompt != PB_PROMPT_NONE) {
-        asking->prompted = TRUE;
-        check(task, asking->prompt);
-    } else {
-        g_task_return_int(task, to_response(answer, asking->prompted));
-    }
+    return answer;
+}
+
+static void on_prompted(GObject *source, GAsyncResult *result, gpointer data)
+{
+    static const PbResponse RESPONSES[] = {
+        [PB_ANSWER_YES] = PB_RESPONSE_HUMAN,
+        /* The answer that starts polkit's cache is still a person's. */
+        [PB_ANSWER_REMEMBERED] = PB_RESPONSE_HUMAN,
+        [PB_ANSWER_CHALLENGE] = PB_RESPONSE_NO_AGENT,
+        [PB_ANSWER_NO] = PB_RESPONSE_REFUSED,
+    };
+    g_autoptr(GTask) task = data;
+    const PbAnswer answer = take_answer(task, result);
+
+    if (answer != PB_ANSWER_NONE)
+        g_task_return_int(task, RESPONSES[answer]);
+}
+
+static void ask_for_password(GTask *task)
+{
+    const Asking *asking = g_task_get_task_data(task);
+
+    if (asking->prompt == PB_PROMPT_NONE)
+        g_task_return_int(task, PB_RESPONSE_TOO_LONG);
+    else
+        check(task, *asking->challenger, asking->prompt, on_prompted);
+}
+
+/* A rule may keep a session from covering this question. */
+static void on_session_checked(GObject *source, GAsyncResult *result, gpointer data)
+{
+    g_autoptr(GTask) task = data;
+    const PbAnswer answer = take_answer(task, result);
+
+    if (answer == PB_ANSWER_NO)
+        ask_for_password(task);
+    else if (answer != PB_ANSWER_NONE)
+        g_task_return_int(task, PB_RESPONSE_SESSION);
+}
+
+static void on_gate_tried(GObject *source, GAsyncResult *result, gpointer data)
+{
+    g_autoptr(GTask) task = data;
+    Asking *asking = g_task_get_task_data(task);
+    const PbAnswer answer = take_answer(task, result);
+    const Gate *gate = &g_array_index(asking->gates, Gate, asking->next++);
+
+    if (answer == PB_ANSWER_NONE)
+        return;
+    asking->remembered |= answer == PB_ANSWER_REMEMBERED;
+    if (answer == PB_ANSWER_CHALLENGE && !asking->challenger)
+        asking->challenger = gate;
+    if (answer == PB_ANSWER_NO)
+        g_task_return_int(task, PB_RESPONSE_CLOSED);
+    else if (asking->next < asking->gates->len)
+        check(task, gate[1], PB_PROMPT_NONE, on_gate_tried);
+    else if (!asking->challenger)
+        g_task_return_int(task, asking->remembered ? PB_RESPONSE_REMEMBERED : PB_RESPONSE_RULE);
+    else if (asking->has_session)
+        check(task, (Gate){PB_SESSION_ACTION, asking->details->pdata[0]}, PB_PROMPT_NONE,
+              on_session_checked);
+    else
+        ask_for_password(task);
 }
 
 static void asking_free(gpointer data)
 {
     Asking *asking = data;
 
-    g_object_unref(asking->details);
+    g_ptr_array_unref(asking->details);
+    g_array_unref(asking->gates);
     g_free(asking->bus_name);
     g_free(asking);
 }
 
-void pb_question_ask_async(const PbQuestion *question, const PbSubject *subject, PbPrompt prompt,
+/* Whoever may not approve a plan cannot give a grant that would cover it. */
+static GArray *list_gates(const PbQuestion *question, uid_t answerer)
+{
+    const Gate granting = {PB_ACTION_IDS[PB_ACTION_GRANT], question->details->pdata[0]};
+    GArray *gates = g_array_new(FALSE, FALSE, sizeof(Gate));
+
+    if (question->is_grant)
+        g_array_append_val(gates, granting);
+    for (guint i = 0; i < question->details->len; i++) {
+        const Gate approving = {choose_action(question, answerer), question->details->pdata[i]};
+
+        g_array_append_val(gates, approving);
+    }
+    return gates;
+}
+
+void pb_question_ask_async(const PbQuestion *question, const PbPeer *answerer, PbPrompt prompt,
                            GCancellable *cancellable, GAsyncReadyCallback callback, gpointer data)
 {
     g_autoptr(GTask) task = g_task_new(NULL, cancellable, callback, data);
+    const PbSubject subject = pb_peer_get_subject(answerer);
     const Asking asking = {
-        .details = g_object_ref(question->details),
-        .bus_name = g_strdup(subject->bus_name),
-        .uid = subject->uid,
-        .action = choose_action(question, subject->uid),
+        .details = g_ptr_array_ref(question->details),
+        .bus_name = g_strdup(subject.bus_name),
+        .uid = subject.uid,
+        .gates = list_gates(question, subject.uid),
+        .has_session =
+            subject.uid != question->requester && pb_peer_count_session_seconds(answerer) > 0,
         .prompt = prompt == PB_PROMPT_DIALOG && !question->fits ? PB_PROMPT_NONE : prompt,
     };
 
     g_task_set_task_data(task, g_memdup2(&asking, sizeof asking), asking_free);
-    check(task, PB_PROMPT_NONE);
+    check(task, g_array_index(asking.gates, Gate, 0), PB_PROMPT_NONE, on_gate_tried);
 }
 
 PbResponse pb_question_ask_finish(GAsyncResult *result, GError **error)
@@ -178,6 +255,7 @@ PbAuthority pb_response_get_authority(PbResponse response)
     case PB_RESPONSE_REMEMBERED:
         return PB_AUTHORITY_REMEMBERED;
     case PB_RESPONSE_HUMAN:
+    case PB_RESPONSE_SESSION:
         return PB_AUTHORITY_HUMAN;
     case PB_RESPONSE_ERROR:
     case PB_RESPONSE_REFUSED:

@@ -33,11 +33,12 @@ typedef enum {
     PB_DECISION_DENY,
 } PbDecision;
 
-/* Why a job may run. */
+/* Why a job may run. A job with several rulings has their maximum. */
 typedef enum {
     PB_AUTHORITY_NONE,
     PB_AUTHORITY_ROOT, /* root asked */
     PB_AUTHORITY_RULE,
+    PB_AUTHORITY_GRANT,
     PB_AUTHORITY_REMEMBERED,
     PB_AUTHORITY_HUMAN,
 } PbAuthority;
@@ -50,6 +51,12 @@ typedef enum {
     PB_DIALOG_POLICY,
     PB_DIALOG_REQUESTER_LEFT,
 } PbDialogState;
+
+typedef enum {
+    PB_SESSION_OPENED,
+    PB_SESSION_REFUSED,     /* the authentication failed, or was dismissed */
+    PB_SESSION_UNAVAILABLE, /* by a rule or the configuration, so nobody was prompted */
+} PbSessionOutcome;
 
 typedef enum {
     PB_STDOUT,
@@ -68,6 +75,7 @@ extern const char *const PB_STEP_STATE_NAMES[];
 extern const char *const PB_DECISION_NAMES[];
 extern const char *const PB_AUTHORITY_NAMES[];
 extern const char *const PB_DIALOG_STATE_NAMES[];
+extern const char *const PB_SESSION_OUTCOME_NAMES[];
 extern const char *const PB_STREAM_NAMES[];
 extern const char *const PB_TOPIC_NAMES[]; /* one for each bit */
 

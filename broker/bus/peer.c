@@ -1,5 +1,6 @@
 #include "bus/peer.h"
 
+#include "base/clock.h"
 #include "common/cleanup.h"
 
 #include <poll.h>
@@ -12,6 +13,9 @@ struct PbPeer {
     pid_t pid;
     GCancellable *presence;
     gboolean may_review;
+    guint64 session_idle_seconds;
+    gint64 session_ends; /* these two by pb_clock_now() */
+    gint64 session_limit;
 };
 
 PbPeer *pb_peer_new(GDBusConnection *bus, const char *name, uid_t uid, pid_t pid)
@@ -86,4 +90,24 @@ gboolean pb_peer_may_review(const PbPeer *peer)
 void pb_peer_allow_review(PbPeer *peer)
 {
     peer->may_review = TRUE;
+}
+
+void pb_peer_open_session(PbPeer *peer, guint64 idle_seconds, guint64 most_seconds)
+{
+    peer->session_idle_seconds = idle_seconds;
+    peer->session_ends = peer->session_limit = pb_clock_in(most_seconds);
+    pb_peer_use_session(peer);
+}
+
+void pb_peer_use_session(PbPeer *peer)
+{
+    const gint64 idle_end = pb_clock_in(peer->session_idle_seconds);
+
+    if (pb_peer_count_session_seconds(peer) > 0)
+        peer->session_ends = MIN(idle_end, peer->session_limit);
+}
+
+guint pb_peer_count_session_seconds(const PbPeer *peer)
+{
+    return pb_clock_count_seconds_until(peer->session_ends);
 }

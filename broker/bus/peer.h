@@ -32,3 +32,10 @@ gboolean pb_peer_is_gone(const PbPeer *peer);
 /* Whether polkit has let it see other users' jobs. That lasts as long as it stays. */
 gboolean pb_peer_may_review(const PbPeer *peer);
 void pb_peer_allow_review(PbPeer *peer);
+
+/* A console's session. It ends `idle_seconds` after its last use, and after `most_seconds` in all.
+ * Opening one for no time ends it now. */
+void pb_peer_open_session(PbPeer *peer, guint64 idle_seconds, guint64 most_seconds);
+void pb_peer_use_session(PbPeer *peer);
+/* 0 without a session. */
+guint pb_peer_count_session_seconds(const PbPeer *peer);

@@ -15,6 +15,7 @@
 
 enum {
     MOST_COUNT = 1000000,
+    MOST_SESSION_SECONDS = 8 * 3600,
 };
 
 typedef struct Key Key;
@@ -124,6 +125,10 @@ static const Key KEYS[] = {
     {"SecretEnvironment", "", read_secrets},
     {"AuditText", "false", read_audit_text},
     {"ApprovalTimeout", "300", NUMBER(approval_timeout), 1, PB_MAX_TIMEOUT_SECONDS},
+    {"SessionIdleSeconds", "900", NUMBER(session_idle_seconds), 1, MOST_SESSION_SECONDS},
+    {"MaxSessionSeconds", "28800", NUMBER(session_seconds), 0, MOST_SESSION_SECONDS},
+    {"MaxGrantSeconds", "28800", NUMBER(grant_seconds), 0, PB_MAX_GRANT_SECONDS},
+    {"GrantGraceSeconds", "3600", NUMBER(grace_seconds), 0, PB_DEFAULT_TIMEOUT_SECONDS},
     {"IdleTimeout", "60", NUMBER(idle_timeout), 1, PB_MAX_TIMEOUT_SECONDS},
     {"MaxJobsPerUser", "64", NUMBER(jobs_per_user), 1, MOST_COUNT},
     {"MaxPendingPerUser", "8", NUMBER(pending_per_user), 1, MOST_COUNT},

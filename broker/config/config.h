@@ -11,6 +11,10 @@ typedef struct {
     char **environment; /* AllowEnvironment, and SecretEnvironment behind PB_SECRET_MARK */
     gboolean audit_text;
     guint64 approval_timeout;
+    guint64 session_idle_seconds;
+    guint64 session_seconds; /* these two are 0 where there are none */
+    guint64 grant_seconds;
+    guint64 grace_seconds;
     guint64 idle_timeout;
     guint64 jobs_per_user;
     guint64 pending_per_user;

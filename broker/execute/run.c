@@ -44,7 +44,6 @@ void pb_run_pause(PbRun *run, gboolean paused)
 
 PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpointer data)
 {
-    const guint timeout = pb_plan_get_options(setup->plan)->timeout;
     PbRun *run = g_new0(PbRun, 1);
 
     run->site = (PbSite){
@@ -66,7 +65,7 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
     run->null = open("/dev/null", O_RDWR | O_CLOEXEC);
     run->values = pb_values_new();
     run->began = pb_site_get_time(&run->site);
-    run->deadline = run->began + timeout * G_TIME_SPAN_SECOND;
+    run->deadline = run->began + setup->seconds * G_TIME_SPAN_SECOND;
     pb_run_pause(run, FALSE);
 
     const PbPlace place = {

@@ -29,6 +29,7 @@ typedef struct {
     const char *job;
     const PbPlan *plan;
     PbRunSettings settings;
+    guint seconds;       /* until its deadline */
     int requester_input; /* or -1 */
     int outputs[2];      /* the writing ends of the job's output */
     int drains[2];       /* and the reading ends */

@@ -12,6 +12,7 @@ typedef struct {
     char *reason; /* Deny's; NULL for Approve */
     gboolean is_own;
     PbAuthority authority;
+    gboolean in_session;
     PbAccount *account;
     PbAccount *login;
     GCancellable *cancellable; /* the job was decided, or the caller left */
@@ -102,11 +103,15 @@ static void deliver(gpointer data)
     const PbRuling ruling = {answer->authority,
                              {refusal ? PB_ERROR_APPROVAL_REFUSED : PB_ERROR_NONE, refusal},
                              name,
-                             login};
+                             login,
+                             get_uid(answer),
+                             answer->in_session};
     const gboolean counts = !g_cancellable_is_cancelled(answer->ballot.open);
 
-    if (counts)
+    if (counts) {
+        pb_peer_use_session(pb_call_get_peer(answer->call));
         answer->ballot.deliver(&ruling, answer->ballot.data);
+    }
     answer_finish(answer, counts ? NULL : "too late");
 }
 
@@ -131,6 +136,8 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer data)
     case PB_RESPONSE_RULE:
     case PB_RESPONSE_REMEMBERED:
     case PB_RESPONSE_HUMAN:
+    case PB_RESPONSE_SESSION:
+        answer->in_session = response == PB_RESPONSE_SESSION;
         /* Where a rule spares somebody else the password, the "yes" is still theirs. */
         answer->authority = response == PB_RESPONSE_RULE && !answer->is_own
                                 ? PB_AUTHORITY_HUMAN
@@ -158,12 +165,11 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer data)
 void pb_answer_approve(PbCall *call, const PbQuestion *question, const PbUser *requester,
                        const PbBallot *ballot)
 {
-    const PbSubject subject = pb_peer_get_subject(pb_call_get_peer(call));
     Answer *answer = answer_new(call, NULL, ballot);
 
     answer->is_own = pb_call_get_user(call) == requester;
-    pb_question_ask_async(question, &subject, PB_PROMPT_CONSOLE, answer->cancellable, on_response,
-                          answer);
+    pb_question_ask_async(question, pb_call_get_peer(call), PB_PROMPT_CONSOLE, answer->cancellable,
+                          on_response, answer);
 }
 
 void pb_answer_deny(PbCall *call, const char *reason, const PbBallot *ballot)

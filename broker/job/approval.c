@@ -1,11 +1,13 @@
 #include "job/approval.h"
 
 #include "job/registry.h"
+#include "job/weigh.h"
 
 struct PbApproval {
     const PbApprovalEvents *events;
     gpointer data;
     const PbProposal *proposal;
+    const PbPolicy *policy;
     PbQuestion *question;
     PbPeer *requester;
     PbBallot ballot;
@@ -65,6 +67,7 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer approval
     case PB_RESPONSE_REFUSED:
         rule(&REFUSED, approval);
         break;
+    case PB_RESPONSE_SESSION: /* never for a requester */
     case PB_RESPONSE_CLOSED:
         move_dialog(approval, PB_DIALOG_POLICY);
         break;
@@ -80,13 +83,15 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer approval
 
 void pb_approval_ask(PbApproval *approval, PbPeer *requester)
 {
-    const PbSubject subject = pb_peer_get_subject(requester);
-
     if (approval->dialog && requester == approval->requester && !pb_peer_has_left(requester))
         return;
     pb_peer_ref(requester);
     pb_peer_unref(approval->requester);
     approval->requester = requester;
+    if (pb_proposal_is_offer(approval->proposal)) {
+        move_dialog(approval, PB_DIALOG_POLICY);
+        return;
+    }
     if (pb_peer_has_left(requester)) {
         move_dialog(approval, PB_DIALOG_REQUESTER_LEFT);
         return;
@@ -94,7 +99,7 @@ void pb_approval_ask(PbApproval *approval, PbPeer *requester)
     move_dialog(approval,
                 pb_question_fits_dialog(approval->question) ? PB_DIALOG_OPEN : PB_DIALOG_TOO_LONG);
     approval->dialog = g_cancellable_new();
-    pb_question_ask_async(approval->question, &subject, PB_PROMPT_DIALOG, approval->dialog,
+    pb_question_ask_async(approval->question, requester, PB_PROMPT_DIALOG, approval->dialog,
                           on_response, approval);
 }
 
@@ -120,6 +125,7 @@ PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy
         .events = events,
         .data = data,
         .proposal = proposal,
+        .policy = policy,
         .question =
             pb_question_new(pb_proposal_get_plan(proposal), pb_proposal_get_sequel(proposal),
                             policy, pb_proposal_get_digest(proposal)),
@@ -145,6 +151,16 @@ void pb_approval_end(PbApproval *approval)
     pb_peer_unref(approval->requester);
     pb_question_free(approval->question);
     g_free(approval);
+}
+
+void pb_approval_weigh_again(PbApproval *approval, PbCover *cover)
+{
+    g_auto(PbBalance) balance = pb_weigh(pb_proposal_get_checked(approval->proposal),
+                                         &(PbCheckReport){approval->policy}, cover);
+    const PbRuling ruling = pb_balance_to_ruling(&balance);
+
+    if (balance.authority == PB_AUTHORITY_GRANT)
+        rule(&ruling, approval);
 }
 
 void pb_approval_approve(PbApproval *approval, PbCall *call, const char *digest)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "job/answer.h"
+#include "job/grants.h"
 #include "job/proposal.h"
 
 typedef struct PbApproval PbApproval;
@@ -14,7 +15,8 @@ typedef struct {
     void (*ruled)(const PbRuling *ruling, gpointer data);
 } PbApprovalEvents;
 
-/* Borrows `proposal`, and reports the dialog's first state before it returns. */
+/* Borrows `proposal` and `policy`, and reports the dialog's first state before it returns. A
+ * question that an approver has raised opens no dialog. */
 PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy, PbPeer *requester,
                               const PbApprovalEvents *events, gpointer data);
 
@@ -23,6 +25,9 @@ void pb_approval_end(PbApproval *approval);
 
 /* Puts the question to `requester`, a connection of the same user, unless its dialog is open. */
 void pb_approval_ask(PbApproval *approval, PbPeer *requester);
+
+/* Rules that it may run, if a grant covers it by now. */
+void pb_approval_weigh_again(PbApproval *approval, PbCover *cover);
 
 /* These two take the call. */
 void pb_approval_approve(PbApproval *approval, PbCall *call, const char *digest);

@@ -159,7 +159,7 @@ static void stop_waiting(PbHearing *hearing)
 
 static void record_ruling(PbHearing *hearing, const PbRuling *ruling, PbJournalHandler handler)
 {
-    if (hearing->approval)
+    if (hearing->approval || ruling->authority == PB_AUTHORITY_GRANT)
         pb_result_note_answer(hearing->parts.result, ruling);
     stop_waiting(hearing);
     pb_ledger_record_later_ruling(hearing->parts.ledger, hearing->proposal, ruling, handler,
@@ -287,7 +287,8 @@ static void weigh(PbHearing *hearing, const GError *error)
 
     if (!hearing->docket->policy || hearing->docket->policy->decision == PB_DECISION_DENY)
         narrow_again(hearing);
-    *balance = pb_weigh(hearing->docket->plan, &(PbCheckReport){hearing->docket->policy, error});
+    *balance = pb_weigh(hearing->docket->plan, &(PbCheckReport){hearing->docket->policy, error},
+                        hearing->parts.cover);
     if (balance->event == PB_EVENT_NEEDS_PERSON && (obstacle = find_obstacle(hearing)))
         *balance = (PbBalance){PB_EVENT_TURNED_DOWN, .code = PB_ERROR_APPROVAL_REQUIRED, obstacle};
     if (balance->event == PB_EVENT_NEEDS_PERSON) {

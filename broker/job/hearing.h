@@ -27,6 +27,7 @@ typedef struct {
     PbGrounds *grounds;
     PbLedger *ledger;
     PbResult *result;
+    PbCover *cover;
 } PbHearingParts;
 
 /* Takes `fillings`. Without `may_ask` it waits for nobody. */

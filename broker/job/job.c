@@ -3,6 +3,7 @@
  * - run() is the only caller of pb_running_begin(), and advance() the only caller of run().
  * - advance() calls it only on PB_MOVE_RUN, which phase.c gives for two events.
  * - weigh() alone sends the first, ALLOWED; on_ruled() alone sends the second, APPROVED.
+ * - A grant counts only through pb_weigh(): at once, or when one comes while the job waits.
  *
  * A template is decided in the same way once the run has filled it in: see hearing.h. */
 #include "job/job.h"
@@ -23,6 +24,7 @@ struct PbJob {
     PbPeer *requester; /* a retry takes its place */
     Round round;
     PbGrounds grounds;
+    PbCover *cover;
     gboolean is_pending; /* it is listed as waiting for a person */
     PbRunning *running;
     int stop_signal; /* or 0 for the usual one */
@@ -105,12 +107,13 @@ static gboolean keep_preview(PbJob *job, const PbPolicy *policy, GError **error)
 static void weigh(const PbCheckReport *report, gpointer data)
 {
     PbJob *job = data;
-    g_auto(PbBalance) balance = pb_weigh(job->grounds.plan, report);
-    const PbRuling ruling = pb_balance_to_ruling(&balance);
     g_autoptr(GError) store_error = NULL;
 
     if (report->policy)
         job->grounds.policy = pb_policy_copy(report->policy, job->grounds.plan);
+
+    g_auto(PbBalance) balance = pb_weigh(job->grounds.plan, report, job->cover);
+    const PbRuling ruling = pb_balance_to_ruling(&balance);
     if (!keep_preview(job, report->policy, &store_error))
         pb_job_turn_down(job, PB_ERROR_STORE_FAILED, store_error->message);
     else if (!report->policy && pb_peer_has_left(job->requester))
@@ -146,9 +149,23 @@ static void on_input_cut(gpointer job)
                 "have done before you send it again");
 }
 
+static void on_grant_offered(gpointer data)
+{
+    PbJob *job = data;
+
+    if (get_approval(job))
+        pb_approval_weigh_again(get_approval(job), job->cover);
+}
+
+static void on_fault(const PbFault *fault, gpointer job)
+{
+    pb_job_stop(job, fault->code, fault->message);
+}
+
 PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GError **error)
 {
     static const PbStreamEvents STREAM_EVENTS = {on_output, on_input_cut};
+    static const PbCoverEvents COVER_EVENTS = {on_grant_offered, on_fault};
     PbLedger *ledger = pb_ledger_open(requester, proposal, key, error);
 
     if (!ledger)
@@ -166,6 +183,7 @@ PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GE
                                 pb_entry_get_header(entry)->created),
         .streams = pb_streams_new(entry, plan, &STREAM_EVENTS, job),
     };
+    job->cover = pb_cover_new(&job->grounds, &COVER_EVENTS, job);
     g_debug("job %s: made for %s", pb_job_get_id(job), pb_peer_get_subject(requester).bus_name);
     pb_registry_add(pb_job_get_id(job), job);
     /* If the disk is full, the preview fails too and ends the job. */
@@ -203,8 +221,13 @@ static void ask(PbJob *job)
     update_pending(job);
 }
 
+/* An attached grant stays with the connection that asked for it. */
 static void adopt(PbJob *job, PbPeer *peer)
 {
+    const PbGrantTerms *grant = pb_plan_get_grant(job->grounds.plan);
+
+    if (grant && grant->attached)
+        return;
     pb_peer_ref(peer);
     pb_peer_unref(job->requester);
     job->requester = peer;
@@ -272,15 +295,10 @@ static void on_step_changed(gpointer data)
     announce(job, PB_NEWS_PROGRESS);
 }
 
-static void on_hearing_changed(gpointer job)
+static void on_state_changed(gpointer job)
 {
     update_pending(job);
     announce(job, PB_NEWS_STATE);
-}
-
-static void on_run_failed(const PbFault *fault, gpointer job)
-{
-    pb_job_stop(job, fault->code, fault->message);
 }
 
 static void on_run_finished(int status, gpointer data)
@@ -293,11 +311,12 @@ static void on_run_finished(int status, gpointer data)
 
 static void run(PbJob *job, const PbRuling *ruling)
 {
-    static const PbRunningEvents EVENTS = {on_step_changed, on_hearing_changed, on_run_failed,
+    static const PbRunningEvents EVENTS = {on_step_changed, on_state_changed, on_fault,
                                            on_run_finished};
     const PbRunningParts parts = {
         .plan = job->grounds.plan,
         .grounds = &job->grounds,
+        .cover = job->cover,
         .requester = job->requester,
         .user = pb_job_get_user(job),
         .has_waited = job->round.approval != NULL,
@@ -328,6 +347,7 @@ static void on_last_record(gboolean taken, gpointer data)
     pb_ledger_close(g_steal_pointer(&job->ledger), taken);
     pb_user_leave_place(pb_job_get_user(job));
     announce(job, PB_NEWS_GONE);
+    pb_cover_free(job->cover);
     pb_streams_free(job->streams);
     pb_result_free(job->result);
     pb_proposal_free(job->round.proposal);
@@ -401,6 +421,16 @@ void pb_job_interrupt(PbJob *job, int signal_number, const char *message)
 const char *pb_job_get_id(const PbJob *job)
 {
     return pb_ledger_get_subject(job->ledger)->job;
+}
+
+const PbPlan *pb_job_get_plan(const PbJob *job)
+{
+    return job->grounds.plan;
+}
+
+PbPeer *pb_job_get_requester(const PbJob *job)
+{
+    return job->requester;
 }
 
 PbUser *pb_job_get_user(const PbJob *job)

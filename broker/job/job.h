@@ -39,6 +39,8 @@ void pb_job_approve(PbJob *job, PbCall *call, const char *digest);
 void pb_job_deny(PbJob *job, PbCall *call, const char *reason);
 
 const char *pb_job_get_id(const PbJob *job);
+const PbPlan *pb_job_get_plan(const PbJob *job);
+PbPeer *pb_job_get_requester(const PbJob *job);
 PbUser *pb_job_get_user(const PbJob *job);
 PbJobStreams *pb_job_get_streams(const PbJob *job);
 PbProgress pb_job_get_progress(const PbJob *job);

@@ -96,6 +96,18 @@ void pb_ledger_record_request(PbLedger *ledger, PbProposal *proposal, PbJournalH
                   handler, data);
 }
 
+/* polkit does not say whose password a dialog took, so that counts as the requester's answer. */
+static PbGrantName name_own_grant(const PbLedger *ledger, const PbRuling *ruling)
+{
+    const PbAccount *requester = pb_plan_get_requester(ledger->plan);
+    g_autofree char *approver = pb_ruling_name_approver(ruling);
+    PbGrantName name = {g_intern_string(approver ? approver : requester->name),
+                        approver ? ruling->approver_uid : requester->uid};
+
+    g_strlcpy(name.job, ledger->subject.job, sizeof name.job);
+    return name;
+}
+
 void pb_ledger_record_ruling(PbLedger *ledger, const PbRuling *ruling, PbJournalHandler handler,
                              gpointer data)
 {
@@ -103,6 +115,8 @@ void pb_ledger_record_ruling(PbLedger *ledger, const PbRuling *ruling, PbJournal
         pb_user_refund_audit(ledger->user, ledger->charged);
         ledger->charged = 0;
         ledger->approved = TRUE;
+        ledger->subject.grant =
+            pb_plan_get_grant(ledger->plan) ? name_own_grant(ledger, ruling) : ruling->grant;
     }
     send_rationed(ledger, pb_audit_decided(&ledger->subject, ruling), handler, data);
 }
@@ -131,8 +145,10 @@ void pb_ledger_record_filled(PbLedger *ledger, PbProposal *proposal, PbJournalHa
 void pb_ledger_record_later_ruling(PbLedger *ledger, const PbProposal *proposal,
                                    const PbRuling *ruling, PbJournalHandler handler, gpointer data)
 {
-    const PbAuditSubject subject = make_later_subject(ledger, proposal);
+    if (ruling->grant.giver)
+        ledger->subject.grant = ruling->grant;
 
+    const PbAuditSubject subject = make_later_subject(ledger, proposal);
     pb_journal_send(pb_audit_decided(&subject, ruling), handler, data);
 }
 

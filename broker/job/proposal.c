@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "bus/budget.h"
+#include "job/verdicts.h"
 #include "plan/show/outline.h"
 
 #include <string.h>
@@ -22,6 +23,7 @@ struct PbProposal {
     char *audit_text; /* NULL when it is the same */
     char *rows;       /* as JSON; NULL when they are too many */
     GStrv warnings;
+    gboolean is_offer;
 };
 
 static char *render_for_audit(const PbPlan *plan, const PbSequel *sequel)
@@ -76,6 +78,21 @@ PbPlan *pb_proposal_get_plan(const PbProposal *proposal)
     return proposal->plan;
 }
 
+void pb_proposal_mark_as_offer(PbProposal *proposal)
+{
+    proposal->is_offer = TRUE;
+}
+
+gboolean pb_proposal_is_offer(const PbProposal *proposal)
+{
+    return proposal->is_offer;
+}
+
+const PbPlan *pb_proposal_get_checked(const PbProposal *proposal)
+{
+    return proposal->sequel.filled ? proposal->sequel.filled : proposal->plan;
+}
+
 const PbSequel *pb_proposal_get_sequel(const PbProposal *proposal)
 {
     return proposal->sequel.filled ? &proposal->sequel : NULL;
@@ -91,80 +108,13 @@ char *pb_proposal_take_audit_text(PbProposal *proposal)
     return proposal->audit_text ? g_steal_pointer(&proposal->audit_text) : g_strdup(proposal->text);
 }
 
-void pb_proposal_name_step(GString *out, const PbStep *step)
-{
-    g_autofree const char **words = pb_step_get_words(step);
-    g_autofree const char **flags = pb_flags_to_names(step->flags);
-
-    pb_json_add_int(out, "step", step->number);
-    pb_json_add_string(out, "user", step->account->name);
-    pb_json_add_string(out, "program", step->command ? step->command[0] : NULL);
-    pb_json_add_string(out, "operation", pb_step_get_operation(step));
-    pb_json_add_string(out, "path", step->path);
-    pb_json_add_strv(out, "argv", words);
-    pb_json_add_strv(out, "flags", flags);
-    if (step->use == PB_USE_OPEN && !pb_step_computes(step))
-        pb_json_add_boolean(out, "template", TRUE);
-}
-
-static void add_verdict(GString *out, const PbVerdict *verdict)
-{
-    pb_json_add_string(out, "decision", PB_DECISION_NAMES[verdict->decision]);
-    pb_json_begin_array(out, "actions");
-    for (guint action = 0; action < PB_ACTION_COUNT; action++)
-        pb_json_add_string(out, NULL, verdict->actions[action] ? PB_ACTION_IDS[action] : NULL);
-    pb_json_end_array(out);
-    pb_json_begin_object(out, "answers");
-    for (guint action = 0; action < PB_ACTION_COUNT; action++) {
-        if (verdict->actions[action] != PB_DECISION_NONE)
-            pb_json_add_string(out, PB_ACTION_IDS[action],
-                               PB_DECISION_NAMES[verdict->actions[action]]);
-    }
-    pb_json_end_object(out);
-}
-
-static void add_steps(GString *out, const PbPlan *plan, const PbPolicy *policy)
-{
-    pb_json_begin_array(out, "steps");
-    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
-        pb_json_begin_object(out, NULL);
-        pb_proposal_name_step(out, pb_plan_get_step(plan, i));
-        add_verdict(out, policy ? &policy->steps[i] : &(PbVerdict){PB_DECISION_DENY});
-        pb_json_end_object(out);
-    }
-    pb_json_end_array(out);
-}
-
-static void add_files(GString *out, const PbPlan *plan, const PbPolicy *policy)
-{
-    pb_json_begin_array(out, "files");
-    for (guint i = 0; i < pb_plan_count_files(plan); i++) {
-        const PbFile *file = pb_plan_get_file(plan, i);
-
-        pb_json_begin_object(out, NULL);
-        pb_json_add_int(out, "file", file->number);
-        pb_json_add_string(out, "user", file->account->name);
-        pb_json_add_string(out, "path", file->path);
-        pb_json_add_string(out, "operation", file->mode == PB_FILE_READ ? "read" : "write");
-        pb_json_add_string(out, "mode", PB_FILE_MODE_NAMES[file->mode]);
-        if (file->use == PB_USE_OPEN)
-            pb_json_add_boolean(out, "template", TRUE);
-        add_verdict(out, policy ? &policy->files[i] : &(PbVerdict){PB_DECISION_DENY});
-        pb_json_end_object(out);
-    }
-    pb_json_end_array(out);
-}
-
 char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *policy)
 {
     const PbPlan *plan = proposal->plan;
-    const PbPlan *checked = proposal->sequel.filled ? proposal->sequel.filled : plan;
     const PbRequestOptions *options = pb_plan_get_options(plan);
     GString *out = g_string_new("{");
 
     pb_json_add_string(out, "digest", proposal->digest);
-    pb_json_add_string(out, "decision",
-                       PB_DECISION_NAMES[policy ? policy->decision : PB_DECISION_DENY]);
     if (proposal->sequel.question)
         pb_json_add_int(out, "question", proposal->sequel.question);
     if (pb_plan_get_flow(plan)->may_ask)
@@ -181,14 +131,14 @@ char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *
     pb_json_add_string(out, "text", proposal->text);
     if (proposal->rows)
         pb_json_add_raw(out, "rows", proposal->rows);
-    pb_json_add_raw(out, "plan", pb_request_get_tree(pb_plan_get_request(plan)));
-    add_steps(out, checked, policy);
-    add_files(out, checked, policy);
-    if (policy && policy->computing.decision != PB_DECISION_NONE) {
-        pb_json_begin_object(out, "computing");
-        add_verdict(out, &policy->computing);
+    if (pb_plan_get_grant(plan)) {
+        pb_json_begin_object(out, "terms");
+        pb_grant_terms_write(out, pb_plan_get_grant(plan));
         pb_json_end_object(out);
+    } else {
+        pb_json_add_raw(out, "plan", pb_request_get_tree(pb_plan_get_request(plan)));
     }
+    pb_verdicts_write(out, pb_proposal_get_checked(proposal), policy, !proposal->sequel.filled);
     pb_json_end_object(out);
     drop_rendering(proposal);
     return g_string_free(out, FALSE);

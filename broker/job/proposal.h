@@ -13,7 +13,13 @@ PbProposal *pb_proposal_new(PbPlan *plan, const PbSequel *sequel, gboolean audit
                             GError **error);
 void pb_proposal_free(PbProposal *proposal);
 
+/* A grant that an approver offers, and that its requester has not asked for. */
+void pb_proposal_mark_as_offer(PbProposal *proposal);
+gboolean pb_proposal_is_offer(const PbProposal *proposal);
+
 PbPlan *pb_proposal_get_plan(const PbProposal *proposal);
+/* What policy is about: the plan, or what its sequel has filled in. */
+const PbPlan *pb_proposal_get_checked(const PbProposal *proposal);
 const PbSequel *pb_proposal_get_sequel(const PbProposal *proposal);
 const char *pb_proposal_get_digest(const PbProposal *proposal);
 
@@ -21,6 +27,3 @@ const char *pb_proposal_get_digest(const PbProposal *proposal);
  * first. `policy` is about what a sequel has filled in, and NULL when polkit gave no answer. */
 char *pb_proposal_take_audit_text(PbProposal *proposal);
 char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *policy);
-
-/* The members that name a step, in a preview and in a result alike. */
-void pb_proposal_name_step(GString *out, const PbStep *step);

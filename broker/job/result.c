@@ -1,7 +1,8 @@
 #include "job/result.h"
 
+#include "base/clock.h"
 #include "base/json.h"
-#include "job/proposal.h"
+#include "job/verdicts.h"
 #include "plan/show/render.h"
 
 #include <string.h>
@@ -28,6 +29,8 @@ struct PbResult {
     char *question_digest;
     guint dialog_approved; /* the last question that was approved there, or 0 */
     gboolean joined_output;
+    PbGrantName grant; /* that covered it, or that it is */
+    gint64 grant_end;
 };
 
 PbResult *pb_result_new(const char *job, const char *digest, PbPlan *plan, gint64 created)
@@ -77,7 +80,9 @@ void pb_result_note_answer(PbResult *result, const PbRuling *ruling)
         g_free(result->approver);
         result->approver = g_strdup(ruling->approver);
     }
-    if (ruling->authority > PB_AUTHORITY_RULE && !ruling->approver)
+    if (ruling->grant.giver)
+        result->grant = ruling->grant;
+    if (ruling->authority >= PB_AUTHORITY_REMEMBERED && !ruling->approver)
         result->dialog_approved = MAX(result->question, 1);
     result->authority = MAX(result->authority, ruling->authority);
 }
@@ -97,6 +102,12 @@ void pb_result_note_ruling(PbResult *result, const PbRuling *ruling)
 void pb_result_note_joined_output(PbResult *result)
 {
     result->joined_output = TRUE;
+}
+
+void pb_result_note_grant(PbResult *result, const PbGrantName *name, gint64 end)
+{
+    result->grant = *name;
+    result->grant_end = end;
 }
 
 gboolean pb_result_conclude(PbResult *result, int status)
@@ -163,7 +174,7 @@ static void add_step(GString *out, const PbStep *step, const PbOutcome *outcome)
     const gboolean ran = outcome->state == PB_STEP_EXITED || outcome->state == PB_STEP_KILLED;
 
     pb_json_begin_object(out, NULL);
-    pb_proposal_name_step(out, outcome->step ? outcome->step : step);
+    pb_verdicts_name_step(out, outcome->step ? outcome->step : step);
     if (outcome->step && !pb_step_computes(step))
         pb_json_add_boolean(out, "template", TRUE);
     if (outcome->earlier_runs > 0)
@@ -222,6 +233,21 @@ static void add_end(GString *out, const PbResult *result)
     pb_json_end_object(out);
 }
 
+static void add_grant(GString *out, const PbResult *result)
+{
+    const PbGrantTerms *terms = pb_plan_get_grant(result->plan);
+
+    pb_json_add_string(out, "grant", result->grant.giver ? result->grant.job : NULL);
+    pb_json_add_string(out, "granted_by", result->grant.giver);
+    if (!terms)
+        return;
+    pb_json_begin_object(out, "terms");
+    pb_grant_terms_write(out, terms);
+    if (result->grant_end && result->state == PB_JOB_RUNNING && !result->error)
+        pb_json_add_int(out, "expires_in", pb_clock_count_seconds_until(result->grant_end));
+    pb_json_end_object(out);
+}
+
 char *pb_result_format(const PbResult *result)
 {
     g_autofree char *summary = pb_render_summary(result->plan);
@@ -242,6 +268,7 @@ char *pb_result_format(const PbResult *result)
     if (result->authority != PB_AUTHORITY_NONE)
         pb_json_add_string(out, "authorized_by", PB_AUTHORITY_NAMES[result->authority]);
     pb_json_add_string(out, "approver", result->approver);
+    add_grant(out, result);
     pb_json_add_string(out, "requester", pb_plan_get_requester(result->plan)->name);
     pb_json_add_string(out, "label", pb_plan_get_options(result->plan)->label);
     pb_json_add_int(out, "created", result->created / G_TIME_SPAN_SECOND);

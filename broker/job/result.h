@@ -23,6 +23,8 @@ void pb_result_name_question(PbResult *result, guint number, const char *digest)
 /* To such a question. The job's state stays. */
 void pb_result_note_answer(PbResult *result, const PbRuling *ruling);
 void pb_result_note_joined_output(PbResult *result);
+/* The job is a grant, and in force until `end`, by pb_clock_now(). */
+void pb_result_note_grant(PbResult *result, const PbGrantName *name, gint64 end);
 
 /* `status` is the plan's own, which counts unless a ruling gave a fault. Returns whether any step
  * has run, or may have. */

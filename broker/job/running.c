@@ -14,6 +14,8 @@ struct PbRunning {
     gboolean stopped;
     PbEscalator escalator;
     PbRun *run;
+    guint seconds;  /* that the run may take */
+    PbGrant *grant; /* in place of a run */
     PbLater *later;
     guint *starts; /* of each step */
     int lifeline;
@@ -158,17 +160,17 @@ static void on_hearing_changed(gpointer data)
     const PbHearing *hearing = pb_later_get_hearing(running->later);
 
     pb_run_pause(running->run, hearing && pb_hearing_is_waiting(hearing));
-    running->events->hearing_changed(running->data);
+    running->events->state_changed(running->data);
 }
 
 static void on_timed_out(gpointer data)
 {
     PbRunning *running = data;
+    const guint timeout = pb_plan_get_options(running->parts.plan)->timeout;
     g_autofree char *message =
-        g_strdup_printf("the plan ran past its timeout of %u s; give it a longer one",
-                        pb_plan_get_options(running->parts.plan)->timeout);
+        g_strdup_printf("the plan ran past its timeout of %u s; give it a longer one", timeout);
 
-    fail(running, PB_ERROR_TIMED_OUT, message);
+    fail(running, PB_ERROR_TIMED_OUT, running->seconds < timeout ? PB_GRANT_OUTLASTED : message);
 }
 
 static void on_failed(const PbFault *fault, gpointer running)
@@ -188,7 +190,32 @@ static void on_finished(int status, gpointer data)
     running->events->finished(status, running->data);
 }
 
-static void start(PbRunning *running)
+static void on_grant_ended(const PbFault *fault, gpointer data)
+{
+    PbRunning *running = data;
+
+    running->grant = NULL;
+    if (fault)
+        fail(running, fault->code, fault->message);
+    on_finished(0, running);
+}
+
+static void start_grant(PbRunning *running)
+{
+    const PbRunningParts *parts = &running->parts;
+    const PbGrantName *name = &get_subject(running)->grant;
+
+    if (running->stopped || !pb_registry_is_serving(NULL)) {
+        on_grant_ended(&(PbFault){PB_ERROR_INTERRUPTED, PB_GRANT_INTERRUPTED}, running);
+        return;
+    }
+    running->grant = pb_grant_begin(parts->plan, name, parts->requester, on_grant_ended, running);
+    pb_result_note_grant(parts->result, name, pb_grant_get_end(running->grant));
+    pb_ledger_save(parts->ledger, parts->result, NULL);
+    running->events->state_changed(running->data);
+}
+
+static void start_run(PbRunning *running)
 {
     static const PbRunObserver OBSERVER = {on_step_starting, on_step_finished, on_file_opening,
                                            on_file_failed,   on_wish_made,     on_wish_withdrawn,
@@ -201,10 +228,12 @@ static void start(PbRunning *running)
         .plan = parts->plan,
         .settings = {pb_escalator_choose(config->escalator), config->path, config->sandbox_limits,
                      (guint)config->approval_timeout},
+        .seconds = pb_cover_limit_seconds(parts->cover, pb_plan_get_options(parts->plan)->timeout),
         .lifeline = running->lifeline,
         .outcomes = pb_result_get_outcomes(parts->result),
     };
 
+    running->seconds = setup.seconds;
     running->escalator = setup.settings.escalator;
     pb_limits_keep_enforceable(&setup.settings.sandbox_limits);
     if (!pb_ledger_save(parts->ledger, parts->result, &error))
@@ -216,6 +245,14 @@ static void start(PbRunning *running)
         on_finished(PB_STATUS_REFUSED, running);
     else
         running->run = pb_run_start(&setup, &OBSERVER, running);
+}
+
+static void start(PbRunning *running)
+{
+    if (pb_plan_get_grant(running->parts.plan))
+        start_grant(running);
+    else
+        start_run(running);
 }
 
 static void on_account(GObject *source, GAsyncResult *result, gpointer running)
@@ -250,9 +287,11 @@ PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
 
     *running = (PbRunning){*parts, events, data,
                            .lifeline = pb_lifeline_new(pb_ledger_get_subject(parts->ledger)->job)};
+    pb_peer_ref(parts->requester);
     running->starts = g_new0(guint, pb_plan_count_steps(parts->plan));
-    running->later = pb_later_new(&(PbHearingParts){parts->grounds, parts->ledger, parts->result},
-                                  parts->requester, on_hearing_changed, running);
+    running->later =
+        pb_later_new(&(PbHearingParts){parts->grounds, parts->ledger, parts->result, parts->cover},
+                     parts->requester, on_hearing_changed, running);
     pb_ledger_record_ruling(parts->ledger, ruling, on_ruling_recorded, running);
     return running;
 }
@@ -262,17 +301,27 @@ PbLater *pb_running_get_later(const PbRunning *running)
     return running->later;
 }
 
+static void on_revoked(gpointer running)
+{
+    on_finished(0, running);
+}
+
 void pb_running_stop(PbRunning *running, int signal_number)
 {
     running->stopped = TRUE;
     if (running->run)
         pb_run_stop(running->run, signal_number);
+    if (running->grant) {
+        pb_grant_revoke(g_steal_pointer(&running->grant));
+        g_timeout_add_once(0, on_revoked, running);
+    }
 }
 
 void pb_running_free(PbRunning *running)
 {
     g_clear_pointer(&running->run, pb_run_free);
     pb_later_free(running->later);
+    pb_peer_unref(running->parts.requester);
     g_free(running->starts);
     pb_fd_close(&running->lifeline);
     pb_lifeline_remove(get_subject(running)->job);

@@ -1,7 +1,7 @@
 /* An approved job's run. It begins only after the journal has taken the ruling, and a step is
  * permitted only after the job store and then the journal have taken the record of its start.
  * A file is opened only after the journal has taken its record. What it fills in is decided as
- * later.h says. */
+ * later.h says. A grant has no steps, and runs by being in force. */
 #pragma once
 
 #include "job/later.h"
@@ -12,7 +12,8 @@ typedef struct PbRunning PbRunning;
 /* None is called before pb_running_begin() returns. */
 typedef struct {
     void (*step_changed)(gpointer data);
-    void (*hearing_changed)(gpointer data);
+    /* A hearing waits, or ceases to, or the grant has come into force. */
+    void (*state_changed)(gpointer data);
     /* The run cannot go on, and stops itself. */
     void (*failed)(const PbFault *fault, gpointer data);
     /* The last event. The owner may free the run in it. */
@@ -23,7 +24,8 @@ typedef struct {
 typedef struct {
     const PbPlan *plan;
     PbGrounds *grounds;
-    PbPeer *requester; /* only until it has begun */
+    PbCover *cover;
+    PbPeer *requester; /* the one at the start, which the run keeps */
     PbUser *user;
     gboolean has_waited; /* so the requester's account is checked again */
     PbLedger *ledger;

@@ -5,8 +5,8 @@ static PbBalance turn_down(PbError code, char *message)
     return (PbBalance){PB_EVENT_TURNED_DOWN, PB_AUTHORITY_NONE, code, message};
 }
 
-/* Only the last line lets anything run without a person. */
-PbBalance pb_weigh(const PbPlan *plan, const PbCheckReport *report)
+/* Only the two returns after every refusal let anything run without a person. */
+PbBalance pb_weigh(const PbPlan *plan, const PbCheckReport *report, PbCover *cover)
 {
     const gboolean is_root = pb_plan_get_requester(plan)->uid == 0;
 
@@ -21,14 +21,19 @@ PbBalance pb_weigh(const PbPlan *plan, const PbCheckReport *report)
         return turn_down(
             PB_ERROR_ESCALATOR_FAILED,
             g_strdup_printf("%s; run \"planctl doctor\"", report->account_error->message));
-    if (report->policy->at_once != PB_DECISION_ALLOW)
-        return (PbBalance){PB_EVENT_NEEDS_PERSON};
-    return (PbBalance){PB_EVENT_ALLOWED, is_root ? PB_AUTHORITY_ROOT : PB_AUTHORITY_RULE};
+    if (report->policy->at_once == PB_DECISION_ALLOW)
+        return (PbBalance){PB_EVENT_ALLOWED, is_root ? PB_AUTHORITY_ROOT : PB_AUTHORITY_RULE};
+
+    const PbGrantName *grant = pb_cover_claim(cover, plan, report->policy);
+    if (grant)
+        return (PbBalance){PB_EVENT_ALLOWED, PB_AUTHORITY_GRANT, .grant = *grant};
+    return (PbBalance){PB_EVENT_NEEDS_PERSON};
 }
 
 PbRuling pb_balance_to_ruling(const PbBalance *balance)
 {
-    return (PbRuling){balance->authority, {balance->code, balance->message}};
+    return (PbRuling){
+        balance->authority, {balance->code, balance->message}, .grant = balance->grant};
 }
 
 void pb_balance_clear(PbBalance *balance)

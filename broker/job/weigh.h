@@ -1,8 +1,9 @@
-/* The one function that turns what polkit and PAM said into an event of phase.h, for a whole plan
- * and for each step that is filled in later. */
+/* The one function that turns what polkit and PAM said, and the grants in force, into an event of
+ * phase.h, for a whole plan and for each step that is filled in later. */
 #pragma once
 
 #include "job/checking.h"
+#include "job/grants.h"
 #include "job/phase.h"
 
 typedef struct {
@@ -10,9 +11,11 @@ typedef struct {
     PbAuthority authority;
     PbError code;
     char *message;
+    PbGrantName grant;
 } PbBalance;
 
-PbBalance pb_weigh(const PbPlan *plan, const PbCheckReport *report);
+/* `cover` is the job's. */
+PbBalance pb_weigh(const PbPlan *plan, const PbCheckReport *report, PbCover *cover);
 
 /* It borrows the message. */
 PbRuling pb_balance_to_ruling(const PbBalance *balance);

@@ -153,6 +153,7 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
                     GError **error)
 {
     const PbCompiled *compiled = pb_request_get_compiled(request);
+    const PbGrantTerms *grant = pb_request_get_grant(request);
     g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
     GError *failure = NULL;
     PbAccount *own = look_up(NULL, requester, &failure);
@@ -167,6 +168,8 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
     }
 
     PbFacts *facts = pb_facts_new(own, compiled->steps->len);
+    for (gsize i = 0; grant && grant->users[i]; i++)
+        add_account(facts, grant->users[i], &failure);
     for (guint i = 0; i < compiled->files->len; i++)
         add_account(facts, g_array_index(compiled->files, PbCompiledFile, i).context.user,
                     &failure);

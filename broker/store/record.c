@@ -184,6 +184,8 @@ static char *explain_interruption(JsonNode *result, JsonArray *cleanups, gboolea
 
     if (cancel)
         return g_strdup_printf("%s; the broker had stopped during it%s", cancel, missed);
+    if (get_member(result, "terms", JSON_TYPE_OBJECT))
+        return g_strdup(PB_GRANT_INTERRUPTED);
     if (!started)
         return g_strdup("the broker stopped before any step started; send the plan again");
     return g_strdup_printf("the broker stopped during the job, and no further step started%s; the "

@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <sys/types.h>
 
+#define PB_GRANT_INTERRUPTED "the broker stopped, which ends a grant; ask for a new one"
+
 enum {
     PB_RECORD_FORMAT = 1,
 };

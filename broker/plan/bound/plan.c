@@ -152,6 +152,17 @@ static gboolean bind_file(PbPlan *plan, guint index, GError **error)
     return TRUE;
 }
 
+static gboolean check_grant(const PbPlan *plan, GError **error)
+{
+    for (char **user = pb_plan_get_grant(plan)->users; *user; user++) {
+        if (!pb_plan_find_account(plan, *user))
+            return pb_refuse(error, "/grant", "users",
+                             "there is no account \"%s\"; check the name, or create it first",
+                             *user);
+    }
+    return TRUE;
+}
+
 PbPlan *pb_plan_bind(PbRequest *request, PbFacts *facts, GError **error)
 {
     g_autoptr(PbPlan) plan = g_atomic_rc_box_new0(PbPlan);
@@ -169,7 +180,7 @@ PbPlan *pb_plan_bind(PbRequest *request, PbFacts *facts, GError **error)
         if (!bind_file(plan, i, error))
             return NULL;
     }
-    return g_steal_pointer(&plan);
+    return !pb_plan_get_grant(plan) || check_grant(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 static void plan_clear(gpointer data)
@@ -222,6 +233,16 @@ const PbFlow *pb_plan_get_flow(const PbPlan *plan)
 const PbCompiled *pb_plan_get_compiled(const PbPlan *plan)
 {
     return plan->compiled;
+}
+
+const PbGrantTerms *pb_plan_get_grant(const PbPlan *plan)
+{
+    return pb_request_get_grant(plan->request);
+}
+
+const PbAccount *pb_plan_find_account(const PbPlan *plan, const char *name)
+{
+    return pb_facts_find_account(plan->facts, name);
 }
 
 const char *pb_plan_get_seal(const PbPlan *plan)

@@ -74,6 +74,10 @@ const PbAccount *pb_plan_get_requester(const PbPlan *plan);
 uid_t pb_plan_get_login(const PbPlan *plan);
 const PbFlow *pb_plan_get_flow(const PbPlan *plan);
 const PbCompiled *pb_plan_get_compiled(const PbPlan *plan);
+/* NULL unless it asks for a grant, in which case it has no step. */
+const PbGrantTerms *pb_plan_get_grant(const PbPlan *plan);
+/* One of the accounts that its grant names. */
+const PbAccount *pb_plan_find_account(const PbPlan *plan, const char *name);
 /* For a plan that may hold a secret: a hash of the whole request that only the broker can make. The
  * rendering has it and the journal does not, so no hash there lets anybody test a guess. Or NULL.
  */

@@ -137,14 +137,15 @@ static gboolean read_chdir(const PbMembers *members, PbNode *node)
     return pb_op_read_path(members, "dir", node);
 }
 
-static gboolean is_account_name(const char *name)
+gboolean pb_op_check_account(const char *name, const char *pointer, const char *member,
+                             GError **error)
 {
-    for (const char *at = name; *at; at++) {
-        if (!g_ascii_isalnum(*at) && !strchr("_.@$\\-", *at))
-            return FALSE;
-    }
-    return name[0] != '-' && name[strspn(name, "0123456789")] != '\0' &&
-           strlen(name) <= MAX_ACCOUNT_NAME_BYTES;
+    const gsize length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.@$\\-");
+
+    return (!name[length] && name[0] != '-' && name[strspn(name, G_CSET_DIGITS)] &&
+            length <= MAX_ACCOUNT_NAME_BYTES) ||
+           pb_refuse(error, pointer, member,
+                     "must be an account's name, such as \"postgres\", and not a number");
 }
 
 static gboolean read_run_as(const PbMembers *members, PbNode *node)
@@ -163,9 +164,7 @@ static gboolean read_run_as(const PbMembers *members, PbNode *node)
     }
     return pb_members_expect(members, "op as name do", "") &&
            pb_members_get_string(members, "name", PB_STRING_TEXT, &node->name) &&
-           (is_account_name(node->name) ||
-            pb_refuse(members->error, members->pointer, "name",
-                      "must be an account's name, such as \"postgres\", and not a number"));
+           pb_op_check_account(node->name, members->pointer, "name", members->error);
 }
 
 static gboolean read_codes(const PbMembers *members, PbNode *node)

@@ -14,6 +14,7 @@
 
 struct PbRequest {
     PbRequestOptions options;
+    PbGrantTerms *grant;
     GStringChunk *strings;
     PbNode *root;
     PbCompiled *compiled;
@@ -155,6 +156,23 @@ static gboolean read_shorthands(PbRequest *request, const PbNodeReader *reader,
     return TRUE;
 }
 
+static gboolean read_grant(PbRequest *request, const PbMembers *members)
+{
+    if (!pb_members_expect(members, "grant", "reason label id ask") ||
+        !read_options(members, &request->options))
+        return FALSE;
+    request->root = pb_node_new(PB_OP_SEQ, g_strdup("/grant"));
+    request->grant =
+        pb_grant_terms_read(json_object_get_member(members->object, "grant"), members->error);
+    if (!request->grant)
+        return FALSE;
+    request->options.timeout = request->grant->seconds;
+    return !request->grant->attached || !request->options.id ||
+           pb_refuse(members->error, "", "id",
+                     "an attached grant ends with its connection, so no retry can join it; remove "
+                     "the id");
+}
+
 static gboolean read_request(PbRequest *request, PbNodeReader *reader, JsonNode *json,
                              GError **error)
 {
@@ -167,6 +185,8 @@ static gboolean read_request(PbRequest *request, PbNodeReader *reader, JsonNode 
         request->root = pb_parse_node(reader, json, "", error);
         return request->root != NULL;
     }
+    if (pb_members_has(&members, "grant"))
+        return read_grant(request, &members);
     return pb_members_expect(
                &members, "",
                "plan pipeline privileged cwd env umask reason label id source timeout ask") &&
@@ -269,7 +289,7 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
     if (!pb_forecast_expect(request->root, error))
         return NULL;
     request->compiled = pb_compile(request->root);
-    if (!pb_validate(request->root, request->compiled, error))
+    if (!request->grant && !pb_validate(request->root, request->compiled, error))
         return NULL;
     request->hash = request->source ? pb_request_hash_source(g_steal_pointer(&request->source))
                                     : pb_request_hash_json(json);
@@ -278,7 +298,7 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
 
 PbRequest *pb_request_new_filled(const PbRequest *whole, PbNode *root, GError **error)
 {
-    const PbRequest model = {whole->options, g_string_chunk_new(PB_MAX_NAME_BYTES), root,
+    const PbRequest model = {whole->options, NULL, g_string_chunk_new(PB_MAX_NAME_BYTES), root,
                              .tree = g_string_new(NULL)};
     g_autoptr(PbRequest) request = g_memdup2(&model, sizeof model);
 
@@ -299,6 +319,7 @@ void pb_request_free(PbRequest *request)
 {
     g_clear_pointer(&request->compiled, pb_compiled_free);
     g_clear_pointer(&request->root, pb_node_free);
+    g_clear_pointer(&request->grant, pb_grant_terms_free);
     g_string_chunk_free(request->strings);
     g_string_free(request->tree, TRUE);
     g_free(request->hash);
@@ -313,6 +334,11 @@ const PbRequestOptions *pb_request_get_options(const PbRequest *request)
 const PbCompiled *pb_request_get_compiled(const PbRequest *request)
 {
     return request->compiled;
+}
+
+const PbGrantTerms *pb_request_get_grant(const PbRequest *request)
+{
+    return request->grant;
 }
 
 const char *pb_request_get_tree(const PbRequest *request)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/language/compile.h"
+#include "plan/language/grant.h"
 
 #include <json-glib/json-glib.h>
 
@@ -31,6 +32,9 @@ gboolean pb_request_check_size(gsize length, GError **error);
 
 const PbRequestOptions *pb_request_get_options(const PbRequest *request);
 const PbCompiled *pb_request_get_compiled(const PbRequest *request);
+
+/* NULL unless it asks for a grant. Such a request has no step, and no tree. */
+const PbGrantTerms *pb_request_get_grant(const PbRequest *request);
 
 /* The plan as one JSON tree, with the request's shorthands spelled out as nodes. */
 const char *pb_request_get_tree(const PbRequest *request);

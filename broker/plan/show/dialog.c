@@ -135,6 +135,8 @@ static guint add_head(Dialog *dialog, const PbRows *rows, Spacing spacing)
     pb_text_append_word(line, pb_plan_get_requester(dialog->plan)->name, PB_TEXT_DIALOG);
     if (dialog->sequel)
         g_string_append(line, " asks to go on with a running plan.");
+    else if (pb_plan_get_grant(dialog->plan))
+        g_string_append(line, " asks for a grant.");
     else
         g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
     add_line(dialog, line->str);
@@ -219,7 +221,7 @@ static void lay_out_start(Dialog *dialog, const gboolean *all)
     while (is_full(dialog))
         g_ptr_array_remove_index(start, start->len - 1);
 
-    g_autofree char *missing = dialog->sequel
+    g_autofree char *missing = dialog->sequel || steps == 0
                                    ? g_strdup("some of this question")
                                    : g_strdup_printf("%u of %u step%s", steps - dialog->whole_steps,
                                                      steps, steps > 1 ? "s" : "");

@@ -1,5 +1,6 @@
 #include "plan/show/outline.h"
 
+#include "plan/show/licence.h"
 #include "plan/show/phrase.h"
 #include "plan/show/steps.h"
 #include "plan/show/terms.h"
@@ -334,6 +335,10 @@ static PbRows *walk(PbSheet *sheet)
 
     sheet->rows = pb_rows_new();
     sheet->span = span;
+    if (pb_plan_get_grant(sheet->plan)) {
+        pb_licence_add_rows(sheet);
+        return sheet->rows;
+    }
     sheet->umask = pb_terms_find_umask(sheet->plan);
     if (sheet->sequel)
         pb_steps_add_warnings(sheet, sheet->sequel->filled, NULL);

@@ -1,5 +1,6 @@
 #include "plan/show/render.h"
 
+#include "plan/show/licence.h"
 #include "plan/show/phrase.h"
 
 enum {
@@ -36,6 +37,9 @@ static const PbStep *find_first_deed(const PbPlan *plan)
 
 char *pb_render_summary(const PbPlan *plan)
 {
+    if (pb_plan_get_grant(plan))
+        return pb_licence_summarize(plan);
+
     g_autofree char *first = pb_render_step(find_first_deed(plan));
     const guint more = pb_plan_count_steps(plan) - 1;
     GString *out = g_string_new(first);

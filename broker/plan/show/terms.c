@@ -41,7 +41,7 @@ gboolean pb_terms_cover_umask(guint shared, guint umask, gboolean escalated)
     return umask == (escalated ? shared | PB_USUAL_UMASK : shared);
 }
 
-static void append_duration(GString *out, guint seconds)
+void pb_terms_append_duration(GString *out, guint seconds)
 {
     static const struct {
         guint seconds;
@@ -63,7 +63,7 @@ gboolean pb_terms_phrase(GString *out, const PbPlan *plan, guint umask)
         return FALSE;
     if (timeout != PB_DEFAULT_TIMEOUT_SECONDS) {
         g_string_append(out, "for at most ");
-        append_duration(out, timeout);
+        pb_terms_append_duration(out, timeout);
         g_string_append(out, umask == PB_USUAL_UMASK ? "" : ", ");
     }
     if (umask != PB_USUAL_UMASK)

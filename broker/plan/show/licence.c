@@ -1,0 +1,64 @@
+#include "plan/show/licence.h"
+
+#include "plan/bound/scope.h"
+#include "plan/show/phrase.h"
+#include "plan/show/terms.h"
+
+static void add_sentence(const PbSheet *sheet, PbRowKind kind, const char *text)
+{
+    g_string_append(sheet->span, text);
+    pb_sheet_end_row(sheet, pb_sheet_place(kind, 0, 0, kind == PB_ROW_DETAIL), PB_SPAN_TEXT);
+}
+
+static gboolean is_root(gconstpointer account, gconstpointer unused)
+{
+    return ((const PbAccount *)account)->is_root;
+}
+
+static const char *phrase_reach(const PbGrantTerms *terms)
+{
+    if (terms->opaque)
+        return terms->background ? "Opaque, changeable and background steps are included."
+                                 : "Opaque and changeable steps are included; background ones ask.";
+    return terms->background ? "Background steps are included; opaque and changeable ones ask."
+                             : "Opaque, changeable and background steps still ask.";
+}
+
+void pb_licence_add_rows(const PbSheet *sheet)
+{
+    const PbGrantTerms *terms = pb_plan_get_grant(sheet->plan);
+    g_autoptr(GPtrArray) accounts = pb_scope_list_accounts(sheet->plan);
+
+    add_sentence(sheet, PB_ROW_WARNING,
+                 g_ptr_array_find_with_equal_func(accounts, NULL, is_root, NULL)
+                     ? "A grant for root is root, and root can make itself permanent."
+                     : "Whoever acts as an account can make that permanent.");
+    pb_terms_append_duration(g_string_append(sheet->span, "For "), terms->seconds);
+    add_sentence(sheet, PB_ROW_HEADING, terms->attached ? ", or until its task ends:" : ":");
+    pb_text_append_word(g_string_append(sheet->span, "Any process of "),
+                        pb_plan_get_requester(sheet->plan)->name, sheet->style);
+    add_sentence(sheet, PB_ROW_DETAIL, " may run any step, and open any file, without a question:");
+    pb_rows_add(sheet->rows, pb_sheet_place(PB_ROW_DETAIL, 0, 0, 2));
+    for (guint i = 0; i < accounts->len; i++) {
+        pb_phrase_identity(sheet->span, accounts->pdata[i], sheet->style);
+        pb_sheet_end_span(sheet, is_root(accounts->pdata[i], NULL) ? PB_SPAN_ROOT : PB_SPAN_USER);
+    }
+    add_sentence(sheet, PB_ROW_DETAIL, phrase_reach(terms));
+    add_sentence(sheet, PB_ROW_DETAIL,
+                 "Each step is recorded, and what policy denies stays denied.");
+}
+
+char *pb_licence_summarize(const PbPlan *grant)
+{
+    const PbGrantTerms *terms = pb_plan_get_grant(grant);
+    g_autoptr(GPtrArray) accounts = pb_scope_list_accounts(grant);
+    GString *out = g_string_new("a grant for ");
+
+    pb_terms_append_duration(out, terms->seconds);
+    g_string_append_c(out, ':');
+    for (guint i = 0; i < accounts->len; i++)
+        pb_phrase_identity(g_string_append_c(out, ' '), accounts->pdata[i], PB_TEXT_PLAIN);
+    g_string_append(out, terms->opaque ? ", with opaque steps" : "");
+    g_string_append(out, terms->background ? ", with background steps" : "");
+    return g_string_free(out, FALSE);
+}
