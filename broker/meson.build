@@ -17,7 +17,7 @@ broker_sources = files(
   'execute/task.c', 'execute/turns.c', 'execute/wish.c', 'execute/workspace.c',
   'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
   'authorize/prompt.c', 'authorize/question.c', 'authorize/weight.c',
-  'resolve/resolve.c', 'resolve/seal.c',
+  'resolve/logs.c', 'resolve/resolve.c', 'resolve/seal.c',
   'audit/audit.c', 'audit/journal.c',
   'store/disk.c', 'store/entry.c', 'store/lifeline.c', 'store/output.c', 'store/record.c',
   'store/store.c',

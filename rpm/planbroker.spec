@@ -82,6 +82,7 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 %{_datadir}/dbus-1/system.d/org.planbroker.Broker1.conf
 %{_datadir}/polkit-1/actions/org.planbroker.policy
 %{_datadir}/polkit-1/rules.d/50-%{name}.rules
+%{_datadir}/polkit-1/rules.d/zz-%{name}-inspect.rules
 %{bash_completions_dir}/planctl
 %{fish_completions_dir}/planctl.fish
 %{zsh_completions_dir}/_planctl

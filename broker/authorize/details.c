@@ -126,6 +126,12 @@ static void add_use(PolkitDetails *details, PbValueUse use)
         polkit_details_insert(details, "template", "true");
 }
 
+static void add_class(PolkitDetails *details, gboolean inspects)
+{
+    if (inspects)
+        polkit_details_insert(details, "class", "inspect");
+}
+
 static void add_operation(PolkitDetails *details, const PbStep *step)
 {
     take(details, "path",
@@ -150,6 +156,7 @@ PolkitDetails *pb_details_for_step(const PbStep *step)
     add_terms(details, step->context, step->umask, step->timeout);
     take(details, "flags", pb_flags_join(step->flags, " "));
     add_use(details, step->use);
+    add_class(details, step->inspects);
     switch (step->work) {
     case PB_WORK_COMMAND:
         add_command(details, step);
@@ -205,6 +212,7 @@ PolkitDetails *pb_details_for_computing(const PbPlan *plan)
     PolkitDetails *details = details_new(pb_plan_get_requester(plan), &plain);
 
     add_terms(details, &plain, PB_USUAL_UMASK, pb_plan_get_options(plan)->timeout);
+    add_class(details, pb_plan_computes_blindly(plan));
     polkit_details_insert(details, "flags", "");
     polkit_details_insert(details, "path", "");
     polkit_details_insert(details, "operation", "compute");

@@ -68,7 +68,8 @@ static int move_to(Cursor *cursor, int fd, const char *name)
     cursor->fd = fd;
     if (fd < 0 || fstat(fd, &st) < 0)
         return -1;
-    if (others_can_change(fd, &st, walk->identity))
+    if (walk->distrusts ? walk->distrusts(fd, &st, walk->data)
+                        : others_can_change(fd, &st, walk->identity))
         walk->changeable = true;
     if (walk->hide_own && (st.st_uid == geteuid() || is_on(fd, PROC_SUPER_MAGIC)) && geteuid() != 0)
         return fail(EACCES);

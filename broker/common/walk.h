@@ -7,7 +7,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 /* errno for a link, FIFO or device that somebody else could have planted. */
 #define PB_WALK_UNSAFE EXDEV
@@ -26,6 +26,9 @@ typedef struct {
     /* Otherwise a path must be absolute. With it, the walk starts in the current directory, of
      * which the next two members tell. */
     bool from_here;
+    /* Where it is set, this says in place of `identity` what makes a name changeable. */
+    bool (*distrusts)(int fd, const struct stat *st, const void *data);
+    const void *data;
     /* Out; after a failure, about the part that was reached */
     bool changeable;     /* the object itself, or a name on the way */
     char path[PATH_MAX]; /* without links */

@@ -46,6 +46,7 @@ typedef enum {
     PB_STAGE_PROGRAM,
     PB_STAGE_CHANGEABLE,
     PB_STAGE_OPEN,
+    PB_STAGE_LOG,
 } PbWireStage;
 
 enum {
@@ -61,7 +62,8 @@ enum {
     PB_WIRE_DIRECT = 1 << 9,   /* the directory was reached without a link; on PB_WIRE_OPENED too */
     PB_WIRE_FOREIGN = 1 << 10, /* another identity opened it, so this one must reach it by name */
     PB_WIRE_PARCEL = 1 << 11,  /* answer with the file in a parcel */
-    PB_WIRE_OWN_INPUT = 1 << 12, /* standard input is a pipe or text that the step may own */
+    PB_WIRE_OWN_INPUT = 1 << 12,  /* standard input is a pipe or text that the step may own */
+    PB_WIRE_GUARD_LOGS = 1 << 13, /* the guarded paths are logs, of which none may be a link */
 };
 
 typedef enum {

@@ -90,6 +90,10 @@ static char *explain_failure(const PbStep *step, PbWireStage stage, int cause)
         return g_strdup_printf("%s was not shown as changeable, but another user can change it%s "
                                "now; send the plan again, or mend the permissions on its path",
                                program, step->guarded[0] ? " or what it runs" : "");
+    case PB_STAGE_LOG:
+        return g_strdup_printf("%s was allowed to read logs, but one is a link or a special file; "
+                               "name the file that it leads to",
+                               program);
     case PB_STAGE_PROGRAM:
     case PB_STAGE_SETUP:
     case PB_STAGE_OPEN:
@@ -233,6 +237,10 @@ static PbChannel *send_start(PbProcess *process, const PbAnchor *anchor, GError 
     }
     message.header.flags = PB_WIRE_LOGIN | (process->place.group ? PB_WIRE_HOLD : 0) |
                            (process->place.own_input ? PB_WIRE_OWN_INPUT : 0);
+    if (step->unseen_logs && !process->site->answered[step->number - 1]) {
+        errand.guarded = step->unseen_logs;
+        message.header.flags |= PB_WIRE_GUARD_LOGS;
+    }
     for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
         apply_setting(step, setting, &errand, &message.header.flags);
     message.header.milliseconds = pb_site_tell_deadline(process->site, process->place.deadline);

@@ -49,6 +49,7 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
     run->site = (PbSite){
         .job = setup->job,
         .plan = setup->plan,
+        .answered = setup->answered,
         .settings = setup->settings,
         .drains = {setup->drains[0], setup->drains[1]},
         .lifeline = setup->lifeline,

@@ -28,6 +28,8 @@ typedef struct {
 typedef struct {
     const char *job;
     const PbPlan *plan;
+    /* For each step: it runs on a person's answer or a grant, and so not by its class. */
+    const gboolean *answered;
     PbRunSettings settings;
     guint seconds;       /* until its deadline */
     int requester_input; /* or -1 */

@@ -17,6 +17,7 @@ typedef struct PbWorkspaces PbWorkspaces;
 typedef struct {
     const char *job;
     const PbPlan *plan;
+    const gboolean *answered; /* as in PbRunSetup */
     PbRunSettings settings;
     int drains[2]; /* the reading ends of the job's output */
     PbDirectories *directories;

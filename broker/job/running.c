@@ -17,7 +17,8 @@ struct PbRunning {
     guint seconds;  /* that the run may take */
     PbGrant *grant; /* in place of a run */
     PbLater *later;
-    guint *starts; /* of each step */
+    guint *starts; /* these two for each step */
+    gboolean *answered;
     int lifeline;
 };
 
@@ -226,6 +227,7 @@ static void start_run(PbRunning *running)
     PbRunSetup setup = {
         .job = get_subject(running)->job,
         .plan = parts->plan,
+        .answered = running->answered,
         .settings = {pb_escalator_choose(config->escalator), config->path, config->sandbox_limits,
                      (guint)config->approval_timeout},
         .seconds = pb_cover_limit_seconds(parts->cover, pb_plan_get_options(parts->plan)->timeout),
@@ -280,6 +282,17 @@ static void on_ruling_recorded(gboolean taken, gpointer data)
         start(running);
 }
 
+/* A step that holds a value may be allowed by a rule once that is filled in. */
+static gboolean *list_answered(const PbGrounds *grounds)
+{
+    gboolean *answered = g_new(gboolean, pb_plan_count_steps(grounds->plan));
+
+    for (guint i = 0; i < pb_plan_count_steps(grounds->plan); i++)
+        answered[i] = grounds->policy->steps[i].decision == PB_DECISION_ASK &&
+                      pb_plan_get_step(grounds->plan, i)->use == PB_USE_NONE;
+    return answered;
+}
+
 PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
                             const PbRunningEvents *events, gpointer data)
 {
@@ -289,6 +302,7 @@ PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
                            .lifeline = pb_lifeline_new(pb_ledger_get_subject(parts->ledger)->job)};
     pb_peer_ref(parts->requester);
     running->starts = g_new0(guint, pb_plan_count_steps(parts->plan));
+    running->answered = list_answered(parts->grounds);
     running->later =
         pb_later_new(&(PbHearingParts){parts->grounds, parts->ledger, parts->result, parts->cover},
                      parts->requester, on_hearing_changed, running);
@@ -323,6 +337,7 @@ void pb_running_free(PbRunning *running)
     pb_later_free(running->later);
     pb_peer_unref(running->parts.requester);
     g_free(running->starts);
+    g_free(running->answered);
     pb_fd_close(&running->lifeline);
     pb_lifeline_remove(get_subject(running)->job);
     g_free(running);

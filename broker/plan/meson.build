@@ -6,9 +6,10 @@ plan_sources = files(
   'language/request.c', 'language/texts.c', 'language/tree.c', 'language/validate.c',
   'language/value-ops.c', 'language/values.c',
   'bound/arguments.c', 'bound/catalogue.c', 'bound/catalogue-building.c', 'bound/catalogue-files.c',
-  'bound/catalogue-languages.c', 'bound/catalogue-network.c', 'bound/catalogue-packages.c',
-  'bound/catalogue-system.c', 'bound/catalogue-wrappers.c', 'bound/facts.c', 'bound/plan.c',
-  'bound/reach.c', 'bound/scope.c', 'bound/script.c', 'bound/sed.c',
+  'bound/catalogue-inspect.c', 'bound/catalogue-languages.c', 'bound/catalogue-network.c',
+  'bound/catalogue-packages.c', 'bound/catalogue-system.c', 'bound/catalogue-wrappers.c',
+  'bound/facts.c', 'bound/inspection.c', 'bound/plan.c', 'bound/reach.c', 'bound/scope.c',
+  'bound/script.c', 'bound/sed.c',
   'show/dialog.c', 'show/formula.c', 'show/licence.c', 'show/outline.c', 'show/phrase.c',
   'show/render.c', 'show/rows.c', 'show/sheet.c', 'show/steps.c', 'show/terms.c', 'show/wrap.c',
 )

@@ -4,6 +4,7 @@
 #include "common/cleanup.h"
 #include "common/walk.h"
 #include "plan/bound/reach.h"
+#include "resolve/logs.h"
 #include "resolve/seal.h"
 
 #include <errno.h>
@@ -183,6 +184,7 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
                             &g_array_index(facts->programs, PbProgram, i));
     }
     pb_reach_trace(facts, compiled, search_path, look);
+    pb_inspection_classify(facts, compiled, pb_logs_look);
     if (!failure && compiled->has_secret)
         facts->seal = pb_seal_make(requester, pb_request_get_tree(request), &failure);
     if (failure) {

@@ -1,6 +1,7 @@
 #include "tests/unit/plans.h"
 
 #include "base/text.h"
+#include "plan/bound/inspection.h"
 #include "plan/bound/reach.h"
 #include "plan/show/render.h"
 #include "tests/system/harness-private.h"
@@ -34,6 +35,11 @@ static PbSight look(const char *path, uid_t identity)
     return sight;
 }
 
+static PbLogSight look_at_log(const char *path, const PbAccount *requester)
+{
+    return PB_LOG_SEEN;
+}
+
 static void find_program(const PbCompiledStep *step, PbProgram *program)
 {
     g_autofree char *path =
@@ -62,6 +68,7 @@ static PbFacts *gather_facts(const PbCompiled *compiled)
             find_program(step, &g_array_index(facts->programs, PbProgram, i));
     }
     pb_reach_trace(facts, compiled, "/usr/bin", look);
+    pb_inspection_classify(facts, compiled, look_at_log);
     return facts;
 }
 

@@ -1,4 +1,5 @@
 /* The catalogue's rows are well formed, their examples hold, and the manual prints them. */
+#include "plan/bound/catalogue-inspect.h"
 #include "plan/bound/catalogue.h"
 #include "tests/unit/plans.h"
 
@@ -76,6 +77,51 @@ static void test_every_example_holds(void)
     visit_all(check_row_examples, NULL);
 }
 
+static void check_class(const char *examples, const char *user, gboolean wanted)
+{
+    g_auto(GStrv) lines = g_strsplit(examples, "; ", -1);
+
+    for (gsize i = 0; lines[i]; i++) {
+        g_autoptr(PbPlan) plan = pbt_plan_command(user, "/home/alice", lines[i]);
+
+        if (pb_plan_get_step(plan, 0)->inspects != wanted)
+            COMPLAIN("as %s, \"%s\" is%s in the class", user, lines[i], wanted ? " not" : "");
+    }
+}
+
+static void test_every_example_of_inspecting_holds(void)
+{
+    for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++) {
+        check_class(row->inside, "root", row->inspector != PB_INSPECTOR_OWN);
+        check_class(row->inside, "alice", row->inspector != PB_INSPECTOR_OTHER);
+        check_class(row->outside, "root", FALSE);
+        check_class(row->outside, "alice", FALSE);
+    }
+}
+
+static gboolean inspects(const char *node)
+{
+    g_autoptr(PbPlan) plan = pbt_plan("%s", node);
+
+    return pb_plan_get_step(plan, 0)->inspects;
+}
+
+#define DF "{'op':'run','argv':['df']}"
+#define WITH(key, value) "{'op':'setenv','key':'" key "','value':'" value "','do':" DF "}"
+
+static void test_only_the_systems_own_plain_program_inspects(void)
+{
+    check_class("/usr/sbin/ss; /bin/df", "root", TRUE);
+    check_class("/usr/local/bin/df; /home/alice/df; /usr/bin/sub/df; gnudf; df2; env df; "
+                "timeout 5 df; 'nl rev'",
+                "root", FALSE);
+    g_assert_true(inspects(WITH("LC_ALL", "C")));
+    g_assert_false(inspects(WITH("PATH", "/usr/bin")));
+    g_assert_false(inspects(WITH("TEST_A", "1")));
+    g_assert_false(inspects(WITH("LD_PRELOAD", "a")));
+    g_assert_false(inspects("{'op':'allow-background','do':" DF "}"));
+}
+
 static void check_list(const char *name, const char *list, const char *word)
 {
     g_autofree char *pattern = g_strdup_printf("^(%s)( (%s))*$", word, word);
@@ -121,6 +167,11 @@ static void check_form(const Chain *chain, gpointer unused)
 static void test_every_row_is_well_formed(void)
 {
     visit_all(check_form, NULL);
+    for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++) {
+        check_list(row->names, g_strcmp0(row->options, "") ? row->options : NULL, OPTION);
+        check_list(row->names, row->required, OPTION);
+        check_list(row->names, row->script_option, OPTION);
+    }
 }
 
 /* Appends a phrase and a list in bold, if there is a list. */
@@ -211,6 +262,28 @@ static void print_row(const Chain *chain, gpointer out)
     g_string_truncate(out, ((GString *)out)->len - strlen(".br\n"));
 }
 
+static void print_inspecting(GString *out, const PbInspectRow *row)
+{
+    g_autoptr(GString) operands = g_string_new(NULL);
+
+    /* A formatter must be able to break a long expression. */
+    print_line(operands, row->has_script ? "First operand: " : "Operands: ", row->operands);
+    g_string_replace(operands, "|", "|\\:", 0);
+    print_list(out, ".TP\n", row->names);
+    g_string_append_c(out, '\n');
+    print_line(out, "Options: ", g_strcmp0(row->options, "") ? row->options : NULL);
+    print_line(out, "One of: ", row->required);
+    g_string_append(out, operands->str);
+    print_line(out, "In its place: ", row->script_option);
+    g_string_append(out, row->has_counts ? "Takes a count.\n" : "");
+    g_string_append(out, row->logs ? "Reads logs.\n" : "");
+    g_string_append(out, row->inspector == PB_INSPECTOR_OWN     ? "Only as the requester.\n"
+                         : row->inspector == PB_INSPECTOR_OTHER ? "Not as the requester.\n"
+                                                                : "");
+    print_list(out, "Such as: ", row->inside);
+    g_string_append_c(out, '\n');
+}
+
 static void test_the_manual_prints_the_table(void)
 {
     g_autofree char *source = g_test_build_filename(G_TEST_DIST, "../../data/man", PAGE, NULL);
@@ -224,6 +297,9 @@ static void test_the_manual_prints_the_table(void)
 
     g_autoptr(GString) expected = g_string_new_len(page, begin - page);
     visit_all(print_row, g_string_append(expected, TABLE_BEGINS));
+    g_string_append(expected, ".SH THE ROWS OF THE CLASS INSPECT\n");
+    for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++)
+        print_inspecting(expected, row);
     if (!g_str_equal(page, g_string_append(expected, end)->str)) {
         g_assert_true(g_file_set_contents(mended, expected->str, -1, NULL));
         COMPLAIN("the manual's table is out of date; copy %s to data/man", mended);
@@ -235,6 +311,10 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/catalogue/every-row-is-well-formed", test_every_row_is_well_formed);
     g_test_add_func("/catalogue/every-example-holds", test_every_example_holds);
+    g_test_add_func("/catalogue/every-example-of-inspecting-holds",
+                    test_every_example_of_inspecting_holds);
+    g_test_add_func("/catalogue/only-the-systems-own-plain-program-inspects",
+                    test_only_the_systems_own_plain_program_inspects);
     g_test_add_func("/catalogue/the-manual-prints-the-table", test_the_manual_prints_the_table);
     return g_test_run();
 }

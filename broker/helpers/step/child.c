@@ -101,6 +101,17 @@ static void guard_others(const PbOrder *order, int parent)
     }
 }
 
+/* A rule allowed these as logs, and the daemon could not look into their directories. */
+static void guard_logs(const PbOrder *order, int parent)
+{
+    struct stat st;
+
+    for (size_t i = 0; i < order->guarded_count; i++) {
+        if (lstat(order->guarded[i], &st) == 0 && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode))
+            pb_order_give_up(parent, PB_STAGE_LOG);
+    }
+}
+
 static char **build_environment(const PbOrder *order)
 {
     char **given = order->spec.environment;
@@ -158,7 +169,10 @@ void pb_child_start(const PbOrder *order, int parent)
         pb_order_give_up(parent, PB_STAGE_PROGRAM);
     if (pb_order_has(order, PB_WIRE_GUARD_PROGRAM))
         guard_program(order, program, parent);
-    guard_others(order, parent);
+    if (pb_order_has(order, PB_WIRE_GUARD_LOGS))
+        guard_logs(order, parent);
+    else
+        guard_others(order, parent);
 
     /* Not execvp(), which hands a file that it cannot run to a shell. */
     argv[0] = program;

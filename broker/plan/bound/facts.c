@@ -23,6 +23,7 @@ static void program_clear(gpointer data)
     g_free(program->real_name);
     g_free(program->reach.changeable_path);
     g_clear_pointer(&program->reach.paths, g_ptr_array_unref);
+    g_clear_pointer(&program->unseen_logs, g_ptr_array_unref);
 }
 
 PbFacts *pb_facts_new(PbAccount *requester, guint steps)

@@ -28,6 +28,8 @@ typedef struct {
     gboolean changeable;
     gboolean missing; /* plainly absent, as opposed to out of the daemon's sight */
     PbReach reach;
+    gboolean inspects;
+    GPtrArray *unseen_logs; /* with that: the paths of those that may be links, and NULL */
 } PbProgram;
 
 typedef struct {

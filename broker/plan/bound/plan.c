@@ -63,6 +63,9 @@ static void bind_command(PbStep *step, const PbProgram *program, const char *giv
     if (!program->path || program->reach.late)
         step->flags |= PB_FLAG_LATE;
     step->is_plain &= !program->reach.opaque && !program->reach.wraps;
+    step->inspects = program->inspects && !step->flags;
+    if (step->inspects && step->escalated && program->unseen_logs->len > 0)
+        step->unseen_logs = (const char **)program->unseen_logs->pdata;
 }
 
 static gboolean refuse_missing(const PbStep *step, GError **error)
@@ -308,6 +311,15 @@ gboolean pb_step_computes(const PbStep *step)
 {
     return step->work == PB_WORK_PRINT || step->work == PB_WORK_READ ||
            (step->work == PB_WORK_GLOB && !step->escalated && !step->context->workspace);
+}
+
+gboolean pb_plan_computes_blindly(const PbPlan *plan)
+{
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        if (plan->steps[i].work == PB_WORK_GLOB && pb_step_computes(&plan->steps[i]))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 const PbNode *pb_step_find_setter(const PbStep *step, const char *assignment)

@@ -30,6 +30,10 @@ typedef struct {
      * wraps and the files that it runs, to be walked again as it starts. They may hold "..", and
      * need not exist. Empty for every other step, and never NULL. */
     const char **guarded;
+    gboolean inspects; /* it is in the class "inspect" */
+    /* Then: the logs that it names and the daemon could not see. It is in the class only if none is
+     * a link. NULL for none. */
+    const char **unseen_logs;
     /* For a changeable step: the wrapped program or file that makes it so. NULL where that is its
      * own program, and empty where there were too many to look at. */
     const char *changeable_path;
@@ -101,6 +105,9 @@ gboolean pb_step_enters_directory(const PbStep *step);
 
 /* Whether the broker does it for the requester: printing, reading a line or an own glob. */
 gboolean pb_step_computes(const PbStep *step);
+
+/* Whether its computing is in the class "inspect": it is unless it matches file names. */
+gboolean pb_plan_computes_blindly(const PbPlan *plan);
 
 /* The setenv that gave the step one of its variables, "KEY=value". */
 const PbNode *pb_step_find_setter(const PbStep *step, const char *assignment);
