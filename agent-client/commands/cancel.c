@@ -11,7 +11,7 @@ int pb_command_cancel(int argc, char **argv)
     g_auto(PbOptions) options = {
         .operands = N_("ID"),
         .summary = N_("Withdraws a pending job, or ends a running one and waits until its "
-                      "processes\nare gone."),
+                      "processes\nare gone. Cancelling a grant revokes it, and cancels its jobs."),
         .examples = N_("  planctl cancel k3f9x2ab\n"),
         .min_operands = 1,
         .max_operands = 1,
@@ -24,8 +24,12 @@ int pb_command_cancel(int argc, char **argv)
     if (!pb_options_parse(&options, argc, argv, &error))
         return pb_report_error(error);
     broker = pb_connection_new(options.host);
-    if (pb_broker_cancel(broker, options.words[0], &error))
-        result = pb_follow_job(broker, options.words[0], &(PbFollower){NULL}, &error);
+    if (!pb_broker_cancel(broker, options.words[0], &error))
+        return pb_report_error(error);
+    result = pb_follow_job(broker, options.words[0], &(PbFollower){NULL}, &error);
+    /* Whoever gave another user's grant sees it only while it is in force. */
+    if (g_error_matches(error, PB_ERROR, PB_ERROR_NOT_FOUND))
+        return 0;
     if (!result)
         return pb_report_error(error);
     if (options.json)

@@ -4,8 +4,7 @@
 #include "agent-client/request/input-options.h"
 #include "agent-client/request/prepare.h"
 #include "agent-client/terminal/report.h"
-#include "agent-client/terminal/view.h"
-#include "base/text.h"
+#include "agent-client/terminal/verdicts.h"
 
 #include <glib/gi18n.h>
 
@@ -19,19 +18,9 @@ static const struct {
     [PB_DECISION_DENY] = {PB_STYLE_DANGER, N_("Policy denies this plan.")},
 };
 
-static char *name_subject(const PbActionPreview *answer)
-{
-    g_autofree char *path = answer->path ? pb_text_quote(answer->path) : NULL;
-
-    if (path)
-        return g_strdup_printf(_("file %s"), path);
-    return answer->step ? g_strdup_printf(_("step %d"), answer->step)
-                        : g_strdup(_("printing and values"));
-}
-
 static void add_answer(PbView *view, const PbActionPreview *answer)
 {
-    g_autofree char *subject = name_subject(answer);
+    g_autofree char *subject = pb_verdicts_name_subject(answer);
 
     pb_view_add_line(view, DECISIONS[answer->decision].style, "  %-5s  %-29s  %s",
                      PB_DECISION_NAMES[answer->decision], answer->action, subject);
@@ -39,14 +28,23 @@ static void add_answer(PbView *view, const PbActionPreview *answer)
 
 static void add_policy(PbView *view, const PbPreview *preview)
 {
+    g_autofree char *needs = pb_verdicts_tell_needs(preview);
+
     pb_view_add_gap(view);
     for (guint i = 0; i < preview->actions->len; i++)
         add_answer(view, &g_array_index(preview->actions, PbActionPreview, i));
     pb_view_add_gap(view);
-    pb_view_add_line(view, DECISIONS[preview->decision].style, "%s",
-                     _(preview->may_ask_again && preview->decision == PB_DECISION_ALLOW
-                           ? N_("Policy lets this plan start without a question.")
-                           : DECISIONS[preview->decision].verdict));
+    if (needs)
+        pb_view_add_line(view, PB_STYLE_PLAIN, "%s", needs);
+    if (*preview->grant)
+        pb_view_add_line(view, PB_STYLE_GOOD,
+                         _("Grant %s covers this plan: it would run without a question."),
+                         preview->grant);
+    else
+        pb_view_add_line(view, DECISIONS[preview->decision].style, "%s",
+                         _(preview->may_ask_again && preview->decision == PB_DECISION_ALLOW
+                               ? N_("Policy lets this plan start without a question.")
+                               : DECISIONS[preview->decision].verdict));
     if (preview->may_ask_again && preview->decision != PB_DECISION_DENY)
         pb_view_add_line(view, PB_STYLE_WARNING, "%s",
                          _("Steps that hold a value are checked again once it is known."));

@@ -12,7 +12,7 @@ static int deny_job(const char *job, const char *reason)
 {
     g_autoptr(PbConnection) broker = pb_connection_new(NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbSnapshot) result = pb_access_find_job(broker, job, &error);
+    g_autoptr(PbSnapshot) result = pb_access_find_job(&(PbAccess){broker}, job, &error);
 
     return result && pb_broker_deny(broker, job, reason, &error) ? 0 : pb_report_error(error);
 }

@@ -17,6 +17,7 @@ static const struct {
 } HEALTHS[] = {
     [PB_HEALTH_OK] = {"ok", PB_STYLE_GOOD},
     [PB_HEALTH_LIMITED] = {"limited", PB_STYLE_WARNING},
+    [PB_HEALTH_WARNING] = {"warning", PB_STYLE_WARNING},
     [PB_HEALTH_BROKEN] = {"broken", PB_STYLE_DANGER},
     [PB_HEALTH_UNKNOWN] = {"unknown", PB_STYLE_PLAIN},
 };

@@ -24,6 +24,9 @@ static void add_heading(PbView *view, const PbSnapshot *result, const char *host
                          result->approver);
     else if (result->authorized)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Authorized by: %s"), result->authority_name);
+    if (*result->grant && !result->is_grant)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Covered by grant %s, which %s gave"),
+                         result->grant, result->granted_by);
     if (result->lacks_requester)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Goes on only when its requester runs: %s"),
                          command);

@@ -1,5 +1,6 @@
 #include "agent-client/connection/broker.h"
 
+#include "base/lookup.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -93,6 +94,23 @@ GStrv pb_broker_list_jobs(PbConnection *broker, GError **error)
     return reply ? pb_broker_name_jobs(reply) : NULL;
 }
 
+GPtrArray *pb_broker_read_grants(PbConnection *broker, GError **error)
+{
+    g_autoptr(GVariant) reply =
+        pb_connection_call(broker, &(PbMethodCall){NULL, "ListGrants", NULL, "(ao)"}, error);
+    g_auto(GStrv) jobs = reply ? pb_broker_name_jobs(reply) : NULL;
+    GPtrArray *grants =
+        jobs ? g_ptr_array_new_with_free_func((GDestroyNotify)pb_snapshot_free) : NULL;
+
+    for (gsize i = 0; jobs && jobs[i]; i++) {
+        g_autoptr(PbSnapshot) grant = pb_broker_read_job(broker, jobs[i], NULL);
+
+        if (grant && grant->is_in_force)
+            g_ptr_array_add(grants, g_steal_pointer(&grant));
+    }
+    return grants;
+}
+
 gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error)
 {
     return call_for_effect(broker, &(PbMethodCall){job, "Cancel", NULL, "()"}, error);
@@ -142,6 +160,64 @@ gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *
     const PbMethodCall call = {job, "Approve", g_variant_new("(s)", digest), "()", cancellable};
 
     return call_for_effect(broker, &call, error);
+}
+
+gboolean pb_broker_open_session(PbConnection *broker, PbSessionOutcome *outcome,
+                                GCancellable *cancellable, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GVariant) reply = pb_connection_call(
+        broker, &(PbMethodCall){NULL, "OpenSession", NULL, "(s)", cancellable}, &cause);
+    const char *name = "";
+
+    if (cause && !g_error_matches(cause, PB_ERROR, PB_ERROR_FAILED)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return FALSE;
+    }
+    if (reply)
+        g_variant_get(reply, "(&s)", &name);
+    *outcome = pb_names_find(PB_SESSION_OUTCOME_NAMES, name, PB_SESSION_UNAVAILABLE);
+    return TRUE;
+}
+
+void pb_broker_close_session(PbConnection *broker)
+{
+    call_for_effect(broker, &(PbMethodCall){NULL, "CloseSession", NULL, "()"}, NULL);
+}
+
+guint pb_broker_count_session_seconds(PbConnection *broker)
+{
+    g_autoptr(GVariant) reply =
+        pb_connection_call(broker, &(PbMethodCall){NULL, "GetSession", NULL, "(u)"}, NULL);
+    guint32 seconds = 0;
+
+    if (reply)
+        g_variant_get(reply, "(u)", &seconds);
+    return seconds;
+}
+
+char *pb_broker_offer_grant(PbConnection *broker, const char *job, guint seconds, GError **error)
+{
+    g_autoptr(GVariant) reply = pb_connection_call(
+        broker, &(PbMethodCall){job, "OfferGrant", g_variant_new("(u)", seconds), "(o)"}, error);
+    const char *path = NULL;
+
+    if (reply)
+        g_variant_get(reply, "(&o)", &path);
+    return path ? g_path_get_basename(path) : NULL;
+}
+
+JsonObject *pb_broker_read_news(PbConnection *broker, guint milliseconds, GCancellable *cancellable,
+                                GError **error)
+{
+    const PbMethodCall call = {NULL, "Follow", g_variant_new("(u)", milliseconds), "(s)",
+                               cancellable};
+    g_autoptr(GVariant) reply = pb_connection_call(broker, &call, error);
+    const char *text = NULL;
+
+    if (reply)
+        g_variant_get(reply, "(&s)", &text);
+    return text ? pb_json_parse_object(text, error) : NULL;
 }
 
 gboolean pb_broker_deny(PbConnection *broker, const char *job, const char *reason, GError **error)

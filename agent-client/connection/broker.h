@@ -25,6 +25,8 @@ PbJobSearch pb_broker_find(PbConnection *broker, const char *id, const char *sou
                            GError **error);
 /* Oldest first. */
 GStrv pb_broker_list_jobs(PbConnection *broker, GError **error);
+/* The PbSnapshot of each grant in force, oldest first. */
+GPtrArray *pb_broker_read_grants(PbConnection *broker, GError **error);
 
 gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error);
 
@@ -44,6 +46,20 @@ gboolean pb_broker_review(PbConnection *broker, gboolean *granted, GCancellable 
                           GError **error);
 gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *rows,
                            GCancellable *cancellable, GError **error);
+
+/* It waits for a password. A broker that is too old for sessions has none available. */
+gboolean pb_broker_open_session(PbConnection *broker, PbSessionOutcome *outcome,
+                                GCancellable *cancellable, GError **error);
+void pb_broker_close_session(PbConnection *broker);
+/* 0 without a session. */
+guint pb_broker_count_session_seconds(PbConnection *broker);
+
+/* Gives the job of a grant for the user of `job`, which then waits for approval. */
+char *pb_broker_offer_grant(PbConnection *broker, const char *job, guint seconds, GError **error);
+
+/* What Follow gives, within `milliseconds`. */
+JsonObject *pb_broker_read_news(PbConnection *broker, guint milliseconds, GCancellable *cancellable,
+                                GError **error);
 
 /* `reason` need not be UTF-8. */
 gboolean pb_broker_deny(PbConnection *broker, const char *job, const char *reason, GError **error);

@@ -195,9 +195,9 @@ static GVariant *exchange(GDBusConnection *connection, const char *path, const c
 static gboolean may_repeat(PbConnection *broker, GDBusConnection *connection,
                            const PbMethodCall *call, const GError *error)
 {
-    static const char *const READERS[] = {"Check", "ListJobs",   "Describe", "Watch",
-                                          "Wait",  "ReadOutput", "Find",     NULL};
-    static const char *const FOR_PENDING[] = {"Watch", "WaitPending", NULL};
+    static const char *const READERS[] = {"Check",      "ListJobs", "Describe",   "Watch", "Wait",
+                                          "ReadOutput", "Find",     "ListGrants", NULL};
+    static const char *const FOR_PENDING[] = {"Watch", "WaitPending", "Follow", NULL};
     static const char *const PIPED[] = {"Read", "Write", NULL};
 
     if (broker->host && g_dbus_connection_is_closed(connection))

@@ -16,6 +16,7 @@ static void read_actions(GArray *actions, JsonObject *checked, PbActionPreview s
 
     for (gsize i = 0; names[i]; i++) {
         subject.action = names[i];
+        subject.granted = json_object_has_member(checked, "granted");
         subject.decision = read_verdict(pb_lookup_object(checked, "answers"), names[i]);
         g_array_append_val(actions, subject);
     }
@@ -42,6 +43,8 @@ PbPreview *pb_preview_parse(const char *json, GError **error)
         .requester_pid = (int)pb_lookup_int(requester, "pid", 0),
         .timeout = pb_lookup_int(object, "timeout", 0),
         .decision = read_verdict(object, "decision"),
+        .grant = pb_lookup_string(object, "grant"),
+        .is_grant = json_object_has_member(object, "terms"),
         .steps = g_new(PbStepPreview, steps->len),
         .step_count = steps->len,
         .actions = g_array_new(FALSE, FALSE, sizeof(PbActionPreview)),

@@ -17,6 +17,7 @@ typedef struct {
     const char *path; /* or NULL */
     char *action;
     PbDecision decision;
+    gboolean granted; /* a grant in force reaches it */
 } PbActionPreview;
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     int requester_pid;
     gint64 timeout;
     PbDecision decision;
+    const char *grant; /* by which that is "allow" */
+    gboolean is_grant; /* it asks for one */
     PbStepPreview *steps;
     guint step_count;
     GArray *actions; /* of PbActionPreview */

@@ -82,6 +82,17 @@ static void read_decision(PbSnapshot *snapshot)
     snapshot->error_message = pb_lookup_string(error, "message");
 }
 
+static void read_grant(PbSnapshot *snapshot)
+{
+    JsonObject *terms = pb_lookup_object(snapshot->json, "terms");
+
+    snapshot->grant = pb_lookup_string(snapshot->json, "grant");
+    snapshot->granted_by = pb_lookup_string(snapshot->json, "granted_by");
+    snapshot->is_grant = terms != NULL;
+    snapshot->grant_expires_in = pb_lookup_int(terms, "expires_in", 0);
+    snapshot->is_in_force = snapshot->state == PB_JOB_RUNNING && snapshot->grant_expires_in > 0;
+}
+
 PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
 {
     JsonObject *result = pb_json_parse_object(json, error);
@@ -94,6 +105,7 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
     PbSnapshot snapshot = {
         .json = result,
         .job = pb_lookup_string(result, "job"),
+        .digest = pb_lookup_string(result, "digest"),
         .requester = pb_lookup_string(result, "requester"),
         .summary = pb_lookup_string(result, "summary"),
         .created = pb_lookup_int(result, "created", 0),
@@ -107,6 +119,7 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
 
     read_question(&snapshot);
     read_decision(&snapshot);
+    read_grant(&snapshot);
     for (guint i = 0; i < steps->len; i++)
         snapshot.steps[i] = read_step(steps->pdata[i]);
     for (guint i = 0; i < PB_STREAM_COUNT; i++)

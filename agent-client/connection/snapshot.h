@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     JsonObject *json;
     const char *job;
+    const char *digest;
     const char *requester;
     const char *summary;
     gint64 created;
@@ -55,6 +56,12 @@ typedef struct {
     gboolean authorized;
     const char *authority_name;
     const char *approver;
+    const char *grant; /* that covered it, or that it is */
+    const char *granted_by;
+
+    gboolean is_grant;
+    gboolean is_in_force;
+    gint64 grant_expires_in;
 
     PbError error; /* why the broker ended it */
     const char *error_name;

@@ -150,15 +150,18 @@ GDBusConnection *pb_ssh_connect(const char *host, GError **error)
     return NULL;
 }
 
+/* What follows the host and "--" is another program's. */
 static char *pack_without_host(char **argv)
 {
     g_autofree const char **words = g_new0(const char *, g_strv_length(argv) + 1);
+    gboolean is_foreign = FALSE;
     gsize count = 0;
 
     for (gsize i = 0; argv[i]; i++) {
-        if (g_str_equal(argv[i], "--host") && argv[i + 1])
+        is_foreign |= count < i && g_str_equal(argv[i], "--");
+        if (!is_foreign && g_str_equal(argv[i], "--host") && argv[i + 1])
             i++;
-        else if (!g_str_has_prefix(argv[i], "--host="))
+        else if (is_foreign || !g_str_has_prefix(argv[i], "--host="))
             words[count++] = argv[i];
     }
     return pb_relay_pack_words(words);

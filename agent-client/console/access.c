@@ -1,8 +1,11 @@
 #include "agent-client/console/access.h"
 
 #include "agent-client/terminal/interrupt.h"
+#include "agent-client/terminal/report.h"
 #include "agent-client/terminal/tty-agent.h"
+#include "base/caller.h"
 #include "base/error.h"
+#include "base/names.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -15,16 +18,57 @@ static PbTtyAgent *start_agent(void)
     return geteuid() == 0 ? NULL : pb_tty_agent_start();
 }
 
-gboolean pb_access_review(PbConnection *broker, gboolean *granted, GError **error)
+/* By default the answer to review-jobs is one that polkit keeps. Whoever gets another has a rule of
+ * the site's, and may not know the password that a session takes. */
+static gboolean reviews_by_default(void)
+{
+    g_autoptr(GDBusConnection) bus = g_bus_get_sync(G_BUS_TYPE_SYSTEM, NULL, NULL);
+    g_autoptr(GVariant) reply = NULL;
+    g_autoptr(GVariant) details = NULL;
+
+    if (bus)
+        reply = g_dbus_connection_call_sync(
+            bus, PB_POLKIT_NAME, PB_POLKIT_PATH, PB_POLKIT_INTERFACE, "CheckAuthorization",
+            g_variant_new_parsed("(('system-bus-name', {'name': <%s>}), %s, @a{ss} {}, @u 0, '')",
+                                 g_dbus_connection_get_unique_name(bus), PB_REVIEW_ACTION),
+            G_VARIANT_TYPE("((bba{ss}))"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
+    if (!reply)
+        return FALSE;
+    g_variant_get(reply, "((bb@a{ss}))", NULL, NULL, &details);
+    return g_variant_lookup(details, "polkit.retains_authorization_after_challenge", "&s", NULL) ||
+           g_variant_lookup(details, "polkit.temporary_authorization_id", "&s", NULL);
+}
+
+static gboolean open_session(PbAccess *access, PbSessionOutcome *outcome, GError **error)
 {
     GCancellable *interrupted = pb_interrupt_catch();
     G_GNUC_UNUSED g_autoptr(PbTtyAgent) agent = start_agent();
 
-    return pb_broker_review(broker, granted, interrupted, error);
+    if (!pb_broker_open_session(access->broker, outcome, interrupted, error))
+        return FALSE;
+    if (*outcome != PB_SESSION_REFUSED)
+        access->has_session = *outcome == PB_SESSION_OPENED;
+    return TRUE;
 }
 
-PbSnapshot *pb_access_find_job(PbConnection *broker, const char *job, GError **error)
+gboolean pb_access_review(PbAccess *access, gboolean *granted, GError **error)
 {
+    GCancellable *interrupted = pb_interrupt_catch();
+    PbSessionOutcome outcome = PB_SESSION_UNAVAILABLE;
+
+    if (access->wants_session && reviews_by_default() && !open_session(access, &outcome, error))
+        return FALSE;
+    *granted = FALSE;
+    if (outcome == PB_SESSION_REFUSED)
+        return TRUE;
+
+    G_GNUC_UNUSED g_autoptr(PbTtyAgent) agent = outcome == PB_SESSION_OPENED ? NULL : start_agent();
+    return pb_broker_review(access->broker, granted, interrupted, error);
+}
+
+PbSnapshot *pb_access_find_job(PbAccess *access, const char *job, GError **error)
+{
+    PbConnection *broker = access->broker;
     g_autoptr(GError) cause = NULL;
     PbSnapshot *result = pb_broker_read_job(broker, job, &cause);
     gboolean granted = FALSE;
@@ -35,7 +79,7 @@ PbSnapshot *pb_access_find_job(PbConnection *broker, const char *job, GError **e
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
-    if (!pb_access_review(broker, &granted, error))
+    if (!pb_access_review(access, &granted, error))
         return NULL;
     if (granted)
         return pb_broker_read_job(broker, job, error);
@@ -44,11 +88,50 @@ PbSnapshot *pb_access_find_job(PbConnection *broker, const char *job, GError **e
     return NULL;
 }
 
-gboolean pb_access_approve(PbConnection *broker, const char *job, const PbRows *rows,
+static gboolean fail_authentication(GError **error)
+{
+    return pb_fail(error, PB_ERROR_ACCESS_DENIED,
+                   _("the authentication failed or was dismissed, so no session was opened"));
+}
+
+gboolean pb_access_unlock(PbAccess *access, GError **error)
+{
+    PbSessionOutcome outcome = PB_SESSION_OPENED;
+
+    if (pb_broker_count_session_seconds(access->broker) == 0 &&
+        !open_session(access, &outcome, error))
+        return FALSE;
+    if (outcome == PB_SESSION_UNAVAILABLE)
+        return pb_fail(error, PB_ERROR_ACCESS_DENIED,
+                       _("you can have no session here, so each approval takes a password"));
+    return outcome == PB_SESSION_OPENED || fail_authentication(error);
+}
+
+char *pb_access_tell_session(const PbAccess *access, guint *seconds)
+{
+    g_autofree char *end = NULL;
+
+    *seconds = access->has_session ? pb_broker_count_session_seconds(access->broker) : 0;
+    if (*seconds == 0)
+        return access->has_session ? g_strdup(_("Locked: the next approval takes a password."))
+                                   : NULL;
+    end = pb_report_time((g_get_real_time() / G_USEC_PER_SEC) + *seconds, "%H:%M");
+    return g_strdup_printf(_("Other users' plans take no password until %s; l locks."), end);
+}
+
+gboolean pb_access_approve(PbAccess *access, const char *job, const PbPreview *preview,
                            GError **error)
 {
     GCancellable *interrupted = pb_interrupt_catch();
-    G_GNUC_UNUSED g_autoptr(PbTtyAgent) agent = start_agent();
+    PbSessionOutcome outcome = PB_SESSION_OPENED;
 
-    return pb_broker_approve(broker, job, rows, interrupted, error);
+    if (access->has_session && preview->requester_uid != pb_caller_get_uid() &&
+        pb_broker_count_session_seconds(access->broker) == 0 &&
+        !open_session(access, &outcome, error))
+        return FALSE;
+    if (outcome == PB_SESSION_REFUSED)
+        return fail_authentication(error);
+
+    G_GNUC_UNUSED g_autoptr(PbTtyAgent) agent = start_agent();
+    return pb_broker_approve(access->broker, job, preview->rows, interrupted, error);
 }

@@ -1,13 +1,14 @@
 #include "agent-client/console/console.h"
 
 #include "agent-client/connection/follow.h"
-#include "agent-client/console/access.h"
+#include "agent-client/console/keys.h"
 #include "agent-client/console/review.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/report.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     /* A requester could withdraw the plan being read and send another, to catch the "y" that was
@@ -17,11 +18,14 @@ enum {
 };
 
 typedef struct {
+    PbAccess *access;
     PbConnection *broker;
     gboolean own_only;
     char *daemon;        /* the one that knows of the authentication */
     GHashTable *handled; /* job -> the number of its last question that was shown */
     gboolean said_waiting;
+    GCancellable *woken; /* by Ctrl-C, by `key`, or by the session's end */
+    char key;
 } Console;
 
 /* The broker's memory of the authentication ends with the daemon. */
@@ -34,7 +38,7 @@ static gboolean authenticate(Console *console, GError **error)
         return TRUE;
     if (console->daemon)
         printf("\a%s\n", _("The broker was restarted."));
-    if (!pb_access_review(console->broker, &granted, error))
+    if (!pb_access_review(console->access, &granted, error))
         return FALSE;
     g_free(console->daemon);
     console->daemon = pb_connection_identify(console->broker);
@@ -53,20 +57,79 @@ static gboolean is_handled(const Console *console, const char *job)
 
 static const char *find_unhandled(const Console *console, GStrv pending)
 {
-    for (gsize i = 0; pending[i]; i++) {
+    for (gsize i = 0; pending && pending[i]; i++) {
         if (!is_handled(console, pending[i]))
             return pending[i];
     }
     return NULL;
 }
 
-static void say_waiting(Console *console)
+/* Returns the seconds until the session ends, or 0. */
+static guint say_waiting(Console *console)
 {
-    if (!console->said_waiting)
+    guint seconds = 0;
+    g_autofree char *session = pb_access_tell_session(console->access, &seconds);
+
+    if (!console->said_waiting) {
         puts(console->own_only ? _("Waiting for your own plans only; Ctrl-C quits.")
                                : _("Waiting for plans; Ctrl-C quits."));
+        if (session || (!console->own_only && geteuid() != 0))
+            puts(session ? session : _("Each approval takes a password; u opens a session."));
+    }
     console->said_waiting = TRUE;
     (void)fflush(stdout);
+    return seconds;
+}
+
+static gboolean take_key(char key, gpointer data)
+{
+    Console *console = data;
+
+    /* The search also finds 0. */
+    if (!strchr("luq", key))
+        return TRUE;
+    console->key = key;
+    g_cancellable_cancel(console->woken);
+    return FALSE;
+}
+
+static void pass_on(GCancellable *interrupted, gpointer woken)
+{
+    g_cancellable_cancel(woken);
+}
+
+/* Returns TRUE with `pending` as it was, where a key or the session's end came first. */
+static gboolean await_news(Console *console, PbPendingJobs *pending, GError **error)
+{
+    g_autoptr(GCancellable) woken = g_cancellable_new();
+    const gulong link =
+        g_cancellable_connect(pb_interrupt_catch(), G_CALLBACK(pass_on), woken, NULL);
+    PbKeys *keys = NULL;
+    gboolean heard = FALSE;
+
+    console->woken = woken;
+    console->key = '\0';
+    keys = pb_keys_listen(say_waiting(console), take_key, console);
+    heard = pb_follow_pending(console->broker, pending, woken, error);
+    pb_keys_stop(keys);
+    g_cancellable_disconnect(pb_interrupt_catch(), link);
+    if (pb_interrupt_get_signal() != 0 || !g_cancellable_is_cancelled(woken))
+        return heard;
+    g_clear_error(error);
+    console->said_waiting = FALSE;
+    return TRUE;
+}
+
+/* Returns FALSE to quit. */
+static gboolean obey_key(Console *console)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (console->key == 'l')
+        pb_broker_close_session(console->broker);
+    if (console->key == 'u' && !console->own_only && !pb_access_unlock(console->access, &error))
+        pb_report_error(error);
+    return console->key != 'q';
 }
 
 /* Returns FALSE if `error` is not that the daemon `before` is going or has gone. */
@@ -82,7 +145,7 @@ static gboolean await_next_daemon(const Console *console, const char *before, co
     return before && g_strcmp0(before, now) != 0;
 }
 
-/* The oldest job whose question has not been shown yet. */
+/* The oldest job whose question has not been shown yet. NULL without an error means to quit. */
 static char *await_job(Console *console, GError **error)
 {
     g_auto(PbPendingJobs) pending = {0};
@@ -91,10 +154,11 @@ static char *await_job(Console *console, GError **error)
         g_autofree char *daemon = pb_connection_identify(console->broker);
         g_autoptr(GError) cause = NULL;
 
-        say_waiting(console);
-        if (pb_follow_pending(console->broker, &pending, pb_interrupt_catch(), &cause)) {
+        if (await_news(console, &pending, &cause)) {
             const char *job = find_unhandled(console, pending.jobs);
 
+            if (!obey_key(console))
+                return NULL;
             if (job)
                 return g_strdup(job);
         } else if (pb_interrupt_get_signal() != 0 || !await_next_daemon(console, daemon, cause)) {
@@ -105,10 +169,10 @@ static char *await_job(Console *console, GError **error)
     return NULL;
 }
 
-static gboolean watch_jobs(PbConnection *broker, gboolean own_only, GError **error)
+static gboolean watch_jobs(PbAccess *access, gboolean own_only, GError **error)
 {
     g_autoptr(GHashTable) handled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Console console = {broker, own_only, .handled = handled};
+    Console console = {access, access->broker, own_only, .handled = handled};
     PbReviewOutcome outcome = PB_REVIEW_DECIDED;
 
     while (outcome != PB_REVIEW_QUIT) {
@@ -118,14 +182,14 @@ static gboolean watch_jobs(PbConnection *broker, gboolean own_only, GError **err
         if (!job)
             break;
         putchar('\a');
-        outcome = pb_review_job(broker, job, TRUE, &question);
+        outcome = pb_review_job(access, job, TRUE, &question);
         g_hash_table_insert(handled, job, g_memdup2(&question, sizeof question));
         if (outcome == PB_REVIEW_OVERTAKEN)
             g_usleep(REST_MICROSECONDS);
         console.said_waiting = FALSE;
     }
     g_free(console.daemon);
-    return outcome == PB_REVIEW_QUIT;
+    return outcome == PB_REVIEW_QUIT || console.key == 'q';
 }
 
 int pb_console_run(const char *job, gboolean own_only)
@@ -133,15 +197,16 @@ int pb_console_run(const char *job, gboolean own_only)
     g_autoptr(PbConnection) broker = pb_connection_new(NULL);
     g_autoptr(PbSnapshot) result = NULL;
     g_autoptr(GError) error = NULL;
+    PbAccess access = {broker, .wants_session = TRUE};
     gboolean done;
     guint question;
 
     pb_interrupt_catch();
     if (job) {
-        result = pb_access_find_job(broker, job, &error);
-        done = result && pb_review_job(broker, job, FALSE, &question) == PB_REVIEW_DECIDED;
+        result = pb_access_find_job(&access, job, &error);
+        done = result && pb_review_job(&access, job, FALSE, &question) == PB_REVIEW_DECIDED;
     } else {
-        done = watch_jobs(broker, own_only, &error);
+        done = watch_jobs(&access, own_only, &error);
     }
     if (pb_interrupt_get_signal() != 0)
         return PB_STATUS_SIGNAL + pb_interrupt_get_signal();

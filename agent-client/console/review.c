@@ -1,17 +1,19 @@
 #include "agent-client/console/review.h"
 
 #include "agent-client/connection/follow.h"
-#include "agent-client/console/access.h"
+#include "agent-client/console/shortcuts.h"
 #include "agent-client/console/terminal.h"
+#include "agent-client/request/grant.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/report.h"
-#include "agent-client/terminal/view.h"
+#include "agent-client/terminal/verdicts.h"
 #include "base/text.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
 
 typedef struct {
+    PbAccess *access;
     PbConnection *broker;
     const char *job;
     gboolean persist;
@@ -91,14 +93,25 @@ static gboolean was_answered(Review *review, PbTerminalEvent event)
     return event == PB_TERMINAL_ANSWERED;
 }
 
+/* Takes `sentence`, which may be NULL. */
+static void add_sentence(PbView *view, PbStyle style, char *sentence)
+{
+    if (sentence)
+        pb_view_add_line(view, style, "%s", sentence);
+    g_free(sentence);
+}
+
 static PbView *make_view(const Review *review)
 {
     const PbPreview *preview = review->preview;
     g_autofree char *time_left = pb_view_format_seconds(review->result->expires_in);
     PbView *view = pb_view_new_for_stdout();
+    guint session_seconds = 0;
 
     pb_view_add_gap(view);
-    pb_view_add_line(view, PB_STYLE_HEADING, _("%s (uid %u, pid %d) asks to run this on %s"),
+    pb_view_add_line(view, PB_STYLE_HEADING,
+                     preview->is_grant ? _("%s (uid %u, pid %d) asks for a grant on %s")
+                                       : _("%s (uid %u, pid %d) asks to run this on %s"),
                      preview->requester, preview->requester_uid, preview->requester_pid,
                      g_get_host_name());
     pb_view_add_line(view, PB_STYLE_PLAIN,
@@ -106,6 +119,11 @@ static PbView *make_view(const Review *review)
                                       : _("Job %s, %s left to answer"),
                      review->job, time_left);
     pb_view_add_preview(view, preview);
+    add_sentence(view, PB_STYLE_PLAIN, pb_verdicts_tell_needs(preview));
+    pb_view_add_gap(view);
+    add_sentence(view, PB_STYLE_PLAIN, pb_access_tell_session(review->access, &session_seconds));
+    if (!preview->is_grant)
+        add_sentence(view, PB_STYLE_PLAIN, pb_shortcuts_explain_grant(preview));
     return view;
 }
 
@@ -135,20 +153,59 @@ static void on_refused_call(Review *review, const GError *error)
     }
 }
 
+static gboolean has_read_whole(const Review *review)
+{
+    if (!review->read_whole)
+        puts(_("You have not seen the whole plan; r shows it again."));
+    return review->read_whole;
+}
+
+static void finish_approved(Review *review)
+{
+    printf(_("Job %s is approved.\n"), review->job);
+    if (!review->persist && review->result && review->result->may_ask_again)
+        puts(_("If it asks again, the same command shows that question."));
+    finish(review, PB_REVIEW_DECIDED);
+}
+
 static void approve(Review *review, const char *unused)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!review->read_whole) {
-        puts(_("You have not seen the whole plan; r shows it again."));
-    } else if (pb_access_approve(review->broker, review->job, review->preview->rows, &error)) {
-        printf(_("Job %s is approved.\n"), review->job);
-        if (!review->persist && review->result->may_ask_again)
-            puts(_("If it asks again, the same command shows that question."));
-        finish(review, PB_REVIEW_DECIDED);
-    } else {
+    if (!has_read_whole(review))
+        return;
+    if (!pb_access_approve(review->access, review->job, review->preview, &error)) {
         on_refused_call(review, error);
+        return;
     }
+    finish_approved(review);
+    pb_shortcuts_suggest_rule(review->broker, review->result, review->preview);
+}
+
+/* The grant lets the plan run too, unless that has more than plain steps. */
+static void grant(Review *review, const char *time)
+{
+    g_autoptr(GError) error = NULL;
+    guint seconds = 0;
+
+    if (*time && !pb_grant_parse_time(time, &seconds, &error))
+        pb_report_error(error);
+    if (error || !has_read_whole(review))
+        return;
+    if (!pb_shortcuts_give_grant(review->access, review->job, seconds, &error))
+        on_refused_call(review, error);
+    else if (is_pending(review))
+        approve(review, NULL);
+    else if (review->result && *review->result->grant)
+        finish_approved(review);
+    else
+        finish_overtaken(review);
+}
+
+static void lock(Review *review, const char *unused)
+{
+    pb_broker_close_session(review->broker);
+    puts(_("Locked: the next approval takes a password."));
 }
 
 static void deny(Review *review, const char *sentence)
@@ -182,8 +239,9 @@ static void obey(Review *review, const char *answer)
         const char *word;
         void (*act)(Review *review, const char *sentence);
     } ANSWERS[] = {
-        {"y", approve}, {"yes", approve}, {"n", deny},      {"no", deny}, {"", deny},
-        {"s", skip},    {"skip", skip},   {"r", show_plan}, {"q", quit},  {"quit", quit},
+        {"y", approve}, {"yes", approve}, {"n", deny},      {"no", deny},   {"", deny},
+        {"s", skip},    {"skip", skip},   {"r", show_plan}, {"q", quit},    {"quit", quit},
+        {"g", grant},   {"grant", grant}, {"l", lock},      {"lock", lock},
     };
     static const char SEPARATORS[] = " \t,:;.";
     g_autofree char *word = g_ascii_strdown(answer, (gssize)strcspn(answer, SEPARATORS));
@@ -191,12 +249,13 @@ static void obey(Review *review, const char *answer)
 
     for (gsize i = 0; i < G_N_ELEMENTS(ANSWERS); i++) {
         /* "yes, but not step 3" is not an approval. */
-        if (g_str_equal(word, ANSWERS[i].word) && (!*sentence || ANSWERS[i].act == deny)) {
+        if (g_str_equal(word, ANSWERS[i].word) &&
+            (!*sentence || ANSWERS[i].act == deny || ANSWERS[i].act == grant)) {
             ANSWERS[i].act(review, sentence);
             return;
         }
     }
-    puts(_("Answer y, n, s, r or q. Only n takes a sentence."));
+    puts(_("Answer y, g, n, s, r, l or q. Only n takes a sentence, and g a time."));
 }
 
 static void converse(Review *review)
@@ -234,14 +293,15 @@ static void finish_unasked(Review *review)
     finish(review, PB_REVIEW_OVERTAKEN);
 }
 
-PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist,
-                              guint *question)
+PbReviewOutcome pb_review_job(PbAccess *access, const char *job, gboolean persist, guint *question)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(PbPreview) preview = NULL;
     g_autoptr(GCancellable) doubted = g_cancellable_new();
     g_autoptr(GCancellable) closed = g_cancellable_new();
-    Review review = {broker, job, persist, .closed = closed, .outcome = PB_REVIEW_LEFT_PENDING};
+    PbConnection *broker = access->broker;
+    Review review = {access,  broker,           job,
+                     persist, .closed = closed, .outcome = PB_REVIEW_LEFT_PENDING};
 
     review.result = pb_broker_read_job(broker, job, NULL);
     review.number = *question = review.result ? review.result->question : 0;

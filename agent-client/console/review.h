@@ -2,7 +2,7 @@
  * has been on the screen, and only while that very question stands. */
 #pragma once
 
-#include "agent-client/connection/connection.h"
+#include "agent-client/console/access.h"
 
 typedef enum {
     PB_REVIEW_DECIDED,
@@ -13,5 +13,4 @@ typedef enum {
 
 /* With `persist`, a failed authentication leads back to the question. *question gets the number of
  * the one that was shown, if any was. */
-PbReviewOutcome pb_review_job(PbConnection *broker, const char *job, gboolean persist,
-                              guint *question);
+PbReviewOutcome pb_review_job(PbAccess *access, const char *job, gboolean persist, guint *question);

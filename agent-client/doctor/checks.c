@@ -2,6 +2,7 @@
 
 #include "agent-client/connection/follow.h"
 #include "agent-client/connection/submit.h"
+#include "agent-client/doctor/bypass.h"
 #include "agent-client/doctor/sandbox.h"
 #include "agent-client/terminal/tty-agent.h"
 #include "base/caller.h"
@@ -87,9 +88,9 @@ static void check_polkit(Exam *exam)
     if (!exam->bus)
         return;
     reply = g_dbus_connection_call_sync(
-        exam->bus, "org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/Authority",
-        "org.freedesktop.PolicyKit1.Authority", "EnumerateActions", g_variant_new("(s)", ""),
-        G_VARIANT_TYPE("(a(ssssssuuua{ss}))"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, &error);
+        exam->bus, PB_POLKIT_NAME, PB_POLKIT_PATH, PB_POLKIT_INTERFACE, "EnumerateActions",
+        g_variant_new("(s)", ""), G_VARIANT_TYPE("(a(ssssssuuua{ss}))"), G_DBUS_CALL_FLAGS_NONE, -1,
+        NULL, &error);
     if (!reply) {
         g_dbus_error_strip_remote_error(error);
         find(exam, PB_HEALTH_BROKEN,
@@ -324,6 +325,20 @@ static void check_bubblewrap(Exam *exam)
         find(exam, PB_HEALTH_OK, NULL, _("a program ran in a sandbox"));
 }
 
+static void check_bypass(Exam *exam)
+{
+    g_auto(GStrv) ways = is_out_of_sight(exam) ? NULL : pb_bypass_list();
+    g_autofree char *list = ways ? g_strjoinv("; ", ways) : NULL;
+
+    if (ways && ways[0])
+        find(exam, PB_HEALTH_WARNING,
+             _("An agent under such an account can go round the broker, unseen and unrecorded. "
+               "Take that away, or give the agent an account of its own."),
+             "%s", list);
+    else if (ways)
+        find(exam, PB_HEALTH_OK, NULL, _("no passwordless sudo, and no group that leads to root"));
+}
+
 GArray *pb_checks_run(void)
 {
     /* A check that finds nothing lacked what an earlier one found broken. */
@@ -335,6 +350,7 @@ GArray *pb_checks_run(void)
         {"broker", check_broker},   {"escalator", check_escalator},
         {"pam", check_pam},         {"agent", check_agent},
         {"cgroups", check_cgroups}, {"bubblewrap", check_bubblewrap},
+        {"bypass", check_bypass},
     };
     GArray *findings = g_array_new(FALSE, FALSE, sizeof(PbFinding));
     Exam exam = {0};

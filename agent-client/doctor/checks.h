@@ -7,6 +7,7 @@
 typedef enum {
     PB_HEALTH_OK,
     PB_HEALTH_LIMITED, /* plans run, but not all kinds, or not in every way */
+    PB_HEALTH_WARNING, /* plans run, but somebody can do without them */
     PB_HEALTH_BROKEN,
     PB_HEALTH_UNKNOWN, /* another fault hides it */
 } PbHealth;

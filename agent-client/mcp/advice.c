@@ -104,6 +104,13 @@ GString *pb_mcp_advise(const PbSnapshot *result, const char *host)
 
     if (result->question > 0)
         describe_pending(out, result, host);
+    else if (result->is_in_force)
+        g_string_append_printf(out,
+                               " The grant is in force for %d s. Go on with execute; do not wait "
+                               "for this job. Cancel it when you are done.",
+                               (int)result->grant_expires_in);
+    else if (result->is_grant && result->state == PB_JOB_SUCCEEDED)
+        g_string_append(out, " The grant has run out.");
     else if (result->state == PB_JOB_RUNNING)
         g_string_append(out, " It goes on by itself. Call wait with this job for the rest.");
     else

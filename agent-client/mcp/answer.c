@@ -3,6 +3,7 @@
 #include "agent-client/mcp/advice.h"
 #include "agent-client/mcp/screen.h"
 #include "agent-client/terminal/report.h"
+#include "agent-client/terminal/verdicts.h"
 #include "base/error.h"
 #include "base/lookup.h"
 
@@ -296,9 +297,9 @@ static void begin_job(PbMcpAnswer *answer, const PbSnapshot *result, const char 
     answer->summary = pb_mcp_advise(result, host);
     answer->structured = json_object_new();
     answer->is_error = pb_snapshot_has_ended(result) && result->state != PB_JOB_SUCCEEDED;
-    copy_members(
-        answer->structured, result->json,
-        "job state exit_code digest authorized_by approval error stdout_bytes stderr_bytes");
+    copy_members(answer->structured, result->json,
+                 "job state exit_code digest authorized_by grant terms approval error stdout_bytes "
+                 "stderr_bytes");
     if (host)
         json_object_set_string_member(answer->structured, "host", host);
     if (host && (result->asks || result->lacks_requester)) {
@@ -374,14 +375,16 @@ void pb_mcp_answer_preview(PbMcpAnswer *answer, const PbPreview *preview)
     const char *verdict = preview->decision == PB_DECISION_ALLOW ? allowed
                           : preview->decision == PB_DECISION_ASK ? "a person would be asked"
                                                                  : "it would not run";
+    g_autofree char *needs = pb_verdicts_tell_needs(preview);
 
     answer->structured = json_object_new();
-    copy_members(answer->structured, preview->json, "decision digest");
+    copy_members(answer->structured, preview->json, "decision digest grant");
     json_object_set_string_member(answer->structured, "text", text);
     copy_steps(answer->structured, preview->json);
     answer->summary = g_string_new(NULL);
-    g_string_printf(answer->summary, "Policy says %s: %s.\n%s",
-                    PB_DECISION_NAMES[preview->decision], verdict, text);
+    g_string_printf(answer->summary, "%s says %s: %s.%s%s\n%s",
+                    *preview->grant ? "Your grant" : "Policy", PB_DECISION_NAMES[preview->decision],
+                    verdict, needs ? " " : "", needs ? needs : "", text);
 }
 
 void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint total)

@@ -43,7 +43,8 @@ static const Parameter parameters[] = {
      "alt{steps} (stops at the first success), each{steps}, pipe{stages}, finally{do,cleanup}, "
      "run-as{as:\"root\",do} or {as:\"user\",name,do}, chdir{dir,do}, "
      "write-file{path,text,mode?,if_exists?:\"replace\"}, edit-file{path,old,new}."},
-    {"reason", FOR_PLANS, TYPE_STRING, FIELD(input.reason), "One sentence for the approver: why."},
+    {"reason", FOR_PLANS | FOR(GRANT), TYPE_STRING, FIELD(input.reason),
+     "One sentence for the approver: why."},
     {"id", FOR_PLANS, TYPE_STRING, FIELD(input.id),
      "Retry key: the same call with the same id joins the first job."},
     {"cwd", FOR_PLANS, TYPE_STRING, FIELD(input.cwd), "Directory to run in."},
@@ -61,12 +62,20 @@ static const Parameter parameters[] = {
      G_MAXINT},
     {"tasks", FOR_PLANS, TYPE_INT, FIELD(input.tasks), "Limit on processes and threads.", 1,
      G_MAXINT},
+    {"seconds", FOR(GRANT), TYPE_INT, FIELD(seconds), "How long it lasts. Default 600.", 1,
+     PB_MAX_GRANT_SECONDS},
+    {"users", FOR(GRANT), TYPE_WORDS, FIELD(users),
+     "The accounts that your commands need, such as [\"root\", \"postgres\"]. Default root."},
+    {"allow_opaque", FOR(GRANT), TYPE_BOOLEAN, FIELD(input.allow_opaque),
+     "Also cover shells, inline code and your own scripts. Harder to get approved."},
+    {"allow_background", FOR(GRANT), TYPE_BOOLEAN, FIELD(input.allow_background),
+     "Also cover steps whose processes outlive them."},
     {"job", FOR(WAIT) | FOR(CANCEL_JOB), TYPE_STRING, FIELD(job), "The job's id, from execute."},
     {"offset", FOR(WAIT), TYPE_OFFSET, FIELD(offset),
      "Read one page of exact output from this byte, such as a part that was left out.", 0,
      G_MAXINT64},
     {"stream", FOR(WAIT), TYPE_STRING, FIELD(stream), "For offset: stdout (default) or stderr."},
-    {"wait_seconds", FOR(EXECUTE) | FOR(WAIT), TYPE_INT, FIELD(wait_seconds),
+    {"wait_seconds", FOR(EXECUTE) | FOR(WAIT) | FOR(GRANT), TYPE_INT, FIELD(wait_seconds),
      "Return after this long at most; the job goes on. Default 45.", 0, PB_MCP_MAX_WAIT_SECONDS},
     {"host", ~0U, TYPE_STRING, FIELD(host), "[user@]host to do this on, over SSH."},
 };
@@ -105,17 +114,26 @@ static const struct {
                      "Wait for a pending or running job, and get its output since the last call. "
                      "Call it again until the job has ended.",
                      TRUE, JOB_SCHEMA},
-    [PB_MCP_CANCEL_JOB] = {"cancel", "Withdraw a pending job, or kill a running one.", FALSE,
-                           JOB_SCHEMA},
+    [PB_MCP_CANCEL_JOB] =
+        {"cancel",
+         "Withdraw a pending job, kill a running one, or end a grant and its running jobs.", FALSE,
+         JOB_SCHEMA},
     [PB_MCP_JOBS] = {"jobs", "List recent jobs with their states, newest first.", TRUE,
                      "{'type':'object','required':['jobs'],'properties':{"
                      "'jobs':{'type':'array','items':{'type':'object'}}}}"},
+    [PB_MCP_GRANT] = {"grant",
+                      "Ask a person once to let your commands run without further questions for a "
+                      "time. Use it before work that takes many execute calls, with a reason that "
+                      "names the work, and ask for no more than that needs. Every command is still "
+                      "checked and recorded. Cancel its job when you are done.",
+                      FALSE, JOB_SCHEMA},
 };
 
 const char *pb_mcp_get_instructions(void)
 {
     return "When a command needs root, call execute with sudo in it, instead of running sudo in "
-           "your own shell. Policy or a person approves it, and it is recorded. Never ask your "
+           "your own shell. Policy or a person approves it, and it is recorded. Before work that "
+           "takes many commands, ask for a grant. Never ask your "
            "user for a password.";
 }
 
@@ -195,6 +213,7 @@ void pb_mcp_arguments_clear(PbMcpArguments *arguments)
     g_clear_pointer(&arguments->host, g_free);
     g_clear_pointer(&arguments->job, g_free);
     g_clear_pointer(&arguments->stream, g_free);
+    g_clear_pointer(&arguments->users, g_strfreev);
 }
 
 static gboolean read_words(JsonNode *node, const char *pointer, GStrv *field, GError **error)
@@ -310,6 +329,8 @@ gboolean pb_mcp_arguments_read(PbMcpArguments *arguments, JsonNode *json, GError
         problem = "give exactly one of \"command\", \"argv\" and \"plan\"";
     else if (needs_job(arguments->tool) && !arguments->job)
         problem = "give \"job\", the id that execute returned; the jobs tool lists them";
+    else if (arguments->tool == PB_MCP_GRANT && !input->reason)
+        problem = "give \"reason\": the approver decides by what the grant is for";
     else if (arguments->stream && !g_str_equal(arguments->stream, "stdout") &&
              !g_str_equal(arguments->stream, "stderr"))
         problem = "/stream: must be \"stdout\" or \"stderr\"";

@@ -17,6 +17,7 @@ typedef enum {
     PB_MCP_WAIT,
     PB_MCP_CANCEL_JOB,
     PB_MCP_JOBS,
+    PB_MCP_GRANT,
 } PbMcpTool;
 
 /* Strings are NULL, and these two numbers -1, where not given. */
@@ -28,6 +29,8 @@ typedef struct {
     char *stream;
     gint64 offset;
     int wait_seconds;
+    int seconds; /* these two for a grant; 0 where not given */
+    GStrv users;
 } PbMcpArguments;
 
 const char *pb_mcp_get_instructions(void);

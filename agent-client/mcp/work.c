@@ -3,6 +3,7 @@
 #include "agent-client/connection/follow.h"
 #include "agent-client/connection/submit.h"
 #include "agent-client/mcp/advice.h"
+#include "agent-client/request/grant.h"
 #include "agent-client/request/prepare.h"
 #include "agent-client/request/retry.h"
 #include "base/text.h"
@@ -119,6 +120,11 @@ static PbMcpBookmark access_bookmark(const Task *task, const PbMcpBookmark *upda
     return bookmark;
 }
 
+static gboolean submits(const PbMcpArguments *arguments)
+{
+    return arguments->tool == PB_MCP_EXECUTE || arguments->tool == PB_MCP_GRANT;
+}
+
 static gint64 find_deadline(const Task *task, const PbSnapshot *result)
 {
     const PbMcpArguments *arguments = task->work->arguments;
@@ -132,9 +138,8 @@ static gint64 find_deadline(const Task *task, const PbSnapshot *result)
         return deadline;
     if (task->noticed)
         return MIN(deadline, task->noticed + CONSOLE_MICROSECONDS);
-    return arguments->tool == PB_MCP_EXECUTE && arguments->wait_seconds < 0
-               ? task->began + CONSOLE_MICROSECONDS
-               : deadline;
+    return submits(arguments) && arguments->wait_seconds < 0 ? task->began + CONSOLE_MICROSECONDS
+                                                             : deadline;
 }
 
 static PbStream get_stream(const PbMcpArguments *arguments)
@@ -159,7 +164,7 @@ static guint hear(const PbSnapshot *result, gpointer data)
     if (arguments->offset >= 0 &&
         result->streams[get_stream(arguments)].bytes > (guint64)arguments->offset)
         return PB_FOLLOW_STOP;
-    return left > 0 ? (guint)left : PB_FOLLOW_STOP;
+    return left > 0 && !result->is_in_force ? (guint)left : PB_FOLLOW_STOP;
 }
 
 static void pass_on(GCancellable *cause, gpointer effect)
@@ -241,6 +246,21 @@ static gboolean execute(Task *task, PbMcpAnswer *answer, GError **error)
     return task->job && follow(task, answer, error);
 }
 
+/* With an id, a call that is repeated after a dropped connection makes no second job. */
+static gboolean ask_for_grant(Task *task, PbMcpAnswer *answer, GError **error)
+{
+    const PbMcpArguments *arguments = task->work->arguments;
+    const PbGrantTerms terms = {(guint)arguments->seconds, arguments->users,
+                                arguments->input.allow_opaque, arguments->input.allow_background};
+    g_autofree char *id = pb_connection_get_host(task->broker) ? g_uuid_string_random() : NULL;
+    g_autofree char *request = pb_grant_write_request(
+        &terms,
+        &(PbInput){.reason = arguments->input.reason, .label = arguments->input.label, .id = id});
+
+    task->job = pb_submit_request(task->broker, request, NULL, error);
+    return task->job && follow(task, answer, error);
+}
+
 static gboolean check(Task *task, PbMcpAnswer *answer, GError **error)
 {
     const gint64 turn = take_turn(task);
@@ -289,6 +309,8 @@ static gboolean perform(Task *task, PbMcpAnswer *answer, GError **error)
         return follow(task, answer, error);
     case PB_MCP_CANCEL_JOB:
         return cancel(task, answer, error);
+    case PB_MCP_GRANT:
+        return ask_for_grant(task, answer, error);
     case PB_MCP_JOBS:
         break;
     }
@@ -321,7 +343,7 @@ void pb_mcp_work(PbMcpWorkshop *workshop, const PbMcpWork *work, PbMcpAnswer *an
         g_autofree char *message = describe_error(&task, error);
 
         pb_mcp_answer_error(answer, message);
-        if (task.job && arguments->tool == PB_MCP_EXECUTE)
+        if (task.job && submits(arguments))
             g_string_append_printf(
                 answer->summary, "\nJob %s may be running: call wait instead of sending it again.",
                 task.job);

@@ -1,8 +1,11 @@
 #include "agent-client/request/document.h"
 
+#include "base/error.h"
 #include "base/scan.h"
 #include "plan/language/request.h"
 #include "plan/language/tree.h"
+
+#include <glib/gi18n.h>
 
 static JsonObject *plan_pipeline(JsonArray *pipeline)
 {
@@ -28,6 +31,11 @@ JsonObject *pb_document_read(const char *json, GError **error)
 
     if (!node)
         return NULL;
+    if (pb_request_get_grant(valid)) {
+        pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                _("/grant: this is no plan; \"planctl task\" and the MCP tool grant ask for one"));
+        return NULL;
+    }
     if (json_object_has_member(json_node_get_object(node), "op")) {
         request = json_object_new();
         json_object_set_member(request, "plan", g_steal_pointer(&node));

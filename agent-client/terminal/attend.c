@@ -50,7 +50,7 @@ static guint hear(const PbSnapshot *snapshot, gpointer data)
      * is denied should consume nothing. */
     if (runs && watch->source)
         pb_supply_start(watch->broker, watch->job, g_steal_pointer(&watch->source), &watch->pipes);
-    return patience;
+    return watch->is_requester && snapshot->is_in_force ? PB_FOLLOW_STOP : patience;
 }
 
 static PbSnapshot *watch_job(Watch *watch, GError **error)
@@ -323,6 +323,30 @@ int pb_attend_as_sudo(PbConnection *broker, const PbInput *input)
     if (watch.last_signal && status == PB_STATUS_SIGNAL + watch.last_signal)
         pb_interrupt_die(watch.last_signal);
     return status;
+}
+
+PbSnapshot *pb_attend_grant(PbConnection *broker, const char *request, int *status)
+{
+    g_autoptr(GError) error = NULL;
+    Watch watch = {broker, .is_requester = TRUE, .interrupted = pb_interrupt_catch()};
+    g_autofree char *job = pb_submit_request(broker, request, NULL, &error);
+    g_autoptr(PbSnapshot) result = NULL;
+
+    watch.job = job;
+    result = job ? watch_job(&watch, &error) : NULL;
+    pb_interrupt_release();
+    if (result && result->is_in_force && pb_interrupt_get_signal() == 0)
+        return g_steal_pointer(&result);
+    if (result && result->is_in_force) {
+        pb_broker_cancel(broker, job, NULL);
+        *status = PB_STATUS_SIGNAL + pb_interrupt_get_signal();
+    } else if (result && !result->error) {
+        pb_say(_("grant %s has run out already; ask for a longer one"), job);
+        *status = PB_STATUS_REFUSED;
+    } else {
+        *status = result ? report_end(result) : pb_report_error(error);
+    }
+    return NULL;
 }
 
 int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags)

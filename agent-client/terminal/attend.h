@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-client/connection/connection.h"
+#include "agent-client/connection/snapshot.h"
 #include "agent-client/request/input.h"
 
 typedef enum {
@@ -18,6 +19,10 @@ int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags fl
 /* The same as sudo would: SIGHUP and SIGQUIT cancel too, and the command gets the signal that
  * came. It may have no use for its input. A signal that ends it ends this process. */
 int pb_attend_as_sudo(PbConnection *broker, const PbInput *input);
+
+/* Asks for a grant, and gives its job once it is in force. Otherwise it says why not, sets `status`
+ * and gives NULL. */
+PbSnapshot *pb_attend_grant(PbConnection *broker, const char *request, int *status);
 
 /* Waits for a job that exists, and returns its exit status. A signal leaves the job alone. */
 int pb_attend_job(PbConnection *broker, const char *job, PbAttendFlags flags);

@@ -242,6 +242,8 @@ void pb_view_add_preview(PbView *view, const PbPreview *preview)
         if (pb_rows_get(preview->rows, i)->kind != PB_ROW_WARNING)
             add_row(view, preview->rows, i);
     }
+    if (preview->is_grant)
+        return;
     pb_view_add_gap(view);
     add_sum(view, preview);
 }

@@ -2,6 +2,7 @@
 
 #include "audit/audit.h"
 #include "authorize/question.h"
+#include "base/names.h"
 #include "job/ledger.h"
 #include "job/registry.h"
 

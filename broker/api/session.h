@@ -4,8 +4,6 @@
 
 #include "bus/call.h"
 
-#define PB_REVIEW_ACTION "org.planbroker.review-jobs"
-
 void pb_session_handle_open(PbCall *call);
 void pb_session_handle_close(PbCall *call);
 void pb_session_handle_get(PbCall *call);

@@ -1,5 +1,7 @@
 #include "authorize/prompt.h"
 
+#include "base/names.h"
+
 typedef struct {
     GVariant *arguments;
     GVariant *reply; /* or the error */
@@ -57,11 +59,10 @@ static void on_connected(GObject *source, GAsyncResult *result, gpointer task)
         g_dbus_connection_new_for_address_finish(result, &prompt->error);
 
     if (connection)
-        g_dbus_connection_call(
-            connection, "org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/Authority",
-            "org.freedesktop.PolicyKit1.Authority", "CheckAuthorization", prompt->arguments,
-            G_VARIANT_TYPE("((bba{ss}))"), G_DBUS_CALL_FLAGS_NONE, G_MAXINT,
-            g_task_get_cancellable(task), on_reply, task);
+        g_dbus_connection_call(connection, PB_POLKIT_NAME, PB_POLKIT_PATH, PB_POLKIT_INTERFACE,
+                               "CheckAuthorization", prompt->arguments,
+                               G_VARIANT_TYPE("((bba{ss}))"), G_DBUS_CALL_FLAGS_NONE, G_MAXINT,
+                               g_task_get_cancellable(task), on_reply, task);
     else
         on_closed(NULL, NULL, task);
 }

@@ -1,4 +1,4 @@
-/* The broker's names on the system bus. */
+/* The broker's and polkit's names on the system bus. */
 #pragma once
 
 #define PB_BUS_NAME "org.planbroker.Broker1" /* its interface too */
@@ -6,3 +6,9 @@
 #define PB_BUS_JOBS PB_BUS_PATH "/jobs/" /* before a job's id */
 #define PB_BUS_JOB_INTERFACE "org.planbroker.Job1"
 #define PB_BUS_ERRORS "org.planbroker.Error."
+
+#define PB_REVIEW_ACTION "org.planbroker.review-jobs"
+
+#define PB_POLKIT_NAME "org.freedesktop.PolicyKit1"
+#define PB_POLKIT_PATH "/org/freedesktop/PolicyKit1/Authority"
+#define PB_POLKIT_INTERFACE PB_POLKIT_NAME ".Authority"
