@@ -67,6 +67,10 @@ int pb_command_task(int argc, char **argv)
     if (!pb_options_parse(&options, end, argv, &error) ||
         (time && !pb_grant_parse_time(time, &terms.seconds, &error)))
         return pb_report_error(error);
+    if (input.reason && !g_utf8_validate(input.reason, -1, NULL)) {
+        pb_say(_("the reason is not UTF-8; give it in that encoding"));
+        return PB_STATUS_REFUSED;
+    }
     if (end + 1 == argc) {
         pb_say(_("no command follows \"--\"; give one, or leave it out for a grant alone"));
         return PB_STATUS_REFUSED;

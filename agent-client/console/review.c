@@ -94,10 +94,10 @@ static gboolean was_answered(Review *review, PbTerminalEvent event)
 }
 
 /* Takes `sentence`, which may be NULL. */
-static void add_sentence(PbView *view, PbStyle style, char *sentence)
+static void add_sentence(PbView *view, char *sentence)
 {
     if (sentence)
-        pb_view_add_line(view, style, "%s", sentence);
+        pb_view_add_line(view, PB_STYLE_PLAIN, "%s", sentence);
     g_free(sentence);
 }
 
@@ -119,11 +119,11 @@ static PbView *make_view(const Review *review)
                                       : _("Job %s, %s left to answer"),
                      review->job, time_left);
     pb_view_add_preview(view, preview);
-    add_sentence(view, PB_STYLE_PLAIN, pb_verdicts_tell_needs(preview));
+    add_sentence(view, pb_verdicts_tell_needs(preview));
     pb_view_add_gap(view);
-    add_sentence(view, PB_STYLE_PLAIN, pb_access_tell_session(review->access, &session_seconds));
+    add_sentence(view, pb_access_tell_session(review->access, &session_seconds));
     if (!preview->is_grant)
-        add_sentence(view, PB_STYLE_PLAIN, pb_shortcuts_explain_grant(preview));
+        pb_shortcuts_explain_grant(view, preview);
     return view;
 }
 

@@ -3,7 +3,6 @@
 #include "agent-client/connection/follow.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/rule.h"
-#include "agent-client/terminal/view.h"
 #include "base/lookup.h"
 #include "plan/language/bounds.h"
 
@@ -26,7 +25,7 @@ static void add_users(GPtrArray *users, const PbPreview *preview, const char *me
     }
 }
 
-char *pb_shortcuts_explain_grant(const PbPreview *preview)
+void pb_shortcuts_explain_grant(PbView *view, const PbPreview *preview)
 {
     g_autoptr(GPtrArray) users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 
@@ -34,12 +33,12 @@ char *pb_shortcuts_explain_grant(const PbPreview *preview)
     add_users(users, preview, "files");
 
     g_autofree char *list = g_strjoinv(", ", (char **)users->pdata);
-    return g_strdup_printf(
-        _("g also lets %s run any plain step as %s, unasked, for %d min (g 2h: longer).%s"),
-        preview->requester, list, PB_DEFAULT_GRANT_SECONDS / 60,
-        g_ptr_array_find_with_equal_func(users, "root", g_str_equal, NULL)
-            ? _(" That is root, and root can make itself permanent.")
-            : "");
+    pb_view_add_line(view, PB_STYLE_PLAIN,
+                     _("g [TIME] also lets %s run any plain step as %s, unasked, for %d min."),
+                     preview->requester, list, PB_DEFAULT_GRANT_SECONDS / 60);
+    if (g_ptr_array_find_with_equal_func(users, "root", g_str_equal, NULL))
+        pb_view_add_line(view, PB_STYLE_PLAIN, "  %s",
+                         _("Such a grant is root, and root can make itself permanent."));
 }
 
 static guint hear_until_in_force(const PbSnapshot *grant, gpointer unused)

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "agent-client/console/access.h"
+#include "agent-client/terminal/view.h"
 
-/* What the answer "g" would allow. */
-char *pb_shortcuts_explain_grant(const PbPreview *preview);
+/* Adds what the answer "g" would allow. */
+void pb_shortcuts_explain_grant(PbView *view, const PbPreview *preview);
 
 /* Gives that grant to the user of `job`, after printing it. Returns once it is in force. */
 gboolean pb_shortcuts_give_grant(PbAccess *access, const char *job, guint seconds, GError **error);

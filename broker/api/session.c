@@ -1,6 +1,7 @@
 #include "api/session.h"
 
 #include "audit/audit.h"
+#include "authorize/details.h"
 #include "authorize/question.h"
 #include "base/names.h"
 #include "job/ledger.h"
@@ -10,8 +11,10 @@ static void check(PbCall *call, const char *action, PbPrompt prompt, GAsyncReady
 {
     const PbPeer *peer = pb_call_get_peer(call);
     const PbSubject subject = pb_peer_get_subject(peer);
+    g_autoptr(PolkitDetails) details =
+        g_str_equal(action, PB_SESSION_ACTION) ? pb_details_for_session() : NULL;
 
-    pb_polkit_check_async(&subject, action, NULL, prompt, pb_peer_get_presence(peer), callback,
+    pb_polkit_check_async(&subject, action, details, prompt, pb_peer_get_presence(peer), callback,
                           call);
 }
 

@@ -281,6 +281,17 @@ PolkitDetails *pb_details_for_grant(const PbPlan *plan)
     return details;
 }
 
+PolkitDetails *pb_details_for_session(void)
+{
+    PolkitDetails *details = polkit_details_new();
+
+    polkit_details_insert(details, "users", "root");
+    take(details, "flags",
+         pb_flags_join(PB_FLAG_OPAQUE | PB_FLAG_CHANGEABLE | PB_FLAG_LATE | PB_FLAG_BACKGROUND,
+                       " "));
+    return details;
+}
+
 static PolkitDetails *describe_plan(const PbPlan *plan, const PbSequel *sequel)
 {
     GPtrArray *users = g_ptr_array_new_null_terminated(1, NULL, TRUE);

@@ -15,7 +15,9 @@ PolkitDetails *pb_details_for_workspace(const PbStep *step);
 /* Printing and working out values, for a whole plan. It is described as a file operation. */
 PolkitDetails *pb_details_for_computing(const PbPlan *plan);
 
-/* A request for a grant, as the widest plan that it would cover. */
+/* A request for a grant, and the opening of a session, each as the widest plan that it would cover.
+ */
+PolkitDetails *pb_details_for_session(void);
 PolkitDetails *pb_details_for_grant(const PbPlan *plan);
 
 /* `sequel` is NULL for a first question. */

@@ -199,6 +199,7 @@ static void interrupt(const char *job, JsonNode *result, PbError code, const cha
     const PbErrorInfo *info = pb_error_get_info(code);
     JsonObject *object = json_node_get_object(result);
     JsonObject *error = json_object_new();
+    JsonNode *terms = get_member(result, "terms", JSON_TYPE_OBJECT);
     JsonNode *step;
 
     if (!get_array(result, "steps"))
@@ -208,6 +209,8 @@ static void interrupt(const char *job, JsonNode *result, PbError code, const cha
             json_object_set_string_member(json_node_get_object(step), "state",
                                           is_in_state(step, "running") ? "unknown" : "skipped");
     }
+    if (terms)
+        json_object_remove_member(json_node_get_object(terms), "expires_in");
     json_object_set_string_member(error, "code", info->name);
     json_object_set_string_member(error, "message", message);
     json_object_set_string_member(object, "job", job);

@@ -12,6 +12,7 @@ _planctl_value() {
     --cwd | --sandbox | -D | --directory) _filedir -d ;;
     --from) _planctl_offer sh sudo-proxy ;;
     -c | --command | --reason | --label | --id | --timeout | --memory | --cpu | --tasks | --since) ;;
+    --for) _planctl_offer 10m 30m 1h 2h 8h ;;
     *) return 1 ;;
     esac
     return 0
@@ -42,7 +43,7 @@ _planctl() {
     *,-*) _planctl_offer "$(LC_ALL=C "$1" "$command" --help | grep -oE -- ' --[a-z][a-z-]*')" ;;
     run,* | check,* | convert,*) _filedir ;;
     sudo,*) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
-    show,* | wait,* | logs,* | cancel,* | approve,* | deny,* | audit,*)
+    show,* | wait,* | logs,* | cancel,* | approve,* | deny,* | audit,* | rule,*)
         [[ $remote ]] || _planctl_offer "$("$1" jobs --quiet 2>/dev/null)"
         ;;
     esac

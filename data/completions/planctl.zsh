@@ -6,15 +6,20 @@ _planctl_jobs() {
   _wanted jobs expl job compadd -a ids
 }
 
-_planctl_input() {
+# _arguments, and a command after "--".
+_planctl_before_command() {
   local dashes=${words[(i)--]}
   if (( dashes < CURRENT )); then
     shift $dashes words
     (( CURRENT -= dashes ))
     _normal
-    return
+  else
+    _arguments "$@"
   fi
-  _arguments "$@" \
+}
+
+_planctl_input() {
+  _planctl_before_command "$@" \
     '(-c --command)'{-c,--command=}'[compile shell syntax to a plan]:script: ' \
     '--allow-opaque[hand what does not compile to a shell]' \
     '(-u --user)--root[run as root]' \
@@ -65,7 +70,15 @@ _planctl() {
       '(-D --directory)'{-D,--directory=}'[read these journal files]:directory:_files -/' $job
     ;;
   convert) _arguments '--from=[the dialect to read]:dialect:(sh sudo-proxy)' ':file:_files' ;;
-  doctor) _arguments $common $json ;;
+  task)
+    _planctl_before_command $common '--for=[how long the grant lasts]:time:(10m 30m 1h 2h 8h)' \
+      '*'{-u,--user=}'[cover steps as this user]:user:_users' \
+      '--reason=[tell the approver why]:text: ' '--allow-opaque[cover opaque and changeable steps]' \
+      '--allow-background[cover steps that leave processes running]'
+    ;;
+  watch) _arguments $common $json '--all[show the jobs of every user]' ;;
+  rule) _arguments $common $job ;;
+  doctor | grants) _arguments $common $json ;;
   sudo) _normal ;;
   esac
 }

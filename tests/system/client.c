@@ -38,6 +38,75 @@ void assert_state(const char *job, const char *state)
     g_assert_cmpstr(pbt_string(result, "state"), ==, state);
 }
 
+void assert_decision_at(const char *place, const char *user, const char *request,
+                        const char *decision)
+{
+    g_autoptr(JsonObject) preview = pbt_check(user, "%s", request);
+
+    if (!g_str_equal(pbt_string(preview, "decision"), decision))
+        g_error("%s: %s, not %s, for\n%s", place, pbt_string(preview, "decision"), decision,
+                pbt_string(preview, "text"));
+}
+
+static gboolean is_in_force(PbtClient *root, const char *grant)
+{
+    g_autoptr(JsonObject) result = pbt_result(root, grant);
+
+    pbt_assert_json(result, "{'exit_code':null}");
+    return pbt_find(result, "terms.expires_in") != NULL;
+}
+
+void wait_until_in_force(const char *grant)
+{
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+
+    PBT_WAIT_UNTIL(is_in_force(root, grant));
+}
+
+char *give_grant(PbtClient *client, const char *terms)
+{
+    char *grant = pbt_submit(client, "{'grant':{%s}}", terms);
+
+    pbt_approve(grant);
+    wait_until_in_force(grant);
+    return grant;
+}
+
+PbtProcess *open_session(const char *user)
+{
+    PbtProcess *console = pbt_start_on_terminal(user, PLANCTL("approve"));
+
+    pbt_type_password(console, user);
+    pbt_expect(console, "Waiting for plans");
+    return console;
+}
+
+void answer_at(PbtProcess *console, const char *job, const char *line)
+{
+    g_autofree char *question = g_strconcat("Approve job ", job, NULL);
+
+    pbt_expect(console, question);
+    pbt_expect(console, QUESTION);
+    pbt_type(console, line);
+}
+
+guint count_password_prompts(PbtProcess *terminal)
+{
+    guint count = 0;
+
+    pbt_poll(terminal);
+    for (const char *at = terminal->out; (at = strstr(at, "Password: ")); at++)
+        count++;
+    return count;
+}
+
+void type_admins_password_far(PbtProcess *console)
+{
+    pbt_shell("root", "until stty -F /proc/$(pgrep -nu admin pkttyagent)/fd/2 | grep -qw -- -echo;"
+                      "do sleep 0.05; done 2>/dev/null");
+    pbt_type_password(console, "admin");
+}
+
 void set_up_ssh(const char *user, const char *remote_user)
 {
     g_autofree char *key = NULL;

@@ -18,5 +18,24 @@ JsonObject *result_of(const char *job);
 JsonObject *outcome_of(const char *job);
 void assert_state(const char *job, const char *state);
 
+/* What the broker would decide of a request. */
+#define assert_decision(user, request, decision)                                                   \
+    assert_decision_at(G_STRLOC, user, request, decision)
+void assert_decision_at(const char *place, const char *user, const char *request,
+                        const char *decision);
+
+/* Has the client ask for a grant with these members, and root approve it. Returns its job. */
+char *give_grant(PbtClient *client, const char *terms);
+void wait_until_in_force(const char *grant);
+
+#define QUESTION "[y/N] "
+/* Starts "planctl approve", types the user's password, and returns once it waits for plans. */
+PbtProcess *open_session(const char *user);
+/* Waits for the console's question about the job, and types the line. */
+void answer_at(PbtProcess *console, const char *job, const char *line);
+guint count_password_prompts(PbtProcess *terminal);
+/* For a console on another host, whose terminal discards input as its echo goes off. */
+void type_admins_password_far(PbtProcess *console);
+
 /* Starts sshd, and gives `user` a host "far" in ~/.ssh/config that logs in as `remote_user`. */
 void set_up_ssh(const char *user, const char *remote_user);

@@ -3,7 +3,6 @@
 
 #include <signal.h>
 
-#define QUESTION "[y/N] "
 #define MARK "/srv/test/ran"
 
 typedef struct {
@@ -58,10 +57,8 @@ static void test_an_administrator_reads_and_approves(void)
     pbt_assert_contains(console->out, "alice (uid ");
     pbt_assert_contains(console->out, "Claimed reason: \"a test\"");
     pbt_assert_contains(console->out, "\033[0;1;31m[ROOT]\033[0m /usr/bin/touch " MARK);
-    pbt_type(console, "y\n");
-    pbt_expect(console, "/usr/bin/touch");
     g_assert_false(pbt_exists(MARK));
-    pbt_type_password(console, "admin");
+    pbt_type(console, "y\n");
     g_assert_cmpint(pbt_finish(console), ==, 0);
     g_assert_cmpint(pbt_finish(request.run), ==, 0);
     g_assert_true(pbt_exists(MARK));
@@ -108,6 +105,7 @@ static void test_it_goes_on_after_a_restart_of_the_daemon(void)
 
 static void test_a_wrong_password_leaves_the_job_pending(void)
 {
+    pbt_configure("MaxSessionSeconds=0");
     g_auto(Request) request = ask_for_mark();
     g_autoptr(PbtProcess) console = open_console("admin", NULL);
 
@@ -199,7 +197,6 @@ static void test_keys_typed_before_the_plan_do_not_count(void)
 
     pbt_expect(console, "Waiting for plans");
     pbt_type(console, "y\ny\ny");
-    pbt_expect(console, "y\ny\ny");
     g_auto(Request) request = ask_for_mark();
 
     pbt_expect(console, QUESTION);

@@ -47,7 +47,7 @@ static void test_a_fresh_installation_is_sound(void)
     pbt_assert_json(findings, "{'bus':{'health':'ok'},'polkit':{'health':'ok'},"
                               "'broker':{'health':'ok'},'escalator':{'health':'ok'},"
                               "'pam':{'health':'ok'},'agent':{'health':'ok'},"
-                              "'bubblewrap':{'health':'ok'}}");
+                              "'bubblewrap':{'health':'ok'},'bypass':{'health':'ok'}}");
     pbt_assert_contains(pbt_string(findings, "escalator.message"), pbt_escalator());
     pbt_assert_status(text, 0);
     pbt_assert_contains(text->out, "ok       broker      planbrokerd answers\n");
@@ -210,6 +210,23 @@ static void test_apparmors_restriction_is_named(void)
     pbt_assert_contains(pbt_string(findings, "bubblewrap.message"), "AppArmor");
 }
 
+static void test_ways_round_the_broker_are_named(void)
+{
+    pbt_write("root", "/etc/sudoers.d/free", 0440, "alice ALL=(ALL) NOPASSWD: ALL\n");
+    pbt_shell("root", "groupadd --users bob docker");
+    g_autoptr(JsonObject) alices = examine("", 0);
+    g_autoptr(JsonObject) admins = examine_as("admin", "", 0);
+    g_autoptr(JsonObject) roots = examine_as("root", "", 0);
+    pbt_shell("root", "rm /etc/sudoers.d/free; groupdel docker");
+
+    assert_finding(alices, "bypass", "warning", "an account of its own");
+    g_assert_cmpstr(pbt_string(alices, "bypass.message"), ==,
+                    "sudo lets alice run ALL without a password");
+    pbt_assert_json(admins, "{'bypass':{'health':'ok'}}");
+    g_assert_cmpstr(pbt_string(roots, "bypass.message"), ==,
+                    "sudo lets alice run ALL without a password; bob is in the group docker");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -231,5 +248,6 @@ int main(int argc, char **argv)
     pbt_add("/doctor/faults-of-bubblewrap", test_faults_of_bubblewrap);
     pbt_add("/doctor/an-old-bubblewrap", test_an_old_bubblewrap);
     pbt_add("/doctor/apparmors-restriction-is-named", test_apparmors_restriction_is_named);
+    pbt_add("/doctor/ways-round-the-broker-are-named", test_ways_round_the_broker_are_named);
     return g_test_run();
 }

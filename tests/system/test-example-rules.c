@@ -1,8 +1,8 @@
-/* The example rules, set up as their own comments say: what each allows, and what it must not. */
+/* The example rules, and those that the first release had besides, set up as their own comments
+ * say: what each allows, and what it must not. */
 #include "client.h"
 
 #define EXAMPLES "/usr/share/doc/planbroker/examples/rules"
-#define QUESTION "[y/N] "
 #define RESTART RUN("'systemctl','restart','nginx'")
 #define BACKGROUND(node) "{'op':'allow-background','do':" node "}"
 #define SANDBOX(workspace, more, node)                                                             \
@@ -15,23 +15,13 @@ static void install(const char *const *names)
 
     pbt_shell("root",
               "rm -rf /etc/polkit-1/rules.d/[2-9]* /srv/workspaces\n"
-              "sed -i -E '/^(webops|diagnostics|own-steps|dba):/d' /etc/group /etc/gshadow\n"
-              "cd " EXAMPLES "\n"
+              "sed -i -E '/^(webops|diagnostics|own-steps|dba|agents):/d' /etc/group /etc/gshadow\n"
+              "gpasswd --members '' planbroker-inspect\n"
+              "cd $(mktemp -d); cp " EXAMPLES "/* " PBT_SOURCE "/tests/system/released-rules/* .\n"
               "for name in %s; do sed -n 's|^//   ||p' $name.rules | sh -e || exit; done",
               list);
     /* polkitd reads all files again when one changes, so this waits for the examples too. */
     pbt_rules_file("// after the examples");
-}
-
-#define assert_decision(user, plan, decision) assert_decision_at(G_STRLOC, user, plan, decision)
-static void assert_decision_at(const char *place, const char *user, const char *plan,
-                               const char *decision)
-{
-    g_autoptr(JsonObject) preview = pbt_check(user, "%s", plan);
-
-    if (!g_str_equal(pbt_string(preview, "decision"), decision))
-        g_error("%s: %s, not %s, for\n%s", place, pbt_string(preview, "decision"), decision,
-                pbt_string(preview, "text"));
 }
 
 static void assert_root_commands(const char *decision, const char *const *commands)
@@ -185,6 +175,80 @@ static void test_a_team_approves_one_accounts_steps(void)
     assert_password_of("bob", agent);
 }
 
+/* Its rule is about plans, and must not come to allow a session or a grant. */
+static void test_a_released_team_gets_no_more(void)
+{
+    install(PBT_ARGV("team-approves-one-account"));
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *grant = pbt_submit(alice, "{'grant':{'users':['postgres']}}");
+    g_autoptr(PbtProcess) console = open_session("bob");
+
+    pbt_expect(console, "Each approval takes a password");
+    answer_at(console, grant, "s\n");
+    pbt_expect(console, "Waiting for plans");
+    pbt_type(console, "u");
+    assert_password_of("admin", console);
+    g_clear_pointer(&console, pbt_process_free);
+
+    g_autoptr(PbtProcess) member = say_yes("bob", grant, FALSE);
+    assert_password_of("admin", member);
+}
+
+static void test_a_teams_session_covers_only_its_account(void)
+{
+    install(PBT_ARGV("team"));
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtProcess) console = open_session("bob");
+    g_autofree char *theirs = pbt_submit(alice, AS_USER("postgres", RUN("'id','-un'")));
+
+    answer_at(console, theirs, "y\n");
+    g_autoptr(JsonObject) result = pbt_wait(alice, theirs);
+    pbt_assert_json(result, "{'approver':'bob','stdout':'postgres\\n'}");
+    g_assert_cmpuint(count_password_prompts(console), ==, 1);
+    g_clear_pointer(&console, pbt_process_free);
+
+    const char *const others[][2] = {{AS_ROOT(RUN("'id'")), "y\n"},
+                                     {"{'grant':{'users':['postgres']}}", "y\n"},
+                                     {AS_USER("postgres", RUN("'id'")), "g\n"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autoptr(PbtProcess) member = open_session("bob");
+        g_autofree char *job = pbt_submit(alice, "%s", others[i][0]);
+
+        answer_at(member, job, others[i][1]);
+        assert_password_of("admin", member);
+        pbt_cancel(alice, job);
+    }
+}
+
+static void test_a_laptop_has_short_tasks(void)
+{
+    install(PBT_ARGV("laptop"));
+    assert_decision("alice", PIPE(AS_ROOT(RUN("'journalctl'")), RUN("'grep','x'")), "allow");
+    assert_decision("alice", "{'grant':{'seconds':7200,'opaque':true}}", "ask");
+    assert_decision("alice", "{'grant':{'seconds':7201}}", "deny");
+    assert_decision("alice", "{'grant':{'background':true}}", "deny");
+    assert_decision("alice", AS_ROOT(RESTART), "ask");
+}
+
+static void test_a_servers_agent_is_never_prompted(void)
+{
+    install(PBT_ARGV("server"));
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtProcess) agent = pbt_client_start_agent(alice);
+    g_autofree char *grant = pbt_submit(alice, "{'grant':{}}");
+    g_autoptr(JsonObject) pending = pbt_wait_for_approval(alice, grant, "console");
+    g_autoptr(PbtProcess) console = open_session("admin");
+
+    pbt_assert_json(pending, "{'approval':{'why':'policy'}}");
+    assert_decision("alice", SEQ(AS_ROOT(RUN("'journalctl'")), RUN("'make'")), "allow");
+    assert_decision("alice", SH("id"), "ask");
+    assert_decision("alice", AS_ROOT(RESTART), "ask");
+    answer_at(console, grant, "y\n");
+    wait_until_in_force(grant);
+    assert_decision("alice", AS_ROOT(RESTART), "allow");
+    g_assert_cmpuint(count_password_prompts(agent), ==, 0);
+}
+
 static void test_a_team_approves_nothing_else(void)
 {
     static const char *const PLANS[] = {
@@ -219,14 +283,15 @@ static void test_nobody_approves_their_own_plan(void)
         pbt_expect(own, "policy does not let you approve");
         assert_state(job, "pending");
     }
+    g_autofree char *grant = pbt_submit(admin, "{'grant':{}}");
+    g_autoptr(PbtProcess) own = say_yes("admin", grant, TRUE);
+    pbt_expect(own, "policy does not let you approve");
     pbt_poll(agent);
     pbt_assert_lacks(agent->out, "Password");
 
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *job = pbt_submit(alice, AS_ROOT(RUN("'id','-u'")));
-    g_autoptr(PbtProcess) other = say_yes("admin", job, FALSE);
-
-    pbt_type_password(other, "admin");
+    G_GNUC_UNUSED g_autoptr(PbtProcess) other = say_yes("admin", job, FALSE);
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
     pbt_assert_json(result, "{'authorized_by':'human','stdout':'0\\n'}");
 }
@@ -258,6 +323,7 @@ static void test_copying_them_all_grants_a_bystander_nothing(void)
     g_auto(GStrv) all = g_strsplit(names, "\n", -1);
 
     install((const char *const *)all);
+    assert_decision("admin", "{'grant':{}}", "ask");
     assert_decision("admin", AS_ROOT(RESTART), "ask");
     assert_decision("admin", AS_ROOT(RUN("'journalctl'")), "ask");
     assert_decision("admin", AS_USER("postgres", RUN("'id'")), "ask");
@@ -288,6 +354,12 @@ int main(int argc, char **argv)
     pbt_add("/example-rules/nothing-opaque-can-be-approved", test_nothing_opaque_can_be_approved);
     pbt_add("/example-rules/a-team-approves-one-accounts-steps",
             test_a_team_approves_one_accounts_steps);
+    pbt_add("/example-rules/a-released-team-gets-no-more", test_a_released_team_gets_no_more);
+    pbt_add("/example-rules/a-teams-session-covers-only-its-account",
+            test_a_teams_session_covers_only_its_account);
+    pbt_add("/example-rules/a-laptop-has-short-tasks", test_a_laptop_has_short_tasks);
+    pbt_add("/example-rules/a-servers-agent-is-never-prompted",
+            test_a_servers_agent_is_never_prompted);
     pbt_add("/example-rules/a-team-approves-nothing-else", test_a_team_approves_nothing_else);
     pbt_add("/example-rules/nobody-approves-their-own-plan", test_nobody_approves_their_own_plan);
     pbt_add("/example-rules/sandboxes-stay-beneath-one-directory",

@@ -84,14 +84,6 @@ static void test_errors_keep_their_words(void)
     pbt_assert_contains(option->err, "is not a host");
 }
 
-/* It is the far terminal that discards input as its echo goes off. */
-static void type_admins_password(PbtProcess *console)
-{
-    pbt_shell("root", "until stty -F /proc/$(pgrep -nu admin pkttyagent)/fd/2 | grep -qw -- -echo;"
-                      "do sleep 0.05; done 2>/dev/null");
-    pbt_type_password(console, "admin");
-}
-
 static void test_approval_and_audit_happen_there(void)
 {
     set_up_ssh("bob", "alice");
@@ -103,11 +95,11 @@ static void test_approval_and_audit_happen_there(void)
         pbt_start_on_terminal("bob", PLANCTL("approve", "--host", "admin@far", job));
 
     pbt_assert_contains(run->err, "planctl approve --host far ");
-    type_admins_password(console);
+    type_admins_password_far(console);
     pbt_expect(console, "[y/N] ");
     pbt_type(console, "y\n");
-    type_admins_password(console);
     g_assert_cmpint(pbt_finish(console), ==, 0);
+    g_assert_cmpuint(count_password_prompts(console), ==, 1);
     g_assert_cmpint(pbt_finish(run), ==, 0);
     g_assert_cmpstr(run->out, ==, "0\n");
     pbt_shell("bob", "planctl audit --host admin@far --since '1 hour ago' %s | grep admin", job);

@@ -37,7 +37,7 @@ void pb_licence_add_rows(const PbSheet *sheet)
     add_sentence(sheet, PB_ROW_HEADING, terms->attached ? ", or until its task ends:" : ":");
     pb_text_append_word(g_string_append(sheet->span, "Any process of "),
                         pb_plan_get_requester(sheet->plan)->name, sheet->style);
-    add_sentence(sheet, PB_ROW_DETAIL, " may run any step, and open any file, without a question:");
+    add_sentence(sheet, PB_ROW_DETAIL, " may run any step and open any file, unasked:");
     pb_rows_add(sheet->rows, pb_sheet_place(PB_ROW_DETAIL, 0, 0, 2));
     for (guint i = 0; i < accounts->len; i++) {
         pb_phrase_identity(sheet->span, accounts->pdata[i], sheet->style);
