@@ -169,9 +169,9 @@ static void check_obstacle(Exam *exam, PbConnection *broker)
         find(exam, health, advice, "%s", obstacle);
 }
 
-/* The broker's account check goes through the escalator, so the probe tries the grant even when
- * policy then wants a person. */
-static void check_grant(Exam *exam, const char *program, const char *mend)
+/* The broker's account check goes through the escalator, so the probe tries its permission even
+ * when policy then wants a person. */
+static void check_permission(Exam *exam, const char *program, const char *mend)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(PbConnection) broker = pb_connection_new(NULL);
@@ -202,11 +202,12 @@ static void check_escalator(Exam *exam)
     else if (!(status.st_mode & S_ISUID))
         find(exam, PB_HEALTH_BROKEN, _("Reinstall its package."), _("%s is not setuid"), program);
     else if (exam->broker_answers)
-        check_grant(exam, program,
-                    sudo ? _("Restore /etc/sudoers.d/planbroker from the package, see that "
-                             "/etc/sudoers includes that directory, and run \"visudo -c\".")
-                         : _("Restore /usr/share/polkit-1/rules.d/50-planbroker.rules from the "
-                             "package, and see that no earlier rule refuses the broker pkexec."));
+        check_permission(
+            exam, program,
+            sudo ? _("Restore /etc/sudoers.d/planbroker from the package, see that "
+                     "/etc/sudoers includes that directory, and run \"visudo -c\".")
+                 : _("Restore /usr/share/polkit-1/rules.d/50-planbroker.rules from the "
+                     "package, and see that no earlier rule refuses the broker pkexec."));
 }
 
 static const char *find_missing_service(void)

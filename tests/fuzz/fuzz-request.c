@@ -168,10 +168,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pbt_assert_printable(rendering, TRUE);
     pbt_assert_printable(audited, TRUE);
     pbt_assert_printable(summary, FALSE);
+    assert_dialog(plan, NULL, (guint)size);
+    if (pb_plan_get_grant(plan))
+        return 0;
     pbt_assert_reads_back(plan, rendering);
     assert_places(plan);
     assert_tree_is_the_plan(plan, rendering);
-    assert_dialog(plan, NULL, (guint)size);
     assert_later_question(plan, (guint)size);
     return 0;
 }

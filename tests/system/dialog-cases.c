@@ -1,5 +1,7 @@
 #include "dialog-cases.h"
 
+#include "client.h"
+
 static const char *const AGENT_NAMES[] = {
     [AGENT_MATE] = "mate-polkit",
     [AGENT_LXDE] = "lxpolkit",
@@ -48,6 +50,23 @@ static void test_the_right_password_runs_what_was_shown(void)
     dialog_type_password(dialog, "admin");
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
     pbt_assert_json(result, "{'state':'succeeded','authorized_by':'human','stdout':'0\\nbob\\n'}");
+}
+
+static void test_a_grant_says_what_it_allows(void)
+{
+    g_autoptr(Desktop) desktop = desktop_new(cases_get_agent());
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *grant = pbt_submit(
+        alice, "{'reason':'set up nginx','grant':{'users':['root','postgres'],'attached':true}}");
+    g_autoptr(Dialog) dialog = desktop_wait_for_dialog("alice asks for a grant");
+
+    g_test_message("%s", dialog->text);
+    pbt_assert_contains(dialog->text, "! A grant for root is root");
+    pbt_assert_contains(dialog->text, "\n[ROOT] [as postgres] [as alice]\n");
+    g_assert_true(dialog->fits);
+    dialog_type_password(dialog, "admin");
+    wait_until_in_force(grant);
+    pbt_assert_outcome("alice", AS_ROOT(RUN("'true'")), "{'granted_by':'alice'}");
 }
 
 /* Every agent offers another try. */
@@ -245,6 +264,7 @@ void cases_add_all(const char *prefix, Agent agent)
         GTestFunc test;
     } CASES[] = {
         {"/the-right-password-runs-what-was-shown", test_the_right_password_runs_what_was_shown},
+        {"/a-grant-says-what-it-allows", test_a_grant_says_what_it_allows},
         {"/a-wrong-password-runs-nothing", test_a_wrong_password_runs_nothing},
         {"/a-dismissal-runs-nothing", test_a_dismissal_runs_nothing},
         {"/it-closes-when-the-job-is-settled-elsewhere",

@@ -240,7 +240,7 @@ static void test_a_servers_agent_is_never_prompted(void)
     g_autoptr(PbtProcess) console = open_session("admin");
 
     pbt_assert_json(pending, "{'approval':{'why':'policy'}}");
-    assert_decision("alice", SEQ(AS_ROOT(RUN("'journalctl'")), RUN("'make'")), "allow");
+    assert_decision("alice", SEQ(AS_ROOT(RUN("'journalctl'")), RUN("'touch','a'")), "allow");
     assert_decision("alice", SH("id"), "ask");
     assert_decision("alice", AS_ROOT(RESTART), "ask");
     answer_at(console, grant, "y\n");

@@ -26,6 +26,13 @@ static void assert_script(const char *user, const char *script, const char *deci
         g_error("%s, not %s, for %s", pbt_string(preview, "decision"), decision, script);
 }
 
+static void assert_refused_once_filled_in(const char *script)
+{
+    g_autoptr(PbtProcess) run = pbt_planctl("alice", "run", "--no-ask", "-c", script);
+
+    pbt_assert_contains(run->err, "later-refused");
+}
+
 static void test_looking_is_free_for_the_group_alone(void)
 {
     static const char LOOK[] =
@@ -35,7 +42,7 @@ static void test_looking_is_free_for_the_group_alone(void)
     assert_script("alice", LOOK, "ask");
     join_group();
     pbt_shell("alice", "planctl run --no-ask -c '%s' | grep -i started", LOOK);
-    assert_script("alice", "p=$(sudo systemctl show -P MainPID dbus); ps -p 1", "allow");
+    pbt_shell("alice", "planctl run --no-ask -c 'ps -p $(sudo systemctl show -P MainPID dbus)'");
     assert_script("bob", LOOK, "ask");
     assert_script("alice", "sudo -u postgres df", "ask");
     assert_script("alice", "sudo -u planbroker df", "ask");
@@ -44,10 +51,8 @@ static void test_looking_is_free_for_the_group_alone(void)
     assert_script("alice", "sudo df | sudo tee /etc/motd", "ask");
     assert_decision("alice", "{'op':'glob','name':'v','words':['/home/alice/*']}", "ask");
 
-    g_autoptr(PbtProcess) filled =
-        pbt_planctl("alice", "run", "--no-ask", "-c",
-                    "sudo journalctl $(echo -- -rotate | tr -d ' ' | cut -c 2-)");
-    pbt_assert_contains(filled->err, "later-refused");
+    assert_refused_once_filled_in("sudo journalctl $(echo --rotate | cat)");
+    assert_refused_once_filled_in("echo $(echo '/home/alice/*' | cat)");
 
     pbt_rule("if (action.lookup('class') === 'inspect' && id == 'run-as-root') return NO;");
     assert_script("alice", LOOK, "deny");

@@ -106,7 +106,7 @@ static void test_a_denied_or_wrong_task_runs_nothing(void)
         {"--reason $'\\377' -- touch ran", "UTF-8"},
         {"touch ran", "one argument too many"},
         {"--", "no command follows"},
-        {"-- no-such-program", "cannot run no-such-program"},
+        {"-- no-such-program", "cannot run \"no-such-program\""},
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -242,8 +242,9 @@ static void test_watch_shows_all_after_a_password_and_a_restart(void)
     pbt_allow_all();
     g_autoptr(PbtProcess) watch = pbt_start_on_terminal("admin", PLANCTL("watch", "--all"));
 
+    /* polkit remembers that answer for a few minutes. */
+    pbt_type_password(watch, "admin");
     for (int round = 0; round < 2; round++) {
-        pbt_type_password(watch, "admin");
         pbt_expect(watch, "Watching every user's jobs");
         json_object_unref(pbt_execute("bob", RUN("'true'")));
         pbt_expect(watch, "step 1 starts: [as bob] /usr/bin/true");

@@ -297,7 +297,7 @@ static void test_the_manual_prints_the_table(void)
 
     g_autoptr(GString) expected = g_string_new_len(page, begin - page);
     visit_all(print_row, g_string_append(expected, TABLE_BEGINS));
-    g_string_append(expected, ".SH THE ROWS OF THE CLASS INSPECT\n");
+    g_string_append(expected, ".SH THE ROWS OF THE CLASS INSPECT\n.ad l\n");
     for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++)
         print_inspecting(expected, row);
     if (!g_str_equal(page, g_string_append(expected, end)->str)) {

@@ -425,6 +425,49 @@ static void test_the_retry_hash_ignores_only_layout(void)
     g_assert_cmpstr(hash_of(other), !=, expected);
 }
 
+static void test_a_grant_has_terms_and_no_plan(void)
+{
+    static const char *const INVALID[][2] = {
+        {"{'grant':true}", "/grant: *"},
+        {"{'grant':{},'plan':" PBT_RUN "}", "/plan: unknown member*"},
+        {"{'grant':{},'timeout':5}", "/timeout: unknown member*"},
+        {"{'grant':{'user':'bob'}}", "/grant/user: unknown member*did you mean \"users\"*"},
+        {"{'grant':{'seconds':0}}", "/grant/seconds: *"},
+        {"{'grant':{'seconds':28801}}", "/grant/seconds: *28800*"},
+        {"{'grant':{'users':[]}}", "/grant/users: *"},
+        {"{'grant':{'users':['root','a b']}}", "/grant/users/1: must be an account's name*"},
+        {"{'grant':{'users':['carol']}}", "/grant/users: there is no account \"carol\"*"},
+        {"{'grant':{'users':['a','b','c','d','e','f','g','h','i']}}",
+         "/grant/users/8: *at most 8*"},
+        {"{'grant':{'attached':true},'id':'a'}", "/id: an attached grant*"},
+    };
+    g_autoptr(PbPlan) plan = pbt_plan("{'grant':{'users':['bob','root','bob']}}");
+
+    g_assert_cmpstrv(pb_plan_get_grant(plan)->users, ((const char *[]){"bob", "root", NULL}));
+    g_assert_cmpuint(pb_plan_get_grant(plan)->seconds, ==, 600);
+    for (gsize i = 0; i < G_N_ELEMENTS(INVALID); i++)
+        pbt_plan_assert_invalid(INVALID[i][1], "%s", INVALID[i][0]);
+}
+
+/* The digest is of this text. */
+static void test_grants_that_differ_are_shown_differently(void)
+{
+    static const char *const TERMS[] = {
+        "",
+        "'seconds':601",
+        "'users':['toor']",
+        "'users':['root','bob']",
+        "'opaque':true",
+        "'background':true",
+        "'opaque':true,'background':true",
+        "'attached':true",
+    };
+    g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(TERMS); i++)
+        g_assert_true(g_hash_table_add(texts, pbt_plan_render("{'grant':{%s}}", TERMS[i])));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -449,5 +492,8 @@ int main(int argc, char **argv)
                     test_hidden_characters_pass_only_as_text);
     g_test_add_func("/request/the-retry-hash-ignores-only-layout",
                     test_the_retry_hash_ignores_only_layout);
+    g_test_add_func("/request/a-grant-has-terms-and-no-plan", test_a_grant_has_terms_and_no_plan);
+    g_test_add_func("/request/grants-that-differ-are-shown-differently",
+                    test_grants_that_differ_are_shown_differently);
     return g_test_run();
 }

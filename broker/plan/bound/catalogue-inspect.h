@@ -32,6 +32,7 @@ typedef struct {
     gboolean has_counts;       /* "-20" is an option */
     gboolean in_order;         /* the first operand ends the options */
     PbInspector inspector;
+    const char *told; /* `operands` in words, for the manual */
 
     /* Command lines with "; " between them, in the class and not. The tests run the first. */
     const char *inside;

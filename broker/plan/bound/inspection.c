@@ -119,10 +119,25 @@ static gboolean is_log(Inspector *inspector, const char *name, const char *direc
     return sight != PB_LOG_NOT;
 }
 
+/* A template is classified again once it is filled in. Until then each value counts as a number. */
+static GStrv guess_words(const char *const *words)
+{
+    g_autoptr(GStrvBuilder) guessed = g_strv_builder_new();
+
+    for (; *words; words++) {
+        g_autoptr(GString) word = g_string_new(*words);
+
+        g_string_replace(word, PB_PLACEHOLDER, "1", 0);
+        g_strv_builder_add(guessed, word->str);
+    }
+    return g_strv_builder_end(guessed);
+}
+
 static gboolean only_looks(Inspector *inspector, const PbInspectRow *row,
                            const PbCompiledStep *step, GPtrArray *unseen)
 {
-    const char *const *words = step->node->words + 1;
+    g_auto(GStrv) guessed = step->use == PB_USE_OPEN ? guess_words(step->node->words + 1) : NULL;
+    const char *const *words = guessed ? (const char *const *)guessed : step->node->words + 1;
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     guint with = 0;
 

@@ -316,7 +316,9 @@ gboolean pb_step_computes(const PbStep *step)
 gboolean pb_plan_computes_blindly(const PbPlan *plan)
 {
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
-        if (plan->steps[i].work == PB_WORK_GLOB && pb_step_computes(&plan->steps[i]))
+        const PbStep *step = &plan->steps[i];
+
+        if (step->work == PB_WORK_GLOB && pb_step_computes(step) && step->use != PB_USE_OPEN)
             return FALSE;
     }
     return TRUE;

@@ -106,7 +106,8 @@ gboolean pb_step_enters_directory(const PbStep *step);
 /* Whether the broker does it for the requester: printing, reading a line or an own glob. */
 gboolean pb_step_computes(const PbStep *step);
 
-/* Whether its computing is in the class "inspect": it is unless it matches file names. */
+/* Whether its computing is in the class "inspect": it is unless it matches file names. A glob that
+ * is a template does so only once it has been filled in, and checked again. */
 gboolean pb_plan_computes_blindly(const PbPlan *plan);
 
 /* The setenv that gave the step one of its variables, "KEY=value". */
