@@ -122,8 +122,7 @@ static PbView *make_view(const Review *review)
     add_sentence(view, pb_verdicts_tell_needs(preview));
     pb_view_add_gap(view);
     add_sentence(view, pb_access_tell_session(review->access, &session_seconds));
-    if (!preview->is_grant)
-        pb_shortcuts_explain_grant(view, preview);
+    pb_shortcuts_explain_grant(view, preview);
     return view;
 }
 
@@ -204,8 +203,12 @@ static void grant(Review *review, const char *time)
 
 static void lock(Review *review, const char *unused)
 {
+    guint seconds = 0;
+
     pb_broker_close_session(review->broker);
-    puts(_("Locked: the next approval takes a password."));
+
+    g_autofree char *session = pb_access_tell_session(review->access, &seconds);
+    puts(session ? session : _("There is no session to lock."));
 }
 
 static void deny(Review *review, const char *sentence)

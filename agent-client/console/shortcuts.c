@@ -13,30 +13,18 @@ enum {
     MAX_JOBS_LOOKED_AT = 100,
 };
 
-static void add_users(GPtrArray *users, const PbPreview *preview, const char *member)
-{
-    g_autoptr(GPtrArray) checked = pb_lookup_objects(preview->json, member);
-
-    for (guint i = 0; i < checked->len; i++) {
-        const char *user = pb_lookup_string(checked->pdata[i], "user");
-
-        if (!g_ptr_array_find_with_equal_func(users, user, g_str_equal, NULL))
-            g_ptr_array_add(users, (gpointer)user);
-    }
-}
-
 void pb_shortcuts_explain_grant(PbView *view, const PbPreview *preview)
 {
-    g_autoptr(GPtrArray) users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    g_auto(GStrv) users = pb_lookup_strings(preview->json, "users");
+    g_autofree char *list = g_strjoinv(", ", users);
 
-    add_users(users, preview, "steps");
-    add_users(users, preview, "files");
-
-    g_autofree char *list = g_strjoinv(", ", (char **)users->pdata);
+    /* A broker that does not name them has no grants. */
+    if (!users[0] || preview->is_grant)
+        return;
     pb_view_add_line(view, PB_STYLE_PLAIN,
                      _("g [TIME] also lets %s run any plain step as %s, unasked, for %d min."),
                      preview->requester, list, PB_DEFAULT_GRANT_SECONDS / 60);
-    if (g_ptr_array_find_with_equal_func(users, "root", g_str_equal, NULL))
+    if (g_strv_contains((const char *const *)users, "root"))
         pb_view_add_line(view, PB_STYLE_PLAIN, "  %s",
                          _("Such a grant is root, and root can make itself permanent."));
 }

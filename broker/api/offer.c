@@ -3,6 +3,7 @@
 #include "api/intake.h"
 #include "api/waiters.h"
 #include "base/json.h"
+#include "plan/bound/scope.h"
 
 #include <string.h>
 
@@ -14,30 +15,18 @@ typedef struct {
     GError *error;
 } Offer;
 
-static void add_user(GPtrArray *users, const PbAccount *account, gboolean escalated)
-{
-    if (escalated && !g_ptr_array_find_with_equal_func(users, account->name, g_str_equal, NULL))
-        g_ptr_array_add(users, account->name);
-}
-
 /* For the identities of the job's plan, and for plain steps only. */
 static char *write_request(const PbCall *call, const PbJob *job, guint seconds)
 {
-    const PbPlan *plan = pb_job_get_plan(job);
-    g_autoptr(GPtrArray) users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    g_autofree const char **users = pb_scope_list_users(pb_job_get_plan(job));
     g_autofree char *reason =
         g_strdup_printf("offered by uid %u in answer to job %s",
                         pb_user_get_uid(pb_call_get_user(call)), pb_job_get_id(job));
     GString *out = g_string_new("{");
 
-    for (guint i = 0; i < pb_plan_count_steps(plan); i++)
-        add_user(users, pb_plan_get_step(plan, i)->account, pb_plan_get_step(plan, i)->escalated);
-    for (guint i = 0; i < pb_plan_count_files(plan); i++)
-        add_user(users, pb_plan_get_file(plan, i)->account, pb_plan_get_file(plan, i)->escalated);
-    add_user(users, pb_plan_get_requester(plan), users->len == 0);
     pb_json_add_string(out, "reason", reason);
     pb_json_begin_object(out, "grant");
-    pb_grant_terms_write(out, &(PbGrantTerms){seconds, (GStrv)users->pdata});
+    pb_grant_terms_write(out, &(PbGrantTerms){seconds, (GStrv)users});
     pb_json_end_object(out);
     pb_json_end_object(out);
     return g_string_free(out, FALSE);

@@ -220,12 +220,6 @@ PolkitDetails *pb_details_for_computing(const PbPlan *plan)
     return details;
 }
 
-static void add_user(GPtrArray *users, const PbAccount *account)
-{
-    if (!g_ptr_array_find_with_equal_func(users, account->name, g_str_equal, NULL))
-        g_ptr_array_add(users, account->name);
-}
-
 static gboolean is_on_kde(uid_t uid)
 {
     g_autofree char *session = NULL;
@@ -251,32 +245,24 @@ static void add_message(PolkitDetails *details, uid_t requester, const char *mes
     }
 }
 
-/* Takes `users`, which are names. */
-static PolkitDetails *describe_question(const char *requester, GPtrArray *users, PbFlags flags,
-                                        guint timeout)
+static PolkitDetails *describe_question(const PbPlan *plan, PbFlags flags, guint timeout)
 {
+    g_autofree const char **users = pb_scope_list_users(plan);
     PolkitDetails *details = polkit_details_new();
 
-    polkit_details_insert(details, "requester", requester);
-    take(details, "users", g_strjoinv(" ", (char **)users->pdata));
+    polkit_details_insert(details, "requester", pb_plan_get_requester(plan)->name);
+    take(details, "users", g_strjoinv(" ", (char **)users));
     take(details, "flags", pb_flags_join(flags, " "));
     add_number(details, "timeout", timeout);
-    g_ptr_array_unref(users);
     return details;
 }
 
 PolkitDetails *pb_details_for_grant(const PbPlan *plan)
 {
     const guint seconds = pb_plan_get_grant(plan)->seconds;
-    g_autoptr(GPtrArray) accounts = pb_scope_list_accounts(plan);
-    GPtrArray *users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-
-    for (guint i = 0; i < accounts->len; i++)
-        add_user(users, accounts->pdata[i]);
-
     PolkitDetails *details =
-        describe_question(pb_plan_get_requester(plan)->name, users, pb_scope_get_flags(plan),
-                          seconds + PB_DEFAULT_TIMEOUT_SECONDS);
+        describe_question(plan, pb_scope_get_flags(plan), seconds + PB_DEFAULT_TIMEOUT_SECONDS);
+
     add_number(details, "seconds", seconds);
     return details;
 }
@@ -294,19 +280,13 @@ PolkitDetails *pb_details_for_session(void)
 
 static PolkitDetails *describe_plan(const PbPlan *plan, const PbSequel *sequel)
 {
-    GPtrArray *users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     PbFlags flags = 0;
 
-    for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
-        add_user(users, pb_plan_get_step(plan, i)->account);
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++)
         flags |= pb_plan_get_step(plan, i)->flags;
-    }
-    for (guint i = 0; i < pb_plan_count_files(plan); i++)
-        add_user(users, pb_plan_get_file(plan, i)->account);
     for (guint i = 0; sequel && i < pb_plan_count_steps(sequel->filled); i++)
         flags |= pb_plan_get_step(sequel->filled, i)->flags;
-    return describe_question(pb_plan_get_requester(plan)->name, users, flags,
-                             pb_plan_get_options(plan)->timeout);
+    return describe_question(plan, flags, pb_plan_get_options(plan)->timeout);
 }
 
 PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "bus/budget.h"
 #include "job/verdicts.h"
+#include "plan/bound/scope.h"
 #include "plan/show/outline.h"
 
 #include <string.h>
@@ -112,6 +113,7 @@ char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *
 {
     const PbPlan *plan = proposal->plan;
     const PbRequestOptions *options = pb_plan_get_options(plan);
+    g_autofree const char **users = pb_scope_list_users(plan);
     GString *out = g_string_new("{");
 
     pb_json_add_string(out, "digest", proposal->digest);
@@ -124,6 +126,7 @@ char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *
     pb_json_add_int(out, "uid", pb_plan_get_requester(plan)->uid);
     pb_json_add_int(out, "pid", pid);
     pb_json_end_object(out);
+    pb_json_add_strv(out, "users", users);
     pb_json_add_string(out, "reason", options->reason);
     pb_json_add_string(out, "label", options->label);
     pb_json_add_int(out, "timeout", options->timeout);

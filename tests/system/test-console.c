@@ -401,6 +401,7 @@ static gint64 get_seconds_left(const char *job)
 /* D-Bus clients give up on a call after 25 s, unless they are told otherwise. */
 static void test_a_slow_reader_outlasts_call_timeouts_and_the_deadline(void)
 {
+    pbt_configure("MaxSessionSeconds=0");
     g_auto(Request) request =
         send_request(NULL, PLANCTL("run", "--root", "--timeout", "5", "--", "touch", MARK));
     g_autoptr(PbtProcess) console = open_console("admin", request.job);

@@ -96,8 +96,7 @@ static void set_up_the_service(Day *day)
             "sudo chmod 750 /var/log/webapp",
             "sudo cp /etc/webapp/webapp.conf /etc/webapp/webapp.conf.orig",
             "sudo mkdir -p /etc/systemd/system/webapp.service.d",
-            "printf '[Service]\\nNice=5\\n' | "
-            "sudo tee /etc/systemd/system/webapp.service.d/nice.conf",
+            "printf '[Service]\\nNice=5\\n' | sudo tee /etc/systemd/system/webapp.service.d/a.conf",
             "sudo systemctl daemon-reload", "sudo systemctl enable --now webapp",
             "sudo apt-get clean"));
     pbt_shell("root", "until systemctl is-failed webapp; do sleep 0.05; done");

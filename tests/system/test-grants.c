@@ -236,6 +236,17 @@ static void test_it_runs_out(void)
     pbt_assert_outcome("alice", UNASKED(TRUE_AS_ROOT), NEEDS_PERSON);
 }
 
+static void test_it_has_streams_like_any_job(void)
+{
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    g_autofree char *request = pbt_json("{'grant':{'seconds':1}}");
+    g_autoptr(GVariant) reply = pbt_call(root, NULL, "Stream", g_variant_new("(s)", request), NULL);
+    g_autofree char *grant = newest_job("root");
+
+    g_assert_nonnull(reply);
+    assert_end(grant, "{'state':'succeeded','stdout':''}");
+}
+
 static void test_it_covers_filled_in_steps_and_plans_that_wait(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -301,6 +312,7 @@ int main(int argc, char **argv)
             test_a_running_job_outlasts_it_but_asks_again);
     pbt_add("/grants/a-job-outlasts-it-only-for-a-time", test_a_job_outlasts_it_only_for_a_time);
     pbt_add("/grants/it-runs-out", test_it_runs_out);
+    pbt_add("/grants/it-has-streams-like-any-job", test_it_has_streams_like_any_job);
     pbt_add("/grants/it-covers-filled-in-steps-and-plans-that-wait",
             test_it_covers_filled_in_steps_and_plans_that_wait);
     pbt_add("/grants/it-does-not-change-what-a-person-let-into-another-identity",

@@ -4,7 +4,7 @@
 #include "plan/bound/catalogue-inspect.h"
 
 #define LOGS "/var/log/test"
-#define MARK "a-variable-of-another-process"
+#define MARK "A=a-variable-of-another-process"
 
 enum {
     PS_LINES = 150,
@@ -43,6 +43,7 @@ static void test_looking_is_free_for_the_group_alone(void)
     join_group();
     pbt_shell("alice", "planctl run --no-ask -c '%s' | grep -i started", LOOK);
     pbt_shell("alice", "planctl run --no-ask -c 'ps -p $(sudo systemctl show -P MainPID dbus)'");
+    assert_script("alice", "sudo journalctl -u $(hostname)", "allow");
     assert_script("bob", LOOK, "ask");
     assert_script("alice", "sudo -u postgres df", "ask");
     assert_script("alice", "sudo -u planbroker df", "ask");
@@ -51,8 +52,8 @@ static void test_looking_is_free_for_the_group_alone(void)
     assert_script("alice", "sudo df | sudo tee /etc/motd", "ask");
     assert_decision("alice", "{'op':'glob','name':'v','words':['/home/alice/*']}", "ask");
 
-    assert_refused_once_filled_in("sudo journalctl $(echo --rotate | cat)");
-    assert_refused_once_filled_in("echo $(echo '/home/alice/*' | cat)");
+    assert_refused_once_filled_in("sudo journalctl $(echo --rotate | tr -d 0)");
+    assert_refused_once_filled_in("echo $(echo '/home/alice/*' | tr -d 0)");
 
     pbt_rule("if (action.lookup('class') === 'inspect' && id == 'run-as-root') return NO;");
     assert_script("alice", LOOK, "deny");
@@ -221,7 +222,7 @@ static void test_ps_shows_no_environment(void)
     const PbInspectRow *row = PB_CATALOGUE_INSPECT;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     G_GNUC_UNUSED g_autoptr(PbtProcess) other =
-        pbt_start_on_terminal("root", PBT_ARGV("env", "-i", "A=" MARK, "sleep", "100"));
+        pbt_start_on_terminal("root", PBT_ARGV("env", "-i", MARK, "sleep", "100"));
 
     while (!g_str_equal(row->names, "ps"))
         row++;
@@ -229,7 +230,7 @@ static void test_ps_shows_no_environment(void)
     g_autoptr(GRegex) allowed = g_regex_new(whole, 0, 0, NULL);
 
     PBT_WAIT_UNTIL(pbt_count_processes("sleep 100") == 1);
-    pbt_shell("root", "ps -ex | grep 'sleep 100 A=" MARK "'");
+    pbt_shell("root", "ps -ex | grep 'sleep 100 " MARK "'");
     while (g_hash_table_size(seen) < PS_LINES * (g_test_thorough() ? 20U : 1U)) {
         g_autofree char *line = make_ps_line();
 

@@ -30,9 +30,10 @@ static void test_every_revision(void)
         pbt_assert_json(kept, "{'label':'test-agent'}");
         order(agent, "{'tag':'list','list':true}");
         tools = collect(agent, "list");
-        pbt_assert_json(tools, "{'tools':[{'name':'execute','annotations':{'readOnlyHint':false}},"
-                               "{'name':'check','annotations':{'readOnlyHint':true}},"
-                               "{'name':'wait'},{'name':'cancel'},{'name':'jobs'}]}");
+        pbt_assert_json(tools,
+                        "{'tools':[{'name':'execute','annotations':{'readOnlyHint':false}},"
+                        "{'name':'check','annotations':{'readOnlyHint':true}},"
+                        "{'name':'wait'},{'name':'cancel'},{'name':'jobs'},{'name':'grant'}]}");
         pbt_close_input(agent);
         g_assert_cmpint(pbt_finish(agent), ==, 0);
     }

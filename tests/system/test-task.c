@@ -4,8 +4,6 @@
 
 #include <signal.h>
 
-#define MARK PBT_SCRATCH "/ran"
-
 static PbtProcess *start_task(const char *const *argv, char **grant)
 {
     PbtProcess *task = pbt_start("alice", "input\n", argv);
@@ -17,7 +15,7 @@ static PbtProcess *start_task(const char *const *argv, char **grant)
 
 static void assert_no_grant(void)
 {
-    g_autoptr(PbtProcess) sudo = pbt_planctl("alice", "sudo", "-n", "touch", MARK);
+    g_autoptr(PbtProcess) sudo = pbt_planctl("alice", "sudo", "-n", "touch", "ran");
 
     pbt_assert_status(sudo, 125);
     pbt_shell("root", "planctl grants | grep -x 'No grant is in force.'");
@@ -162,6 +160,22 @@ static void test_the_console_answers_with_a_grant(void)
     g_assert_cmpuint(count_password_prompts(console), ==, 1);
 }
 
+/* The question is about a step as postgres, and the grant is for all of the plan. */
+static void test_at_a_later_question_the_offer_names_every_identity(void)
+{
+    pbt_rule("if (id == 'run-as-root' || id == 'run-as-self') return YES;");
+    g_autoptr(PbtProcess) console = open_session("admin");
+    g_autoptr(PbtProcess) run = pbt_start(
+        "alice", NULL, PLANCTL("run", "-c", "sudo -u postgres echo \"$(sudo cat /etc/hostname)\""));
+    g_autofree char *job = expect_pending(run);
+
+    pbt_expect(console, "run any plain step as root, postgres, unasked");
+    answer_at(console, job, "g\n");
+    pbt_expect(console, " is approved.");
+    pbt_assert_status(run, 0);
+    g_assert_cmpstr(run->out, ==, "machine\n");
+}
+
 static void test_an_offer_that_fails_leaves_the_plan_pending(void)
 {
     pbt_rule("if (id == 'grant' && action.lookup('seconds') > 600) return NO;");
@@ -266,6 +280,8 @@ int main(int argc, char **argv)
     pbt_add("/task/a-denied-or-wrong-task-runs-nothing", test_a_denied_or_wrong_task_runs_nothing);
     pbt_add("/task/it-works-on-another-host", test_it_works_on_another_host);
     pbt_add("/task/the-console-answers-with-a-grant", test_the_console_answers_with_a_grant);
+    pbt_add("/task/at-a-later-question-the-offer-names-every-identity",
+            test_at_a_later_question_the_offer_names_every_identity);
     pbt_add("/task/an-offer-that-fails-leaves-the-plan-pending",
             test_an_offer_that_fails_leaves_the_plan_pending);
     pbt_add("/task/an-agent-asks-through-mcp", test_an_agent_asks_through_mcp);

@@ -169,6 +169,7 @@ static void test_every_row_is_well_formed(void)
     visit_all(check_form, NULL);
     for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++) {
         check_list(row->names, g_strcmp0(row->options, "") ? row->options : NULL, OPTION);
+        g_assert_cmpint(!row->operands, ==, !row->told);
         check_list(row->names, row->required, OPTION);
         check_list(row->names, row->script_option, OPTION);
     }
@@ -264,16 +265,11 @@ static void print_row(const Chain *chain, gpointer out)
 
 static void print_inspecting(GString *out, const PbInspectRow *row)
 {
-    g_autoptr(GString) operands = g_string_new(NULL);
-
-    /* A formatter must be able to break a long expression. */
-    print_line(operands, row->has_script ? "First operand: " : "Operands: ", row->operands);
-    g_string_replace(operands, "|", "|\\:", 0);
     print_list(out, ".TP\n", row->names);
     g_string_append_c(out, '\n');
     print_line(out, "Options: ", g_strcmp0(row->options, "") ? row->options : NULL);
     print_line(out, "One of: ", row->required);
-    g_string_append(out, operands->str);
+    print_line(out, row->has_script ? "First operand: " : "Operands: ", row->told);
     print_line(out, "In its place: ", row->script_option);
     g_string_append(out, row->has_counts ? "Takes a count.\n" : "");
     g_string_append(out, row->logs ? "Reads logs.\n" : "");
@@ -297,7 +293,7 @@ static void test_the_manual_prints_the_table(void)
 
     g_autoptr(GString) expected = g_string_new_len(page, begin - page);
     visit_all(print_row, g_string_append(expected, TABLE_BEGINS));
-    g_string_append(expected, ".SH THE ROWS OF THE CLASS INSPECT\n.ad l\n");
+    g_string_append(expected, ".SH THE ROWS OF THE CLASS INSPECT\n");
     for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++)
         print_inspecting(expected, row);
     if (!g_str_equal(page, g_string_append(expected, end)->str)) {

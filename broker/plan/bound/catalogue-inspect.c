@@ -47,6 +47,7 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
      "--grep= --identifier= --output= --output-fields= --priority= --since= --unit= --until= "
      "--user-unit=",
      WORDS("\\d+|all|\\+|[\\da-f]{32}|[A-Z_][A-Z\\d_]*=\\S*"), .has_counts = TRUE,
+     .told = "counts, boot ids and matches of fields",
      .inside = "journalctl -xeu ssh; journalctl -b -1 -p err; journalctl -n 50 --no-pager; "
                "journalctl --since '1 hour ago' _PID=1 -o json; journalctl --disk-usage",
      .outside = "journalctl --vacuum-size=1; journalctl --rotate; journalctl -n --flush; "
@@ -58,6 +59,7 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
      "((status|cat|show|get-default|is-(active|enabled|failed|system-running)|"
      "list-(automounts|dependencies|jobs|machines|paths|sockets|timers|unit-files|units))" UNITS
      ")?",
+     .told = "status, cat, show, get-default, is-* or list-*, and units without a slash",
      .inside = "systemctl status dbus --no-pager -n 5; systemctl --failed; systemctl cat dbus; "
                "systemctl list-units -t service --all; systemctl show -P MainPID dbus",
      .outside = "systemctl stop ssh; systemctl --failed stop ssh; systemctl -H far status; "
@@ -71,22 +73,28 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"ss",
      "-046aeHilmnoOpstuwx --all --listening --no-header --numeric --processes --summary --tcp "
      "--udp",
-     WORDS(SS_WORD), .inside = "ss -tulpn; ss -tn state established '( sport = :22 )'; ss -s",
+     WORDS(SS_WORD), .told = "a filter of states, ports and numeric addresses",
+     .inside = "ss -tulpn; ss -tn state established '( sport = :22 )'; ss -s",
      .outside = "ss -K; ss -tD /etc/passwd; ss -F /etc/shadow; ss -N a; ss -r; ss dst example.org"},
     {"lsof", NULL, WORDS(LSOF_WORD),
+     .told = "-alnPtUw, -i without a host, -sTCP:STATE, -cpu with a value, +L1, and absolute paths",
      .inside = "lsof -i :80; lsof -nP -iTCP -sTCP:LISTEN; lsof -p 1; lsof +L1; lsof /var/log",
      .outside = "lsof -i @example.org; lsof -Db; lsof +D /root; lsof -c -Db; lsof +m /etc/shadow"},
     {"ps", NULL, PS_LINE,
+     .told = "the forms aux, -e, -ef, -A, -p, -u and -C, with -o and --sort of the usual fields, "
+             "--forest and --no-headers",
      .inside =
          "ps aux; ps -ef; ps aux --sort=-%mem; ps -eo pid,user,cmd --forest; ps -p 1 -o comm=; "
          "ps -fu root; ps -C systemd; ps auxf",
      .outside = "ps e; ps auxe; ps -aux -e; ps -ex; ps -ef -o pid; ps -u e; ps -o environ; "
                 "ps -C e -f -o pid"},
-    {"pgrep", "-acflnox -Pu= --count --exact --full --list-full", ANY,
+    {"pgrep", "-acflnox -Pu= --count --exact --full --list-full", ANY, .told = "any",
      .inside = "pgrep -af systemd",
      .outside = "pgrep -F /etc/shadow; pgrep --signal 9 a; pgrep --env A"},
-    {"pidof", "-sx", ANY, .inside = "pidof systemd", .outside = "pidof -c a"},
+    {"pidof", "-sx", ANY, .told = "any", .inside = "pidof systemd", .outside = "pidof -c a"},
     {"ip", NULL, IP_LINE,
+     .told = "-46cdjops and -br, then addr, link, neigh, route or rule, alone or with show or "
+             "list; and route get",
      .inside = "ip a; ip -br addr show lo; ip -s link; ip route get 127.0.0.1; ip r list table all",
      .outside = "ip link s lo down; ip addr flush lo; ip -b /etc/shadow; ip -n a link; ip -r r; "
                 "ip netns exec a id; ip route save"},
@@ -94,39 +102,46 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"df",
      "-ahHiklmPT -tx= --human-readable --inodes --local --output? --print-type --total "
      "--exclude-type= --type=",
-     ANY, .inside = "df -h; df -iT /var", .outside = "df --sync"},
+     ANY, .told = "any", .inside = "df -h; df -iT /var", .outside = "df --sync"},
     {"du",
      "-chkmsSx -dt= --apparent-size --human-readable --inodes --one-file-system --summarize "
      "--total --exclude= --max-depth= --threshold=",
-     ANY, .inside = "du -sh /var/log /root; du -xh --max-depth=1 /etc",
+     ANY, .told = "any", .inside = "du -sh /var/log /root; du -xh --max-depth=1 /etc",
      .outside = "du -a /root; du --files0-from=/etc/shadow; du -X /etc/shadow"},
     {"free", "-bghklmtw --human --si --total --wide", .inside = "free -m", .outside = "free a"},
-    {"lsblk", "-abdfiJlmnpt -o= --fs --json --output=", WORDS("/dev/\\S+"), .inside = "lsblk -f",
-     .outside = "lsblk --sysroot /root"},
+    {"lsblk", "-abdfiJlmnpt -o= --fs --json --output=", WORDS("/dev/\\S+"), .told = "devices",
+     .inside = "lsblk -f", .outside = "lsblk --sysroot /root"},
     {"findmnt", "-DJlnr -otT= --df --json --output= --target= --types=", WORDS(PATH),
-     .inside = "findmnt -T /var", .outside = "findmnt -F /etc/shadow; findmnt -N 1"},
+     .told = "absolute paths", .inside = "findmnt -T /var",
+     .outside = "findmnt -F /etc/shadow; findmnt -N 1"},
     {"uptime", "-ps", .inside = "uptime", .outside = "uptime /etc/shadow"},
     {"uname", "-amnorsv", .inside = "uname -a", .outside = "uname a"},
-    {"id", "-gGnu", WORDS(NAME), .inside = "id; id -nG root", .outside = "id -Z"},
+    {"id", "-gGnu", WORDS(NAME), .told = "accounts", .inside = "id; id -nG root",
+     .outside = "id -Z"},
     {"hostname", "-Is", .inside = "hostname", .outside = "hostname a; hostname -F /etc/shadow"},
-    {"date", "-Ru -I? -d= --utc --date=", "(\\+.*)?", .inside = "date -u +%F",
+    {"date", "-Ru -I? -d= --utc --date=", "(\\+.*)?", .told = "a format", .inside = "date -u +%F",
      .outside = "date -s now; date 01010000; date -f /etc/shadow"},
     {"false nproc true whoami", "", .inside = "true; nproc", .outside = "true a"},
 
     {"dpkg", "--no-pager", WORDS("[\\w/*]\\S*"),
      .required = "-ClLsS --audit --get-selections --list --listfiles --print-architecture --search "
                  "--status",
-     .inside = "dpkg -l; dpkg -S /usr/bin/ls; dpkg -L sudo",
+     .told = "packages and paths", .inside = "dpkg -l; dpkg -S /usr/bin/ls; dpkg -L sudo",
      .outside = "dpkg sudo; dpkg -i a.deb; dpkg -c /root/a; dpkg -l --admindir=/root"},
     {"dpkg-query",
      "-lLsSW -f= --list --listfiles --no-pager --search --show --status --showformat=", ANY,
-     .inside = "dpkg-query -W -f '${Version}' sudo", .outside = "dpkg-query --root=/root -l"},
+     .told = "any", .inside = "dpkg-query -W -f '${Version}' sudo",
+     .outside = "dpkg-query --root=/root -l"},
     {"apt apt-cache", "-a --all-versions --installed --names-only --upgradable",
      "(depends|list|madison|policy|rdepends|search|show)( " NAME ")*",
-     .inspector = PB_INSPECTOR_OWN, .inside = "apt list --installed; apt-cache policy sudo",
+     .inspector = PB_INSPECTOR_OWN,
+     .told = "depends, list, madison, policy, rdepends, search or show, and names",
+     .inside = "apt list --installed; apt-cache policy sudo",
      .outside = "apt update; apt -o a=b list; apt show ./a.deb; apt-cache gencaches"},
     {"rpm", NULL, "-q[acdilR]*( --last)?( " NAME "(?<!\\.rpm))*|-qf( " PATH ")+",
-     .inspector = PB_INSPECTOR_OTHER, .inside = "rpm -qa; rpm -qi sudo; rpm -qf /usr/bin/ls",
+     .inspector = PB_INSPECTOR_OTHER,
+     .told = "-q with the letters acdilR, --last and names; and -qf with absolute paths",
+     .inside = "rpm -qa; rpm -qi sudo; rpm -qf /usr/bin/ls",
      .outside = "rpm -i a; rpm -q a.rpm; rpm -qp a; rpm -qa --pipe id; rpm -q --qf a b; "
                 "rpm -q http://a/b"},
 
@@ -152,7 +167,7 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
      "-acEFhHiIlLnoPqsvwx -ABCm= --color? --colour? --count --extended-regexp --fixed-strings "
      "--ignore-case --invert-match --line-buffered --line-number --only-matching --quiet --text "
      "--word-regexp --max-count=",
-     ANY, PB_LOGS_OR_INPUT, TRUE, "-e= --regexp=", .has_counts = TRUE,
+     ANY, PB_LOGS_OR_INPUT, TRUE, "-e= --regexp=", .has_counts = TRUE, .told = "any pattern",
      .inside = "grep -i error; grep -c -e a -e b /var/log/dpkg.log; grep -A3 /etc/shadow",
      .outside = "grep -r a /var/log; grep -f /etc/shadow; grep -e a /etc/shadow; "
                 "grep /etc/shadow -e a; grep a /etc/shadow; grep -d recurse a /var/log"},
@@ -165,13 +180,15 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
      .inside = "wc -l /var/log/dpkg.log", .outside = "wc --files0-from=/var/log/a"},
     {"cut", "-s -bcdf= --complement --characters= --delimiter= --fields=", .logs = PB_LOGS_OR_INPUT,
      .inside = "cut -d ' ' -f 1,2", .outside = "cut -c 1- /etc/shadow"},
-    {"tr", "-cds", ANY, .inside = "tr -s ' '", .outside = "tr --a b"},
+    {"tr", "-cds", ANY, .told = "any", .inside = "tr -s ' '", .outside = "tr --a b"},
     {"column", "-t -s=", .inside = "column -t", .outside = "column /etc/shadow"},
     {"sed", "-n", "(\\d+|\\$)(,(\\d+|\\$))?[dpq]", PB_LOGS_OR_INPUT, TRUE,
+     .told = "a line or a range of lines, and d, p or q",
      .inside = "sed -n 10,20p /var/log/dpkg.log; sed 1d",
      .outside = "sed -i 1d /var/log/a; sed 1wa; sed '1r /etc/shadow'; sed 1e; sed -e 1d 1d"},
     {"awk", "-F=", "\\{ ?print \\$(\\d+|NF)(, ?\\$(\\d+|NF))* ?\\}", PB_LOGS_OR_INPUT, TRUE,
-     .in_order = TRUE, .inside = "awk '{print $1}'; awk -F: '{ print $1, $NF }' /var/log/dpkg.log",
+     .in_order = TRUE, .told = "{print $N, ...}",
+     .inside = "awk '{print $1}'; awk -F: '{ print $1, $NF }' /var/log/dpkg.log",
      .outside = "awk '{print > $1}'; awk -f a; awk '{print $1}' -F /etc/shadow"},
     {NULL},
 };

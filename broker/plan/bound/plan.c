@@ -318,7 +318,8 @@ gboolean pb_plan_computes_blindly(const PbPlan *plan)
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
         const PbStep *step = &plan->steps[i];
 
-        if (step->work == PB_WORK_GLOB && pb_step_computes(step) && step->use != PB_USE_OPEN)
+        if (step->work == PB_WORK_GLOB && pb_step_computes(step) && step->use != PB_USE_OPEN &&
+            step->node->words[0])
             return FALSE;
     }
     return TRUE;

@@ -33,6 +33,22 @@ GPtrArray *pb_scope_list_accounts(const PbPlan *grant)
     return accounts;
 }
 
+const char **pb_scope_list_users(const PbPlan *plan)
+{
+    g_autoptr(GPtrArray) accounts =
+        pb_plan_get_grant(plan) ? pb_scope_list_accounts(plan) : g_ptr_array_new();
+
+    for (guint i = 0; i < pb_plan_count_steps(plan); i++)
+        add_account(accounts, pb_plan_get_step(plan, i)->account);
+    for (guint i = 0; i < pb_plan_count_files(plan); i++)
+        add_account(accounts, pb_plan_get_file(plan, i)->account);
+
+    const char **users = g_new0(const char *, accounts->len + 1);
+    for (guint i = 0; i < accounts->len; i++)
+        users[i] = ((const PbAccount *)accounts->pdata[i])->name;
+    return users;
+}
+
 gboolean pb_scope_has_account(const PbPlan *grant, const PbAccount *account)
 {
     g_autoptr(GPtrArray) accounts = pb_scope_list_accounts(grant);

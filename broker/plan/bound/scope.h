@@ -1,4 +1,4 @@
-/* What a grant reaches. `grant` is the bound request for it. Pure. */
+/* What a plan or a grant reaches. `grant` is the bound request for one. Pure. */
 #pragma once
 
 #include "plan/bound/plan.h"
@@ -8,6 +8,9 @@ PbFlags pb_scope_get_flags(const PbPlan *grant);
 
 /* The accounts that it names and then its requester's, as PbAccount, each once. */
 GPtrArray *pb_scope_list_accounts(const PbPlan *grant);
+
+/* The names of the accounts that a plan or a grant acts as, each once. Free only the array. */
+const char **pb_scope_list_users(const PbPlan *plan);
 
 gboolean pb_scope_has_account(const PbPlan *grant, const PbAccount *account);
 gboolean pb_scope_has_step(const PbPlan *grant, const PbStep *step);
