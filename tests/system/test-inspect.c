@@ -1,5 +1,6 @@
 /* The class "inspect": the shipped rule, the logs' paths, and the real programs behind the rows. */
 #include "client.h"
+#include "value-nodes.h"
 
 #include "plan/bound/catalogue-inspect.h"
 
@@ -50,7 +51,7 @@ static void test_looking_is_free_for_the_group_alone(void)
     assert_script("alice", "sudo df > out", "ask");
     assert_script("alice", "sudo cat < /etc/passwd", "ask");
     assert_script("alice", "sudo df | sudo tee /etc/motd", "ask");
-    assert_decision("alice", "{'op':'glob','name':'v','words':['/home/alice/*']}", "ask");
+    assert_decision("alice", GLOB("v", WILD("/home/alice/*")), "ask");
 
     assert_refused_once_filled_in("sudo journalctl $(echo --rotate | tr -d 0)");
     assert_refused_once_filled_in("echo $(echo '/home/alice/*' | tr -d 0)");
