@@ -6,6 +6,8 @@
 
 #define LOGS "/var/log/test"
 #define MARK "A=a-variable-of-another-process"
+/* The quotes keep the mark out of every command line. */
+#define EXPORT_MARK "export A=a-variable-of-''another-process; "
 
 enum {
     PS_LINES = 150,
@@ -27,10 +29,14 @@ static void assert_script(const char *user, const char *script, const char *deci
         g_error("%s, not %s, for %s", pbt_string(preview, "decision"), decision, script);
 }
 
-static void assert_refused_once_filled_in(const char *script)
+/* The script reads the value from a private log, so that nothing can expect it. */
+static void assert_refused_once_filled_in(const char *script, const char *value)
 {
-    g_autoptr(PbtProcess) run = pbt_planctl("alice", "run", "--no-ask", "-c", script);
+    g_autoptr(PbtProcess) run = NULL;
 
+    pbt_shell("root", "umask 77; echo '%s' >" LOGS "/value", value);
+    assert_script("alice", script, "allow");
+    run = pbt_planctl("alice", "run", "--no-ask", "-c", script);
     pbt_assert_contains(run->err, "later-refused");
 }
 
@@ -53,8 +59,8 @@ static void test_looking_is_free_for_the_group_alone(void)
     assert_script("alice", "sudo df | sudo tee /etc/motd", "ask");
     assert_decision("alice", GLOB("v", WILD("/home/alice/*")), "ask");
 
-    assert_refused_once_filled_in("sudo journalctl $(echo --rotate | tr -d 0)");
-    assert_refused_once_filled_in("echo $(echo '/home/alice/*' | tr -d 0)");
+    assert_refused_once_filled_in("sudo journalctl $(sudo cat " LOGS "/value)", "--rotate");
+    assert_refused_once_filled_in("echo $(sudo cat " LOGS "/value)", "/home/alice/*");
 
     pbt_rule("if (action.lookup('class') === 'inspect' && id == 'run-as-root') return NO;");
     assert_script("alice", LOOK, "deny");
@@ -111,7 +117,10 @@ static void test_a_link_where_the_daemon_cannot_look_is_not_followed(void)
     pbt_assert_json(approved, "{'state':'succeeded'}");
 }
 
-/* Whatever it opens to write, signals, starts or connects to, but for the terminal and the bus. */
+/*
+ * Whatever it opens to write, signals, starts or connects to, but for the terminal, the bus, and
+ * the files by which SQLite locks rpm's database.
+ */
 static void assert_only_looks(const char *user, const char *line)
 {
     g_autofree char *deeds = pbt_shell_output(
@@ -121,7 +130,8 @@ static void assert_only_looks(const char *user, const char *line)
         "%s >/dev/null || true\n"
         "grep -iE 'usage|(invalid|unrecognized|unknown|illegal) (option|argument)' " PBT_SCRATCH
         "/said ||\n"
-        "grep -vE 'O_RDONLY|\"/dev/(null|tty)|AF_UNIX|--- SIG|kill\\([0-9]+, "
+        "grep -vE 'O_RDONLY|\"/dev/(null|tty)|rpmdb.sqlite-(wal|shm)|AF_UNIX|--- "
+        "SIG|kill\\([0-9]+, "
         "0|resumed|^$' " PBT_SCRATCH "/trace || true",
         user, line);
 
@@ -143,9 +153,14 @@ static void test_the_examples_change_nothing(void)
 
 static void assert_takes_a_value(const char *program, const char *option)
 {
-    g_autoptr(PbtProcess) run = pbt_run("alice", NULL, PBT_ARGV(program, option));
+    /* The Rust tail reads -c as the old form of -c 10, if it is the only word. */
+    g_autoptr(PbtProcess) run = pbt_run(
+        "alice", NULL,
+        g_str_equal(program, "tail") ? PBT_ARGV(program, "-q", option) : PBT_ARGV(program, option));
 
-    if (!g_regex_match_simple("requires an argument|takes a value|lacks argument", run->err, 0, 0))
+    if (!g_regex_match_simple(
+            "requires an argument|takes a value|lacks argument|a value is required", run->err, 0,
+            0))
         g_error("%s %s takes no value: %s", program, option, run->err);
 }
 
@@ -220,25 +235,27 @@ static char *make_ps_line(void)
 
 static void test_ps_shows_no_environment(void)
 {
+    static const char MARKED_SLEEP[] = EXPORT_MARK "exec /bin/sleep 100";
     const PbInspectRow *row = PB_CATALOGUE_INSPECT;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     G_GNUC_UNUSED g_autoptr(PbtProcess) other =
-        pbt_start_on_terminal("root", PBT_ARGV("env", "-i", MARK, "sleep", "100"));
+        pbt_start_on_terminal("root", PBT_ARGV("env", "-i", "sh", "-c", MARKED_SLEEP));
 
     while (!g_str_equal(row->names, "ps"))
         row++;
     g_autofree char *whole = g_strdup_printf("^(?:%s)$", row->operands);
     g_autoptr(GRegex) allowed = g_regex_new(whole, 0, 0, NULL);
 
-    PBT_WAIT_UNTIL(pbt_count_processes("sleep 100") == 1);
-    pbt_shell("root", "ps -ex | grep 'sleep 100 " MARK "'");
+    PBT_WAIT_UNTIL(pbt_count_processes("/bin/sleep 100") == 1);
+    pbt_shell("root", "ps -ex | grep '^[^|]*sleep 100 .*" MARK "'");
     while (g_hash_table_size(seen) < PS_LINES * (g_test_thorough() ? 20U : 1U)) {
         g_autofree char *line = make_ps_line();
 
         if (g_regex_match(allowed, line, 0, NULL) && g_hash_table_add(seen, g_strdup(line))) {
-            g_autofree char *shown = pbt_shell_output("root", "ps %s 2>&1 || true", line);
+            g_autofree char *shown =
+                pbt_shell_output("root", EXPORT_MARK "ps %s 2>&1 || true", line);
 
-            if (strstr(shown, MARK) || strstr(shown, " HOME=/root"))
+            if (strstr(shown, MARK))
                 g_error("ps %s shows an environment", line);
         }
     }
