@@ -5,6 +5,7 @@
 #include "agent-client/console/review.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/report.h"
+#include "base/cancel.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -93,17 +94,11 @@ static gboolean take_key(char key, gpointer data)
     return FALSE;
 }
 
-static void pass_on(GCancellable *interrupted, gpointer woken)
-{
-    g_cancellable_cancel(woken);
-}
-
 /* Returns TRUE with `pending` as it was, where a key or the session's end came first. */
 static gboolean await_news(Console *console, PbPendingJobs *pending, GError **error)
 {
     g_autoptr(GCancellable) woken = g_cancellable_new();
-    const gulong link =
-        g_cancellable_connect(pb_interrupt_catch(), G_CALLBACK(pass_on), woken, NULL);
+    const gulong link = pb_cancel_link(pb_interrupt_catch(), woken);
     PbKeys *keys = NULL;
     gboolean heard = FALSE;
 

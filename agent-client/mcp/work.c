@@ -6,6 +6,7 @@
 #include "agent-client/request/grant.h"
 #include "agent-client/request/prepare.h"
 #include "agent-client/request/retry.h"
+#include "base/cancel.h"
 #include "base/text.h"
 
 enum {
@@ -167,19 +168,13 @@ static guint hear(const PbSnapshot *result, gpointer data)
     return left > 0 && !result->is_in_force ? (guint)left : PB_FOLLOW_STOP;
 }
 
-static void pass_on(GCancellable *cause, gpointer effect)
-{
-    g_cancellable_cancel(effect);
-}
-
 static PbSnapshot *await_job(Task *task, GError **error)
 {
     const PbMcpWork *work = task->work;
     GCancellable *closing = task->workshop->closing;
     g_autoptr(GCancellable) either = g_cancellable_new();
-    const gulong on_cancelled =
-        g_cancellable_connect(work->cancelled, G_CALLBACK(pass_on), either, NULL);
-    const gulong on_closing = g_cancellable_connect(closing, G_CALLBACK(pass_on), either, NULL);
+    const gulong on_cancelled = pb_cancel_link(work->cancelled, either);
+    const gulong on_closing = pb_cancel_link(closing, either);
     const PbTopics topics = PB_TOPIC_STEPS | (work->arguments->offset >= 0 ? PB_TOPIC_OUTPUT : 0);
     PbSnapshot *result =
         pb_follow_job(task->broker, task->job, &(PbFollower){hear, task, topics, either}, error);

@@ -1,6 +1,7 @@
 #include "job/answer.h"
 
 #include "authorize/account.h"
+#include "base/cancel.h"
 #include "base/text.h"
 #include "job/registry.h"
 #include "plan/language/bounds.h"
@@ -20,11 +21,6 @@ typedef struct {
     gulong peer_link;
 } Answer;
 
-static void pass_on_cancel(GCancellable *source, gpointer cancellable)
-{
-    g_cancellable_cancel(cancellable);
-}
-
 static GCancellable *get_presence(const Answer *answer)
 {
     return pb_peer_get_presence(pb_call_get_peer(answer->call));
@@ -35,10 +31,8 @@ static Answer *answer_new(PbCall *call, const char *reason, const PbBallot *ball
     Answer *answer = g_new(Answer, 1);
 
     *answer = (Answer){call, *ballot, g_strdup(reason), .cancellable = g_cancellable_new()};
-    answer->ballot_link = g_cancellable_connect(
-        g_object_ref(ballot->open), G_CALLBACK(pass_on_cancel), answer->cancellable, NULL);
-    answer->peer_link = g_cancellable_connect(get_presence(answer), G_CALLBACK(pass_on_cancel),
-                                              answer->cancellable, NULL);
+    answer->ballot_link = pb_cancel_link(g_object_ref(ballot->open), answer->cancellable);
+    answer->peer_link = pb_cancel_link(get_presence(answer), answer->cancellable);
     return answer;
 }
 
