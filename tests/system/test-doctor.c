@@ -217,7 +217,7 @@ static void test_ways_round_the_broker_are_named(void)
     g_autoptr(JsonObject) alices = examine("", 0);
     g_autoptr(JsonObject) admins = examine_as("admin", "", 0);
     g_autoptr(JsonObject) roots = examine_as("root", "", 0);
-    pbt_shell("root", "rm /etc/sudoers.d/free; groupdel docker");
+    pbt_shell("root", "rm -f /etc/sudoers.d/free; groupdel docker");
 
     assert_finding(alices, "bypass", "warning", "an account of its own");
     g_assert_cmpstr(pbt_string(alices, "bypass.message"), ==,
