@@ -158,6 +158,7 @@ void pbt_daemon_kill(void)
 
     g_assert_cmpint(daemon, >, 0);
     g_assert_no_errno(kill(daemon, SIGKILL));
+    PBT_WAIT_UNTIL(pbt_daemon_pid() != daemon);
 }
 
 void pbt_open_gate(void)

@@ -52,7 +52,7 @@ void pbt_allow_all(void);
 /* Makes these lines the [Broker] group, and stops the daemon so that the next call reads them. */
 void pbt_configure(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void pbt_daemon_stop(void);
-/* With SIGKILL; it must be running. */
+/* With SIGKILL; it must be running. It has gone on return, so the next call cannot reach it. */
 void pbt_daemon_kill(void);
 /* 0 when the daemon is not running. */
 GPid pbt_daemon_pid(void);

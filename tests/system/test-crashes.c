@@ -80,7 +80,7 @@ static void test_a_step_goes_on_and_its_cleanup_is_named(void)
         alice,
         FINALLY(AS_ROOT(SH(PBT_BIN "/gate && seq 300000 && seq 300000 >&2 && touch /srv/test/end")),
                 MARK));
-    pbt_signal_unit("planbroker", "KILL");
+    pbt_daemon_kill();
     PBT_WAIT_UNTIL(pbt_count_records(job, "finished") == 1);
     pbt_open_gate();
 
@@ -99,7 +99,7 @@ static void test_a_step_goes_on_and_its_cleanup_is_named(void)
 
 static void crash_during(const char *job)
 {
-    pbt_signal_unit("planbroker", "KILL");
+    pbt_daemon_kill();
     PBT_WAIT_UNTIL(pbt_count_records(job, "finished") == 1);
 }
 
@@ -170,7 +170,7 @@ static void test_a_job_killed_while_pending_frees_its_id(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *first = pbt_submit(alice, "{'id':'once','plan':" MARK "}");
 
-    pbt_signal_unit("planbroker", "KILL");
+    pbt_daemon_kill();
     PBT_WAIT_UNTIL(pbt_count_records(first, "finished") == 1);
     pbt_assert_aftermath(alice, first, "{'state':'interrupted','steps':[{'state':'skipped'}]}");
 

@@ -68,7 +68,7 @@ static void test_an_interrupted_job_does_not_run_again(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
 
     g_autofree char *job = pbt_run_to_gate(alice, REQUEST);
-    pbt_shell("root", "systemctl kill --kill-whom=main --signal=KILL planbroker");
+    pbt_daemon_kill();
     pbt_daemon_stop();
     pbt_open_gate();
     g_autoptr(JsonObject) result = pbt_execute("alice", REQUEST);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <gio/gunixfdlist.h>
 #include <gio/gunixinputstream.h>
-#include <signal.h>
 #include <sys/socket.h>
 
 #define FED(node) AS_ROOT("{'op':'with-stdin-from','requester':true,'do':" node "}")
@@ -120,10 +119,7 @@ static void test_a_crash_of_the_daemon_does_not_cut_input_short(void)
                         fds));
     g_assert_cmpint(write(fds[0], "first ", 6), ==, 6);
     PBT_WAIT_UNTIL(pbt_exists(MARK_PATH ".new"));
-    const GPid daemon = pbt_daemon_pid();
-
-    g_assert_no_errno(kill(daemon, SIGKILL));
-    PBT_WAIT_UNTIL(pbt_daemon_pid() != daemon);
+    pbt_daemon_kill();
     g_assert_cmpint(write(fds[0], "second", 6), ==, 6);
     close(fds[0]);
     PBT_WAIT_UNTIL(pbt_exists(MARK_PATH));
