@@ -113,6 +113,9 @@ static void test_a_print_reaches_pipes_and_files(void)
     pbt_assert_outcome("alice", TO_FILE("/dev/full", SAY("'a'")), "{'exit_code':1}");
 }
 
+/* Without spaces, or it would match the step helper that starts it. */
+#define PRINTER "/usr/[^ ]*/file-helper print"
+
 /* Its text would pass through a process that the requester can trace. */
 static void test_only_a_files_opener_prints_into_it(void)
 {
@@ -126,8 +129,8 @@ static void test_only_a_files_opener_prints_into_it(void)
     g_autofree char *job =
         pbt_submit(alice, AS_ROOT(TO_FILE(PBT_SCRATCH "/fifo", PRINT(F("pad", "'','300000'")))));
 
-    PBT_WAIT_UNTIL(pbt_count_processes("/usr/.*/file-helper print") == 1);
-    pbt_shell("root", "pgrep -u root -f '^/usr/.*/file-helper print$'");
+    PBT_WAIT_UNTIL(pbt_count_processes(PRINTER) == 1);
+    pbt_shell("root", "pgrep --euid root --full --exact '" PRINTER "'");
     pbt_cancel(alice, job);
 }
 
