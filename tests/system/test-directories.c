@@ -1,6 +1,8 @@
 /* A step's working directory is the one that sudo or a shell would give it, and never another. */
 #include "harness.h"
 
+#include <glib/gstdio.h>
+
 #define PWD RUN("'pwd'")
 #define APP "/home/alice/app"
 #define MOVE_APP SH("mv " APP " /home/alice/old && mkdir -p " APP "/sub")
@@ -131,9 +133,11 @@ static void test_a_name_that_is_not_utf8_is_the_cause_that_is_given(void)
     static const char *const COMMANDS[] = {"sudo id", "run -- id", "run -c id"};
 
     pbt_allow_all();
+    /* The Rust mkdir would replace the byte. */
+    g_assert_no_errno(g_mkdir(PBT_SCRATCH "/caf\xe9", 0755));
     for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
-        g_autofree char *said = pbt_shell_output(
-            "alice", "mkdir -p $'caf\\xe9'; cd $'caf\\xe9'; ! planctl %s 2>&1", COMMANDS[i]);
+        g_autofree char *said =
+            pbt_shell_output("alice", "cd " PBT_SCRATCH "/caf*; ! planctl %s 2>&1", COMMANDS[i]);
 
         pbt_assert_contains(said, "is not UTF-8");
     }

@@ -109,6 +109,16 @@ static void test_what_a_step_runs_is_checked_again_as_it_starts(void)
     pbt_shell("root", "rm /usr/local/bin/whoami");
 }
 
+static void assert_starts_id(const char *command)
+{
+    g_autofree char *line = g_strconcat("sudo ", command, NULL);
+    g_autoptr(PbtProcess) run = pbt_planctl("alice", "run", "--json", "-c", line);
+    g_autoptr(JsonObject) result = pbt_parse(run->out);
+
+    pbt_assert_contains(run->out, "uid=0(root)");
+    pbt_assert_json_at(line, result, "{'steps':[{'flags':['opaque']}]}");
+}
+
 /* Each of these really starts id, so the rows agree with the programs. */
 static void test_what_starts_another_program_is_opaque(void)
 {
@@ -121,21 +131,18 @@ static void test_what_starts_another_program_is_opaque(void)
         "find -- /etc/passwd -exec id ';'",
         "git -c 'alias.a=!id' a",
         "ssh-agent sh -c id",
-        "systemd-inhibit --no-ask-password sh -c id",
+        "systemd-inhibit --no-legend sh -c id",
         "flock /srv/test/lock -c id",
         "prlimit -n sh -c id",
-        "coreutils env sh -c id",
     };
+    g_autofree char *system = pbt_read("/etc/planbroker-test-machine");
 
     pbt_allow_all();
-    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
-        g_autofree char *line = g_strconcat("sudo ", COMMANDS[i], NULL);
-        g_autoptr(PbtProcess) run = pbt_planctl("alice", "run", "--json", "-c", line);
-        g_autoptr(JsonObject) result = pbt_parse(run->out);
-
-        pbt_assert_contains(run->out, "uid=0(root)");
-        pbt_assert_json_at(line, result, "{'steps':[{'flags':['opaque']}]}");
-    }
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        assert_starts_id(COMMANDS[i]);
+    /* Debian 12's image has no such program. */
+    if (!g_str_has_prefix(system, "debian-12"))
+        assert_starts_id("coreutils env sh -c id");
 }
 
 static void test_thousands_of_files_are_not_all_looked_at(void)
