@@ -72,6 +72,12 @@ static void test_a_kill_at_any_stage_runs_nothing_twice(void)
     }
 }
 
+static void crash_during(const char *job)
+{
+    pbt_daemon_kill();
+    PBT_WAIT_UNTIL(pbt_count_records(job, "finished") == 1);
+}
+
 static void test_a_step_goes_on_and_its_cleanup_is_named(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -80,8 +86,7 @@ static void test_a_step_goes_on_and_its_cleanup_is_named(void)
         alice,
         FINALLY(AS_ROOT(SH(PBT_BIN "/gate && seq 300000 && seq 300000 >&2 && touch /srv/test/end")),
                 MARK));
-    pbt_daemon_kill();
-    PBT_WAIT_UNTIL(pbt_count_records(job, "finished") == 1);
+    crash_during(job);
     pbt_open_gate();
 
     pbt_assert_aftermath(alice, job,
@@ -95,12 +100,6 @@ static void test_a_step_goes_on_and_its_cleanup_is_named(void)
     pbt_assert_contains(pbt_string(result, "error.message"), "cleanup did not run: step 2");
     pbt_assert_contains(pbt_string(json_array_get_object_element(finished, 0), "MESSAGE"),
                         "cleanup did not run: step 2");
-}
-
-static void crash_during(const char *job)
-{
-    pbt_daemon_kill();
-    PBT_WAIT_UNTIL(pbt_count_records(job, "finished") == 1);
 }
 
 #define SLEEP RUN("'sleep','900'")
@@ -170,8 +169,7 @@ static void test_a_job_killed_while_pending_frees_its_id(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *first = pbt_submit(alice, "{'id':'once','plan':" MARK "}");
 
-    pbt_daemon_kill();
-    PBT_WAIT_UNTIL(pbt_count_records(first, "finished") == 1);
+    crash_during(first);
     pbt_assert_aftermath(alice, first, "{'state':'interrupted','steps':[{'state':'skipped'}]}");
 
     g_autofree char *second = pbt_submit(alice, "{'id':'once','plan':" MARK "}");
