@@ -35,7 +35,7 @@ static bool is_on(int fd, unsigned long type)
 }
 
 /* An ACL that lets somebody write shows in the group bits. A FUSE server can claim any owner. */
-static bool others_can_change(int fd, const struct stat *st, uid_t identity)
+bool pb_walk_others_can_change(int fd, const struct stat *st, uid_t identity)
 {
     return (st->st_uid != 0 && st->st_uid != identity) || (st->st_mode & (S_IWGRP | S_IWOTH)) ||
            is_on(fd, FUSE_SUPER_MAGIC);
@@ -69,7 +69,7 @@ static int move_to(Cursor *cursor, int fd, const char *name)
     if (fd < 0 || fstat(fd, &st) < 0)
         return -1;
     if (walk->distrusts ? walk->distrusts(fd, &st, walk->data)
-                        : others_can_change(fd, &st, walk->identity))
+                        : pb_walk_others_can_change(fd, &st, walk->identity))
         walk->changeable = true;
     if (walk->hide_own && (st.st_uid == geteuid() || is_on(fd, PROC_SUPER_MAGIC)) && geteuid() != 0)
         return fail(EACCES);

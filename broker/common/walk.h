@@ -45,5 +45,8 @@ int pb_walk_parent(PbWalk *walk, const char *path, char name[NAME_MAX + 1]);
  * and truncates only after it has seen that. */
 int pb_walk_open(PbWalk *walk, const char *path, int flags, mode_t mode);
 
+/* Whether this one file or directory makes a name changeable. */
+bool pb_walk_others_can_change(int fd, const struct stat *st, uid_t identity);
+
 /* strerror(), with words for PB_WALK_UNSAFE. */
 const char *pb_walk_strerror(int error);

@@ -13,5 +13,6 @@ executable('feed-helper', 'feed.c', dependencies: common, install: true,
 executable('can-access', 'can-access.c', install: true, install_dir: pkglibexecdir)
 executable('check-venv', 'check-venv.c', install: true, install_dir: pkglibexecdir)
 executable('read-settings', 'read-settings.c', install: true, install_dir: pkglibexecdir)
+subdir('copies')
 subdir('files')
 subdir('sandbox')

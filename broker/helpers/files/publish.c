@@ -75,19 +75,24 @@ static bool is_kept(const char *attribute)
     return false;
 }
 
+int pb_set_attribute(int fd, const char *name, const char *value, size_t length)
+{
+    static char present[XATTR_SIZE_MAX];
+    char path[PB_FD_PATH_SIZE];
+
+    /* Setting a label takes a permission even when it changes nothing. */
+    if (getxattr(pb_fd_path(fd, path), name, present, sizeof present) == (ssize_t)length &&
+        memcmp(value, present, length) == 0)
+        return 0;
+    return setxattr(path, name, value, length, 0);
+}
+
 static int copy_attribute(const char *from, int to, const char *attribute)
 {
     static char wanted[XATTR_SIZE_MAX];
-    static char present[XATTR_SIZE_MAX];
     const ssize_t length = getxattr(from, attribute, wanted, sizeof wanted);
 
-    if (length < 0)
-        return -1;
-    /* Setting a label takes a permission even when it changes nothing. */
-    if (fgetxattr(to, attribute, present, sizeof present) == length &&
-        memcmp(wanted, present, (size_t)length) == 0)
-        return 0;
-    return fsetxattr(to, attribute, wanted, (size_t)length, 0);
+    return length < 0 ? -1 : pb_set_attribute(to, attribute, wanted, (size_t)length);
 }
 
 int pb_new_file_inherit(PbNewFile *draft, int original, const struct stat *st)
@@ -123,10 +128,9 @@ static int link_as(const PbNewFile *draft, const char *name)
     return linkat(AT_FDCWD, pb_fd_path(draft->fd, path), draft->directory, name, AT_SYMLINK_FOLLOW);
 }
 
-/* The file is in place whether or not this works: a directory may be writable but not readable. */
-static int sync_directory(const PbNewFile *draft)
+int pb_sync_directory(int directory)
 {
-    pb_autofd int fd = openat(draft->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    pb_autofd int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
     if (fd >= 0)
         (void)fsync(fd);
@@ -138,7 +142,7 @@ static int rename_to(PbNewFile *draft, const char *name, unsigned flags)
     if (renameat2(draft->directory, draft->name, draft->directory, name, flags) < 0)
         return -1;
     draft->name[0] = '\0';
-    return sync_directory(draft);
+    return pb_sync_directory(draft->directory);
 }
 
 int pb_new_file_publish_new(PbNewFile *draft, const char *name)
@@ -146,7 +150,7 @@ int pb_new_file_publish_new(PbNewFile *draft, const char *name)
     /* FAT has no hard links, and NFS no RENAME_NOREPLACE. */
     if (draft->name[0] != '\0' && rename_to(draft, name, RENAME_NOREPLACE) == 0)
         return 0;
-    return link_as(draft, name) < 0 ? -1 : sync_directory(draft);
+    return link_as(draft, name) < 0 ? -1 : pb_sync_directory(draft->directory);
 }
 
 int pb_new_file_publish_over(PbNewFile *draft, const char *name)

@@ -23,6 +23,13 @@ bool pb_is_same_file(const struct stat *a, const struct stat *b);
 /* The name under /proc of an open file: the way to use an O_PATH descriptor or a nameless file. */
 const char *pb_fd_path(int fd, char buffer[PB_FD_PATH_SIZE]);
 
+/* Gives an open file an extended attribute, unless it has that very one. */
+int pb_set_attribute(int fd, const char *name, const char *value, size_t length);
+
+/* Puts a change of names on the disk, and returns 0. The change stands whether or not that works: a
+ * directory may be writable but not readable. */
+int pb_sync_directory(int directory);
+
 /* Starts an empty file in `directory` that only its owner can open. */
 int pb_new_file_open(PbNewFile *draft, int directory);
 int pb_new_file_append(PbNewFile *draft, const char *bytes, size_t length);
