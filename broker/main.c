@@ -13,6 +13,7 @@
 #include "job/job.h"
 #include "job/orphans.h"
 #include "job/recovery.h"
+#include "job/running.h"
 
 #include <glib-unix.h>
 #include <malloc.h>
@@ -66,6 +67,10 @@ static void stop(void)
     pb_signal_flush();
 
     g_autoptr(GList) jobs = pb_registry_list();
+    for (const GList *link = jobs; link; link = link->next) {
+        if (pb_job_awaits_confirmation(link->data))
+            pb_job_stop(link->data, PB_ERROR_INTERRUPTED, PB_CONFIRMATION_INTERRUPTED);
+    }
     pb_activity_on_idle(jobs ? LINGER_MILLISECONDS : 1, leave_bus, NULL);
     g_timeout_add_once(STOP_PATIENCE_SECONDS * 1000, quit, NULL);
 }

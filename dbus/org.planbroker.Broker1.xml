@@ -219,6 +219,17 @@
       <arg name="jobs" type="ao" direction="out"/>
     </method>
     <!--
+      History:
+      @filter: An object that may have "paths", "states", "user", "since" and "limit".
+      @history: An object with the "jobs" that match, newest first, each as a part of its result.
+
+      It lists the caller's jobs, or with review-jobs everyone's. See planbroker-plan(5).
+    -->
+    <method name="History">
+      <arg name="filter" type="s" direction="in"/>
+      <arg name="history" type="s" direction="out"/>
+    </method>
+    <!--
       Follow:
       @milliseconds: The longest time to wait.
       @news: An object with "events", and the count of those that were "missed".
@@ -342,6 +353,24 @@
     <method name="Withdraw">
       <arg name="withdrawn" type="b" direction="out"/>
     </method>
+    <!--
+      Changes:
+      @prompt: Whether polkit may ask for the password that read-changes takes.
+      @changes: An object with the "files" that the job changed, and the plan that would "undo" that.
+
+      Without read-changes, it leaves out what the caller could not have read. With @prompt it then
+      fails with AccessDenied instead. See planbroker-plan(5).
+    -->
+    <method name="Changes">
+      <arg name="prompt" type="b" direction="in"/>
+      <arg name="changes" type="s" direction="out"/>
+    </method>
+    <!--
+      Confirm:
+
+      Lets the changes of a job that waits for this stay. It is for the job's own user, and root.
+    -->
+    <method name="Confirm"/>
     <!--
       Ask:
 

@@ -7,6 +7,7 @@
 #include "execute/command.h"
 #include "execute/limits.h"
 #include "plan/language/member.h"
+#include "resolve/changes.h"
 #include "resolve/resolve.h"
 
 #include <string.h>
@@ -75,17 +76,19 @@ PbProposal *pb_intake_propose(PbRequest *request, const PbPeer *requester, gbool
                               GError **error)
 {
     const PbConfig *config = pb_registry_get_config();
-    PbFacts *facts = pb_resolve(request, pb_peer_get_subject(requester).uid, config->path, error);
+    const PbChangeTerms terms = {config->copy_bytes, TRUE, pb_peer_may_review(requester)};
+    g_autoptr(PbFacts) facts =
+        pb_resolve(request, pb_peer_get_subject(requester).uid, config->path, error);
     g_autoptr(PbAccount) login = pb_resolve_login(pb_peer_get_pid(requester));
 
-    if (!facts) {
+    if (!facts || !pb_resolve_changes(facts, request, &terms, error)) {
         pb_request_free(request);
         return NULL;
     }
     if (login)
         facts->login = login->uid;
 
-    g_autoptr(PbPlan) plan = pb_plan_bind(request, facts, error);
+    g_autoptr(PbPlan) plan = pb_plan_bind(request, g_steal_pointer(&facts), error);
     if (!plan || !check_grant(pb_plan_get_grant(plan), error) ||
         !check_machine(plan, pb_plan_get_flow(plan), error) || !pb_weight_check_plan(plan, error))
         return NULL;

@@ -1,6 +1,8 @@
 #include "api/methods.h"
 
+#include "api/comparison.h"
 #include "api/feed.h"
+#include "api/history.h"
 #include "api/intake.h"
 #include "api/listing.h"
 #include "api/offer.h"
@@ -179,6 +181,24 @@ static void handle_deny(PbCall *call)
     pb_job_deny(find_job(call), call, get_string(call));
 }
 
+/* review-jobs is about seeing and stopping, so it lets nobody make a change stay. */
+static void handle_confirm(PbCall *call)
+{
+    const uid_t uid = pb_user_get_uid(pb_call_get_user(call));
+
+    if (!owns_job(call) && uid != 0) {
+        pb_call_fail(call, PB_ERROR_ACCESS_DENIED, "only its own user or root confirms job %s",
+                     pb_call_get_job(call));
+    } else if (!find_job(call) || !pb_job_awaits_confirmation(find_job(call))) {
+        pb_call_fail(call, PB_ERROR_INVALID_REQUEST,
+                     "job %s does not wait to be confirmed; see \"planctl show %s\"",
+                     pb_call_get_job(call), pb_call_get_job(call));
+    } else {
+        pb_job_confirm(find_job(call), uid);
+        pb_call_answer(call, NULL);
+    }
+}
+
 static const Method BROKER_METHODS[] = {
     {"Check", ACCESS_ANYONE, pb_intake_check},
     {"Execute", ACCESS_ANYONE, handle_execute},
@@ -187,6 +207,7 @@ static const Method BROKER_METHODS[] = {
     {"StreamWith", ACCESS_ANYONE, pb_intake_stream_with},
     {"Find", ACCESS_ANYONE, pb_retry_find},
     {"ListJobs", ACCESS_LISTING, pb_listing_list_jobs},
+    {"History", ACCESS_LISTING, pb_history_handle},
     {"WaitPending", ACCESS_LISTING, pb_listing_wait_pending},
     {"Watch", ACCESS_LISTING, pb_listing_watch},
     {"Review", ACCESS_PROMPT, handle_review},
@@ -204,6 +225,8 @@ static const Method JOB_METHODS[] = {
     {"Watch", ACCESS_REVIEWER, handle_watch},
     {"Describe", ACCESS_REVIEWER, handle_describe},
     {"ReadOutput", ACCESS_REVIEWER, handle_read_output},
+    {"Changes", ACCESS_REVIEWER, pb_comparison_handle},
+    {"Confirm", ACCESS_REVIEWER, handle_confirm},
     {"Cancel", ACCESS_REVIEWER, handle_cancel},
     {"Interrupt", ACCESS_REQUESTER, handle_interrupt},
     {"Withdraw", ACCESS_REVIEWER, handle_withdraw},

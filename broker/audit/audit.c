@@ -6,6 +6,10 @@
 
 #include <syslog.h>
 
+enum {
+    MAX_RECORDED_PATHS = 200, /* journald drops a record with more than 1024 fields */
+};
+
 typedef struct {
     const char *name;
     const char *id;
@@ -22,6 +26,9 @@ static const Event STEP_FINISHED = {"step-finished", "a400936e6b59486680911e8ecf
 static const Event FINISHED = {"finished", "1724131276bb41debc1ed25cd43ca1b3", LOG_NOTICE};
 static const Event SESSION_OPENED = {"session-opened", "8a41c6d07f3b4e95a2d1b7c5e9f04638",
                                      LOG_NOTICE};
+static const Event CONFIRMED = {"confirmed", "3d9b6f1c52e84a07b1c47a9e60d5f283", LOG_NOTICE};
+static const Event ROLLED_BACK = {"rolled-back", "c7e2a4589f0d4b36a85e1d3b7f69c041", LOG_NOTICE};
+static const Event CHANGES_READ = {"changes-read", "69f0d83b1a7c4e52b4d6e90c25a8f317", LOG_NOTICE};
 
 static PbAuditListener listening;
 
@@ -217,7 +224,29 @@ GString *pb_audit_step_finished(const PbAuditSubject *subject, const PbStep *ste
     return add_step(record_end(&STEP_FINISHED, subject, what, end), step, escalator);
 }
 
+GString *pb_audit_confirmed(const PbAuditSubject *subject, uid_t uid)
+{
+    return record_new(&CONFIRMED, subject, "uid %u confirmed it, so its changes stay", uid);
+}
+
+GString *pb_audit_changes_read(const PbAuditSubject *subject, uid_t uid, guint private_files)
+{
+    return record_new(&CHANGES_READ, subject, "uid %u read its changes to %u private file%s", uid,
+                      private_files, private_files > 1 ? "s" : "");
+}
+
+GString *pb_audit_rolled_back(const PbAuditSubject *subject, const GPtrArray *problems)
+{
+    return record_new(&ROLLED_BACK, subject, "its kept files were put back%s%s",
+                      problems->len > 0 ? ", but " : "",
+                      problems->len > 0 ? (const char *)problems->pdata[0] : "");
+}
+
 GString *pb_audit_finished(const PbAuditSubject *subject, const PbAuditEnd *end)
 {
-    return record_end(&FINISHED, subject, "", end);
+    GString *record = record_end(&FINISHED, subject, "", end);
+
+    for (gsize i = 0; end->changed && end->changed[i] && i < MAX_RECORDED_PATHS; i++)
+        add_claim(record, "PLANBROKER_CHANGED", end->changed[i]);
+    return record;
 }

@@ -38,8 +38,9 @@ typedef struct {
 typedef struct {
     const char *state;
     int exit_code;
-    const char *code;    /* a job's error, or NULL */
-    const char *message; /* or NULL */
+    const char *code;     /* a job's error, or NULL */
+    const char *message;  /* or NULL */
+    char *const *changed; /* the paths that a job changed, or NULL */
 } PbAuditEnd;
 
 /* Hears of each record as it is built. */
@@ -65,4 +66,8 @@ GString *pb_audit_step_started(const PbAuditSubject *subject, const PbStep *step
                                const char *escalator);
 GString *pb_audit_step_finished(const PbAuditSubject *subject, const PbStep *step,
                                 const char *escalator, const PbAuditEnd *end);
+/* `uid` is who did that. */
+GString *pb_audit_confirmed(const PbAuditSubject *subject, uid_t uid);
+GString *pb_audit_changes_read(const PbAuditSubject *subject, uid_t uid, guint private_files);
+GString *pb_audit_rolled_back(const PbAuditSubject *subject, const GPtrArray *problems);
 GString *pb_audit_finished(const PbAuditSubject *subject, const PbAuditEnd *end);

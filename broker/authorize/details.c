@@ -175,6 +175,10 @@ PolkitDetails *pb_details_for_step(const PbStep *step)
     case PB_WORK_EDIT_FILE:
         add_operation(details, step);
         break;
+    case PB_WORK_UNDO:
+        add_operation(details, step);
+        polkit_details_insert(details, "job", step->node->name);
+        break;
     case PB_WORK_WORKSPACE:
         add_operation(details, step);
         polkit_details_insert(details, "workspace", step->path);
@@ -192,6 +196,19 @@ PolkitDetails *pb_details_for_file(const PbFile *file)
     take(details, "path", pb_context_to_host_path(file->context, file->path));
     polkit_details_insert(details, "operation", file->mode == PB_FILE_READ ? "read" : "write");
     polkit_details_insert(details, "mode", PB_FILE_MODE_NAMES[file->mode]);
+    return details;
+}
+
+PolkitDetails *pb_details_for_restore(const PbPlan *plan, const PbRestore *restore)
+{
+    const PbContext plain = {0};
+    PolkitDetails *details = details_new(restore->account, &plain);
+
+    add_terms(details, &plain, PB_USUAL_UMASK, pb_plan_get_options(plan)->timeout);
+    polkit_details_insert(details, "path", restore->path);
+    polkit_details_insert(details, "beneath", restore->beneath ? "true" : "false");
+    polkit_details_insert(details, "operation", PB_RESTORE_CAUSE_NAMES[restore->cause]);
+    polkit_details_insert(details, "mode", "");
     return details;
 }
 

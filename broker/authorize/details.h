@@ -8,6 +8,7 @@
 /* A file operation is described as a file is, so no rule about commands can match it. */
 PolkitDetails *pb_details_for_step(const PbStep *step);
 PolkitDetails *pb_details_for_file(const PbFile *file);
+PolkitDetails *pb_details_for_restore(const PbPlan *plan, const PbRestore *restore);
 
 /* A sandbox's workspace, as the file that the sandbox writes. */
 PolkitDetails *pb_details_for_workspace(const PbStep *step);

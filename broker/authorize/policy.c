@@ -9,15 +9,16 @@ enum {
 };
 
 const char *const PB_ACTION_IDS[] = {
-    "org.planbroker.run-as-root",   "org.planbroker.run-as-user", "org.planbroker.run-as-self",
-    "org.planbroker.run-sandboxed", "org.planbroker.run-opaque",  "org.planbroker.run-background",
-    "org.planbroker.read-file",     "org.planbroker.write-file",  "org.planbroker.list-names",
-    "org.planbroker.grant",
+    "org.planbroker.run-as-root",   "org.planbroker.run-as-user",  "org.planbroker.run-as-self",
+    "org.planbroker.run-sandboxed", "org.planbroker.run-opaque",   "org.planbroker.run-background",
+    "org.planbroker.read-file",     "org.planbroker.write-file",   "org.planbroker.list-names",
+    "org.planbroker.grant",         "org.planbroker.restore-file",
 };
 
 typedef struct {
-    const PbStep *step; /* one of these two, or neither for computing or a grant */
+    const PbStep *step; /* one of these three, or none for computing or a grant */
     const PbFile *file;
+    const PbRestore *restore;
     PbAction action;
     PbVerdict *verdict;
     GTask *task;
@@ -81,6 +82,7 @@ static void add_escalated_checks(GArray *checks, Check check)
         break;
     case PB_WORK_READ: /* never escalated */
     case PB_WORK_PRINT:
+    case PB_WORK_UNDO: /* each of its paths is checked */
         break;
     case PB_WORK_WRITE_FILE:
     case PB_WORK_EDIT_FILE:
@@ -127,6 +129,8 @@ static PolkitDetails *build_details(const PbPlan *plan, const Check *check)
 {
     if (check->action == PB_ACTION_GRANT)
         return pb_details_for_grant(plan);
+    if (check->restore)
+        return pb_details_for_restore(plan, check->restore);
     if (!check->file && !check->step)
         return pb_details_for_computing(plan);
     if (check->file)
@@ -187,6 +191,8 @@ void pb_policy_sum_up(PbPolicy *policy, const PbPlan *plan)
         count_verdict(policy, &policy->steps[i], pb_step_is_deferred(pb_plan_get_step(plan, i)));
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
         count_verdict(policy, &policy->files[i], pb_file_is_deferred(pb_plan_get_file(plan, i)));
+    for (guint i = 0; i < pb_plan_count_restores(plan); i++)
+        count_verdict(policy, &policy->restores[i], FALSE);
 }
 
 static PbPolicy *take_policy(Survey *survey)
@@ -247,12 +253,17 @@ void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable 
 
     policy->steps = g_new0(PbVerdict, pb_plan_count_steps(plan));
     policy->files = g_new0(PbVerdict, pb_plan_count_files(plan));
+    policy->restores = g_new0(PbVerdict, pb_plan_count_restores(plan));
     for (guint i = 0; i < pb_plan_count_steps(plan); i++)
         add_step_checks(survey.checks,
                         (Check){.step = pb_plan_get_step(plan, i), .verdict = &policy->steps[i]});
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
         add_file_checks(survey.checks,
                         (Check){.file = pb_plan_get_file(plan, i), .verdict = &policy->files[i]});
+    for (guint i = 0; i < pb_plan_count_restores(plan); i++)
+        add_check(survey.checks,
+                  (Check){.restore = pb_plan_get_restore(plan, i), .verdict = &policy->restores[i]},
+                  PB_ACTION_RESTORE_FILE);
     if (pb_plan_get_compiled(plan)->computes)
         add_check(survey.checks, (Check){.verdict = &policy->computing}, PB_ACTION_RUN_AS_SELF);
     if (pb_plan_get_grant(plan))
@@ -272,6 +283,7 @@ PbPolicy *pb_policy_copy(const PbPolicy *policy, const PbPlan *plan)
 
     copy->steps = g_memdup2(policy->steps, pb_plan_count_steps(plan) * sizeof(PbVerdict));
     copy->files = g_memdup2(policy->files, pb_plan_count_files(plan) * sizeof(PbVerdict));
+    copy->restores = g_memdup2(policy->restores, pb_plan_count_restores(plan) * sizeof(PbVerdict));
     return copy;
 }
 
@@ -279,6 +291,7 @@ void pb_policy_free(PbPolicy *policy)
 {
     g_free(policy->steps);
     g_free(policy->files);
+    g_free(policy->restores);
     g_free(policy);
 }
 
@@ -308,6 +321,14 @@ char *pb_policy_explain_denial(const PbPolicy *policy, const PbPlan *plan)
 
         if (policy->files[i].decision == PB_DECISION_DENY)
             return explain(what, file->account, &policy->files[i]);
+    }
+    for (guint i = 0; i < pb_plan_count_restores(plan); i++) {
+        const PbRestore *restore = pb_plan_get_restore(plan, i);
+        g_autofree char *quoted = pb_text_quote(restore->path);
+        g_autofree char *what = g_strconcat("keeping or restoring ", quoted, NULL);
+
+        if (policy->restores[i].decision == PB_DECISION_DENY)
+            return explain(what, restore->account, &policy->restores[i]);
     }
     if (pb_plan_get_grant(plan))
         return g_strdup_printf("policy denies this grant (%s); send plans one by one instead",

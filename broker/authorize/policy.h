@@ -21,6 +21,7 @@ typedef enum {
     PB_ACTION_WRITE_FILE,
     PB_ACTION_LIST_NAMES,
     PB_ACTION_GRANT,
+    PB_ACTION_RESTORE_FILE,
     PB_ACTION_COUNT,
 } PbAction;
 
@@ -36,6 +37,7 @@ typedef struct {
     PbDecision at_once; /* without the "ask" of templates that are asked about later */
     PbVerdict *steps;
     PbVerdict *files;
+    PbVerdict *restores;
     PbVerdict computing; /* the steps that only compute have copies of it */
     PbVerdict granting;  /* of a request for a grant, which no rule here lets through unasked */
 } PbPolicy;

@@ -77,6 +77,9 @@ PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const Pb
         files[file->number - 1] = TRUE;
         question->escalated |= file->escalated || guards_input;
     }
+    for (guint i = 0; i < pb_plan_count_restores(checked); i++)
+        question->escalated |= policy->restores[i].decision != PB_DECISION_ALLOW &&
+                               pb_plan_get_restore(checked, i)->escalated;
 
     g_autofree char *message =
         pb_dialog_render(plan, &(PbNeeds){steps, files, sequel}, &question->fits);

@@ -50,6 +50,9 @@ static const PbErrorInfo ERRORS[PB_ERROR_COUNT] = {
     [PB_ERROR_VALUE_FAILED] = {"Failed", PB_RETRY_NO, REFUSED, "value-failed", PB_JOB_FAILED},
     [PB_ERROR_LATER_REFUSED] = {"AccessDenied", PB_RETRY_NO, REFUSED, "later-refused",
                                 PB_JOB_FAILED},
+    [PB_ERROR_COPY_FAILED] = {"Failed", PB_RETRY_NO, REFUSED, "copy-failed", PB_JOB_FAILED},
+    [PB_ERROR_UNCONFIRMED] = {"Failed", PB_RETRY_NO, PB_STATUS_TIMED_OUT, "unconfirmed",
+                              PB_JOB_TIMED_OUT},
 };
 
 GQuark pb_error_quark(void)

@@ -29,6 +29,13 @@ gboolean pb_lookup_is(JsonObject *object, const char *name, const char *value)
     return g_str_equal(pb_lookup_string(object, name), value);
 }
 
+gboolean pb_lookup_is_true(JsonObject *object, const char *name, gboolean otherwise)
+{
+    JsonNode *node = find(object, name, G_TYPE_BOOLEAN);
+
+    return node ? json_node_get_boolean(node) : otherwise;
+}
+
 JsonObject *pb_lookup_object(JsonObject *object, const char *name)
 {
     JsonNode *node = find(object, name, JSON_TYPE_OBJECT);

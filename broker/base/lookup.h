@@ -8,6 +8,7 @@
 const char *pb_lookup_string(JsonObject *object, const char *name);
 gint64 pb_lookup_int(JsonObject *object, const char *name, gint64 otherwise);
 gboolean pb_lookup_is(JsonObject *object, const char *name, const char *value);
+gboolean pb_lookup_is_true(JsonObject *object, const char *name, gboolean otherwise);
 JsonObject *pb_lookup_object(JsonObject *object, const char *name);
 
 /* The objects in an array member, which `object` still owns. */

@@ -15,6 +15,7 @@
 
 enum {
     MOST_COUNT = 1000000,
+    MOST_COPY_BYTES = 1024 * 1024 * 1024,
     MOST_SESSION_SECONDS = 8 * 3600,
 };
 
@@ -32,12 +33,14 @@ struct Key {
 static char *read_number(const Key *key, const char *value, PbConfig *config)
 {
     guint64 *number = G_STRUCT_MEMBER_P(config, key->offset);
-    const gboolean is_size = key->most == MOST_BYTES;
+    const gboolean is_size = key->most == MOST_BYTES || key->most == MOST_COPY_BYTES;
 
     if ((is_size ? pb_text_parse_size(value, number)
                  : g_ascii_string_to_unsigned(value, 10, 0, key->most, number, NULL)) &&
         *number >= key->least && *number <= key->most)
         return NULL;
+    if (key->most == MOST_COPY_BYTES)
+        return g_strdup("a size such as 64M, of at most 1G");
     if (is_size)
         return g_strdup_printf("a size such as 64M, of at least %" G_GUINT64_FORMAT " bytes",
                                key->least);
@@ -134,6 +137,7 @@ static const Key KEYS[] = {
     {"MaxPendingPerUser", "8", NUMBER(pending_per_user), 1, MOST_COUNT},
     {"MaxJobs", "512", NUMBER(jobs), 1, MOST_COUNT},
     {"MaxOutputBytes", "64M", NUMBER(output_bytes), 1024, MOST_BYTES},
+    {"MaxCopyBytes", "64M", NUMBER(copy_bytes), 0, MOST_COPY_BYTES},
     {"KeepSeconds", "86400", NUMBER(keep_seconds), 1, G_MAXINT32},
     {"MaxKeptJobsPerUser", "1000", NUMBER(kept_jobs_per_user), 1, MOST_COUNT},
     {"MaxKeptIdsPerUser", "10000", NUMBER(kept_ids_per_user), 1, MOST_COUNT},

@@ -20,6 +20,7 @@ typedef struct {
     guint64 pending_per_user;
     guint64 jobs;
     guint64 output_bytes;
+    guint64 copy_bytes;
     guint64 keep_seconds;
     guint64 kept_jobs_per_user;
     guint64 kept_ids_per_user;

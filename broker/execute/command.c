@@ -46,6 +46,8 @@ static void add_work(GStrvBuilder *argv, const PbStep *step)
     case PB_WORK_PRINT:
         g_strv_builder_add_many(argv, FILE_HELPER, "print", NULL);
         break;
+    case PB_WORK_UNDO: /* the keeper does it */
+        break;
     }
 }
 

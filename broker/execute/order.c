@@ -1,18 +1,16 @@
 #include "execute/order.h"
 
 #include "common/cleanup.h"
+#include "execute/atomic.h"
 #include "execute/logic.h"
 #include "execute/pipes.h"
+#include "execute/recheck.h"
 #include "execute/redirect.h"
 #include "execute/step.h"
 #include "execute/wish.h"
 
 #include <signal.h>
 #include <unistd.h>
-
-enum {
-    CLEANUP_SECONDS = 60, /* for a cleanup after a cancel or the deadline */
-};
 
 /* A stage owns its ends of the pipes until it has finished. So a writer gets SIGPIPE only after
  * the next stage has finished, and a stage of several steps keeps one stream throughout. */
@@ -70,21 +68,12 @@ static void stage_finished(PbTask *task, const PbTask *stage)
         pb_task_finish(task, task->status);
 }
 
-static void stop_children(gpointer data)
-{
-    PbTask *task = data;
-
-    g_clear_handle_id(&task->timer, g_source_remove);
-    for (guint i = 0; i < task->children->len; i++)
-        pb_task_stop(g_ptr_array_index(task->children, i));
-}
-
 static void on_time_limit(gpointer data)
 {
     PbTask *task = data;
 
     task->out_of_time = TRUE;
-    stop_children(task);
+    pb_task_stop_children(task);
 }
 
 static void begin_limits(PbTask *task)
@@ -104,11 +93,6 @@ static void begin_limits(PbTask *task)
     }
 }
 
-static void limit_cleanup(PbTask *task)
-{
-    task->timer = g_timeout_add_once(CLEANUP_SECONDS * 1000, stop_children, task);
-}
-
 static void leave_with(PbTask *task, const PbTask *child)
 {
     if (!child->leaving)
@@ -120,19 +104,10 @@ static void leave_with(PbTask *task, const PbTask *child)
 static void finally_child_finished(PbTask *task, const PbTask *child)
 {
     leave_with(task, child);
-    if (task->cleaning_up) {
+    if (task->cleaning_up)
         pb_task_finish(task, task->status && !child->leaving ? task->status : child->status);
-        return;
-    }
-
-    PbPlace *place = &pb_task_add_child(task, 1)->place;
-    const gint64 from = task->stopped ? pb_site_get_time(&task->run->site) : place->deadline;
-
-    place->deadline = from + CLEANUP_SECONDS * G_TIME_SPAN_SECOND;
-    task->status = place->last_status = child->status;
-    task->cleaning_up = TRUE;
-    if (task->stopped)
-        limit_cleanup(task);
+    else
+        pb_task_begin_cleanup(task, child->status);
 }
 
 static void continue_list(PbTask *task, const PbTask *child, gboolean go_on)
@@ -168,6 +143,9 @@ static void begin(PbTask *task)
     case PB_FLOW_INPUT:
         begin_stream(task);
         break;
+    case PB_FLOW_KEEP:
+        pb_atomic_begin(task);
+        break;
     case PB_FLOW_LIMITS:
         begin_limits(task);
         break;
@@ -199,7 +177,7 @@ static gboolean holds_up_exit(const PbFlow *flow, const char *label)
     if (flow->kind == PB_FLOW_BLOCK)
         return g_strcmp0(flow->node->name, label) == 0;
     return flow->kind == PB_FLOW_PIPE || flow->kind == PB_FLOW_CAPTURE ||
-           flow->kind == PB_FLOW_FINALLY;
+           flow->kind == PB_FLOW_FINALLY || flow->kind == PB_FLOW_KEEP;
 }
 
 static void child_finished(PbTask *task, const PbTask *child)
@@ -224,6 +202,9 @@ static void child_finished(PbTask *task, const PbTask *child)
         break;
     case PB_FLOW_FINALLY:
         finally_child_finished(task, child);
+        break;
+    case PB_FLOW_KEEP:
+        pb_atomic_child_finished(task, child);
         break;
     case PB_FLOW_ACCEPT:
         pb_task_finish(task, task->flow->node->accepted[child->status % PB_EXIT_CODES]
@@ -272,14 +253,20 @@ static void stop(PbTask *task)
         keep_pipes_open(task);
     if (task->wish)
         pb_wish_withdraw(task);
+    else if (task->recheck)
+        pb_recheck_give_up(task);
+    else if (task->keeping)
+        g_cancellable_cancel(task->keeping);
+    else if (task == task->run->unconfirmed)
+        pb_atomic_give_up(task);
     else if (task->step)
         pb_step_task_stop(task);
     else if (task->opener || task->visit)
         pb_redirect_give_up(task);
     else if (task->cleaning_up)
-        limit_cleanup(task);
+        pb_task_limit_cleanup(task);
     else
-        stop_children(task);
+        pb_task_stop_children(task);
 }
 
 const PbOrdering PB_ORDERING = {begin, child_finished, stop};

@@ -1,6 +1,8 @@
 #include "execute/redirect.h"
 
+#include "execute/keeping.h"
 #include "execute/pipes.h"
+#include "execute/recheck.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -73,13 +75,27 @@ static void on_arrived(const PbAnchor *anchor, const char *problem, const PbFaul
         end_unopened(task, problem, fault);
 }
 
-void pb_redirect_permit(PbTask *task, const PbFault *fault)
+static void on_kept(PbTask *task, const PbFault *fault)
 {
     if (fault || task->stopped)
         end_unopened(task, "stopped before the file was opened", fault);
     else
         task->visit = pb_directories_visit_file(task->run->site.directories, task->file,
                                                 task->place.deadline, on_arrived, task);
+}
+
+void pb_redirect_permit(PbTask *task, const PbFault *fault)
+{
+    if (fault || task->stopped)
+        on_kept(task, fault);
+    else
+        pb_keeping_begin(task, on_kept);
+}
+
+static void ask_for_permit(PbTask *task)
+{
+    task->run->opening[task->flow->file] = task;
+    task->run->observer->file_opening(task->file, task->run->data);
 }
 
 void pb_redirect_give_up(PbTask *task)
@@ -111,8 +127,7 @@ void pb_redirect_begin(PbTask *task)
 
     if (task->file) {
         g_assert(task->file->use != PB_USE_OPEN);
-        run->opening[task->flow->file] = task;
-        run->observer->file_opening(task->file, run->data);
+        pb_recheck_begin(task, ask_for_permit);
     } else if (node->input == PB_INPUT_TEXT) {
         begin_with_text(task, task->filling ? task->filling->leaf->text : node->text);
     } else if (node->input == PB_INPUT_REQUESTER) {

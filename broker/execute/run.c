@@ -1,6 +1,7 @@
 #include "execute/run.h"
 
 #include "common/cleanup.h"
+#include "execute/atomic.h"
 #include "execute/order.h"
 #include "execute/redirect.h"
 #include "execute/step.h"
@@ -16,6 +17,11 @@ void pb_run_permit(PbRun *run, const PbStep *step, const PbFault *fault)
 void pb_run_permit_file(PbRun *run, const PbFile *file, const PbFault *fault)
 {
     pb_redirect_permit(g_steal_pointer(&run->opening[file->number - 1]), fault);
+}
+
+void pb_run_confirm(PbRun *run)
+{
+    pb_atomic_confirm(run->unconfirmed);
 }
 
 static void on_deadline(gpointer data)

@@ -11,6 +11,9 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
 void pb_run_permit(PbRun *run, const PbStep *step, const PbFault *fault);
 void pb_run_permit_file(PbRun *run, const PbFile *file, const PbFault *fault);
 
+/* Only after the observer was told that this is due, and before any stop. */
+void pb_run_confirm(PbRun *run);
+
 /* Stops the plan's clock, or lets it go on. */
 void pb_run_pause(PbRun *run, gboolean paused);
 

@@ -1,5 +1,7 @@
 #include "execute/step.h"
 
+#include "execute/keeping.h"
+#include "execute/recheck.h"
 #include "execute/wish.h"
 #include "plan/language/bounds.h"
 #include "plan/language/line.h"
@@ -171,6 +173,20 @@ static void start_process(PbTask *task)
                                          on_ended, task);
 }
 
+static void on_undone(PbTask *task, const char *problem)
+{
+    get_outcome(task)->error = g_strdup(problem);
+    end_without_process(task, PB_STEP_EXITED, problem != NULL, NULL);
+}
+
+static void on_kept(PbTask *task, const PbFault *fault)
+{
+    if (fault || task->stopped)
+        end_without_process(task, PB_STEP_NOT_STARTED, PB_STATUS_REFUSED, fault);
+    else
+        start_process(task);
+}
+
 void pb_step_task_permit(PbTask *task, const PbFault *fault)
 {
     static const PbFault TOO_MANY = {
@@ -187,8 +203,10 @@ void pb_step_task_permit(PbTask *task, const PbFault *fault)
     get_outcome(task)->state = PB_STEP_RUNNING;
     if (task->step->work == PB_WORK_PRINT)
         print(task);
+    else if (task->step->work == PB_WORK_UNDO)
+        pb_keeping_undo(task, on_undone);
     else
-        start_process(task);
+        pb_keeping_begin(task, on_kept);
 }
 
 static void ask_for_permit(PbTask *task)
@@ -228,12 +246,17 @@ static void begin_glob(PbTask *task)
         pb_task_fail_value(task, error);
 }
 
+static void on_filled(PbTask *task)
+{
+    pb_recheck_begin(task, ask_for_permit);
+}
+
 void pb_step_task_begin(PbTask *task)
 {
     if (task->step->work == PB_WORK_GLOB)
         begin_glob(task);
     else
-        pb_wish_fill(task, ask_for_permit);
+        pb_wish_fill(task, on_filled);
 }
 
 void pb_step_task_stop(PbTask *task)

@@ -5,6 +5,10 @@
 #include "execute/pipes.h"
 #include "execute/turns.h"
 
+enum {
+    CLEANUP_SECONDS = 60, /* for a cleanup after a cancel or the deadline */
+};
+
 static void begin(gpointer data)
 {
     PbTask *task = data;
@@ -56,6 +60,7 @@ static void task_free(PbTask *task)
     pb_values_release(task->run->values, task->filling ? task->filling->bytes : 0);
     g_clear_pointer(&task->filling, pb_filling_unref);
     g_clear_pointer(&task->filled, pb_plan_unref);
+    g_clear_pointer(&task->diffs, g_ptr_array_unref);
     pb_fd_close(&task->text);
     pb_fd_close(&task->pipe_ends[0]);
     pb_fd_close(&task->pipe_ends[1]);
@@ -91,6 +96,28 @@ static void report_finish(gpointer data)
     run->observer->finished(status, run->data);
 }
 
+/* In a chore. */
+static void close_look(gpointer data)
+{
+    PbTask *task = data;
+
+    pb_keeper_close(task->run->setup.keeper, task->before);
+    g_clear_pointer(&task->before, pb_inventory_unref);
+}
+
+void pb_task_look_again(PbTask *task, GSourceOnceFunc done)
+{
+    if (task->before)
+        pb_keeper_add_chore(task->run->setup.keeper, close_look, done, task);
+    else
+        done(task);
+}
+
+static void wind_up(gpointer task)
+{
+    pb_task_look_again(task, report_finish);
+}
+
 void pb_task_finish(PbTask *task, int status)
 {
     task->finishing = TRUE;
@@ -102,9 +129,9 @@ void pb_task_finish(PbTask *task, int status)
     pb_directories_pass(task->run->site.directories, task->flow);
     /* The next step may want to run the file, which it cannot while that is open for writing. */
     if (task->parcel >= 0)
-        pb_closer_close(pb_fd_steal(&task->parcel), report_finish, task);
+        pb_closer_close(pb_fd_steal(&task->parcel), wind_up, task);
     else
-        g_timeout_add_once(0, report_finish, task);
+        g_timeout_add_once(0, wind_up, task);
 }
 
 void pb_task_fail(PbTask *task, const PbFault *fault)
@@ -119,6 +146,31 @@ void pb_task_stop(PbTask *task)
         return;
     task->stopped = TRUE;
     task->run->order->stop(task);
+}
+
+void pb_task_stop_children(PbTask *task)
+{
+    g_clear_handle_id(&task->timer, g_source_remove);
+    for (guint i = 0; i < task->children->len; i++)
+        pb_task_stop(g_ptr_array_index(task->children, i));
+}
+
+void pb_task_limit_cleanup(PbTask *task)
+{
+    task->timer =
+        g_timeout_add_once(CLEANUP_SECONDS * 1000, (GSourceOnceFunc)pb_task_stop_children, task);
+}
+
+void pb_task_begin_cleanup(PbTask *task, int status)
+{
+    PbPlace *place = &pb_task_add_child(task, 1)->place;
+    const gint64 from = task->stopped ? pb_site_get_time(&task->run->site) : place->deadline;
+
+    place->deadline = from + CLEANUP_SECONDS * G_TIME_SPAN_SECOND;
+    task->status = place->last_status = status;
+    task->cleaning_up = TRUE;
+    if (task->stopped)
+        pb_task_limit_cleanup(task);
 }
 
 void pb_task_fail_value(PbTask *task, const GError *error)

@@ -9,6 +9,7 @@
 #include "plan/language/filling.h"
 
 typedef struct PbTask PbTask;
+typedef struct PbRecheck PbRecheck;
 
 typedef struct {
     void (*begin)(PbTask *task);
@@ -32,6 +33,8 @@ struct PbRun {
     gint64 began;
     gint64 deadline;
     guint deadline_timer;
+    PbTask *unconfirmed; /* its keep, while that waits */
+    gboolean is_rolled_back;
 };
 
 struct PbTask {
@@ -68,9 +71,16 @@ struct PbTask {
     PbPrinter *printer;
     PbStep writer; /* a print into a file, as its opener's step */
 
+    /* While its files are compared with their diffs, and then kept. */
+    PbRecheck *recheck;
+    GPtrArray *diffs;
+    void (*go_on)(PbTask *task);
+    GCancellable *keeping;
+    PbInventory *before;
+
     guint rounds;         /* for, while: how many have begun */
     guint failed_stage;   /* pipe: one more than the index that `status` comes from */
-    gboolean cleaning_up; /* finally */
+    gboolean cleaning_up; /* finally, keep */
     gboolean out_of_time; /* limits */
 };
 
@@ -84,6 +94,15 @@ PbTask *pb_task_add_child(PbTask *task, guint index);
 void pb_task_finish(PbTask *task, int status);
 
 void pb_task_stop(PbTask *task);
+void pb_task_stop_children(PbTask *task);
+
+/* Begins its second child as a cleanup, which outlasts a stop by a fixed time. The second function
+ * starts that time. */
+void pb_task_begin_cleanup(PbTask *task, int status);
+void pb_task_limit_cleanup(PbTask *task);
+
+/* Has the keeper look at what it kept for the task, if anything, and calls `done` with the task. */
+void pb_task_look_again(PbTask *task, GSourceOnceFunc done);
 
 /* Tells the observer, and stops the whole run. */
 void pb_task_fail(PbTask *task, const PbFault *fault);

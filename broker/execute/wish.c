@@ -119,6 +119,20 @@ void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task))
     }
 }
 
+void pb_wish_renew(PbTask *task, GPtrArray *diffs, void (*go_on)(PbTask *task))
+{
+    PbEvaluation evaluation = pb_task_evaluate(task, NULL);
+    PbFilling *filling = pb_filling_new(get_compiled(task), task->flow, &evaluation);
+    GPtrArray *fillings = pb_fillings_new();
+
+    /* No earlier answer fits it. */
+    g_free(filling->key);
+    filling->key = g_uuid_string_random();
+    filling->renewed = diffs;
+    g_ptr_array_add(fillings, filling);
+    make(task, fillings, 0, go_on);
+}
+
 static GPtrArray *find_early(const PbTask *task)
 {
     const PbFlow *flow = task->flow;

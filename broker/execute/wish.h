@@ -26,5 +26,7 @@ void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task));
  * cleanup can neither ask nor wait for a client. A pipe or a redirect would empty a file while the
  * step that is to fill it may still be refused. */
 void pb_wish_early(PbTask *task, void (*go_on)(PbTask *task));
+/* The same for a step or file whose diffs are out of date. It takes `diffs`, the new ones. */
+void pb_wish_renew(PbTask *task, GPtrArray *diffs, void (*go_on)(PbTask *task));
 /* Ends a task that has a wish. */
 void pb_wish_withdraw(PbTask *task);

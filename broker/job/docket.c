@@ -1,6 +1,7 @@
 #include "job/docket.h"
 
 #include "authorize/weight.h"
+#include "resolve/changes.h"
 #include "resolve/resolve.h"
 
 PbDocket *pb_docket_new(GPtrArray *fillings)
@@ -16,14 +17,17 @@ void pb_docket_free(PbDocket *docket)
     g_free(docket);
 }
 
-gboolean pb_docket_bind(PbDocket *docket, const PbPlan *whole, const char *search_path,
+gboolean pb_docket_bind(PbDocket *docket, const PbPlan *whole, const PbConfig *config,
                         GError **error)
 {
     g_autoptr(PbRequest) request =
         pb_fillings_to_request(docket->fillings, pb_plan_get_request(whole), error);
     PbFacts *facts =
-        request ? pb_resolve(request, pb_plan_get_requester(whole)->uid, search_path, error) : NULL;
+        request ? pb_resolve(request, pb_plan_get_requester(whole)->uid, config->path, error)
+                : NULL;
 
+    if (facts) /* it has no undo, which alone could fail */
+        pb_resolve_changes(facts, request, &(PbChangeTerms){config->copy_bytes}, NULL);
     docket->plan = facts ? pb_plan_bind(g_steal_pointer(&request), facts, error) : NULL;
     return docket->plan && pb_weight_check_plan(docket->plan, error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "authorize/policy.h"
+#include "config/config.h"
 #include "plan/language/filling.h"
 
 /* What a job's questions have settled so far. */
@@ -24,7 +25,7 @@ PbDocket *pb_docket_new(GPtrArray *fillings);
 void pb_docket_free(PbDocket *docket);
 
 /* Makes its plan, as intake makes a job's. It may hang, and is safe in a thread. */
-gboolean pb_docket_bind(PbDocket *docket, const PbPlan *whole, const char *search_path,
+gboolean pb_docket_bind(PbDocket *docket, const PbPlan *whole, const PbConfig *config,
                         GError **error);
 
 /* Takes `policy`, which is about its plan. An "ask" that the first answer covers becomes "allow",

@@ -48,6 +48,9 @@ static gboolean covers_plan(const PbGrant *grant, const PbPlan *plan, const PbPo
     for (guint i = 0; covered && i < pb_plan_count_files(plan); i++)
         covered = policy->files[i].decision == PB_DECISION_ALLOW ||
                   pb_scope_has_account(grant->plan, pb_plan_get_file(plan, i)->account);
+    for (guint i = 0; covered && i < pb_plan_count_restores(plan); i++)
+        covered = policy->restores[i].decision == PB_DECISION_ALLOW ||
+                  pb_scope_has_account(grant->plan, pb_plan_get_restore(plan, i)->account);
     return covered && is_in_force(grant);
 }
 

@@ -77,11 +77,14 @@ static void run_in_thread(PbHearing *hearing, GSourceOnceFunc work, GSourceOnceF
 
 static void fail(PbHearing *hearing, PbError code, const char *cause)
 {
-    const PbFlow *flow = ((const PbFilling *)hearing->docket->fillings->pdata[0])->flow;
+    const PbFilling *first = hearing->docket->fillings->pdata[0];
+    const PbFlow *flow = first->flow;
     g_autofree char *what = flow->kind == PB_FLOW_STEP
                                 ? g_strdup_printf("step %u", flow->first_step + 1)
                                 : g_strdup(flow->file == PB_NO_FILE ? "a step's input" : "a file");
-    g_autofree char *message = g_strdup_printf("the plan stopped part way, at %s: %s", what, cause);
+    g_autofree char *message =
+        g_strdup_printf("the plan stopped part way, at %s%s: %s", what,
+                        first->renewed ? ", whose diff was out of date" : "", cause);
 
     hearing->events->ended(NULL, &(PbFault){code, message}, hearing->data);
 }
@@ -211,9 +214,13 @@ static void on_filled_recorded(gboolean taken, gpointer data)
 static void render(gpointer data)
 {
     PbHearing *hearing = data;
-    const PbSequel sequel = {hearing->docket->plan, hearing->question,
+    const PbFilling *first = hearing->docket->fillings->pdata[0];
+    const PbSequel sequel = {hearing->docket->plan,
+                             hearing->question,
                              hearing->pasts ? (const char *const *)hearing->pasts->pdata : NULL,
-                             !hearing->question, hearing->strays};
+                             !hearing->question,
+                             hearing->strays,
+                             first->renewed};
 
     hearing->proposal = pb_proposal_new(hearing->whole, &sequel,
                                         pb_registry_get_config()->audit_text, &hearing->error);
@@ -262,8 +269,10 @@ static char *find_obstacle(const PbHearing *hearing)
 
 static gboolean widen(PbHearing *hearing)
 {
-    g_autoptr(GPtrArray) more =
-        hearing->widened ? pb_fillings_new() : hearing->events->widen(hearing->data);
+    const PbFilling *first = hearing->docket->fillings->pdata[0];
+    g_autoptr(GPtrArray) more = hearing->widened || first->renewed
+                                    ? pb_fillings_new()
+                                    : hearing->events->widen(hearing->data);
     GPtrArray *all = NULL;
 
     hearing->widened = TRUE;
@@ -368,8 +377,7 @@ static void bind(gpointer data)
 {
     PbHearing *hearing = data;
 
-    pb_docket_bind(hearing->docket, hearing->whole, pb_registry_get_config()->path,
-                   &hearing->error);
+    pb_docket_bind(hearing->docket, hearing->whole, pb_registry_get_config(), &hearing->error);
 }
 
 static void on_bound(gpointer data)

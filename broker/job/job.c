@@ -407,13 +407,24 @@ gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message)
 
 void pb_job_stop(PbJob *job, PbError code, const char *message)
 {
-    advance(job, PB_EVENT_STOPPED, &(PbRuling){.fault = {code, message}});
+    if (!job->running || !pb_running_is_over(job->running))
+        advance(job, PB_EVENT_STOPPED, &(PbRuling){.fault = {code, message}});
 }
 
 void pb_job_interrupt(PbJob *job, int signal_number, const char *message)
 {
     job->stop_signal = signal_number;
     pb_job_stop(job, PB_ERROR_CANCELLED, message);
+}
+
+gboolean pb_job_awaits_confirmation(const PbJob *job)
+{
+    return job->running && pb_running_awaits_confirmation(job->running);
+}
+
+void pb_job_confirm(PbJob *job, uid_t uid)
+{
+    pb_running_confirm(job->running, uid);
 }
 
 /* What others may read of it. */

@@ -21,11 +21,15 @@ PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GE
 /* A job that has not been approved ends; one that has is left alone. Returns which it was. */
 gboolean pb_job_turn_down(PbJob *job, PbError code, const char *message);
 
-/* A job ends in any phase. */
+/* A job ends in any phase, unless its outcome stands already. */
 void pb_job_stop(PbJob *job, PbError code, const char *message);
 
 /* Cancels it, with SIGINT, SIGHUP or SIGQUIT for its running steps. */
 void pb_job_interrupt(PbJob *job, int signal_number, const char *message);
+
+/* Whether it has run, and is rolled back unless it is confirmed. The second is only for then. */
+gboolean pb_job_awaits_confirmation(const PbJob *job);
+void pb_job_confirm(PbJob *job, uid_t uid);
 
 /* `peer`, a connection of its user, becomes its requester, and gets its question. */
 void pb_job_ask(PbJob *job, PbPeer *peer);

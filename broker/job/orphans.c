@@ -64,6 +64,11 @@ void pb_orphans_adopt(PbStore *store)
         adopt(store, jobs[i]);
 }
 
+gboolean pb_orphans_has(const char *job)
+{
+    return g_hash_table_contains(orphans, job);
+}
+
 static void on_cancel_ignored(gpointer data)
 {
     Orphan *orphan = data;

@@ -7,6 +7,8 @@
 
 /* Before anything else is asked of the store, which would let them expire. */
 void pb_orphans_adopt(PbStore *store);
+/* Whether a step of that job still runs. */
+gboolean pb_orphans_has(const char *job);
 
 /* Takes a Cancel of a job that has ended. Where steps still run, it is answered once they are gone
  * and the job has become cancelled; `message` says by whom. */

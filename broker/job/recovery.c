@@ -2,6 +2,7 @@
 
 #include "audit/audit.h"
 #include "bus/activity.h"
+#include "job/tally.h"
 
 static void on_recorded(gboolean taken, gpointer entry)
 {
@@ -23,12 +24,17 @@ static void close_job(PbEntry *entry, const char *cancel)
         pb_record_cancel(pb_entry_get_job(entry), text ? text : "", length, cancel, &remains);
     else
         pb_record_recover(pb_entry_get_job(entry), text ? text : "", length, &remains);
+
+    g_autofree char *changes = remains.was_final ? NULL : pb_tally_recover(pb_entry_get_job(entry));
+    g_auto(GStrv) paths = pb_tally_list_paths(changes);
+    if (changes)
+        pb_record_add_changes(&remains, changes);
     /* The totals come from the output files themselves. */
     pb_entry_end(entry, remains.was_final ? NULL : &(PbRecordEnd){remains.result}, remains.started);
 
     const PbAuditSubject subject = {pb_entry_get_job(entry), remains.digest, header->uid,
                                     header->pid};
-    const PbAuditEnd end = {remains.state, remains.exit_code, remains.code, remains.message};
+    const PbAuditEnd end = {remains.state, remains.exit_code, remains.code, remains.message, paths};
     pb_activity_hold();
     pb_entry_hold(entry);
     pb_journal_send(pb_audit_finished(&subject, &end), on_recorded, entry);

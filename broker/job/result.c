@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "job/tally.h"
 #include "job/verdicts.h"
 #include "plan/show/render.h"
 
@@ -31,6 +32,9 @@ struct PbResult {
     gboolean joined_output;
     PbGrantName grant; /* that covered it, or that it is */
     gint64 grant_end;
+    gint64 confirmation_end;
+    char *changes;
+    GStrv changed_paths;
 };
 
 PbResult *pb_result_new(const char *job, const char *digest, PbPlan *plan, gint64 created)
@@ -51,6 +55,8 @@ void pb_result_free(PbResult *result)
     g_free(result->digest);
     g_free(result->question_digest);
     g_free(result->approver);
+    g_free(result->changes);
+    g_strfreev(result->changed_paths);
     g_free(result->message);
     g_free(result);
 }
@@ -110,6 +116,17 @@ void pb_result_note_grant(PbResult *result, const PbGrantName *name, gint64 end)
     result->grant_end = end;
 }
 
+void pb_result_note_confirmation(PbResult *result, gint64 end)
+{
+    result->confirmation_end = end;
+}
+
+void pb_result_note_changes(PbResult *result, const char *changes)
+{
+    result->changes = g_strdup(changes);
+    result->changed_paths = pb_tally_list_paths(changes);
+}
+
 gboolean pb_result_conclude(PbResult *result, int status)
 {
     const PbErrorInfo *error = pb_error_get_info(result->error);
@@ -151,7 +168,8 @@ GPtrArray *pb_result_tell_pasts(const PbResult *result)
 PbAuditEnd pb_result_get_end(const PbResult *result)
 {
     return (PbAuditEnd){PB_JOB_STATE_NAMES[result->state], result->exit_code,
-                        pb_error_get_info(result->error)->name, result->message};
+                        pb_error_get_info(result->error)->name, result->message,
+                        result->changed_paths};
 }
 
 static void add_items(GString *out, const PbStep *step, char **errors)
@@ -248,6 +266,22 @@ static void add_grant(GString *out, const PbResult *result)
     pb_json_end_object(out);
 }
 
+static void add_confirmation(GString *out, const PbResult *result)
+{
+    const PbNode *keep = pb_plan_get_compiled(result->plan)->keep;
+    g_autofree char *command = g_strconcat("planctl confirm ", result->job, NULL);
+
+    if (!keep || !keep->confirm)
+        return;
+    pb_json_begin_object(out, "confirmation");
+    pb_json_add_int(out, "seconds", keep->confirm);
+    if (result->confirmation_end) {
+        pb_json_add_int(out, "expires_in", pb_clock_count_seconds_until(result->confirmation_end));
+        pb_json_add_string(out, "command", command);
+    }
+    pb_json_end_object(out);
+}
+
 char *pb_result_format(const PbResult *result)
 {
     g_autofree char *summary = pb_render_summary(result->plan);
@@ -260,7 +294,7 @@ char *pb_result_format(const PbResult *result)
         add_end(out, result);
     if (result->question_expires)
         add_approval(out, result);
-    if (pb_plan_get_flow(result->plan)->may_ask) {
+    if (pb_plan_get_flow(result->plan)->may_ask || result->question) {
         pb_json_add_boolean(out, "may_ask_again", TRUE);
         if (result->dialog_approved)
             pb_json_add_int(out, "dialog_approved", result->dialog_approved);
@@ -269,8 +303,12 @@ char *pb_result_format(const PbResult *result)
         pb_json_add_string(out, "authorized_by", PB_AUTHORITY_NAMES[result->authority]);
     pb_json_add_string(out, "approver", result->approver);
     add_grant(out, result);
+    add_confirmation(out, result);
+    if (result->changes)
+        pb_json_add_raw(out, "changes", result->changes);
     pb_json_add_string(out, "requester", pb_plan_get_requester(result->plan)->name);
     pb_json_add_string(out, "label", pb_plan_get_options(result->plan)->label);
+    pb_json_add_string(out, "reason", pb_plan_get_options(result->plan)->reason);
     pb_json_add_int(out, "created", result->created / G_TIME_SPAN_SECOND);
     pb_json_add_string(out, "summary", summary);
     if (result->joined_output)

@@ -23,6 +23,10 @@ void pb_result_name_question(PbResult *result, guint number, const char *digest)
 /* To such a question. The job's state stays. */
 void pb_result_note_answer(PbResult *result, const PbRuling *ruling);
 void pb_result_note_joined_output(PbResult *result);
+/* `end` is by pb_clock_now(), or 0 once the job no longer waits to be confirmed. */
+void pb_result_note_confirmation(PbResult *result, gint64 end);
+/* The member "changes" as JSON, or NULL. */
+void pb_result_note_changes(PbResult *result, const char *changes);
 /* The job is a grant, and in force until `end`, by pb_clock_now(). */
 void pb_result_note_grant(PbResult *result, const PbGrantName *name, gint64 end);
 

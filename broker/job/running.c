@@ -1,10 +1,13 @@
 #include "job/running.h"
 
 #include "authorize/account.h"
+#include "base/clock.h"
 #include "common/cleanup.h"
 #include "execute/limits.h"
 #include "execute/run.h"
 #include "job/registry.h"
+#include "job/tally.h"
+#include "resolve/glimpse.h"
 #include "store/lifeline.h"
 
 struct PbRunning {
@@ -20,6 +23,11 @@ struct PbRunning {
     guint *starts; /* these two for each step */
     gboolean *answered;
     int lifeline;
+    gboolean was_seen; /* by a person, who saw its diffs too */
+    PbTally *tally;
+    guint confirmation_timer;
+    gboolean is_over;
+    int status;
 };
 
 /* The run waits for each permit, so it outlasts them. */
@@ -53,6 +61,8 @@ static void on_start_recorded(gboolean taken, gpointer data)
     g_autofree Permit *permit = data;
     PbRunning *running = permit->running;
 
+    if (taken)
+        pb_tally_note_step(running->tally, permit->step);
     pb_run_permit(running->run, permit->step, taken ? NULL : &UNRECORDED);
     running->events->step_changed(running->data);
 }
@@ -91,11 +101,13 @@ static void on_step_starting(const PbStep *step, gpointer data)
 
     g_debug("job %s: step %u is next", get_subject(running)->job, step->number);
     *permit = (Permit){running, step, NULL};
-    /* An id must not run twice even after a power cut; other jobs need not wait for the disk. */
+    /* Even after a power cut, an id must not run twice, and a keep's copies need their steps on
+     * record. Other jobs need not wait for the disk. */
     if (running->starts[step->number - 1]++ < 2 &&
         pb_ledger_save_step(running->parts.ledger, step, &(PbOutcome){PB_STEP_RUNNING},
                             &permit->error) &&
-        pb_plan_get_options(running->parts.plan)->id)
+        (pb_plan_get_options(running->parts.plan)->id ||
+         pb_plan_get_compiled(running->parts.plan)->keep))
         pb_user_run_in_thread(running->parts.user, sync_store, record_start, permit);
     else
         record_start(permit);
@@ -123,6 +135,8 @@ static void on_open_recorded(gboolean taken, gpointer data)
 {
     g_autofree Permit *permit = data;
 
+    if (taken)
+        pb_tally_note_file(permit->running->tally, permit->file);
     pb_run_permit_file(permit->running->run, permit->file, taken ? NULL : &UNRECORDED);
 }
 
@@ -164,6 +178,55 @@ static void on_hearing_changed(gpointer data)
     running->events->state_changed(running->data);
 }
 
+static void on_unconfirmed(gpointer data)
+{
+    PbRunning *running = data;
+    g_autofree char *message =
+        g_strdup_printf("it was not confirmed within %u s",
+                        pb_plan_get_compiled(running->parts.plan)->keep->confirm);
+
+    fail(running, PB_ERROR_UNCONFIRMED, message);
+}
+
+static void on_confirmation_due(guint seconds, gpointer data)
+{
+    PbRunning *running = data;
+    const gint64 end = seconds ? pb_clock_in(seconds) : 0;
+
+    g_clear_handle_id(&running->confirmation_timer, g_source_remove);
+    if (end)
+        running->confirmation_timer = pb_clock_add_timer(end, on_unconfirmed, running);
+    pb_run_pause(running->run, end != 0);
+    pb_result_note_confirmation(running->parts.result, end);
+    running->events->state_changed(running->data);
+    if (end && !pb_registry_is_serving(NULL))
+        fail(running, PB_ERROR_INTERRUPTED, PB_CONFIRMATION_INTERRUPTED);
+}
+
+gboolean pb_running_awaits_confirmation(const PbRunning *running)
+{
+    return running->confirmation_timer != 0;
+}
+
+void pb_running_confirm(PbRunning *running, uid_t uid)
+{
+    pb_journal_send(pb_audit_confirmed(get_subject(running), uid), NULL, NULL);
+    pb_run_confirm(running->run);
+}
+
+static void on_committed(gpointer running)
+{
+    ((PbRunning *)running)->is_over = TRUE;
+}
+
+static void on_rolled_back(const GPtrArray *problems, gpointer data)
+{
+    PbRunning *running = data;
+
+    pb_tally_note_rollback(running->tally, problems);
+    pb_journal_send(pb_audit_rolled_back(get_subject(running), problems), NULL, NULL);
+}
+
 static void on_timed_out(gpointer data)
 {
     PbRunning *running = data;
@@ -176,19 +239,30 @@ static void on_timed_out(gpointer data)
 
 static void on_failed(const PbFault *fault, gpointer running)
 {
-    const gboolean is_plans =
-        fault->code == PB_ERROR_VALUE_FAILED || fault->code == PB_ERROR_LATER_REFUSED;
+    const gboolean is_plans = fault->code == PB_ERROR_VALUE_FAILED ||
+                              fault->code == PB_ERROR_LATER_REFUSED ||
+                              fault->code == PB_ERROR_COPY_FAILED;
     g_autofree char *message =
         g_strconcat(fault->message, is_plans ? "" : "; run \"planctl doctor\"", NULL);
 
     fail(running, fault->code, message);
 }
 
-static void on_finished(int status, gpointer data)
+static void on_tallied(const char *changes, gpointer data)
 {
     const PbRunning *running = data;
 
-    running->events->finished(status, running->data);
+    pb_result_note_changes(running->parts.result, changes);
+    running->events->finished(running->status, running->data);
+}
+
+static void on_finished(int status, gpointer data)
+{
+    PbRunning *running = data;
+
+    running->is_over = TRUE;
+    running->status = status;
+    pb_tally_close(running->tally, on_tallied, running);
 }
 
 static void on_grant_ended(const PbFault *fault, gpointer data)
@@ -218,9 +292,10 @@ static void start_grant(PbRunning *running)
 
 static void start_run(PbRunning *running)
 {
-    static const PbRunObserver OBSERVER = {on_step_starting, on_step_finished, on_file_opening,
-                                           on_file_failed,   on_wish_made,     on_wish_withdrawn,
-                                           on_timed_out,     on_failed,        on_finished};
+    static const PbRunObserver OBSERVER = {on_step_starting,    on_step_finished, on_file_opening,
+                                           on_file_failed,      on_wish_made,     on_wish_withdrawn,
+                                           on_confirmation_due, on_committed,     on_rolled_back,
+                                           on_timed_out,        on_failed,        on_finished};
     const PbConfig *config = pb_registry_get_config();
     const PbRunningParts *parts = &running->parts;
     g_autoptr(GError) error = NULL;
@@ -233,10 +308,14 @@ static void start_run(PbRunning *running)
         .seconds = pb_cover_limit_seconds(parts->cover, pb_plan_get_options(parts->plan)->timeout),
         .lifeline = running->lifeline,
         .outcomes = pb_result_get_outcomes(parts->result),
+        .renew_diff = running->was_seen ? pb_glimpse_renew_diff : NULL,
     };
 
     running->seconds = setup.seconds;
     running->escalator = setup.settings.escalator;
+    running->tally =
+        pb_tally_new(parts->plan, pb_ledger_get_entry(parts->ledger), running->escalator);
+    setup.keeper = pb_tally_get_keeper(running->tally);
     pb_limits_keep_enforceable(&setup.settings.sandbox_limits);
     if (!pb_ledger_save(parts->ledger, parts->result, &error))
         fail(running, PB_ERROR_STORE_FAILED, error->message);
@@ -301,6 +380,7 @@ PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
     *running = (PbRunning){*parts, events, data,
                            .lifeline = pb_lifeline_new(pb_ledger_get_subject(parts->ledger)->job)};
     pb_peer_ref(parts->requester);
+    running->was_seen = ruling->authority == PB_AUTHORITY_HUMAN;
     running->starts = g_new0(guint, pb_plan_count_steps(parts->plan));
     running->answered = list_answered(parts->grounds);
     running->later =
@@ -331,9 +411,15 @@ void pb_running_stop(PbRunning *running, int signal_number)
     }
 }
 
+gboolean pb_running_is_over(const PbRunning *running)
+{
+    return running->is_over;
+}
+
 void pb_running_free(PbRunning *running)
 {
     g_clear_pointer(&running->run, pb_run_free);
+    g_clear_pointer(&running->tally, pb_tally_free);
     pb_later_free(running->later);
     pb_peer_unref(running->parts.requester);
     g_free(running->starts);

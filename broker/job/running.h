@@ -7,12 +7,15 @@
 #include "job/later.h"
 #include "job/streams.h"
 
+#define PB_CONFIRMATION_INTERRUPTED                                                                \
+    "the broker stopped before the job was confirmed; send the plan again"
+
 typedef struct PbRunning PbRunning;
 
 /* None is called before pb_running_begin() returns. */
 typedef struct {
     void (*step_changed)(gpointer data);
-    /* A hearing waits, or ceases to, or the grant has come into force. */
+    /* A hearing or a confirmation is waited for, or no longer, or the grant has come into force. */
     void (*state_changed)(gpointer data);
     /* The run cannot go on, and stops itself. */
     void (*failed)(const PbFault *fault, gpointer data);
@@ -37,6 +40,12 @@ PbRunning *pb_running_begin(const PbRunningParts *parts, const PbRuling *ruling,
                             const PbRunningEvents *events, gpointer data);
 PbLater *pb_running_get_later(const PbRunning *running);
 void pb_running_stop(PbRunning *running, int signal_number);
+/* Whether its outcome stands, so that a stop would come too late. */
+gboolean pb_running_is_over(const PbRunning *running);
+
+gboolean pb_running_awaits_confirmation(const PbRunning *running);
+/* Only while it does. `uid` is who confirms. */
+void pb_running_confirm(PbRunning *running, uid_t uid);
 
 /* Only once it has finished. */
 void pb_running_free(PbRunning *running);

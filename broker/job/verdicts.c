@@ -104,6 +104,26 @@ static void add_file(const Writer *writer, guint index)
     pb_json_end_object(out);
 }
 
+static void add_restores(const Writer *writer)
+{
+    GString *out = writer->out;
+
+    pb_json_begin_array(out, "restores");
+    for (guint i = 0; i < pb_plan_count_restores(writer->plan); i++) {
+        const PbRestore *restore = pb_plan_get_restore(writer->plan, i);
+
+        pb_json_begin_object(out, NULL);
+        pb_json_add_string(out, "user", restore->account->name);
+        pb_json_add_string(out, "path", restore->path);
+        pb_json_add_boolean(out, "beneath", restore->beneath);
+        pb_json_add_string(out, "operation", PB_RESTORE_CAUSE_NAMES[restore->cause]);
+        add_verdict(out, writer->policy ? &writer->policy->restores[i] : &UNANSWERED,
+                    writer->grant && pb_scope_has_account(writer->grant, restore->account));
+        pb_json_end_object(out);
+    }
+    pb_json_end_array(out);
+}
+
 static void add_decision(GString *out, const PbPlan *plan, const PbPolicy *policy,
                          gboolean heeds_grants)
 {
@@ -128,6 +148,8 @@ void pb_verdicts_write(GString *out, const PbPlan *plan, const PbPolicy *policy,
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
         add_file(&writer, i);
     pb_json_end_array(out);
+    if (pb_plan_count_restores(plan) > 0)
+        add_restores(&writer);
     if (policy && policy->computing.decision != PB_DECISION_NONE) {
         pb_json_begin_object(out, "computing");
         add_verdict(out, &policy->computing, writer.grant != NULL);

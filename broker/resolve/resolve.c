@@ -168,7 +168,7 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
         return NULL;
     }
 
-    PbFacts *facts = pb_facts_new(own, compiled->steps->len);
+    PbFacts *facts = pb_facts_new(own, compiled->steps->len, compiled->files->len);
     for (gsize i = 0; grant && grant->users[i]; i++)
         add_account(facts, grant->users[i], &failure);
     for (guint i = 0; i < compiled->files->len; i++)

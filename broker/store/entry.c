@@ -16,7 +16,7 @@ enum {
     SPARE_PAGE_BYTES = 4096,
 };
 
-const char *const PB_PART_SUFFIXES[] = {"stdout", "stderr", "preview", NULL};
+const char *const PB_PART_SUFFIXES[] = {"stdout", "stderr", "preview", "copies", NULL};
 const char *const PB_RECORD_SUFFIXES[] = {"open", "ran", "void", NULL};
 
 struct PbEntry {
@@ -252,6 +252,14 @@ gboolean pb_entry_append(PbEntry *entry, const char *line, GError **error)
 gboolean pb_entry_write_preview(PbEntry *entry, const char *preview, GError **error)
 {
     return append(entry, PB_PART_PREVIEW, preview, error);
+}
+
+void pb_entry_count_copies(PbEntry *entry)
+{
+    g_autofree char *path = get_path(entry, PB_PART_COPIES);
+    struct stat st;
+
+    book(entry, PB_PART_COPIES, stat(path, &st) == 0 ? (guint64)st.st_size : 0, FALSE);
 }
 
 /* The main loop may move the record meanwhile, so this asks the directories where it is. */

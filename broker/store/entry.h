@@ -31,6 +31,9 @@ gboolean pb_entry_sync(const PbEntry *entry, GError **error);
 gboolean pb_entry_write_preview(PbEntry *entry, const char *preview, GError **error);
 PbOutput *pb_entry_new_output(PbEntry *entry, PbStream stream);
 
+/* Charges its owner for the file of copies.h, as that is now. */
+void pb_entry_count_copies(PbEntry *entry);
+
 /* Stores the final result, unless `end` is NULL, and frees the id unless a step has started. A
  * job that ends again gets a new result, and is open until it is closed again. */
 void pb_entry_end(PbEntry *entry, const PbRecordEnd *end, gboolean started);
@@ -50,6 +53,7 @@ typedef enum {
     PB_PART_STDOUT = PB_STDOUT,
     PB_PART_STDERR = PB_STDERR,
     PB_PART_PREVIEW,
+    PB_PART_COPIES,
     PB_PART_RECORD,
 } PbPart;
 

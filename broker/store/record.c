@@ -269,6 +269,26 @@ void pb_record_cancel(const char *job, const char *text, gsize length, const cha
     conclude(job, text, length, message, remains);
 }
 
+void pb_record_add_changes(PbRecordRemains *remains, const char *changes)
+{
+    g_autoptr(JsonNode) result = pb_scan_stored_json(remains->result, strlen(remains->result));
+    JsonNode *error = get_member(result, "error", JSON_TYPE_OBJECT);
+    JsonNode *member = error ? pb_scan_stored_json(changes, strlen(changes)) : NULL;
+
+    if (!member)
+        return;
+    json_object_set_member(json_node_get_object(result), "changes", member);
+    if (get_string(member, "undo")) {
+        g_autofree char *before = remains->message;
+
+        remains->message = g_strdup_printf("%s; \"%s\" puts back the files that it changed", before,
+                                           get_string(member, "undo"));
+        json_object_set_string_member(json_node_get_object(error), "message", remains->message);
+    }
+    g_free(remains->result);
+    remains->result = pb_json_to_text(result, FALSE);
+}
+
 void pb_record_header_clear(PbRecordHeader *header)
 {
     g_free(header->key);

@@ -56,5 +56,8 @@ void pb_record_recover(const char *job, const char *text, gsize length, PbRecord
 void pb_record_cancel(const char *job, const char *text, gsize length, const char *message,
                       PbRecordRemains *remains);
 
+/* Adds the member "changes", given as JSON, to such a result, and says how to undo them. */
+void pb_record_add_changes(PbRecordRemains *remains, const char *changes);
+
 void pb_record_header_clear(PbRecordHeader *header);
 void pb_record_remains_clear(PbRecordRemains *remains);

@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/error.h"
+#include "build-config.h"
 #include "common/cleanup.h"
 #include "store/disk.h"
 
@@ -108,6 +109,10 @@ static gboolean make_room(PbEntryOwner *owner, guint64 bytes)
     /* Output never pushes out a plan or a record. */
     if (bytes > 0)
         return owner->bytes + bytes <= quota;
+    for (const GList *link = shelf->closed.head; link && owner->bytes > quota; link = link->next) {
+        if (!pb_entry_is_needed(link->data))
+            pb_entry_drop_part(link->data, PB_PART_COPIES);
+    }
     for (const GList *link = shelf->closed.head; link && owner->bytes > quota; link = link->next)
         pb_entry_drop_part(link->data, PB_PART_PREVIEW);
     while (owner->bytes > quota && (entry = find_dispensable(shelf, FALSE)))
@@ -443,6 +448,11 @@ void pb_store_free(PbStore *store)
     g_free(store->directory);
     g_free(store->spare);
     g_free(store);
+}
+
+char *pb_store_locate_copies(const char *job)
+{
+    return g_strdup_printf(PB_STATE_DIR "/jobs/%s.%s", job, PB_PART_SUFFIXES[PB_PART_COPIES]);
 }
 
 PbEntry *pb_store_find(PbStore *store, const char *job)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/bound/inspection.h"
 #include "plan/bound/reach.h"
+#include "plan/bound/spots.h"
 #include "plan/show/render.h"
 #include "tests/system/harness-private.h"
 
@@ -56,7 +57,8 @@ static void find_program(const PbCompiledStep *step, PbProgram *program)
 
 static PbFacts *gather_facts(const PbCompiled *compiled)
 {
-    PbFacts *facts = pb_facts_new(copy_account(&ACCOUNTS[0]), compiled->steps->len);
+    PbFacts *facts =
+        pb_facts_new(copy_account(&ACCOUNTS[0]), compiled->steps->len, compiled->files->len);
 
     for (gsize i = 0; i < G_N_ELEMENTS(ACCOUNTS); i++)
         g_hash_table_insert(facts->accounts, g_strdup(ACCOUNTS[i].name),
@@ -69,6 +71,7 @@ static PbFacts *gather_facts(const PbCompiled *compiled)
     }
     pb_reach_trace(facts, compiled, "/usr/bin", look);
     pb_inspection_classify(facts, compiled, look_at_log);
+    pb_spots_find(facts, compiled);
     return facts;
 }
 

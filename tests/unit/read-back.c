@@ -140,6 +140,7 @@ static void describe_flow(GString *meaning, const PbPlan *plan, const PbFlow *fl
     case PB_FLOW_IF:
     case PB_FLOW_FOR:
     case PB_FLOW_WHILE:
+    case PB_FLOW_KEEP:
         g_assert_not_reached();
     }
     if (flow->file != PB_NO_FILE)

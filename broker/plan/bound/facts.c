@@ -22,11 +22,21 @@ static void program_clear(gpointer data)
     g_free(program->path);
     g_free(program->real_name);
     g_free(program->reach.changeable_path);
+    g_free(program->reach.directory);
     g_clear_pointer(&program->reach.paths, g_ptr_array_unref);
     g_clear_pointer(&program->unseen_logs, g_ptr_array_unref);
 }
 
-PbFacts *pb_facts_new(PbAccount *requester, guint steps)
+static GPtrArray *make_effects(guint count)
+{
+    GPtrArray *effects = g_ptr_array_new_full(count, (GDestroyNotify)pb_effects_free);
+
+    while (effects->len < count)
+        g_ptr_array_add(effects, pb_effects_new());
+    return effects;
+}
+
+PbFacts *pb_facts_new(PbAccount *requester, guint steps, guint files)
 {
     PbFacts *facts = g_new0(PbFacts, 1);
 
@@ -37,6 +47,10 @@ PbFacts *pb_facts_new(PbAccount *requester, guint steps)
     facts->programs = g_array_sized_new(FALSE, TRUE, sizeof(PbProgram), steps);
     g_array_set_clear_func(facts->programs, program_clear);
     g_array_set_size(facts->programs, steps);
+    facts->step_effects = make_effects(steps);
+    facts->file_effects = make_effects(files);
+    facts->keep = pb_effects_new();
+    facts->keeper = requester;
     return facts;
 }
 
@@ -45,6 +59,9 @@ void pb_facts_free(PbFacts *facts)
     pb_account_free(facts->requester);
     g_hash_table_unref(facts->accounts);
     g_array_unref(facts->programs);
+    g_ptr_array_unref(facts->step_effects);
+    g_ptr_array_unref(facts->file_effects);
+    pb_effects_free(facts->keep);
     g_free(facts->seal);
     g_free(facts);
 }
@@ -52,4 +69,10 @@ void pb_facts_free(PbFacts *facts)
 const PbAccount *pb_facts_find_account(const PbFacts *facts, const char *user)
 {
     return user ? g_hash_table_lookup(facts->accounts, user) : facts->requester;
+}
+
+gboolean pb_facts_is_escalated(const PbFacts *facts, const PbAccount *account)
+{
+    return account->uid != facts->requester->uid ||
+           !g_str_equal(account->name, facts->requester->name);
 }

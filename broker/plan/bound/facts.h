@@ -1,7 +1,8 @@
 /* What the machine says about a plan's accounts and programs: plain data, gathered elsewhere. */
 #pragma once
 
-#include <glib.h>
+#include "plan/bound/effects.h"
+
 #include <sys/types.h>
 
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
     char *
         changeable_path; /* the first that others can change, or NULL; empty if not all were seen */
     GPtrArray *paths;    /* all that were looked at, and NULL */
+    const char *const *innermost; /* the argv that its wrappers come to, or NULL */
+    char *directory;              /* in which that starts */
 } PbReach;
 
 typedef struct {
@@ -37,7 +40,11 @@ typedef struct {
     uid_t login;          /* who logged in to the requester's session; without one, the requester */
     GHashTable *accounts; /* name in the plan -> PbAccount; without those that do not exist */
     GArray *programs;     /* PbProgram, one for each step */
-    char *seal;           /* see PbPlan; may be NULL */
+    GPtrArray *step_effects; /* PbEffects, one for each step */
+    GPtrArray *file_effects; /* and for each file */
+    PbEffects *keep;         /* the paths that a keep names */
+    const PbAccount *keeper; /* who reads those */
+    char *seal;              /* see PbPlan; may be NULL */
 } PbFacts;
 
 PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gid_t gid,
@@ -46,9 +53,12 @@ void pb_account_free(PbAccount *account);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbAccount, pb_account_free)
 
 /* Takes `requester`. */
-PbFacts *pb_facts_new(PbAccount *requester, guint steps);
+PbFacts *pb_facts_new(PbAccount *requester, guint steps, guint files);
 void pb_facts_free(PbFacts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbFacts, pb_facts_free)
 
 /* The account of a context's `user`, or NULL. */
 const PbAccount *pb_facts_find_account(const PbFacts *facts, const char *user);
+
+/* A second name for the requester's uid can have other groups, so it is another identity. */
+gboolean pb_facts_is_escalated(const PbFacts *facts, const PbAccount *account);

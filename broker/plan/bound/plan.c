@@ -11,9 +11,12 @@ struct PbPlan {
     const PbCompiled *compiled;
     PbStep *steps;
     PbFile *files;
+    GArray *restores;
 };
 
 static const char *const FLAG_NAMES[] = {"opaque", "changeable", "late", "background", "sandboxed"};
+
+const char *const PB_RESTORE_CAUSE_NAMES[] = {"keep", "roll-back", "undo", NULL};
 
 static const char *NO_PATHS[] = {NULL};
 
@@ -78,14 +81,6 @@ static gboolean refuse_missing(const PbStep *step, GError **error)
                          : "check its name, give its full path, or install it in an earlier step");
 }
 
-/* A second name for a uid can have other groups, so it is another identity. */
-static gboolean is_escalated(const PbPlan *plan, const PbAccount *account)
-{
-    const PbAccount *requester = plan->facts->requester;
-
-    return account->uid != requester->uid || !g_str_equal(account->name, requester->name);
-}
-
 static guint bind_umask(const PbContext *context, gboolean escalated)
 {
     return context->umask | (escalated ? PB_USUAL_UMASK : 0);
@@ -104,11 +99,12 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
                      .node = compiled->node,
                      .context = &compiled->context,
                      .guarded = NO_PATHS,
+                     .effects = plan->facts->step_effects->pdata[index],
                      .timeout = pb_plan_get_options(plan)->timeout};
     step->account = bind_account(plan->facts, step->node, step->context, error);
     if (!step->account)
         return FALSE;
-    step->escalated = is_escalated(plan, step->account);
+    step->escalated = pb_facts_is_escalated(plan->facts, step->account);
     step->is_plain = !step->escalated;
     step->umask =
         step->work == PB_WORK_COMMAND ? bind_umask(step->context, step->escalated) : PB_USUAL_UMASK;
@@ -143,16 +139,67 @@ static gboolean bind_file(PbPlan *plan, guint index, GError **error)
         .context = &compiled->context,
         .use = compiled->use,
         .flow = compiled->flow,
+        .effects = plan->facts->file_effects->pdata[index],
         .directories = plan->compiled->directories,
         .account = account,
-        .escalated = is_escalated(plan, account),
+        .escalated = pb_facts_is_escalated(plan->facts, account),
         .path = compiled->path,
         .mode = compiled->mode,
         .relative = compiled->relative,
         .timeout = pb_plan_get_options(plan)->timeout,
-        .umask = bind_umask(&compiled->context, is_escalated(plan, account)),
+        .umask = bind_umask(&compiled->context, pb_facts_is_escalated(plan->facts, account)),
     };
     return TRUE;
+}
+
+/* `seen` has those of the earlier calls. */
+static gboolean add_restores(PbPlan *plan, const PbEffects *effects, PbRestore restore,
+                             const PbNode *node, GHashTable *seen, GError **error)
+{
+    restore.escalated = pb_facts_is_escalated(plan->facts, restore.account);
+    for (guint i = 0; i < effects->spots->len; i++) {
+        const PbSpot *spot = effects->spots->pdata[i];
+
+        if (spot->obstacle && restore.cause != PB_RESTORE_UNDO) {
+            g_autofree char *path = pb_text_excerpt(spot->path);
+
+            return pb_refuse(error, node->pointer, NULL, "no copy of %s can be kept, since %s; %s",
+                             path, spot->obstacle,
+                             restore.cause == PB_RESTORE_KEEP
+                                 ? "name the files in it that will change"
+                                 : "change it in a plan that is not atomic");
+        }
+        restore.path = spot->path;
+        restore.beneath = spot->inside || (spot->manner & PB_IMAGE_TREE);
+        if (g_hash_table_add(seen, g_strdup_printf("%d %d %s %s", restore.cause, restore.beneath,
+                                                   restore.account->name, spot->path)))
+            g_array_append_val(plan->restores, restore);
+    }
+    return TRUE;
+}
+
+static gboolean bind_restores(PbPlan *plan, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const gboolean atomic = pb_plan_get_options(plan)->atomic;
+    gboolean good = add_restores(plan, plan->facts->keep, (PbRestore){plan->facts->keeper},
+                                 plan->compiled->keep, seen, error);
+
+    for (guint i = 0; good && i < pb_plan_count_steps(plan); i++) {
+        const PbStep *step = &plan->steps[i];
+        const gboolean undoes = step->work == PB_WORK_UNDO;
+
+        if (atomic || undoes)
+            good = add_restores(plan, step->effects,
+                                (PbRestore){step->account, .cause = undoes ? PB_RESTORE_UNDO
+                                                                           : PB_RESTORE_ROLL_BACK},
+                                step->node, seen, error);
+    }
+    for (guint i = 0; good && atomic && i < pb_plan_count_files(plan); i++)
+        good = add_restores(plan, plan->files[i].effects,
+                            (PbRestore){plan->files[i].account, .cause = PB_RESTORE_ROLL_BACK},
+                            plan->files[i].flow->node, seen, error);
+    return good;
 }
 
 static gboolean check_grant(const PbPlan *plan, GError **error)
@@ -175,6 +222,7 @@ PbPlan *pb_plan_bind(PbRequest *request, PbFacts *facts, GError **error)
     plan->compiled = pb_request_get_compiled(request);
     plan->steps = g_new0(PbStep, pb_plan_count_steps(plan));
     plan->files = g_new0(PbFile, pb_plan_count_files(plan));
+    plan->restores = g_array_new(FALSE, FALSE, sizeof(PbRestore));
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
         if (!bind_step(plan, i, error))
             return NULL;
@@ -183,6 +231,8 @@ PbPlan *pb_plan_bind(PbRequest *request, PbFacts *facts, GError **error)
         if (!bind_file(plan, i, error))
             return NULL;
     }
+    if (!bind_restores(plan, error))
+        return NULL;
     return !pb_plan_get_grant(plan) || check_grant(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
@@ -194,6 +244,7 @@ static void plan_clear(gpointer data)
         g_free(plan->steps[i].command);
     g_free(plan->steps);
     g_free(plan->files);
+    g_array_unref(plan->restores);
     pb_facts_free(plan->facts);
     pb_request_free(plan->request);
 }
@@ -273,6 +324,26 @@ const PbFile *pb_plan_get_file(const PbPlan *plan, guint index)
     return &plan->files[index];
 }
 
+guint pb_plan_count_restores(const PbPlan *plan)
+{
+    return plan->restores->len;
+}
+
+const PbRestore *pb_plan_get_restore(const PbPlan *plan, guint index)
+{
+    return &g_array_index(plan->restores, PbRestore, index);
+}
+
+const PbEffects *pb_plan_get_keep(const PbPlan *plan)
+{
+    return plan->facts->keep;
+}
+
+const PbAccount *pb_plan_get_keeper(const PbPlan *plan)
+{
+    return plan->facts->keeper;
+}
+
 const char **pb_flags_to_names(PbFlags flags)
 {
     const char **names = g_new0(const char *, G_N_ELEMENTS(FLAG_NAMES) + 1);
@@ -347,6 +418,8 @@ const char *pb_step_get_operation(const PbStep *step)
         return "read-line";
     case PB_WORK_PRINT:
         return "print";
+    case PB_WORK_UNDO:
+        return "undo";
     case PB_WORK_COMMAND:
         break;
     }
@@ -361,6 +434,8 @@ const char **pb_step_get_words(const PbStep *step)
         g_ptr_array_add(words, (gpointer)pb_step_get_operation(step));
     if (step->path)
         g_ptr_array_add(words, (gpointer)step->path);
+    if (step->work == PB_WORK_UNDO)
+        g_ptr_array_add(words, (gpointer)step->node->name);
     for (gsize i = 0; !pb_step_computes(step) && step->node->words && step->node->words[i]; i++)
         g_ptr_array_add(words, (gpointer)step->node->words[i]);
     return (const char **)g_ptr_array_free(words, FALSE);

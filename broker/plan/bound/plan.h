@@ -47,6 +47,7 @@ typedef struct {
      * so, is covered by the first approval. */
     gboolean is_plain;
     const GArray *directories; /* PbCompiledDirectory, as its context counts them */
+    const PbEffects *effects;
 } PbStep;
 
 typedef struct {
@@ -62,7 +63,25 @@ typedef struct {
     PbValueUse use;
     const PbFlow *flow;
     const GArray *directories;
+    const PbEffects *effects;
 } PbFile;
+
+typedef enum {
+    PB_RESTORE_KEEP, /* a keep names it */
+    PB_RESTORE_ROLL_BACK,
+    PB_RESTORE_UNDO,
+} PbRestoreCause;
+
+extern const char *const PB_RESTORE_CAUSE_NAMES[];
+
+/* A path that the plan asks to keep, or may put back. */
+typedef struct {
+    const PbAccount *account;
+    gboolean escalated;
+    const char *path;
+    gboolean beneath; /* what lies beneath it too */
+    PbRestoreCause cause;
+} PbRestore;
 
 typedef struct PbPlan PbPlan;
 
@@ -90,6 +109,11 @@ guint pb_plan_count_steps(const PbPlan *plan);
 guint pb_plan_count_files(const PbPlan *plan);
 const PbStep *pb_plan_get_step(const PbPlan *plan, guint index);
 const PbFile *pb_plan_get_file(const PbPlan *plan, guint index);
+guint pb_plan_count_restores(const PbPlan *plan);
+const PbRestore *pb_plan_get_restore(const PbPlan *plan, guint index);
+/* The paths that its keep names, and who reads them. */
+const PbEffects *pb_plan_get_keep(const PbPlan *plan);
+const PbAccount *pb_plan_get_keeper(const PbPlan *plan);
 
 /* The names of `flags`. Free the array, not its strings. */
 const char **pb_flags_to_names(PbFlags flags);

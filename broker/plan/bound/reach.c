@@ -200,6 +200,13 @@ static const char *const *skip_assignments(Tracer *tracer, Place *place, const c
     return words;
 }
 
+static void note_innermost(PbReach *reach, const char *const *argv, const char *directory)
+{
+    reach->innermost = argv;
+    g_free(reach->directory);
+    reach->directory = g_strdup(directory);
+}
+
 static void trace_wrapped(const Reading *reading, const char *const *argv)
 {
     Tracer *tracer = reading->tracer;
@@ -227,6 +234,7 @@ static void trace_wrapped(const Reading *reading, const char *const *argv)
         tracer->reach->opaque |= names_a_stream(path);
         sight = look_at(tracer, path);
     }
+    note_innermost(tracer->reach, argv, place.directory);
     tracer->reach->late |= !tracer->gave_up && sight.kind != PB_SIGHT_PROGRAM;
     trace_program(tracer, place, argv[0], sight.kind == PB_SIGHT_PROGRAM ? sight.real_name : NULL,
                   argv + 1);
@@ -416,6 +424,7 @@ static void trace_step(Tracer *tracer, const PbCompiledStep *step, const char *s
     tracer->gave_up = FALSE;
     tracer->reach = &program->reach;
     tracer->reach->paths = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    note_innermost(tracer->reach, step->node->words, step->context.directory);
     for (gsize i = 0; environment[i]; i++)
         tracer->reach->opaque |= pb_environment_loads_code(environment[i]);
     trace_program(tracer, (Place){step->context.directory, own_path ? own_path : search_path},

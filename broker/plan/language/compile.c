@@ -28,6 +28,12 @@ gboolean pb_path_is_within(const char *path, const char *directory)
     return strncmp(path, directory, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
+gboolean pb_path_is_of_kernel(const char *path)
+{
+    return (pb_path_is_within(path, "/dev") && !pb_path_is_within(path, "/dev/shm")) ||
+           pb_path_is_within(path, "/proc") || pb_path_is_within(path, "/sys");
+}
+
 static gpointer keep(PbCompiled *compiled, gpointer memory)
 {
     g_ptr_array_add(compiled->memory, memory);
@@ -289,6 +295,17 @@ static PbFlow *compile_stream(PbCompiled *compiled, PbFlowKind kind, const PbNod
     return flow;
 }
 
+static PbFlow *compile_keep(PbCompiled *compiled, const PbNode *node, PbContext context)
+{
+    const guint count = node->words ? g_strv_length((char **)node->words) : 0;
+
+    compiled->keep = node;
+    compiled->kept_paths = keep(compiled, g_new0(const char *, count + 1));
+    for (guint i = 0; i < count; i++)
+        compiled->kept_paths[i] = make_absolute(compiled, &context, node->words[i]);
+    return compile_children(compiled, PB_FLOW_KEEP, node, context);
+}
+
 static PbFlow *compile_setting(PbCompiled *compiled, PbSetting setting, const PbNode *node,
                                PbContext context)
 {
@@ -346,6 +363,10 @@ static PbFlow *compile_node(PbCompiled *compiled, const PbNode *node, PbContext 
         return compile_step(compiled, PB_WORK_READ, node, make_plain_context(context.loops));
     case PB_OP_PRINT:
         return compile_step(compiled, PB_WORK_PRINT, node, make_plain_context(context.loops));
+    case PB_OP_UNDO:
+        return compile_step(compiled, PB_WORK_UNDO, node, context);
+    case PB_OP_KEEP:
+        return compile_keep(compiled, node, context);
     case PB_OP_LET:
         return compile_children(compiled, PB_FLOW_LET, node, context);
     case PB_OP_CAPTURE:

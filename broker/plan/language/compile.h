@@ -61,6 +61,7 @@ typedef enum {
     PB_WORK_GLOB,
     PB_WORK_READ, /* these two are always the requester's, and have no directory */
     PB_WORK_PRINT,
+    PB_WORK_UNDO,
 } PbWork;
 
 typedef struct {
@@ -113,6 +114,7 @@ typedef enum {
     PB_FLOW_IF,
     PB_FLOW_FOR,
     PB_FLOW_WHILE,
+    PB_FLOW_KEEP,
 } PbFlowKind;
 
 /* Lists of one element, lists nested in their own kind, and blocks without an exit are dissolved,
@@ -136,12 +138,14 @@ struct PbFlow {
 
 typedef struct {
     PbFlow *flow;
-    GArray *steps;       /* PbCompiledStep */
-    GArray *files;       /* PbCompiledFile */
-    GArray *directories; /* PbCompiledDirectory */
-    GPtrArray *memory;   /* what the contexts point to */
-    gboolean computes;   /* it has values, or prints */
-    gboolean has_secret; /* a text, a value or a variable that no record may give away */
+    GArray *steps;           /* PbCompiledStep */
+    GArray *files;           /* PbCompiledFile */
+    GArray *directories;     /* PbCompiledDirectory */
+    GPtrArray *memory;       /* what the contexts point to */
+    const PbNode *keep;      /* or NULL */
+    const char **kept_paths; /* its own, made absolute; or NULL */
+    gboolean computes;       /* it has values, or prints */
+    gboolean has_secret;     /* a text, a value or a variable that no record may give away */
 } PbCompiled;
 
 PbCompiled *pb_compile(const PbNode *root);
@@ -155,6 +159,9 @@ static inline const PbFlow *pb_flow_child(const PbFlow *flow, guint index)
 
 /* Whether `path` is `directory` or lies beneath it, as text. */
 gboolean pb_path_is_within(const char *path, const char *directory);
+
+/* Whether it names a device or a setting of the kernel, as text. */
+gboolean pb_path_is_of_kernel(const char *path);
 
 /* Whether a ".." in `path` comes after a name. */
 gboolean pb_path_turns_back(const char *path);

@@ -131,6 +131,7 @@ static void filling_clear(gpointer data)
     PbFilling *filling = data;
 
     g_clear_pointer(&filling->tree, pb_node_free);
+    g_clear_pointer(&filling->renewed, g_ptr_array_unref);
     g_free(filling->key);
 }
 

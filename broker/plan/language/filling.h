@@ -13,7 +13,8 @@ typedef struct {
     char *key;   /* equal for two that are filled in alike */
     gsize bytes; /* roughly, what a request takes for it */
 
-    gboolean differs; /* some part was shown as expected, and is not */
+    gboolean differs;   /* some part was shown as expected, and is not */
+    GPtrArray *renewed; /* for one that is no template: the new diffs that it is asked about for */
 } PbFilling;
 
 /* NULL after an error. A filling is shared, and never changes. */

@@ -43,6 +43,8 @@ typedef enum {
     PB_OP_IF,
     PB_OP_FOR,
     PB_OP_WHILE,
+    PB_OP_KEEP,
+    PB_OP_UNDO,
 } PbOp;
 
 /* How far words, a text or a path depend on values. In rising order. */
@@ -127,12 +129,14 @@ struct PbNode {
     const PbNode *parent; /* once the tree is whole */
     GPtrArray *children;  /* PbNode */
 
-    /* run, system: the argv. workspace: the items. glob: its patterns. read: the names */
+    /* run, system: the argv. workspace: the items. glob: its patterns. read: the names.
+     * keep: its paths, or NULL */
     const char **words;
     const char *path; /* a file, a directory, a workspace */
     const char *text; /* input or file text. edit-file: new. setenv: the value */
     const char *old;  /* edit-file */
-    /* setenv: the key. run-as: the account, NULL for self. workspace: to. Else a name or label */
+    /* setenv: the key. run-as: the account, NULL for self. workspace: to. undo: the job.
+     * Else a name or label */
     const char *name;
 
     PbExpression *operand; /* of the words, the text, the condition or the status */
@@ -146,6 +150,8 @@ struct PbNode {
     const char *delimiter;
     gboolean raw;
     guint rounds;
+    guint confirm;   /* keep: the seconds to wait for that, or 0 */
+    gboolean atomic; /* keep; also with `confirm` */
     PbSecrecy secrecy;
     PbStreams streams;
     PbTarget target;

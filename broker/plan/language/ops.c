@@ -322,6 +322,47 @@ static gboolean read_workspace(const PbMembers *members, PbNode *node)
            check_item(node->name, members->pointer, "to", members->error);
 }
 
+static gboolean read_kept_paths(const PbMembers *members, PbNode *node)
+{
+    g_autofree char *pointer = pb_pointer_append(members->pointer, "paths");
+    JsonNode *paths = json_object_get_member(members->object, "paths");
+
+    if (!paths)
+        return TRUE;
+    node->words = pb_read_words(paths, pointer, PB_STRING_PATH, members->error);
+    return node->words && (g_strv_length((char **)node->words) <= PB_MAX_KEPT_PATHS ||
+                           pb_refuse(members->error, pointer, NULL,
+                                     "has more than %d paths; name a directory that holds them",
+                                     PB_MAX_KEPT_PATHS));
+}
+
+static gboolean read_keep(const PbMembers *members, PbNode *node)
+{
+    guint64 seconds = 0;
+
+    if (!read_kept_paths(members, node) ||
+        !pb_members_get_number(members, "confirm", 1, PB_MAX_CONFIRM_SECONDS, &seconds))
+        return FALSE;
+    node->confirm = (guint)seconds;
+    node->atomic = seconds > 0;
+    if (!pb_members_get_boolean(members, "atomic", &node->atomic))
+        return FALSE;
+    if (!node->atomic && (node->confirm || pb_members_has(members, "after_undo")))
+        return pb_refuse(members->error, members->pointer, node->confirm ? "confirm" : "after_undo",
+                         "is for a plan that puts its files back; set \"atomic\" to true");
+    return node->atomic || node->words ||
+           pb_refuse(members->error, members->pointer, NULL,
+                     "does nothing; add \"paths\", \"atomic\" or \"confirm\"");
+}
+
+static gboolean read_undo(const PbMembers *members, PbNode *node)
+{
+    return pb_members_get_string(members, "job", PB_STRING_TEXT, &node->name) &&
+           (g_regex_match_simple("\\A[a-z0-9]{1,32}\\z", node->name, 0, 0) ||
+            pb_refuse(members->error, members->pointer, "job",
+                      "must be a job's id, such as \"k3f9x2ab\""));
+}
+
 static OpRow get_row(PbOp op)
 {
     switch (op) {
@@ -391,6 +432,10 @@ static OpRow get_row(PbOp op)
         return (OpRow){"for", "op name words do", "rounds", pb_op_read_named_words};
     case PB_OP_WHILE:
         return (OpRow){"while", "op while do", "rounds", pb_op_read_rounds};
+    case PB_OP_KEEP:
+        return (OpRow){"keep", "op do", "paths atomic confirm after_undo", read_keep};
+    case PB_OP_UNDO:
+        return (OpRow){"undo", "op job", "", read_undo};
     }
     return (OpRow){NULL};
 }

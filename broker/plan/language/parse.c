@@ -56,7 +56,7 @@ static gboolean read_children(PbNodeReader *reader, const PbMembers *members, Pb
     } CHILDREN[] = {
         {"steps", add_children}, {"stages", add_children}, {"if", add_child},
         {"then", add_child},     {"else", add_child},      {"while", add_child},
-        {"do", add_child},       {"cleanup", add_child},
+        {"do", add_child},       {"cleanup", add_child},   {"after_undo", add_child},
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(CHILDREN); i++) {

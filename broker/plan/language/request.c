@@ -289,6 +289,7 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
     if (!pb_forecast_expect(request->root, error))
         return NULL;
     request->compiled = pb_compile(request->root);
+    request->options.atomic = request->compiled->keep && request->compiled->keep->atomic;
     if (!request->grant && !pb_validate(request->root, request->compiled, error))
         return NULL;
     request->hash = request->source ? pb_request_hash_source(g_steal_pointer(&request->source))

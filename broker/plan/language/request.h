@@ -15,6 +15,7 @@ typedef struct {
     const char *id;
     guint timeout;
     gboolean ask;
+    gboolean atomic; /* from its keep */
 } PbRequestOptions;
 
 /* `extra_environment` is the configuration's AllowEnvironment, or NULL. */

@@ -32,7 +32,8 @@ JsonObject *pb_tree_wrap(JsonObject **plan, const char *op)
 
 GPtrArray *pb_tree_children(JsonObject *node)
 {
-    static const char *const SINGLE[] = {"if", "then", "else", "while", "do", "cleanup"};
+    static const char *const SINGLE[] = {"if", "then",    "else",      "while",
+                                         "do", "cleanup", "after_undo"};
     GPtrArray *children = pb_lookup_objects(node, "steps");
 
     g_ptr_array_extend_and_steal(children, pb_lookup_objects(node, "stages"));

@@ -37,6 +37,8 @@ static gboolean fits_in_sandbox(PbOp op)
     switch (op) {
     case PB_OP_RUN_AS:
     case PB_OP_SANDBOX:
+    case PB_OP_KEEP:
+    case PB_OP_UNDO:
     case PB_OP_WORKSPACE:
         break;
     case PB_OP_RUN:
@@ -115,6 +117,37 @@ static gboolean check_names(const PbNode *node, const PbExpression *expression,
                      "no node sets the value \"%s\"; check its name, or add a \"let\"", name);
 }
 
+/* So the plan has one, and reaches it once. */
+static gboolean check_keep(const PbNode *keep, GError **error)
+{
+    for (const PbNode *node = keep->parent; node; node = node->parent) {
+        const gboolean is_setting = node->op == PB_OP_RUN_AS || node->op == PB_OP_CHDIR ||
+                                    node->op == PB_OP_SETENV || node->op == PB_OP_UMASK ||
+                                    node->op == PB_OP_ALLOW_BACKGROUND ||
+                                    node->op == PB_OP_LIMITS || node->op == PB_OP_WITH_STDIN_FROM;
+
+        if (!is_setting || node->use != PB_USE_NONE)
+            return pb_refuse(error, keep->pointer, NULL,
+                             "a plan has one keep, around all of its steps; move it outwards");
+    }
+    return TRUE;
+}
+
+static gboolean check_kept_paths(const PbCompiled *compiled, GError **error)
+{
+    for (gsize i = 0; compiled->keep && compiled->kept_paths[i]; i++) {
+        if (strlen(compiled->kept_paths[i]) > PB_MAX_PATH_BYTES ||
+            pb_path_turns_back(compiled->keep->words[i]) ||
+            g_str_equal(compiled->kept_paths[i], "/") ||
+            pb_path_is_of_kernel(compiled->kept_paths[i]))
+            return pb_refuse(error, compiled->keep->pointer, "paths",
+                             "path %zu cannot be kept; name an ordinary file or a directory below "
+                             "\"/\", with no \"..\" after a name",
+                             i + 1);
+    }
+    return TRUE;
+}
+
 static gboolean check_nesting(const PbNode *node, const PbValues *declared, GError **error)
 {
     if (!fits_in_sandbox(node->op) && pb_node_find_around(node, PB_OP_SANDBOX, NULL))
@@ -123,7 +156,8 @@ static gboolean check_nesting(const PbNode *node, const PbValues *declared, GErr
     if ((node->op == PB_OP_SANDBOX || node->op == PB_OP_WORKSPACE) && depends_on_value(node))
         return pb_refuse(error, node->pointer, NULL,
                          "a workspace cannot depend on a value; give its absolute path");
-    if ((node->op == PB_OP_EXIT && node->name && !check_label(node, error)) ||
+    if ((node->op == PB_OP_KEEP && !check_keep(node, error)) ||
+        (node->op == PB_OP_EXIT && node->name && !check_label(node, error)) ||
         !check_names(node, node->operand, declared, error) ||
         !check_names(node, node->place, declared, error))
         return FALSE;
@@ -201,6 +235,7 @@ static gboolean check_step(const PbCompiledStep *step, GError **error)
     case PB_WORK_GLOB:
     case PB_WORK_READ:
     case PB_WORK_PRINT:
+    case PB_WORK_UNDO:
         break;
     }
     return TRUE;
@@ -229,7 +264,7 @@ gboolean pb_validate(const PbNode *root, const PbCompiled *compiled, GError **er
     pb_values_set(declared, PB_VALUE_STATUS, pb_words_new(), NULL);
     pb_values_set(declared, PB_VALUE_CLOCK, pb_words_new(), NULL);
     declare_values(root, declared);
-    if (!check_nesting(root, declared, error))
+    if (!check_nesting(root, declared, error) || !check_kept_paths(compiled, error))
         return FALSE;
     if (compiled->steps->len == 0)
         return pb_refuse(error, root->pointer, NULL, "the plan has no step; add one");

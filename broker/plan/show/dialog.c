@@ -249,12 +249,20 @@ static gboolean lay_out_alone(Dialog *dialog, const gboolean *shown)
             pb_node_feeds(pb_plan_get_step(dialog->plan, step->number - 1)->node))
             return FALSE;
     }
-    dialog->sequel = &(PbSequel){sequel->filled, sequel->question, sequel->pasts, TRUE};
+    dialog->sequel = &(PbSequel){sequel->filled, sequel->question, sequel->pasts, TRUE,
+                                 .renewed = sequel->renewed};
 
     const gboolean fits = lay_out(dialog, shown, TIGHT);
 
     dialog->sequel = sequel;
     return fits;
+}
+
+static gboolean lay_out_somehow(Dialog *dialog, const gboolean *all, const gboolean *selected)
+{
+    return lay_out(dialog, all, ROOMY) || lay_out(dialog, all, TIGHT) ||
+           lay_out(dialog, selected, ROOMY) || lay_out(dialog, selected, TIGHT) ||
+           lay_out_alone(dialog, selected);
 }
 
 char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole)
@@ -269,9 +277,10 @@ char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole
 
     show_all(all, 0, steps);
     select_steps(plan, pb_plan_get_flow(plan), needs, selected);
-    *whole = lay_out(&dialog, all, ROOMY) || lay_out(&dialog, all, TIGHT) ||
-             lay_out(&dialog, selected, ROOMY) || lay_out(&dialog, selected, TIGHT) ||
-             lay_out_alone(&dialog, selected);
+    *whole = lay_out_somehow(&dialog, all, selected);
+    /* A short text can replace a long file. */
+    dialog.brief.without_diffs = !*whole;
+    *whole = *whole || lay_out_somehow(&dialog, all, selected);
     if (!*whole)
         lay_out_start(&dialog, all);
 

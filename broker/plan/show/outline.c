@@ -1,5 +1,6 @@
 #include "plan/show/outline.h"
 
+#include "plan/show/changes.h"
 #include "plan/show/licence.h"
 #include "plan/show/phrase.h"
 #include "plan/show/steps.h"
@@ -198,6 +199,12 @@ static char *phrase_modifier(const PbSheet *sheet, const PbFlow *flow, const PbF
     return g_string_free(manner, FALSE);
 }
 
+static void add_note(const PbSheet *sheet, const PbFlow *flow, guint depth, const char *note)
+{
+    g_string_assign(sheet->span, note);
+    pb_sheet_end_row(sheet, place_row(PB_ROW_DETAIL, flow, depth), PB_SPAN_NOTE);
+}
+
 static void add_modifier(const PbSheet *sheet, const PbFlow *flow, guint depth)
 {
     g_autofree char *manner = phrase_modifier(
@@ -205,8 +212,14 @@ static void add_modifier(const PbSheet *sheet, const PbFlow *flow, guint depth)
         flow->file == PB_NO_FILE ? NULL : pb_plan_get_file(sheet->plan, (guint)flow->file));
 
     begin_part(sheet, flow, depth, manner, manner);
-    pb_sheet_add_text(sheet, place_row(PB_ROW_INPUT, flow, depth + 1), flow->node);
+    if (pb_changes_hide_text(sheet, flow->node))
+        add_note(sheet, flow, depth + 1, "(the text of the diff)");
+    else
+        pb_sheet_add_text(sheet, place_row(PB_ROW_INPUT, flow, depth + 1), flow->node);
     add_flow(sheet, pb_flow_child(flow, 0), depth + 1);
+    if (flow->file != PB_NO_FILE)
+        pb_changes_add_effects(sheet, place_row(PB_ROW_INPUT, flow, depth + 1),
+                               pb_plan_get_file(sheet->plan, (guint)flow->file)->effects);
     end_part(sheet, flow, depth);
 }
 
@@ -218,6 +231,23 @@ static void add_block(const PbSheet *sheet, const PbFlow *flow, guint depth)
         add_list(sheet, flow, depth, named, named);
     else
         add_list(sheet, flow, depth, "a block, which an exit leaves", "which an exit leaves");
+}
+
+static void add_keep(const PbSheet *sheet, const PbFlow *flow, guint depth)
+{
+    const PbFlow *body = pb_flow_child(flow, 0);
+    g_autoptr(GString) manner =
+        g_string_new(flow->node->atomic ? "undone if it fails" : "with saved copies");
+
+    if (flow->node->confirm)
+        pb_terms_append_duration(g_string_append(manner, " or is not confirmed within "),
+                                 flow->node->confirm);
+    begin_part(sheet, body, depth, manner->str, manner->str);
+    pb_changes_add_restores(sheet, place_row(PB_ROW_DETAIL, body, depth + 1), sheet->plan);
+    add_children(sheet, flow, 0, 1, depth + 1);
+    end_part(sheet, body, depth);
+    if (flow->children->len > 1)
+        add_branch(sheet, flow, 1, depth, "only after that undo", "only after that undo");
 }
 
 static void add_flow(const PbSheet *sheet, const PbFlow *flow, guint depth)
@@ -245,6 +275,9 @@ static void add_flow(const PbSheet *sheet, const PbFlow *flow, guint depth)
         break;
     case PB_FLOW_FINALLY:
         add_finally(sheet, flow, depth);
+        break;
+    case PB_FLOW_KEEP:
+        add_keep(sheet, flow, depth);
         break;
     case PB_FLOW_IF:
     case PB_FLOW_WHILE:
@@ -311,16 +344,20 @@ static void add_started(const PbSheet *sheet)
 static void add_sequel(const PbSheet *sheet)
 {
     const PbSequel *sequel = sheet->sequel;
+    const PbRow below = place_row(PB_ROW_DETAIL, pb_plan_get_flow(sheet->plan), 1);
 
     if (sequel->question) {
         add_started(sheet);
         g_string_printf(sheet->span, "question %u, about what is ", sequel->question);
     }
-    add_plain_heading(sheet, "filled in now:");
+    add_plain_heading(sheet, sequel->renewed ? "to write a file that has changed since:"
+                                             : "filled in now:");
     for (guint i = 0; i < pb_plan_count_files(sequel->filled) && !pb_sheet_is_full(sheet); i++)
         add_filled_file(sheet, pb_plan_get_file(sequel->filled, i));
     for (guint i = 0; i < pb_plan_count_steps(sequel->filled) && !pb_sheet_is_full(sheet); i++)
         pb_steps_add_one(sheet, pb_plan_get_step(sequel->filled, i), NULL, 1);
+    pb_changes_add_renewed(sheet, below);
+    pb_changes_add_restores(sheet, below, sequel->filled);
     if (sequel->stands_alone)
         return;
     add_plain_heading(sheet, "within this plan:");
@@ -355,8 +392,9 @@ static PbRows *walk(PbSheet *sheet)
     else
         add_flow(sheet, flow, 0);
     if (seal && !sheet->is_brief && sheet->mode == PB_RENDER_WHOLE) {
-        g_string_printf(span, "(seal %s)", seal);
-        pb_sheet_end_row(sheet, place_row(PB_ROW_DETAIL, flow, 0), PB_SPAN_NOTE);
+        g_autofree char *note = g_strdup_printf("(seal %s)", seal);
+
+        add_note(sheet, flow, 0, note);
     }
     return sheet->rows;
 }

@@ -162,6 +162,9 @@ void pb_phrase_work(GString *out, const PbStep *step, PbSpelling spelling)
     case PB_WORK_PRINT:
         g_string_append(out, name_print(step->node));
         break;
+    case PB_WORK_UNDO:
+        g_string_append_printf(out, "{undo} %s", step->node->name);
+        break;
     case PB_WORK_WRITE_FILE:
         append_operation(out, "", step, style);
         append_creation(out, step->node);

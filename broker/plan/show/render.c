@@ -26,6 +26,15 @@ char *pb_render_step(const PbStep *step)
     return g_string_free(out, FALSE);
 }
 
+char *pb_render_step_briefly(const PbStep *step)
+{
+    g_autofree char *whole = pb_render_step(step);
+    g_autofree char *start =
+        g_utf8_substring(whole, 0, MIN(g_utf8_strlen(whole, -1), SUMMARY_CHARACTERS));
+
+    return g_strconcat(start, g_str_equal(start, whole) ? "" : " (cut)", NULL);
+}
+
 static const PbStep *find_first_deed(const PbPlan *plan)
 {
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
@@ -40,15 +49,10 @@ char *pb_render_summary(const PbPlan *plan)
     if (pb_plan_get_grant(plan))
         return pb_licence_summarize(plan);
 
-    g_autofree char *first = pb_render_step(find_first_deed(plan));
+    g_autofree char *first = pb_render_step_briefly(find_first_deed(plan));
     const guint more = pb_plan_count_steps(plan) - 1;
     GString *out = g_string_new(first);
 
-    if (g_utf8_strlen(first, -1) > SUMMARY_CHARACTERS) {
-        g_string_truncate(out,
-                          (gsize)(g_utf8_offset_to_pointer(first, SUMMARY_CHARACTERS) - first));
-        g_string_append(out, " (cut)");
-    }
     if (more > 0)
         g_string_append_printf(out, " (and %u more step%s)", more, more > 1 ? "s" : "");
     return g_string_free(out, FALSE);

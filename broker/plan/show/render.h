@@ -10,6 +10,8 @@ char *pb_render_plan(const PbPlan *plan, PbRenderMode mode);
 
 /* One step on one line, without its number and context. */
 char *pb_render_step(const PbStep *step);
+/* The same, cut short where it is long. */
+char *pb_render_step_briefly(const PbStep *step);
 
 /* One short line for lists: the first step that does more than print, and how many others there
  * are. */

@@ -84,20 +84,27 @@ static const char *choose_mark(const PbSheet *sheet, PbSpanRole role)
     return sheet->is_brief ? ">" : "|";
 }
 
+void pb_sheet_add_line(const PbSheet *sheet, PbRow row, const char *line, gsize length,
+                       PbSpanRole role)
+{
+    /* A space at the end of a line could not be seen. */
+    const gboolean padded = length > 0 && line[length - 1] == ' ';
+
+    pb_rows_add(sheet->rows, row);
+    pb_rows_add_span(sheet->rows, PB_SPAN_MARK, choose_mark(sheet, role));
+    pb_text_append_escaped(sheet->span, line, (gssize)length - padded, sheet->style);
+    g_string_append(sheet->span, padded ? "\\x20" : "");
+    pb_sheet_end_span(sheet, role);
+}
+
 static void add_lines(const PbSheet *sheet, PbRow row, const char *text, PbSpanRole role)
 {
     if (*text == '\0')
         add_note(sheet, row, role == PB_SPAN_ADDED ? "(nothing in its place)" : "(empty)");
     while (*text && !pb_sheet_is_full(sheet)) {
         const gsize length = strcspn(text, "\n");
-        /* A space at the end of a line could not be seen. */
-        const gboolean padded = length > 0 && text[length - 1] == ' ';
 
-        pb_rows_add(sheet->rows, row);
-        pb_rows_add_span(sheet->rows, PB_SPAN_MARK, choose_mark(sheet, role));
-        pb_text_append_escaped(sheet->span, text, (gssize)length - padded, sheet->style);
-        g_string_append(sheet->span, padded ? "\\x20" : "");
-        pb_sheet_end_span(sheet, role);
+        pb_sheet_add_line(sheet, row, text, length, role);
         text += length;
         if (*text == '\0')
             add_note(sheet, row, "(no newline at the end)");

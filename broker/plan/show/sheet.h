@@ -15,7 +15,8 @@ typedef struct {
     const gboolean *shown;    /* for each step; the others are named as allowed by policy */
     const PbAccount *account; /* these two go without saying on a step; this one may be NULL */
     const char *directory;
-    guint most_rows; /* the walk may stop once there are more */
+    guint most_rows;        /* the walk may stop once there are more */
+    gboolean without_diffs; /* each text is shown whole instead */
 } PbBrief;
 
 /* What is put before a running plan, when it is shown again. */
@@ -25,6 +26,8 @@ typedef struct {
     const char *const *pasts; /* for each step of the whole plan: what it has done, or NULL */
     gboolean stands_alone;    /* the whole plan is left out */
     GPtrArray *strays; /* PbFlow: what has run with other values than those expected; or NULL */
+    /* PbDiff, where the question is about files that have changed since the last; or NULL */
+    const GPtrArray *renewed;
 } PbSequel;
 
 typedef struct {
@@ -53,6 +56,10 @@ PbSpelling pb_sheet_spell_privately(const PbSheet *sheet);
 
 /* What is said of a step, file or text that holds a value. May be empty. */
 const char *pb_sheet_name_use(const PbSheet *sheet, const PbFlow *flow);
+
+/* One line of a text or a diff, after the mark for its role. */
+void pb_sheet_add_line(const PbSheet *sheet, PbRow row, const char *line, gsize length,
+                       PbSpanRole role);
 
 /* The rows of the text that `node` gives as input, prints or writes, if it has one. */
 void pb_sheet_add_text(const PbSheet *sheet, PbRow row, const PbNode *node);

@@ -1,5 +1,6 @@
 #include "plan/show/steps.h"
 
+#include "plan/show/changes.h"
 #include "plan/show/phrase.h"
 #include "plan/show/terms.h"
 
@@ -79,6 +80,7 @@ void pb_steps_add_warnings(const PbSheet *sheet, const PbPlan *plan, const gbool
         if (steps->len > 0)
             add_warning(sheet, steps, WARNINGS[w].meaning);
     }
+    pb_changes_add_warnings(sheet, plan);
 }
 
 static void add_directory(const PbSheet *sheet, const PbStep *step)
@@ -171,8 +173,12 @@ void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const PbFlow *fl
         pb_sheet_end_span(sheet, PB_SPAN_FLAGS);
     pb_phrase_work(sheet->span, step, pb_sheet_spell_privately(sheet));
 
-    const gboolean has_text = step->work == PB_WORK_PRINT && append_printed(sheet, step->node);
+    const gboolean in_diff = pb_changes_hide_text(sheet, step->node);
+    const gboolean has_text =
+        in_diff || (step->work == PB_WORK_PRINT && append_printed(sheet, step->node));
 
+    if (in_diff && step->work == PB_WORK_PRINT)
+        g_string_append(sheet->span, " (the text of the diff)");
     pb_sheet_end_span(sheet, PB_SPAN_TEXT);
     row.kind = PB_ROW_DETAIL;
     row.indent += DETAIL_INDENT;
@@ -180,4 +186,5 @@ void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const PbFlow *fl
         add_setting(sheet, row, step, setting);
     if (!has_text)
         pb_sheet_add_text(sheet, row, step->node);
+    pb_changes_add_effects(sheet, row, step->effects);
 }

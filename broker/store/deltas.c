@@ -1,0 +1,314 @@
+#include "store/deltas.h"
+
+#include "base/text.h"
+#include "common/walk.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef struct {
+    PbInventory *look;
+    guint began;
+} Opening;
+
+struct PbDeltas {
+    GHashTable *by_path;
+    GQueue open; /* Opening, newest first */
+    GArray *gaps;
+    GStringChunk *strings;
+    guint clock;
+    guint last_end;
+    guint pairs;
+};
+
+/* One change, between its two looks. */
+typedef struct {
+    PbDeltas *deltas;
+    const Opening *opening;
+    const PbInventory *after;
+    GPtrArray *touched; /* PbDelta */
+    gboolean has_loss;
+} Merge;
+
+static void delta_free(gpointer data)
+{
+    PbDelta *delta = data;
+
+    g_free(delta->path);
+    g_free(delta->before);
+    g_free(delta->after);
+    g_free(delta);
+}
+
+static void opening_free(gpointer data)
+{
+    pb_inventory_unref(((Opening *)data)->look);
+    g_free(data);
+}
+
+PbDeltas *pb_deltas_new(void)
+{
+    const PbDeltas deltas = {g_hash_table_new_full(g_str_hash, g_str_equal, NULL, delta_free),
+                             .gaps = g_array_new(FALSE, FALSE, sizeof(PbGap)),
+                             .strings = g_string_chunk_new(NAME_MAX)};
+
+    return g_memdup2(&deltas, sizeof deltas);
+}
+
+void pb_deltas_free(PbDeltas *deltas)
+{
+    g_hash_table_unref(deltas->by_path);
+    g_queue_clear_full(&deltas->open, opening_free);
+    g_array_unref(deltas->gaps);
+    g_string_chunk_free(deltas->strings);
+    g_free(deltas);
+}
+
+void pb_deltas_add_gap(PbDeltas *deltas, const char *named, int problem)
+{
+    const PbGap gap = {g_string_chunk_insert_const(deltas->strings, named), problem};
+
+    for (guint i = 0; i < deltas->gaps->len; i++) {
+        if (g_array_index(deltas->gaps, PbGap, i).named == gap.named)
+            return;
+    }
+    g_array_append_val(deltas->gaps, gap);
+}
+
+/* A look for a change of mode reads no content, so it borrows that of another look at the same. */
+static PbImageItem *copy_with_content(const PbImageItem *state, const PbImageItem *donor)
+{
+    const guint32 flags = PB_IMAGE_HASHED | PB_IMAGE_CONTENT;
+    PbImageItem item = *state;
+
+    if (!(item.header.flags & PB_IMAGE_HASHED) && (donor->header.flags & PB_IMAGE_HASHED) &&
+        pb_state_has_same_content(state, donor)) {
+        item.header.flags |= donor->header.flags & flags;
+        item.header.flags &=
+            donor->header.flags | ~(guint32)(PB_IMAGE_READ_BY_ALL | PB_IMAGE_READ_BY_REQUESTER);
+        item.header.content_bytes = donor->header.content_bytes;
+        item.content = donor->content;
+    }
+    return pb_state_copy(&item);
+}
+
+static void set_state(PbImageItem **state, PbImageItem *fresh)
+{
+    g_free(*state);
+    *state = fresh;
+}
+
+static void begin_delta(const Merge *merge, PbDelta *delta, const PbImageItem *before)
+{
+    const PbLabel *label = pb_inventory_get_label(merge->opening->look);
+
+    delta->user = g_string_chunk_insert_const(merge->deltas->strings, label->user);
+    delta->uid = label->uid;
+    delta->flaw = PB_FLAW_NONE;
+    delta->began = merge->opening->began;
+    set_state(&delta->before, pb_state_copy(before));
+}
+
+/* `named` is NULL for a path that has a delta already. */
+static void merge_path(Merge *merge, const char *path, const char *named)
+{
+    PbDeltas *deltas = merge->deltas;
+    const PbImageItem *before = pb_inventory_find(merge->opening->look, path);
+    const PbImageItem *after = pb_inventory_find(merge->after, path);
+    PbDelta *delta = g_hash_table_lookup(deltas->by_path, path);
+    const gboolean encloses = delta && merge->opening->began < delta->began;
+
+    if (!before || !after || (delta && delta->ended == deltas->clock) ||
+        (!encloses && pb_state_is_untouched(before, after)))
+        return;
+    if (!delta) {
+        delta = g_memdup2(
+            &(PbDelta){g_strdup(path), g_string_chunk_insert_const(deltas->strings, named)},
+            sizeof *delta);
+        g_hash_table_insert(deltas->by_path, delta->path, delta);
+    }
+    if (!delta->before || encloses)
+        begin_delta(merge, delta, before);
+    else if (delta->ended < merge->opening->began && !pb_state_is_same(delta->after, before))
+        delta->flaw = PB_FLAW_MIXED;
+    else if (delta->uid == pb_inventory_get_label(merge->after)->uid)
+        set_state(&delta->before, copy_with_content(delta->before, before));
+    set_state(&delta->after, copy_with_content(after, delta->after ? delta->after : after));
+    delta->ended = deltas->clock;
+    g_ptr_array_add(merge->touched, delta);
+    merge->has_loss |= S_ISREG(before->header.mode) && !(before->header.flags & PB_IMAGE_CONTENT) &&
+                       !pb_state_has_same_content(before, after);
+}
+
+static void merge_items(Merge *merge, const PbInventory *look)
+{
+    const GPtrArray *items = pb_inventory_get_items(look);
+
+    for (guint i = 0; i < items->len; i++) {
+        const PbImageItem *item = items->pdata[i];
+
+        merge_path(merge, item->path, pb_inventory_get_label(look)->named[item->header.origin]);
+    }
+}
+
+/* After "mv" of a file that was too large, taking away its new name would destroy it. So a loss
+ * counts for all that the step did. */
+static void close_pair(PbDeltas *deltas, const Opening *opening, const PbInventory *after)
+{
+    g_autoptr(GPtrArray) touched = g_ptr_array_new();
+    g_autoptr(GList) earlier =
+        opening->began < deltas->last_end ? g_hash_table_get_keys(deltas->by_path) : NULL;
+    Merge merge = {deltas, opening, after, touched};
+    const PbInventory *const looks[] = {opening->look, after};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(looks); i++) {
+        merge_items(&merge, looks[i]);
+        for (guint order = 0; pb_inventory_get_label(looks[i])->named[order]; order++)
+            merge.has_loss |= pb_inventory_get_problem(looks[i], order) != 0;
+    }
+    for (const GList *path = earlier; path; path = path->next)
+        merge_path(&merge, path->data, NULL);
+    for (guint i = 0; merge.has_loss && i < touched->len; i++)
+        ((PbDelta *)touched->pdata[i])->flaw = PB_FLAW_LOST;
+    deltas->last_end = deltas->clock;
+}
+
+void pb_deltas_add(PbDeltas *deltas, PbInventory *look)
+{
+    const PbLabel *label = pb_inventory_get_label(look);
+
+    deltas->clock++;
+    deltas->pairs = MAX(deltas->pairs, label->pair);
+    for (guint i = 0; label->named[i]; i++) {
+        if (pb_inventory_get_problem(look, i))
+            pb_deltas_add_gap(deltas, label->named[i], pb_inventory_get_problem(look, i));
+    }
+    if (!label->is_after) {
+        g_queue_push_head(
+            &deltas->open,
+            g_memdup2(&(Opening){pb_inventory_ref(look), deltas->clock}, sizeof(Opening)));
+        return;
+    }
+    for (GList *link = deltas->open.head; link; link = link->next) {
+        Opening *opening = link->data;
+
+        if (pb_inventory_get_label(opening->look)->pair != label->pair)
+            continue;
+        close_pair(deltas, opening, look);
+        g_queue_delete_link(&deltas->open, link);
+        opening_free(opening);
+        return;
+    }
+}
+
+GPtrArray *pb_deltas_list_open(const PbDeltas *deltas)
+{
+    GPtrArray *looks = g_ptr_array_new();
+
+    for (const GList *link = deltas->open.head; link; link = link->next)
+        g_ptr_array_add(looks, ((Opening *)link->data)->look);
+    return looks;
+}
+
+guint pb_deltas_count_pairs(const PbDeltas *deltas)
+{
+    return deltas->pairs;
+}
+
+static int compare_paths(gconstpointer one, gconstpointer other)
+{
+    return strcmp((*(PbDelta *const *)one)->path, (*(PbDelta *const *)other)->path);
+}
+
+GPtrArray *pb_deltas_list(const PbDeltas *deltas)
+{
+    GPtrArray *list = g_ptr_array_new();
+    GHashTableIter iter;
+    gpointer delta;
+
+    g_hash_table_iter_init(&iter, deltas->by_path);
+    while (g_hash_table_iter_next(&iter, NULL, &delta)) {
+        if (!pb_state_is_untouched(((PbDelta *)delta)->before, ((PbDelta *)delta)->after))
+            g_ptr_array_add(list, delta);
+    }
+    g_ptr_array_sort(list, compare_paths);
+    return list;
+}
+
+const GArray *pb_deltas_get_gaps(const PbDeltas *deltas)
+{
+    return deltas->gaps;
+}
+
+static int compare_beginnings(gconstpointer one, gconstpointer other)
+{
+    return (int)(*(PbDelta *const *)one)->began - (int)(*(PbDelta *const *)other)->began;
+}
+
+static gboolean have_same_user(gconstpointer one, gconstpointer other)
+{
+    return ((const PbDelta *)one)->user == ((const PbDelta *)other)->user;
+}
+
+GPtrArray *pb_deltas_list_accounts(const PbDeltas *deltas)
+{
+    g_autoptr(GPtrArray) all = pb_deltas_list(deltas);
+    GPtrArray *firsts = g_ptr_array_new();
+
+    g_ptr_array_sort(all, compare_beginnings);
+    for (guint i = 0; i < all->len; i++) {
+        if (!((PbDelta *)all->pdata[i])->flaw &&
+            !g_ptr_array_find_with_equal_func(firsts, all->pdata[i], have_same_user, NULL))
+            g_ptr_array_insert(firsts, 0, all->pdata[i]);
+    }
+    return firsts;
+}
+
+gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag)
+{
+    const PbImageHeader *before = &delta->before->header;
+    const PbImageHeader *after = &delta->after->header;
+
+    return (!before->mode || (before->flags & flag)) && (!after->mode || (after->flags & flag));
+}
+
+char *pb_delta_name_publicly(const PbDelta *delta)
+{
+    const gboolean is_seen = pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL);
+    g_autofree char *quoted = pb_text_quote(is_seen ? delta->path : delta->named);
+
+    return g_strconcat(is_seen || g_str_equal(delta->path, delta->named) ? "" : "a file in ",
+                       quoted, NULL);
+}
+
+const char *pb_flaw_explain(PbFlaw flaw)
+{
+    return flaw == PB_FLAW_MIXED ? "something else changed it too while the job ran"
+                                 : "not all that its step changed could be kept";
+}
+
+const char *pb_gap_explain(int problem)
+{
+    switch (problem) {
+    case EFBIG:
+        return "it is too large to keep";
+    case E2BIG:
+        return "it holds too many files to keep";
+    case ENOSPC:
+        return "the job store has no room for a copy";
+    case ENOTEMPTY:
+        return "somebody else can change that directory, or one in it";
+    case EBUSY:
+        return "a file system is mounted in it";
+    case ENOTSUP:
+        return "it is a setting of the kernel";
+    case PB_WALK_UNSAFE:
+        return "it leads through a link that somebody else could have planted";
+    case ESTALE:
+        return "something else changed it at the same moment";
+    case ECHILD:
+        return "the helper that reads it failed or was stopped";
+    default:
+        return g_strerror(problem);
+    }
+}

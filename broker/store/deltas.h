@@ -1,0 +1,59 @@
+/* What a job has done to each file, worked out from the looks before and after its changes. Pure.
+ */
+#pragma once
+
+#include "store/inventory.h"
+
+typedef enum {
+    PB_FLAW_NONE,
+    PB_FLAW_LOST,  /* its step destroyed a content that was not kept, this or another */
+    PB_FLAW_MIXED, /* something else changed it between two of the job's changes */
+} PbFlaw;
+
+typedef struct {
+    char *path;
+    const char *named; /* what the plan called it, or a directory above it */
+    /* Who read `before`. Nobody else may put that back, since its reader could have made it up. */
+    const char *user;
+    uid_t uid;
+    PbImageItem *before; /* their own paths mean nothing */
+    PbImageItem *after;
+    PbFlaw flaw;
+    guint began; /* these two are on a clock that counts the looks */
+    guint ended;
+} PbDelta;
+
+/* A named path of which it is not known what became of it. */
+typedef struct {
+    const char *named;
+    int problem;
+} PbGap;
+
+typedef struct PbDeltas PbDeltas;
+
+PbDeltas *pb_deltas_new(void);
+void pb_deltas_free(PbDeltas *deltas);
+
+void pb_deltas_add(PbDeltas *deltas, PbInventory *look);
+void pb_deltas_add_gap(PbDeltas *deltas, const char *named, int problem);
+
+/* The looks before a change that have none after it, newest first. Free only the list. */
+GPtrArray *pb_deltas_list_open(const PbDeltas *deltas);
+guint pb_deltas_count_pairs(const PbDeltas *deltas);
+
+/* PbDelta: those that differ in the end, by path. Free only the list. */
+GPtrArray *pb_deltas_list(const PbDeltas *deltas);
+const GArray *pb_deltas_get_gaps(const PbDeltas *deltas);
+/* For each account that has something to put back, one of its PbDelta, in the order for doing so.
+ */
+GPtrArray *pb_deltas_list_accounts(const PbDeltas *deltas);
+
+/* Whether all that it shows has this one of the flags PB_IMAGE_SEEN_… or PB_IMAGE_READ_…. */
+gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag);
+/* Its path, quoted, for anybody to read: "a file in /named" where that is all that they could see.
+ */
+char *pb_delta_name_publicly(const PbDelta *delta);
+
+/* These go on from "since". */
+const char *pb_flaw_explain(PbFlaw flaw);
+const char *pb_gap_explain(int problem);
