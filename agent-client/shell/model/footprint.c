@@ -3,6 +3,7 @@
 #include "agent-client/shell/model/changes.h"
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/syntax/vocabulary.h"
+#include "plan/bound/catalogue-changes.h"
 
 #include <string.h>
 
@@ -11,41 +12,13 @@ enum {
     MAX_GUESSED_BYTES = 512, /* a longer argument of an unknown program is taken for data */
 };
 
-/* A command line, as getopt_long() reads it. */
 typedef struct {
     const PbScope *scope;
     const PbState *state;
-    GString *letters;
-    GPtrArray *operands;
-    const char *target; /* of -t */
-    GArray *changes;    /* kept back, since all operands are looked up before any is changed */
+    const PbCommandLine *line;
+    GPtrArray *operands; /* the line's */
+    GArray *changes;     /* kept back, since all operands are looked up before any is changed */
 } Reading;
-
-typedef struct {
-    const char *name;
-    const char *valued; /* the options that take a value */
-    void (*read)(Reading *reading);
-} FileProgram;
-
-static const char *const READERS[] = {
-    "basename", "cat",        "cmp",      "cut",         "df",    "diff",  "dirname", "du",
-    "echo",     "false",      "getent",   "grep",        "head",  "id",    "ls",      "printenv",
-    "printf",   "pwd",        "readlink", "realpath",    "seq",   "stat",  "tac",     "tail",
-    "test",     "tr",         "true",     "sha256sum",   "uname", "wc",    "which",   "whoami",
-    "arch",     "dpkg-query", "getconf",  "lsb_release", "nproc", "pidof", NULL,
-};
-
-/* They change files or the system, but move no directory, make no link and install no program. */
-static const char *const BYSTANDERS[] = {
-    "chgrp",     "chown",      "date",  "dmesg",   "free",     "groupadd", "hostname",
-    "ip",        "journalctl", "kill",  "killall", "modprobe", "pgrep",    "pkill",
-    "ps",        "service",    "sleep", "sort",    "ss",       "sync",     "sysctl",
-    "systemctl", "ufw",        "uniq",  "uptime",  NULL,
-};
-
-static const char *const PACKAGE_MANAGERS[] = {
-    "apt", "apt-cache", "apt-get", "aptitude", "dnf", "dpkg", "rpm", "yum", "zypper", NULL,
-};
 
 static const char *const WRAPPERS[] = {
     "env", "ionice", "nice", "nohup", "setsid", "stdbuf", "timeout", NULL,
@@ -53,7 +26,7 @@ static const char *const WRAPPERS[] = {
 
 static gboolean has(const Reading *reading, const char *letters)
 {
-    return strpbrk(reading->letters->str, letters) != NULL;
+    return pb_command_line_has(reading->line, letters);
 }
 
 static gboolean is_dots(const char *name)
@@ -123,11 +96,11 @@ static void note_arrival(Reading *reading, PbChangeKind kind, const char *path, 
 static void note_arrivals(Reading *reading, PbChangeKind kind, gboolean follows)
 {
     GPtrArray *sources = reading->operands;
-    const char *target = reading->target    ? reading->target
+    const char *target = reading->line->values['t'] ? reading->line->values['t']
                          : sources->len > 1 ? g_ptr_array_steal_index(sources, sources->len - 1)
                                             : ".";
     const gboolean inside =
-        !has(reading, "T") && (reading->target || sources->len > 1 ||
+        !has(reading, "T") && (reading->line->values['t'] || sources->len > 1 ||
                                (kind == PB_CHANGE_LINKS && g_str_has_suffix(target, "/")) ||
                                is_directory(reading, target, follows));
 
@@ -219,126 +192,45 @@ static void read_rmdir(Reading *reading)
     note_each(reading, PB_CHANGE_REMOVES);
 }
 
+static const PbChangesRow *find_row(const char *program)
+{
+    const char *slash = strrchr(program, '/');
+    const char *name = slash ? slash + 1 : program;
+
+    return pb_shell_names_program(program, name) ? pb_catalogue_find_changes(name) : NULL;
+}
+
 static void read_writer(Reading *reading)
 {
     note_each(reading, PB_CHANGE_WRITES);
 }
 
-static const FileProgram FILE_PROGRAMS[] = {
-    {"chmod", "", read_writer},
-    {"cp", "St", read_cp},
-    {"install", "gmoSt", read_install},
-    {"ln", "St", read_ln},
-    {"mkdir", "m", read_mkdir},
-    {"mv", "St", read_mv},
-    {"rm", "", read_rm},
-    {"rmdir", "", read_rmdir},
-    {"tee", "", read_writer},
-    {"touch", "drt", read_writer},
-    {"truncate", "rs", read_writer},
-    {"unlink", "", read_rm},
-};
+typedef void (*Reader)(Reading *reading);
 
-/* The short option for a long one, ' ' for one that does not matter here, or 0 if it is unknown. */
-static char shorten(const FileProgram *program, const char *option)
+/* NULL for a program whose operands do not tell all that it does to names and programs. */
+static Reader find_reader(const PbChangesRow *row)
 {
-    static const struct {
-        const char *name;
-        char letter;
-    } options[] = {
-        {"append", ' '},
-        {"archive", 'a'},
-        {"backup", 'b'},
-        {"directory", 'd'},
-        {"force", ' '},
-        {"group", 'g'},
-        {"mode", 'm'},
-        {"no-clobber", ' '},
-        {"no-dereference", 'P'},
-        {"no-preserve", ' '},
-        {"no-target-directory", 'T'},
-        {"owner", 'o'},
-        {"parents", 'p'},
-        {"preserve", ' '},
-        {"recursive", 'r'},
-        {"relative", ' '},
-        {"symbolic", 's'},
-        {"symbolic-link", 's'},
-        {"target-directory", 't'},
-        {"update", ' '},
-        {"verbose", ' '},
+    static const Reader READERS[PB_USAGE_OUTPUTS + 1] = {
+        [PB_USAGE_WRITES] = read_writer,    [PB_USAGE_MAKES] = read_mkdir,
+        [PB_USAGE_REMOVES] = read_rm,       [PB_USAGE_REMOVES_EMPTY] = read_rmdir,
+        [PB_USAGE_MARKS] = read_writer,     [PB_USAGE_COPIES] = read_cp,
+        [PB_USAGE_MOVES] = read_mv,         [PB_USAGE_LINKS] = read_ln,
+        [PB_USAGE_INSTALLS] = read_install,
     };
-    g_autofree char *name = g_strndup(option, strcspn(option, "="));
 
-    if (g_str_equal(name, "parents") && program->read == read_cp)
-        return 0;
-    if (g_str_equal(name, "no-dereference") && program->read == read_ln)
-        return 'n';
-    for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
-        if (g_str_equal(options[i].name, name))
-            return options[i].letter;
-    }
-    return 0;
-}
-
-/* Returns the last word that the option takes, or NULL if it is not understood. */
-static const char *const *read_option(Reading *reading, const FileProgram *program,
-                                      const char *const *word)
-{
-    const gboolean is_long = (*word)[1] == '-';
-    const char letter[] = {is_long ? shorten(program, *word + 2) : 0, '\0'};
-    const char *letters = is_long ? letter : *word + 1;
-    const gsize count = strcspn(letters, program->valued);
-    const char *value;
-
-    g_string_append_len(reading->letters, letters, (gssize)count);
-    if (!letters[count])
-        return *letters ? word : NULL;
-    value = is_long ? strchr(*word, '=') : letters[count + 1] ? letters + count : NULL;
-    value = value ? value + 1 : *++word;
-    if (letters[count] == 't' && strchr(program->valued, 'S'))
-        reading->target = value;
-    return value ? word : NULL;
-}
-
-static gboolean read_words(Reading *reading, const FileProgram *program, const char *const *words)
-{
-    gboolean options = TRUE;
-
-    for (; *words; words++) {
-        if (options && g_str_equal(*words, "--"))
-            options = FALSE;
-        else if (options && **words == '-' && (*words)[1])
-            words = read_option(reading, program, words);
-        else if (**words)
-            g_ptr_array_add(reading->operands, (gpointer)*words);
-        if (!words)
-            return FALSE;
-    }
-    return reading->operands->len <= MAX_OPERANDS;
-}
-
-static const FileProgram *find_file_program(const char *name)
-{
-    for (gsize i = 0; i < G_N_ELEMENTS(FILE_PROGRAMS); i++) {
-        if (pb_shell_names_program(name, FILE_PROGRAMS[i].name))
-            return &FILE_PROGRAMS[i];
-    }
-    return NULL;
+    return row && !row->is_bystander ? READERS[row->usage] : NULL;
 }
 
 static gboolean add_file_program(const PbScope *scope, const PbState *state,
                                  const char *const *argv)
 {
-    const FileProgram *program = find_file_program(argv[0]);
-    g_autoptr(GString) letters = g_string_new(NULL);
-    g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    const PbChangesRow *row = find_row(argv[0]);
+    g_autoptr(PbCommandLine) line = find_reader(row) ? pb_command_line_read(row, argv + 1) : NULL;
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(PbChange));
-    Reading reading = {scope, state, letters, operands, NULL, changes};
 
-    if (!program || !read_words(&reading, program, argv + 1))
+    if (!line || !line->is_understood || line->operands->len > MAX_OPERANDS)
         return FALSE;
-    program->read(&reading);
+    find_reader(row)(&(Reading){scope, state, line, line->operands, changes});
     pb_changes_add(scope, PB_CHANGE_ELSEWHERE, NULL, NULL);
     for (guint i = 0; i < changes->len; i++) {
         const PbChange *change = &g_array_index(changes, PbChange, i);
@@ -373,32 +265,36 @@ static void add_unknown(const PbScope *scope, const PbState *state, const char *
     pb_changes_add(scope, PB_CHANGE_UNKNOWN, NULL, NULL);
 }
 
+/* Returns FALSE for a program of which its name alone does not tell enough. */
+static gboolean add_by_name(const PbScope *scope, const PbChangesRow *row)
+{
+    if (row && row->is_bystander)
+        pb_changes_add(scope, PB_CHANGE_ELSEWHERE, NULL, NULL);
+    else if (row && row->usage == PB_USAGE_PACKAGES)
+        pb_changes_add(scope, PB_CHANGE_PACKAGES, NULL, NULL);
+    else
+        return row && row->usage == PB_USAGE_READS;
+    return TRUE;
+}
+
 gboolean pb_footprint_is_known(const char *program)
 {
-    return is_among(program, READERS) || is_among(program, BYSTANDERS) ||
-           is_among(program, PACKAGE_MANAGERS) || find_file_program(program);
+    const PbChangesRow *row = find_row(program);
+
+    return row && (row->is_bystander || row->usage == PB_USAGE_READS ||
+                   row->usage == PB_USAGE_PACKAGES || find_reader(row));
 }
 
 void pb_footprint_add_command(const PbScope *scope, const PbState *state, const char *const *argv)
 {
-    if (is_among(argv[0], READERS))
-        return;
-    if (is_among(argv[0], BYSTANDERS))
-        pb_changes_add(scope, PB_CHANGE_ELSEWHERE, NULL, NULL);
-    else if (is_among(argv[0], PACKAGE_MANAGERS))
-        pb_changes_add(scope, PB_CHANGE_PACKAGES, NULL, NULL);
-    else if (!add_file_program(scope, state, argv))
+    if (!add_by_name(scope, find_row(argv[0])) && !add_file_program(scope, state, argv))
         add_unknown(scope, state, argv);
 }
 
 void pb_footprint_add_template(const PbScope *scope, const char *program)
 {
-    if (!is_among(program, READERS))
-        pb_changes_add(scope,
-                       is_among(program, BYSTANDERS)         ? PB_CHANGE_ELSEWHERE
-                       : is_among(program, PACKAGE_MANAGERS) ? PB_CHANGE_PACKAGES
-                                                             : PB_CHANGE_UNKNOWN,
-                       NULL, NULL);
+    if (!add_by_name(scope, find_row(program)))
+        pb_changes_add(scope, PB_CHANGE_UNKNOWN, NULL, NULL);
 }
 
 void pb_footprint_add_write(const PbScope *scope, const PbState *state, const char *path)
