@@ -59,7 +59,8 @@ static gboolean open_reader(Reader *reader, GStrvBuilder *command, GError **erro
     return reader->process != NULL;
 }
 
-/* journalctl writes a value that is not plain text as a list of bytes. */
+/* journalctl writes a value that is not plain text as a list of bytes, and a field that comes
+ * several times as a list of its values. Those get a line each. */
 static void spell_out(JsonObject *fields, const char *name, JsonNode *value, gpointer record)
 {
     JsonArray *bytes = JSON_NODE_HOLDS_ARRAY(value) ? json_node_get_array(value) : NULL;
@@ -67,8 +68,13 @@ static void spell_out(JsonObject *fields, const char *name, JsonNode *value, gpo
     g_autofree char *valid = NULL;
 
     for (guint i = 0; bytes && i < json_array_get_length(bytes); i++) {
-        if (json_node_get_value_type(json_array_get_element(bytes, i)) == G_TYPE_INT64)
+        const GType type = json_node_get_value_type(json_array_get_element(bytes, i));
+
+        if (type == G_TYPE_INT64)
             g_string_append_c(text, (char)json_array_get_int_element(bytes, i));
+        else if (type == G_TYPE_STRING)
+            g_string_append_printf(text, "%s%s", i > 0 ? "\n" : "",
+                                   json_array_get_string_element(bytes, i));
     }
     valid = g_utf8_make_valid(text->str, (gssize)text->len);
     json_object_set_string_member(record, name, valid);

@@ -37,13 +37,17 @@ static void add_json_field(JsonObject *record, const char *field, JsonNode *node
     const char *value = json_node_get_string(node);
     g_autofree char *name = NULL;
     g_autoptr(JsonNode) list = NULL;
+    g_auto(GStrv) paths = NULL;
 
     if (!g_str_has_prefix(field, FIELD_PREFIX))
         return;
     name = g_ascii_strdown(field + strlen(FIELD_PREFIX), -1);
     list = g_str_equal(name, "argv") ? json_from_string(value, NULL) : NULL;
+    paths = g_str_equal(name, "changed") ? g_strsplit(value, "\n", -1) : NULL;
     if (list)
         pb_json_add_node(out, name, list);
+    else if (paths)
+        pb_json_add_strv(out, name, (const char *const *)paths);
     else if (g_strv_contains(NUMBERS, name))
         pb_json_add_int(out, name, g_ascii_strtoll(value, NULL, 10));
     else

@@ -17,9 +17,10 @@ static void print_row(const PbSnapshot *result)
     g_autofree char *status =
         pb_snapshot_has_ended(result) ? g_strdup_printf("%d", result->exit_code) : g_strdup("-");
     g_autofree char *created = pb_report_time(result->created, "%Y-%m-%d %H:%M");
-    const char *note = result->lacks_requester ? _("(waits for its requester) ")
-                       : result->is_later      ? _("(waits for a person) ")
-                                               : "";
+    const char *note = result->lacks_requester       ? _("(waits for its requester) ")
+                       : result->is_later            ? _("(waits for a person) ")
+                       : result->awaits_confirmation ? _("(waits to be confirmed) ")
+                                                     : "";
     g_autofree char *plan = g_strconcat(note, result->summary, NULL);
     g_autofree char *row = g_strdup_printf(ROW_FORMAT, result->job, result->state_name, status,
                                            created, result->requester, plan);

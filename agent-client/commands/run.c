@@ -17,12 +17,14 @@ int pb_command_run(int argc, char **argv)
     g_auto(PbOptions) options = {
         .summary = N_("Runs a request, one command, or shell syntax, in the current directory.\n"
                       "Exits with the plan's status; 124 if it timed out, 125 if it was refused."),
-        .examples = N_("  planctl run --root --reason 'new certificate' -- systemctl reload nginx\n"
-                       "  planctl run -u postgres -- psql -c 'select 1'\n"
-                       "  planctl run -c 'sudo journalctl -b | grep -i error > errors.txt'\n"
-                       "  planctl run --detach --root -- apt-get -y upgrade\n"
-                       "  planctl run --sandbox . --memory 256M -- make\n"
-                       "  planctl run --json plan.json\n"),
+        .examples =
+            N_("  planctl run --root --reason 'new certificate' -- systemctl reload nginx\n"
+               "  planctl run -u postgres -- psql -c 'select 1'\n"
+               "  planctl run -c 'sudo journalctl -b | grep -i error > errors.txt'\n"
+               "  planctl run --detach --root -- apt-get -y upgrade\n"
+               "  planctl run --sandbox . --memory 256M -- make\n"
+               "  planctl run --atomic -c 'sudo cp site /etc/nginx/conf.d && sudo nginx -t'\n"
+               "  planctl run --json plan.json\n"),
         .entries = entries,
         .has_json = TRUE,
     };

@@ -11,6 +11,7 @@
 static void add_heading(PbView *view, const PbSnapshot *result, const char *host)
 {
     g_autofree char *command = pb_report_awaited_command(result, host);
+    g_autofree char *confirm = pb_report_command("confirm", result->job, host);
     g_autofree char *created = pb_report_time(result->created, "%F %T");
 
     if (pb_snapshot_has_ended(result))
@@ -27,6 +28,10 @@ static void add_heading(PbView *view, const PbSnapshot *result, const char *host
     if (*result->grant && !result->is_grant)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Covered by grant %s, which %s gave"),
                          result->grant, result->granted_by);
+    if (result->awaits_confirmation)
+        pb_view_add_line(view, PB_STYLE_WARNING,
+                         _("Is rolled back in %d s, unless it is confirmed: %s"),
+                         (int)result->confirm_expires_in, confirm);
     if (result->lacks_requester)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("Goes on only when its requester runs: %s"),
                          command);
@@ -69,6 +74,11 @@ static void add_outcome(PbView *view, const PbSnapshot *result)
     pb_view_add_gap(view);
     for (gsize i = 0; problems[i]; i++)
         pb_view_add_line(view, PB_STYLE_WARNING, "%s", problems[i]);
+    for (gsize i = 0; result->changed[i]; i++) {
+        g_autofree char *path = pb_text_quote(result->changed[i]);
+
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Changed: %s"), path);
+    }
     pb_view_add_line(view, PB_STYLE_PLAIN, _("Output: %s on stdout, %s on stderr"), out, err);
 }
 

@@ -207,17 +207,42 @@ char *pb_broker_offer_grant(PbConnection *broker, const char *job, guint seconds
     return path ? g_path_get_basename(path) : NULL;
 }
 
-JsonObject *pb_broker_read_news(PbConnection *broker, guint milliseconds, GCancellable *cancellable,
-                                GError **error)
+static JsonObject *call_for_object(PbConnection *broker, const PbMethodCall *call, GError **error)
 {
-    const PbMethodCall call = {NULL, "Follow", g_variant_new("(u)", milliseconds), "(s)",
-                               cancellable};
-    g_autoptr(GVariant) reply = pb_connection_call(broker, &call, error);
+    g_autoptr(GVariant) reply = pb_connection_call(broker, call, error);
     const char *text = NULL;
 
     if (reply)
         g_variant_get(reply, "(&s)", &text);
     return text ? pb_json_parse_object(text, error) : NULL;
+}
+
+JsonObject *pb_broker_read_news(PbConnection *broker, guint milliseconds, GCancellable *cancellable,
+                                GError **error)
+{
+    return call_for_object(
+        broker,
+        &(PbMethodCall){NULL, "Follow", g_variant_new("(u)", milliseconds), "(s)", cancellable},
+        error);
+}
+
+JsonObject *pb_broker_read_changes(PbConnection *broker, const char *job, gboolean prompt,
+                                   GCancellable *cancellable, GError **error)
+{
+    return call_for_object(
+        broker, &(PbMethodCall){job, "Changes", g_variant_new("(b)", prompt), "(s)", cancellable},
+        error);
+}
+
+JsonObject *pb_broker_read_history(PbConnection *broker, const char *filter, GError **error)
+{
+    return call_for_object(
+        broker, &(PbMethodCall){NULL, "History", g_variant_new("(s)", filter), "(s)"}, error);
+}
+
+gboolean pb_broker_confirm(PbConnection *broker, const char *job, GError **error)
+{
+    return call_for_effect(broker, &(PbMethodCall){job, "Confirm", NULL, "()"}, error);
 }
 
 gboolean pb_broker_deny(PbConnection *broker, const char *job, const char *reason, GError **error)

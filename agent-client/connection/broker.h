@@ -28,6 +28,12 @@ GStrv pb_broker_list_jobs(PbConnection *broker, GError **error);
 /* The PbSnapshot of each grant in force, oldest first. */
 GPtrArray *pb_broker_read_grants(PbConnection *broker, GError **error);
 
+/* What those two methods give. With `prompt`, the first waits for a password. */
+JsonObject *pb_broker_read_changes(PbConnection *broker, const char *job, gboolean prompt,
+                                   GCancellable *cancellable, GError **error);
+JsonObject *pb_broker_read_history(PbConnection *broker, const char *filter, GError **error);
+gboolean pb_broker_confirm(PbConnection *broker, const char *job, GError **error);
+
 gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error);
 
 /* The same, and the steps get this signal if the broker can pass it on, and otherwise SIGTERM. */

@@ -17,6 +17,7 @@ enum {
 
 struct PbConnection {
     char *host;
+    gboolean is_unshared;
     GMutex lock;
     GDBusConnection *connection;
 };
@@ -27,6 +28,14 @@ PbConnection *pb_connection_new(const char *host)
 
     broker->host = g_strdup(host);
     g_mutex_init(&broker->lock);
+    return broker;
+}
+
+PbConnection *pb_connection_new_unshared(const char *host)
+{
+    PbConnection *broker = pb_connection_new(host);
+
+    broker->is_unshared = TRUE;
     return broker;
 }
 
@@ -85,7 +94,7 @@ static GDBusConnection *connect_to_bus(GError **error)
 }
 
 /* A host that answered a moment ago is worth some patience. */
-static GDBusConnection *reconnect(const char *host, GError **error)
+static GDBusConnection *reconnect(const char *host, gboolean unshared, GError **error)
 {
     const gint64 deadline = g_get_monotonic_time() + RECONNECT_MICROSECONDS;
 
@@ -93,7 +102,7 @@ static GDBusConnection *reconnect(const char *host, GError **error)
         GDBusConnection *connection;
 
         g_clear_error(error);
-        connection = pb_ssh_connect(host, error);
+        connection = pb_ssh_connect(host, unshared, error);
         /* A login that is refused stays refused, and trying on could get the caller locked out. */
         if (connection || pb_error_get_info(pb_error_get_code(*error))->retry == PB_RETRY_NO)
             return connection;
@@ -117,7 +126,8 @@ static GDBusConnection *get_connection(PbConnection *broker, GError **error)
     if (!broker->connection && !broker->host)
         broker->connection = connect_to_bus(&cause);
     else if (!broker->connection)
-        broker->connection = (lost ? reconnect : pb_ssh_connect)(broker->host, &cause);
+        broker->connection =
+            (lost ? reconnect : pb_ssh_connect)(broker->host, broker->is_unshared, &cause);
     connection = broker->connection ? g_object_ref(broker->connection) : NULL;
     g_mutex_unlock(&broker->lock);
     if (!connection)

@@ -14,6 +14,8 @@ typedef struct PbConnection PbConnection;
 
 /* `host` is NULL for this one. A pending job without an id ends with its PbConnection. */
 PbConnection *pb_connection_new(const char *host);
+/* The same over a login of its own, whatever connections ssh shares. */
+PbConnection *pb_connection_new_unshared(const char *host);
 PbConnection *pb_connection_ref(PbConnection *broker);
 void pb_connection_unref(PbConnection *broker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbConnection, pb_connection_unref)

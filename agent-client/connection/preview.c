@@ -31,6 +31,7 @@ PbPreview *pb_preview_parse(const char *json, GError **error)
 
     g_autoptr(GPtrArray) steps = pb_lookup_objects(object, "steps");
     g_autoptr(GPtrArray) files = pb_lookup_objects(object, "files");
+    g_autoptr(GPtrArray) restores = pb_lookup_objects(object, "restores");
     JsonObject *requester = pb_lookup_object(object, "requester");
     const PbPreview preview = {
         .json = object,
@@ -58,6 +59,7 @@ PbPreview *pb_preview_parse(const char *json, GError **error)
         read_actions(preview.actions, step,
                      (PbActionPreview){.step = (int)pb_lookup_int(step, "step", 0)});
     }
+    g_ptr_array_extend(files, restores, NULL, NULL);
     for (guint i = 0; i < files->len; i++)
         read_actions(preview.actions, files->pdata[i],
                      (PbActionPreview){.path = pb_lookup_string(files->pdata[i], "path")});

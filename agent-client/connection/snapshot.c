@@ -93,6 +93,20 @@ static void read_grant(PbSnapshot *snapshot)
     snapshot->is_in_force = snapshot->state == PB_JOB_RUNNING && snapshot->grant_expires_in > 0;
 }
 
+static void read_changes(PbSnapshot *snapshot)
+{
+    JsonObject *confirmation = pb_lookup_object(snapshot->json, "confirmation");
+    JsonObject *changes = pb_lookup_object(snapshot->json, "changes");
+
+    snapshot->needs_confirmation = confirmation != NULL;
+    snapshot->awaits_confirmation = *pb_lookup_string(confirmation, "command") != 0;
+    snapshot->confirm_expires_in = pb_lookup_int(confirmation, "expires_in", 0);
+    snapshot->changed = pb_lookup_strings(changes, "files");
+    snapshot->can_be_undone = *pb_lookup_string(changes, "undo") != 0;
+    snapshot->rolled_back = pb_lookup_is_true(changes, "rolled_back", FALSE);
+    snapshot->not_undone = pb_lookup_strings(changes, "problems");
+}
+
 PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
 {
     JsonObject *result = pb_json_parse_object(json, error);
@@ -120,6 +134,7 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
     read_question(&snapshot);
     read_decision(&snapshot);
     read_grant(&snapshot);
+    read_changes(&snapshot);
     for (guint i = 0; i < steps->len; i++)
         snapshot.steps[i] = read_step(steps->pdata[i]);
     for (guint i = 0; i < PB_STREAM_COUNT; i++)
@@ -134,6 +149,8 @@ void pb_snapshot_free(PbSnapshot *snapshot)
         g_free(snapshot->steps[i].failed_items);
     }
     g_free(snapshot->steps);
+    g_strfreev(snapshot->changed);
+    g_strfreev(snapshot->not_undone);
     json_object_unref(snapshot->json);
     g_free(snapshot);
 }

@@ -63,6 +63,14 @@ typedef struct {
     gboolean is_in_force;
     gint64 grant_expires_in;
 
+    gboolean needs_confirmation; /* now or later */
+    gboolean awaits_confirmation;
+    gint64 confirm_expires_in;
+    GStrv changed;
+    gboolean can_be_undone;
+    gboolean rolled_back;
+    GStrv not_undone; /* then: sentences on what stays */
+
     PbError error; /* why the broker ended it */
     const char *error_name;
     const char *error_message;

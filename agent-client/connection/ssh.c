@@ -39,13 +39,15 @@ static gboolean is_attended(void)
 }
 
 /* As scp does, this turns off what in a configuration is meant for logins. */
-static GStrv make_command(const char *host, gboolean terminal, const char *words)
+static GStrv make_command(const char *host, gboolean terminal, gboolean unshared, const char *words)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
 
     g_strv_builder_add_many(command, "ssh", terminal ? "-t" : "-T", "-oRemoteCommand=none",
                             "-oClearAllForwardings=yes", "-oPermitLocalCommand=no",
                             "-oServerAliveInterval=10", NULL);
+    if (unshared)
+        g_strv_builder_add(command, "-oControlPath=none");
     if (!is_attended())
         g_strv_builder_add(command, "-oBatchMode=yes");
     g_strv_builder_add_many(command, "--", host, "planctl", "relay", words, NULL);
@@ -61,10 +63,11 @@ static void outlast_interrupt(gpointer unused)
 }
 
 /* Takes `channel` over. */
-static GSubprocess *spawn_relay(const char *host, int channel, int complaints, GError **error)
+static GSubprocess *spawn_relay(const char *host, gboolean unshared, int channel, int complaints,
+                                GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
-    g_auto(GStrv) command = make_command(host, FALSE, NULL);
+    g_auto(GStrv) command = make_command(host, FALSE, unshared, NULL);
     g_autoptr(GError) cause = NULL;
     GSubprocess *ssh;
 
@@ -127,7 +130,7 @@ static GDBusConnection *connect_over(int channel, GError **error)
                   : NULL;
 }
 
-GDBusConnection *pb_ssh_connect(const char *host, GError **error)
+GDBusConnection *pb_ssh_connect(const char *host, gboolean unshared, GError **error)
 {
     pb_autofd int complaints = memfd_create("ssh", MFD_CLOEXEC);
     pb_autofd int channel = -1;
@@ -141,7 +144,7 @@ GDBusConnection *pb_ssh_connect(const char *host, GError **error)
         return NULL;
     }
     channel = ends[0];
-    ssh = spawn_relay(host, ends[1], complaints, error);
+    ssh = spawn_relay(host, unshared, ends[1], complaints, error);
     if (!ssh)
         return NULL;
     if (await_greeting(channel))
@@ -170,7 +173,7 @@ static char *pack_without_host(char **argv)
 int pb_ssh_exec(const char *host, char **argv, gboolean terminal, GError **error)
 {
     g_autofree char *words = pack_without_host(argv);
-    g_auto(GStrv) command = make_command(host, terminal, words);
+    g_auto(GStrv) command = make_command(host, terminal, FALSE, words);
     g_autoptr(GSubprocess) ssh = NULL;
 
     if (check_host(host, error))

@@ -5,7 +5,7 @@
 #include <gio/gio.h>
 
 /* A connection to the relay. ssh asks for a password only where a person is at the terminal. */
-GDBusConnection *pb_ssh_connect(const char *host, GError **error);
+GDBusConnection *pb_ssh_connect(const char *host, gboolean unshared, GError **error);
 
 /* Runs the command `argv` of planctl there, less its --host, and returns its exit status.
  * `error` is set only if ssh did not start. */

@@ -88,6 +88,14 @@ PbSnapshot *pb_access_find_job(PbAccess *access, const char *job, GError **error
     return NULL;
 }
 
+JsonObject *pb_access_read_changes(PbAccess *access, const char *job, GError **error)
+{
+    GCancellable *interrupted = pb_interrupt_catch();
+    G_GNUC_UNUSED g_autoptr(PbTtyAgent) agent = start_agent();
+
+    return pb_broker_read_changes(access->broker, job, TRUE, interrupted, error);
+}
+
 static gboolean fail_authentication(GError **error)
 {
     return pb_fail(error, PB_ERROR_ACCESS_DENIED,

@@ -15,6 +15,9 @@ gboolean pb_access_review(PbAccess *access, gboolean *granted, GError **error);
 /* Gives a job's result. A job that the caller does not see is looked for among other users'. */
 PbSnapshot *pb_access_find_job(PbAccess *access, const char *job, GError **error);
 
+/* A job's changes, with those that are private. */
+JsonObject *pb_access_read_changes(PbAccess *access, const char *job, GError **error);
+
 /* Opens a session, unless one is open. */
 gboolean pb_access_unlock(PbAccess *access, GError **error);
 

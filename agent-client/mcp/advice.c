@@ -73,7 +73,10 @@ static void describe_end(GString *out, const PbSnapshot *result)
         if (i < MAX_PROBLEMS || i + 1 == count)
             g_string_append_printf(out, "\n%s", problems[i]);
     }
-    describe_denial(out, result->error);
+    if (!result->rolled_back)
+        describe_denial(out, result->error);
+    if (result->can_be_undone)
+        g_string_append(out, "\nIt changed files: diff shows how, and undo puts them back.");
 }
 
 char *pb_mcp_describe_progress(const PbSnapshot *result, const char *host)
@@ -104,6 +107,12 @@ GString *pb_mcp_advise(const PbSnapshot *result, const char *host)
 
     if (result->question > 0)
         describe_pending(out, result, host);
+    else if (result->awaits_confirmation)
+        g_string_append_printf(
+            out,
+            " Its steps have run. Check that the change works, then call confirm with this job. "
+            "Otherwise it is rolled back in %d s, or when you cancel it.",
+            (int)result->confirm_expires_in);
     else if (result->is_in_force)
         g_string_append_printf(out,
                                " The grant is in force for %d s. Go on with execute; do not wait "

@@ -20,6 +20,7 @@ enum {
     MAX_STEPS_BYTES = 8 * 1024,
     MAX_PLAN_BYTES = 12 * 1024,
     MAX_CAUSE_BYTES = 400,
+    MAX_CHANGED_FILES = 10,
     MAX_CHARACTER_BYTES = 4,
 };
 
@@ -38,6 +39,26 @@ static void copy_members(JsonObject *to, JsonObject *from, const char *list)
         if (json_object_has_member(from, names[i]))
             json_object_set_member(to, names[i], json_object_dup_member(from, names[i]));
     }
+}
+
+void pb_mcp_copy_changes(JsonObject *to, JsonObject *from)
+{
+    JsonObject *changes = pb_lookup_object(from, "changes");
+    g_auto(GStrv) files = pb_lookup_strings(changes, "files");
+    const gint64 count = g_strv_length(files) + pb_lookup_int(changes, "files_left_out", 0);
+
+    if (!changes)
+        return;
+
+    JsonObject *brief = json_object_new();
+    JsonArray *listed = json_array_new();
+    for (guint i = 0; files[i] && i < MAX_CHANGED_FILES; i++)
+        json_array_add_string_element(listed, files[i]);
+    json_object_set_array_member(brief, "files", listed);
+    if (count > MAX_CHANGED_FILES)
+        json_object_set_int_member(brief, "files_left_out", count - MAX_CHANGED_FILES);
+    copy_members(brief, changes, "rolled_back");
+    json_object_set_object_member(to, "changes", brief);
 }
 
 static gboolean is_remarkable(JsonObject *step)
@@ -298,10 +319,14 @@ static void begin_job(PbMcpAnswer *answer, const PbSnapshot *result, const char 
     answer->structured = json_object_new();
     answer->is_error = pb_snapshot_has_ended(result) && result->state != PB_JOB_SUCCEEDED;
     copy_members(answer->structured, result->json,
-                 "job state exit_code digest authorized_by grant terms approval error stdout_bytes "
+                 "job state exit_code digest authorized_by grant terms approval confirmation error "
+                 "stdout_bytes "
                  "stderr_bytes");
+    pb_mcp_copy_changes(answer->structured, result->json);
     if (host)
         json_object_set_string_member(answer->structured, "host", host);
+    if (host && result->awaits_confirmation)
+        json_object_remove_member(pb_lookup_object(answer->structured, "confirmation"), "command");
     if (host && (result->asks || result->lacks_requester)) {
         g_autofree char *command = pb_report_awaited_command(result, host);
 
@@ -317,6 +342,7 @@ gboolean pb_mcp_answer_job(PbMcpAnswer *answer, PbConnection *broker, const PbSn
 
     begin_job(answer, result, pb_connection_get_host(broker));
     copy_steps(answer->structured, result->json);
+    bookmark->knows_confirmation = result->awaits_confirmation;
     if (result->is_later)
         bookmark->question = result->question;
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++) {

@@ -16,6 +16,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbMcpAnswer, pb_mcp_answer_clear)
 typedef struct {
     guint64 offsets[PB_STREAM_COUNT];
     guint question;
+    gboolean knows_confirmation; /* that the job waits for it */
 } PbMcpBookmark;
 
 /* Output as a terminal would show it, and of long output the start and the end. */
@@ -27,6 +28,9 @@ gboolean pb_mcp_answer_page(PbMcpAnswer *answer, PbConnection *broker, const PbS
                             PbStream stream, guint64 offset, GError **error);
 
 void pb_mcp_answer_preview(PbMcpAnswer *answer, const PbPreview *preview);
+
+/* The member "changes" of a result, with only its first files. */
+void pb_mcp_copy_changes(JsonObject *to, JsonObject *from);
 
 /* `results` are PbSnapshot. */
 void pb_mcp_answer_jobs(PbMcpAnswer *answer, const GPtrArray *results, guint total);

@@ -30,6 +30,7 @@ typedef struct {
 
 #define FOR(tool) (1U << PB_MCP_##tool)
 #define FOR_PLANS (FOR(EXECUTE) | FOR(CHECK))
+#define FOR_A_JOB (FOR(WAIT) | FOR(CANCEL_JOB) | FOR(DIFF) | FOR(UNDO) | FOR(CONFIRM))
 #define FIELD(member) offsetof(PbMcpArguments, member)
 
 static const Parameter parameters[] = {
@@ -43,7 +44,7 @@ static const Parameter parameters[] = {
      "alt{steps} (stops at the first success), each{steps}, pipe{stages}, finally{do,cleanup}, "
      "run-as{as:\"root\",do} or {as:\"user\",name,do}, chdir{dir,do}, "
      "write-file{path,text,mode?,if_exists?:\"replace\"}, edit-file{path,old,new}."},
-    {"reason", FOR_PLANS | FOR(GRANT), TYPE_STRING, FIELD(input.reason),
+    {"reason", FOR_PLANS | FOR(GRANT) | FOR(UNDO), TYPE_STRING, FIELD(input.reason),
      "One sentence for the approver: why."},
     {"id", FOR_PLANS, TYPE_STRING, FIELD(input.id),
      "Retry key: the same call with the same id joins the first job."},
@@ -52,6 +53,15 @@ static const Parameter parameters[] = {
      "Seconds until the job is killed. Default 3600.", 1, PB_MAX_TIMEOUT_SECONDS},
     {"allow_opaque", FOR_PLANS, TYPE_BOOLEAN, FIELD(input.allow_opaque),
      "Hand the parts of command that do not compile to a shell. Harder to get approved."},
+    {"atomic", FOR_PLANS, TYPE_BOOLEAN, FIELD(input.atomic),
+     "Put the changed files back if it fails. Use it to edit a configuration and then test it."},
+    {"keep", FOR_PLANS, TYPE_WORDS, FIELD(input.keep),
+     "Paths to save too, which a program other than tee, sed, cp, mv, rm and the like changes."},
+    {"after_undo", FOR_PLANS, TYPE_STRING, FIELD(input.after_undo),
+     "Shell syntax to run once they are back, such as a reload with sudo."},
+    {"confirm", FOR_PLANS, TYPE_INT, FIELD(input.confirm),
+     "Put them back unless you call confirm within these seconds. For sshd and firewalls.", 1,
+     PB_MAX_CONFIRM_SECONDS},
     {"allow_background", FOR_PLANS, TYPE_BOOLEAN, FIELD(input.allow_background),
      "Let processes outlive their step. Not needed for long commands."},
     {"sandbox", FOR_PLANS, TYPE_STRING, FIELD(input.sandbox),
@@ -70,13 +80,20 @@ static const Parameter parameters[] = {
      "Also cover shells, inline code and your own scripts. Harder to get approved."},
     {"allow_background", FOR(GRANT), TYPE_BOOLEAN, FIELD(input.allow_background),
      "Also cover steps whose processes outlive them."},
-    {"job", FOR(WAIT) | FOR(CANCEL_JOB), TYPE_STRING, FIELD(job), "The job's id, from execute."},
+    {"job", FOR_A_JOB, TYPE_STRING, FIELD(job), "The job's id, from execute."},
     {"offset", FOR(WAIT), TYPE_OFFSET, FIELD(offset),
      "Read one page of exact output from this byte, such as a part that was left out.", 0,
      G_MAXINT64},
     {"stream", FOR(WAIT), TYPE_STRING, FIELD(stream), "For offset: stdout (default) or stderr."},
-    {"wait_seconds", FOR(EXECUTE) | FOR(WAIT) | FOR(GRANT), TYPE_INT, FIELD(wait_seconds),
-     "Return after this long at most; the job goes on. Default 45.", 0, PB_MCP_MAX_WAIT_SECONDS},
+    {"wait_seconds", FOR(EXECUTE) | FOR(WAIT) | FOR(GRANT) | FOR(UNDO), TYPE_INT,
+     FIELD(wait_seconds), "Return after this long at most; the job goes on. Default 45.", 0,
+     PB_MCP_MAX_WAIT_SECONDS},
+    {"path", FOR(HISTORY), TYPE_STRING, FIELD(filter.path),
+     "Only jobs that changed this, or a file beneath it."},
+    {"user", FOR(HISTORY), TYPE_STRING, FIELD(filter.user), "Only this requester's jobs."},
+    {"since", FOR(HISTORY), TYPE_STRING, FIELD(filter.since),
+     "Such as \"3h\", \"today\" or a date."},
+    {"outcome", FOR(HISTORY), TYPE_STRING, FIELD(filter.state), "Such as \"failed,denied\"."},
     {"host", ~0U, TYPE_STRING, FIELD(host), "[user@]host to do this on, over SSH."},
 };
 
@@ -85,6 +102,9 @@ static const Parameter parameters[] = {
     "'state':{'type':'string'},'exit_code':{'type':'integer'},'stdout':{'type':'string'},"         \
     "'stderr':{'type':'string'},'steps':{'type':'array','items':{'type':'object'}},"               \
     "'approval':{'type':'object'},'error':{'type':'object'}}}"
+#define JOBS_SCHEMA                                                                                \
+    "{'type':'object','required':['jobs'],'properties':{'jobs':{'type':'array','items':{'type':'"  \
+    "object'}}}}"
 
 static const struct {
     const char *name;
@@ -119,14 +139,32 @@ static const struct {
          "Withdraw a pending job, kill a running one, or end a grant and its running jobs.", FALSE,
          JOB_SCHEMA},
     [PB_MCP_JOBS] = {"jobs", "List recent jobs with their states, newest first.", TRUE,
-                     "{'type':'object','required':['jobs'],'properties':{"
-                     "'jobs':{'type':'array','items':{'type':'object'}}}}"},
+                     JOBS_SCHEMA},
     [PB_MCP_GRANT] = {"grant",
                       "Ask a person once to let your commands run without further questions for a "
                       "time. Use it before work that takes many execute calls, with a reason that "
                       "names the work, and ask for no more than that needs. Every command is still "
                       "checked and recorded. Cancel its job when you are done.",
                       FALSE, JOB_SCHEMA},
+    [PB_MCP_DIFF] =
+        {"diff",
+         "Show what a job changed in files, with modes and owners. Private content is left out.",
+         TRUE,
+         "{'type':'object','required':['job','files'],'properties':{'job':{'type':'string'},"
+         "'files':{'type':'array','items':{'type':'object'}}}}"},
+    [PB_MCP_UNDO] = {"undo",
+                     "Put back the files that a job changed. It is a job of its own, which a "
+                     "person may be asked to approve. It changes nothing if a file has changed "
+                     "since, and reloads no service.",
+                     FALSE, JOB_SCHEMA},
+    [PB_MCP_CONFIRM] =
+        {"confirm",
+         "Let the changes of a job that was sent with confirm stay. Check first that they work.",
+         FALSE, JOB_SCHEMA},
+    [PB_MCP_HISTORY] =
+        {"history",
+         "Find recent jobs: who asked, who allowed it, how it ended, why, and which files changed.",
+         TRUE, JOBS_SCHEMA},
 };
 
 const char *pb_mcp_get_instructions(void)
@@ -157,7 +195,7 @@ static void add_parameter(GString *out, const Parameter *parameter)
 
 static gboolean needs_job(PbMcpTool tool)
 {
-    return tool == PB_MCP_WAIT || tool == PB_MCP_CANCEL_JOB;
+    return (FOR_A_JOB & (1U << tool)) != 0;
 }
 
 /* No oneOf and no $ref: some clients reject them. */
@@ -214,6 +252,7 @@ void pb_mcp_arguments_clear(PbMcpArguments *arguments)
     g_clear_pointer(&arguments->job, g_free);
     g_clear_pointer(&arguments->stream, g_free);
     g_clear_pointer(&arguments->users, g_strfreev);
+    pb_filter_clear(&arguments->filter);
 }
 
 static gboolean read_words(JsonNode *node, const char *pointer, GStrv *field, GError **error)

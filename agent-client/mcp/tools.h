@@ -2,6 +2,7 @@
  * checks. It does no I/O. */
 #pragma once
 
+#include "agent-client/request/filter.h"
 #include "agent-client/request/input.h"
 
 #include <json-glib/json-glib.h>
@@ -18,6 +19,10 @@ typedef enum {
     PB_MCP_CANCEL_JOB,
     PB_MCP_JOBS,
     PB_MCP_GRANT,
+    PB_MCP_DIFF,
+    PB_MCP_UNDO,
+    PB_MCP_CONFIRM,
+    PB_MCP_HISTORY,
 } PbMcpTool;
 
 /* Strings are NULL, and these two numbers -1, where not given. */
@@ -31,6 +36,7 @@ typedef struct {
     int wait_seconds;
     int seconds; /* these two for a grant; 0 where not given */
     GStrv users;
+    PbFilter filter;
 } PbMcpArguments;
 
 const char *pb_mcp_get_instructions(void);

@@ -3,9 +3,11 @@
 #include "agent-client/connection/follow.h"
 #include "agent-client/connection/submit.h"
 #include "agent-client/mcp/advice.h"
+#include "agent-client/mcp/changes.h"
 #include "agent-client/request/grant.h"
 #include "agent-client/request/prepare.h"
 #include "agent-client/request/retry.h"
+#include "agent-client/request/undo.h"
 #include "base/cancel.h"
 #include "base/text.h"
 
@@ -43,6 +45,7 @@ typedef struct {
     char *job;
     guint question; /* the last later one that the model was told of, or that this call has seen */
     gint64 noticed; /* when this call saw a new later question, or 0 */
+    gboolean knows_confirmation;
 } Task;
 
 PbMcpWorkshop *pb_mcp_workshop_new(const char *host)
@@ -123,7 +126,8 @@ static PbMcpBookmark access_bookmark(const Task *task, const PbMcpBookmark *upda
 
 static gboolean submits(const PbMcpArguments *arguments)
 {
-    return arguments->tool == PB_MCP_EXECUTE || arguments->tool == PB_MCP_GRANT;
+    return arguments->tool == PB_MCP_EXECUTE || arguments->tool == PB_MCP_GRANT ||
+           arguments->tool == PB_MCP_UNDO;
 }
 
 static gint64 find_deadline(const Task *task, const PbSnapshot *result)
@@ -165,6 +169,9 @@ static guint hear(const PbSnapshot *result, gpointer data)
     if (arguments->offset >= 0 &&
         result->streams[get_stream(arguments)].bytes > (guint64)arguments->offset)
         return PB_FOLLOW_STOP;
+    /* A second wait for the same confirmation is for its outcome. */
+    if (result->awaits_confirmation && !task->knows_confirmation)
+        return PB_FOLLOW_STOP;
     return left > 0 && !result->is_in_force ? (guint)left : PB_FOLLOW_STOP;
 }
 
@@ -193,8 +200,11 @@ static gboolean follow(Task *task, PbMcpAnswer *answer, GError **error)
     g_autoptr(PbSnapshot) result = NULL;
     PbMcpBookmark bookmark = {0};
 
-    if (arguments->tool != PB_MCP_EXECUTE)
+    if (arguments->tool != PB_MCP_EXECUTE) {
         task->question = access_bookmark(task, NULL).question;
+        task->knows_confirmation =
+            arguments->tool != PB_MCP_WAIT || access_bookmark(task, NULL).knows_confirmation;
+    }
     result = await_job(task, error);
 
     if (g_cancellable_is_cancelled(task->work->cancelled)) {
@@ -276,6 +286,36 @@ static gboolean cancel(Task *task, PbMcpAnswer *answer, GError **error)
     return TRUE;
 }
 
+static gboolean undo(Task *task, PbMcpAnswer *answer, GError **error)
+{
+    const PbInput *given = &task->work->arguments->input;
+    g_auto(PbInput) input = {.reason = g_strdup(given->reason),
+                             .label = g_strdup(given->label),
+                             .audience = PB_AUDIENCE_TOOL};
+
+    if (!pb_undo_prepare(task->broker, task->job, &input, error))
+        return FALSE;
+
+    g_autoptr(PbDraft) draft = pb_prepare_draft(task->broker, &input, error);
+    g_autoptr(PbPreview) preview =
+        draft ? pb_broker_check(task->broker, draft->request, error) : NULL;
+    g_clear_pointer(&task->job, g_free);
+    if (!preview)
+        return FALSE;
+    task->notes = pb_rows_to_warnings(preview->rows);
+    task->job = pb_submit_request(task->broker, draft->request, NULL, error);
+    return task->job && follow(task, answer, error);
+}
+
+/* The connection that is kept would outlive the very change that locks its user out. */
+static gboolean confirm(Task *task, PbMcpAnswer *answer, GError **error)
+{
+    g_autoptr(PbConnection) fresh =
+        pb_connection_new_unshared(pb_connection_get_host(task->broker));
+
+    return pb_broker_confirm(fresh, task->job, error) && follow(task, answer, error);
+}
+
 static gboolean list_jobs(Task *task, PbMcpAnswer *answer, GError **error)
 {
     g_auto(GStrv) jobs = pb_broker_list_jobs(task->broker, error);
@@ -306,6 +346,14 @@ static gboolean perform(Task *task, PbMcpAnswer *answer, GError **error)
         return cancel(task, answer, error);
     case PB_MCP_GRANT:
         return ask_for_grant(task, answer, error);
+    case PB_MCP_DIFF:
+        return pb_mcp_answer_diff(answer, task->broker, task->job, error);
+    case PB_MCP_UNDO:
+        return undo(task, answer, error);
+    case PB_MCP_CONFIRM:
+        return confirm(task, answer, error);
+    case PB_MCP_HISTORY:
+        return pb_mcp_answer_history(answer, task->broker, task->work->arguments->filter, error);
     case PB_MCP_JOBS:
         break;
     }
@@ -338,13 +386,14 @@ void pb_mcp_work(PbMcpWorkshop *workshop, const PbMcpWork *work, PbMcpAnswer *an
         g_autofree char *message = describe_error(&task, error);
 
         pb_mcp_answer_error(answer, message);
-        if (task.job && submits(arguments))
+        if (submits(arguments) && task.job && g_strcmp0(task.job, arguments->job) != 0)
             g_string_append_printf(
                 answer->summary, "\nJob %s may be running: call wait instead of sending it again.",
                 task.job);
     }
     for (gsize i = 0; task.notes && task.notes[i]; i++)
-        g_string_append_printf(answer->summary, "\nNote: %s.", task.notes[i]);
+        g_string_append_printf(answer->summary, "\nNote: %s%s", task.notes[i],
+                               g_str_has_suffix(task.notes[i], ".") ? "" : ".");
     g_strfreev(task.notes);
     g_free(task.job);
 }

@@ -20,6 +20,7 @@ static gboolean parse_number(const char *option, const char *value, gpointer dat
         {"--timeout", &input->timeout},
         {"--cpu", &input->cpu_percent},
         {"--tasks", &input->tasks},
+        {"--confirm", &input->confirm},
     };
     g_autofree char *excerpt = pb_text_excerpt(value);
     guint64 number;
@@ -54,6 +55,14 @@ static GOptionEntry *new_entries(PbInput *input, gboolean *root)
          N_("Pass standard input on to the plan"), NULL},
         {"no-ask", 0, 0, G_OPTION_ARG_NONE, &input->no_ask,
          N_("Fail rather than wait for a person"), NULL},
+        {"keep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->keep,
+         N_("Also save a copy of this file or directory"), N_("PATH")},
+        {"atomic", 0, 0, G_OPTION_ARG_NONE, &input->atomic,
+         N_("Put the kept files back unless the plan succeeds"), NULL},
+        {"after-undo", 0, 0, PB_OPTION_TEXT, &input->after_undo, N_("Then run this shell syntax"),
+         N_("SCRIPT")},
+        {"confirm", 0, 0, G_OPTION_ARG_CALLBACK, parse_number,
+         N_("Also put them back unless confirmed in time"), N_("SECONDS")},
         {"allow-background", 0, 0, G_OPTION_ARG_NONE, &input->allow_background,
          N_("Let processes outlive their step"), NULL},
         {"sandbox", 0, 0, PB_OPTION_TEXT, &input->sandbox,
@@ -132,7 +141,7 @@ static gboolean take_source(PbInput *input, char **files, char **command, GError
     if ((files[0] != NULL) + (command[0] != NULL) + (input->script != NULL) != 1)
         return pb_fail(error, PB_ERROR_INVALID_REQUEST,
                        _("give exactly one of FILE, \"-\", \"-- COMMAND\" and \"-c SCRIPT\""));
-    if (input->allow_opaque && !input->script)
+    if (input->allow_opaque && !input->script && !input->after_undo)
         return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("--allow-opaque goes with -c SCRIPT"));
     if (command[0])
         input->argv = g_strdupv(command);

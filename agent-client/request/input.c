@@ -26,6 +26,8 @@ void pb_input_clear(PbInput *input)
     g_free(input->fallback_id);
     g_free(input->sandbox);
     g_free(input->memory);
+    g_strfreev(input->keep);
+    g_free(input->after_undo);
     *input = (PbInput){0};
 }
 
@@ -63,6 +65,18 @@ static gboolean check_input(const PbInput *input, GError **error)
         if (!check_utf8(input->argv[i], error))
             return FALSE;
     }
+    for (gsize i = 0; input->keep && input->keep[i]; i++) {
+        if (!check_utf8(input->keep[i], error))
+            return FALSE;
+    }
+    if (input->after_undo && !input->atomic && !input->confirm)
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST, "%s",
+                       input->audience == PB_AUDIENCE_TOOL
+                           ? "after_undo needs atomic or confirm"
+                           : _("--after-undo needs --atomic or --confirm"));
+    if (input->sandbox && (input->keep || input->atomic || input->confirm))
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                       _("the broker keeps no copies in a sandbox, so it cannot put any back"));
     if ((input->cwd && !*input->cwd) || (input->sandbox && !*input->sandbox))
         return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("the name of a directory is empty"));
     if (input->network && !input->sandbox)
@@ -112,8 +126,8 @@ static JsonObject *plan_command(const PbInput *input, const char *cwd)
     return plan;
 }
 
-static JsonObject *plan_script(const PbInput *input, JsonObject *request, const char *cwd,
-                               const char *workspace, GError **error)
+static JsonObject *plan_script(const PbInput *input, const char *script, JsonObject *request,
+                               const char *cwd, const char *workspace, GError **error)
 {
     g_auto(GStrv) environment = g_get_environ();
     const PbShellOptions options = {
@@ -126,7 +140,7 @@ static JsonObject *plan_script(const PbInput *input, JsonObject *request, const 
         .audience = input->audience,
         .workspace = workspace,
     };
-    g_autoptr(JsonObject) compiled = pb_shell_compile(input->script, &options, error);
+    g_autoptr(JsonObject) compiled = pb_shell_compile(script, &options, error);
 
     if (!compiled)
         return NULL;
@@ -215,8 +229,33 @@ static JsonObject *make_plan(const PbInput *input, JsonObject *request, const ch
 {
     if (input->json)
         return json_object_ref(pb_lookup_object(request, "plan"));
-    return input->script ? plan_script(input, request, cwd, workspace, error)
+    return input->script ? plan_script(input, input->script, request, cwd, workspace, error)
                          : plan_command(input, cwd);
+}
+
+static gboolean wrap_in_keep(JsonObject **plan, const PbInput *input, JsonObject *request,
+                             const char *cwd, GError **error)
+{
+    JsonObject *after =
+        input->after_undo ? plan_script(input, input->after_undo, request, cwd, NULL, error) : NULL;
+
+    if (input->after_undo && !after) {
+        g_prefix_error(error,
+                       "%s: ", input->audience == PB_AUDIENCE_TOOL ? "after_undo" : "--after-undo");
+        return FALSE;
+    }
+    pb_tree_wrap(plan, "keep");
+    if (input->keep)
+        json_object_set_array_member(*plan, "paths", json_array_new());
+    for (gsize i = 0; input->keep && input->keep[i]; i++)
+        json_array_add_string_element(json_object_get_array_member(*plan, "paths"), input->keep[i]);
+    if (input->atomic)
+        json_object_set_boolean_member(*plan, "atomic", TRUE);
+    if (input->confirm)
+        json_object_set_int_member(*plan, "confirm", input->confirm);
+    if (after)
+        json_object_set_object_member(*plan, "after_undo", after);
+    return TRUE;
 }
 
 static PbDraft *finish_request(const PbInput *input, JsonObject *request, const char *cwd,
@@ -227,6 +266,11 @@ static PbDraft *finish_request(const PbInput *input, JsonObject *request, const 
 
     if (!plan)
         return NULL;
+    if ((input->keep || input->atomic || input->confirm) &&
+        !wrap_in_keep(&plan, input, request, cwd, error)) {
+        json_object_unref(plan);
+        return NULL;
+    }
     wrap_in_options(&plan, input, workspace);
     json_object_set_object_member(request, "plan", plan);
     set_place(request, cwd);

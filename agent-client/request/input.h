@@ -32,6 +32,11 @@ typedef struct {
     int cpu_percent;
     int tasks;
 
+    GStrv keep;
+    gboolean atomic;
+    char *after_undo; /* shell syntax */
+    int confirm;
+
     PbAudience audience;
 } PbInput;
 

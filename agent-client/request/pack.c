@@ -41,6 +41,10 @@ static const Field FIELDS[] = {
     {FIELD(memory, KIND_TEXT)},
     {FIELD(cpu_percent, KIND_NUMBER)},
     {FIELD(tasks, KIND_NUMBER)},
+    {FIELD(keep, KIND_WORDS)},
+    {FIELD(atomic, KIND_NUMBER)},
+    {FIELD(after_undo, KIND_TEXT)},
+    {FIELD(confirm, KIND_NUMBER)},
 };
 
 /* NULL for a field that is not set. */

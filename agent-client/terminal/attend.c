@@ -41,11 +41,14 @@ static guint hear(const PbSnapshot *snapshot, gpointer data)
 {
     Watch *watch = data;
     const gboolean runs = snapshot->state == PB_JOB_RUNNING;
+    const gboolean detaches = watch->flags & PB_ATTEND_DETACH;
     guint patience;
 
-    if (runs && (watch->flags & PB_ATTEND_DETACH))
+    if (runs && detaches && !snapshot->needs_confirmation)
         return PB_FOLLOW_STOP;
     patience = pb_questions_hear(&watch->questions, snapshot);
+    if (detaches && snapshot->awaits_confirmation)
+        return PB_FOLLOW_STOP;
     /* Input is read only now: until then the terminal may be asking for a password, and a plan that
      * is denied should consume nothing. */
     if (runs && watch->source)
@@ -87,9 +90,11 @@ static int report_end(const PbSnapshot *result)
 static int conclude(const Watch *watch, const PbSnapshot *result)
 {
     const gboolean detached =
-        (watch->flags & PB_ATTEND_DETACH) && (!pb_snapshot_has_ended(result) || result->authorized);
+        (watch->flags & PB_ATTEND_DETACH) &&
+        (!pb_snapshot_has_ended(result) || (result->authorized && !result->needs_confirmation));
 
-    if (detached && !pb_snapshot_has_ended(result) && result->may_ask_again) {
+    if (detached && !pb_snapshot_has_ended(result) && result->may_ask_again &&
+        !result->awaits_confirmation) {
         g_autofree char *command =
             pb_report_command("wait", watch->job, pb_connection_get_host(watch->broker));
 
@@ -101,6 +106,10 @@ static int conclude(const Watch *watch, const PbSnapshot *result)
         pb_report_json(result->json);
         return detached ? 0 : result->exit_code;
     }
+    if ((watch->flags & PB_ATTEND_UNDO) && result->state == PB_JOB_SUCCEEDED)
+        pb_say(result->changed[0] ? _("the files are back, by job %s")
+                                  : _("job %s found the files back already"),
+               result->job);
     if (!detached)
         return report_end(result);
     puts(watch->job);

@@ -7,8 +7,10 @@
 
 typedef enum {
     PB_ATTEND_LIVE = 0,
-    PB_ATTEND_JSON = 1 << 0,   /* print the result instead of the output */
-    PB_ATTEND_DETACH = 1 << 1, /* return once the job is approved, and print its id */
+    PB_ATTEND_JSON = 1 << 0, /* print the result instead of the output */
+    PB_ATTEND_DETACH =
+        1 << 1, /* return once the job is approved or waits to be confirmed, and print its id */
+    PB_ATTEND_UNDO = 1 << 2, /* it has no output, so say how it went */
 } PbAttendFlags;
 
 /* Prepares and runs `input`, says on standard error what went wrong, and returns the exit status.

@@ -74,6 +74,19 @@ static void turn_to(PbQuestions *questions, const PbSnapshot *snapshot)
     questions->announced = questions->offered = FALSE;
 }
 
+static void ask_to_confirm(PbQuestions *questions, const PbSnapshot *snapshot)
+{
+    g_autofree char *command = NULL;
+
+    if (!snapshot->awaits_confirmation || questions->asked_to_confirm)
+        return;
+    questions->asked_to_confirm = TRUE;
+    command =
+        pb_report_command("confirm", snapshot->job, pb_connection_get_host(questions->broker));
+    pb_say(_("job %s is rolled back in %d s, unless you check its work and run: %s"), snapshot->job,
+           (int)snapshot->confirm_expires_in, command);
+}
+
 guint pb_questions_hear(PbQuestions *questions, const PbSnapshot *snapshot)
 {
     guint patience;
@@ -82,6 +95,7 @@ guint pb_questions_hear(PbQuestions *questions, const PbSnapshot *snapshot)
         snapshot->lacks_requester != questions->lacks_requester)
         turn_to(questions, snapshot);
     questions->dialog = snapshot->dialog;
+    ask_to_confirm(questions, snapshot);
     patience = announce(questions, snapshot);
     if (snapshot->dialog == PB_DIALOG_NO_AGENT)
         offer_terminal(questions, snapshot);

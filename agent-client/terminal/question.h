@@ -19,6 +19,7 @@ typedef struct {
     gboolean announced;
     gboolean offered;
     PbTtyAgent *agent;
+    gboolean asked_to_confirm;
 } PbQuestions;
 
 /* For a PbFollower, with each snapshot of a job that has not ended. */

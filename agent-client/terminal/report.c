@@ -111,6 +111,14 @@ GStrv pb_report_problems(const PbSnapshot *result, PbAudience audience)
 
     for (guint i = 0; i < result->step_count; i++)
         add_step_problems(problems, &result->steps[i], audience);
+    if (result->rolled_back)
+        g_ptr_array_add(
+            problems, g_strdup_printf(result->changed[0]
+                                          ? _("job %s was rolled back, but not all of its files")
+                                          : _("job %s was rolled back: its files are as they were"),
+                                      result->job));
+    for (gsize i = 0; result->not_undone[i]; i++)
+        g_ptr_array_add(problems, g_strdup(result->not_undone[i]));
     if (result->error)
         g_ptr_array_add(problems, g_strdup_printf(_("job %s: %s: %s"), result->job,
                                                   result->error_name, result->error_message));

@@ -28,7 +28,8 @@ char *pb_report_command(const char *command, const char *job, const char *host);
 char *pb_report_awaited_command(const PbSnapshot *snapshot, const char *host);
 
 /* Sentences on what the plan's own output and exit status do not tell of an ended job: steps that
- * did not start, limits that were hit, items that failed, and why the broker ended it. */
+ * did not start, limits that were hit, items that failed, a rollback, and why the broker ended it.
+ */
 GStrv pb_report_problems(const PbSnapshot *result, PbAudience audience);
 
 /* Unix `seconds` as local time, in a format of g_date_time_format(). */

@@ -118,6 +118,10 @@ GStrv pb_rule_list_gaps(const PbPreview *preview)
                                                 "writes it"),
                                               path));
     }
+    if (json_object_has_member(preview->json, "restores"))
+        g_ptr_array_add(
+            gaps,
+            g_strdup(_("keeping and restoring files: a rule cannot see what would be put back")));
     if (computing && !may_cover_computing(computing))
         g_ptr_array_add(gaps, g_strdup(_("printing and values: a rule cannot see which file names "
                                          "they match")));

@@ -143,6 +143,21 @@ void pb_view_add_line(PbView *view, PbStyle style, const char *format, ...)
     add_wrapped(view, line, styles);
 }
 
+void pb_view_add_verbatim(PbView *view, PbStyle style, const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "\t", -1);
+    const gboolean is_styled = view->colour && style != PB_STYLE_PLAIN;
+    GString *line = g_string_new(is_styled ? ESCAPES[style] : "");
+
+    for (gsize i = 0; parts[i]; i++) {
+        g_autofree char *part = to_one_line(parts[i]);
+
+        g_string_append_printf(line, "%s%s", i > 0 ? "\t" : "", part);
+    }
+    g_string_append(line, is_styled ? ESCAPES[PB_STYLE_PLAIN] : "");
+    g_ptr_array_add(view->lines, g_string_free(line, FALSE));
+}
+
 void pb_view_add_gap(PbView *view)
 {
     g_ptr_array_add(view->lines, g_strdup(""));

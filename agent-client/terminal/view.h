@@ -26,6 +26,8 @@ void pb_view_free(PbView *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbView, pb_view_free)
 
 void pb_view_add_line(PbView *view, PbStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* One line that keeps its tabs and is not wrapped, for text on which no approval rests. */
+void pb_view_add_verbatim(PbView *view, PbStyle style, const char *text);
 void pb_view_add_gap(PbView *view);
 
 /* The requester's claims, the warnings, every row, and a line that sums it up. */

@@ -25,7 +25,7 @@ daemon_parts = declare_dependency(
 mcp_protocol = declare_dependency(
   link_with: static_library('mcp-protocol', objects: client_library.extract_objects(
     'mcp/protocol.c', 'mcp/screen.c', 'mcp/tools.c',
-    'request/directory.c', 'request/document.c', 'request/input.c',
+    'request/directory.c', 'request/document.c', 'request/filter.c', 'request/input.c',
   )),
   dependencies: [shell_compiler, common],
 )
