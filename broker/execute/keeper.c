@@ -138,8 +138,11 @@ static PbInventory *look(PbKeeper *keeper, const PbKeeping *keeping, guint pair,
 {
     g_autofree const char **named = g_new0(const char *, keeping->spots->len + 1);
     const PbLabel label = {pair, is_after, keeping->step, keeping->user, keeping->uid, named};
-    g_autoptr(GBytes) image = keeping->spots->len > 0 ? ask_helper(keeper, keeping) : NULL;
+    g_autoptr(GBytes) image = NULL;
 
+    /* Without the look after a change, that change could never be taken back. */
+    for (int tries = 1 + is_after; !image && keeping->spots->len > 0 && tries > 0; tries--)
+        image = ask_helper(keeper, keeping);
     for (guint i = 0; i < keeping->spots->len; i++)
         named[i] = keeping->named ? keeping->named[i] : ((PbSpot *)keeping->spots->pdata[i])->path;
 

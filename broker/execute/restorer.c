@@ -164,7 +164,7 @@ static gboolean is_same_inode(const PbImageHeader *one, const PbImageHeader *oth
 
 /* Of the names that one file had, the first is made and the others are linked to it. `firsts` has
  * those so far. */
-static const char *find_first_name(GHashTable *firsts, const PbDelta *delta)
+static const PbDelta *find_first_name(GHashTable *firsts, const PbDelta *delta)
 {
     const PbImageHeader *header = &delta->before->header;
     g_autofree char *key =
@@ -172,10 +172,20 @@ static const char *find_first_name(GHashTable *firsts, const PbDelta *delta)
     const PbDelta *first = g_hash_table_lookup(firsts, key);
 
     if (first)
-        return pb_state_is_untouched(first->before, delta->before) ? first->path : NULL;
+        return pb_state_is_untouched(first->before, delta->before) ? first : NULL;
     if (header->links > 1)
         g_hash_table_insert(firsts, g_steal_pointer(&key), (gpointer)delta);
     return NULL;
+}
+
+static gboolean needs_no_content(const Round *round, const PbDelta *delta)
+{
+    const PbImageItem *now = pb_inventory_find(round->present, delta->path);
+    const PbImageHeader *wanted = &delta->before->header;
+
+    return pb_state_has_same_content(now, delta->before) &&
+           (!S_ISREG(wanted->mode) || is_same_inode(&now->header, wanted) ||
+            !(wanted->flags & PB_IMAGE_CONTENT));
 }
 
 static gboolean write_order(const Round *round, FILE *orders, const PbDelta *delta,
@@ -184,10 +194,10 @@ static gboolean write_order(const Round *round, FILE *orders, const PbDelta *del
     const PbImageItem *now = pb_inventory_find(round->present, delta->path);
     PbImageItem wanted = *delta->before;
     const gboolean is_file = S_ISREG(wanted.header.mode);
-    const gboolean in_place = pb_state_has_same_content(now, &wanted) &&
-                              (!is_file || is_same_inode(&now->header, &wanted.header) ||
-                               !(wanted.header.flags & PB_IMAGE_CONTENT));
-    const char *first = is_file && !in_place ? find_first_name(firsts, delta) : NULL;
+    const PbDelta *twin = is_file ? find_first_name(firsts, delta) : NULL;
+    const gboolean in_place =
+        needs_no_content(round, delta) && (!twin || needs_no_content(round, twin));
+    const char *first = twin && !in_place ? twin->path : NULL;
     g_autoptr(GBytes) content =
         is_file && !in_place && !first ? pb_copies_read(round->source, &wanted) : NULL;
 
@@ -280,6 +290,15 @@ static void roll_back_account(PbKeeper *keeper, const PbDelta *sample, GPtrArray
     pb_keeper_close(keeper, round.present);
 }
 
+static void add_lost_links(GPtrArray *problems, const PbDelta *delta)
+{
+    g_autofree char *name = pb_delta_name_publicly(delta);
+
+    g_ptr_array_add(
+        problems,
+        g_strdup_printf("%s came back as a file of its own, without its other hard links", name));
+}
+
 void pb_restorer_roll_back(PbKeeper *keeper, GPtrArray *problems)
 {
     const PbDeltas *deltas = pb_copies_get_deltas(pb_keeper_get_copies(keeper));
@@ -291,6 +310,8 @@ void pb_restorer_roll_back(PbKeeper *keeper, GPtrArray *problems)
 
         if (delta->flaw)
             add_problem(problems, delta, pb_flaw_explain(delta->flaw));
+        else if (problems->len < MAX_PROBLEMS && pb_delta_loses_links(delta, all))
+            add_lost_links(problems, delta);
     }
     for (guint i = 0; i < accounts->len; i++)
         roll_back_account(keeper, accounts->pdata[i], problems);

@@ -200,23 +200,6 @@ static void add_caveat(GPtrArray *caveats, const char *part, char *name, const c
     g_free(name);
 }
 
-/* A file is put back in one move, which makes a new one of it. */
-static gboolean loses_links(const GPtrArray *deltas, const PbDelta *delta)
-{
-    const PbImageHeader *own = &delta->before->header;
-    guint names = 0;
-
-    if (!S_ISREG(own->mode) || own->links < 2 ||
-        pb_state_has_same_content(delta->before, delta->after))
-        return FALSE;
-    for (guint i = 0; i < deltas->len; i++) {
-        const PbImageHeader *other = &((const PbDelta *)deltas->pdata[i])->before->header;
-
-        names += other->inode == own->inode && other->device == own->device;
-    }
-    return names < own->links;
-}
-
 GPtrArray *pb_report_list_caveats(const PbCopies *copies)
 {
     const GArray *gaps = pb_deltas_get_gaps(pb_copies_get_deltas(copies));
@@ -234,8 +217,7 @@ GPtrArray *pb_report_list_caveats(const PbCopies *copies)
 
         if (delta->flaw)
             add_caveat(caveats, "", pb_delta_name_publicly(delta), pb_flaw_explain(delta->flaw));
-        else if (caveats->len <= MAX_FILE_CAVEATS &&
-                 pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL) && loses_links(deltas, delta))
+        else if (caveats->len <= MAX_FILE_CAVEATS && pb_delta_loses_links(delta, deltas))
             add_caveat(caveats, "the other hard links of ", pb_delta_name_publicly(delta),
                        "it comes back as a file of its own");
     }

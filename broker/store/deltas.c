@@ -272,6 +272,23 @@ gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag)
     return (!before->mode || (before->flags & flag)) && (!after->mode || (after->flags & flag));
 }
 
+gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas)
+{
+    const PbImageHeader *own = &delta->before->header;
+    guint names = 0;
+
+    if (!S_ISREG(own->mode) || own->links < 2 ||
+        !pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL) ||
+        pb_state_has_same_content(delta->before, delta->after))
+        return FALSE;
+    for (guint i = 0; i < deltas->len; i++) {
+        const PbImageHeader *other = &((const PbDelta *)deltas->pdata[i])->before->header;
+
+        names += other->inode == own->inode && other->device == own->device;
+    }
+    return names < own->links;
+}
+
 char *pb_delta_name_publicly(const PbDelta *delta)
 {
     const gboolean is_seen = pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL);

@@ -50,6 +50,9 @@ GPtrArray *pb_deltas_list_accounts(const PbDeltas *deltas);
 
 /* Whether all that it shows has this one of the flags PB_IMAGE_SEEN_… or PB_IMAGE_READ_…. */
 gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag);
+/* Whether anybody could tell that it had a name which none of `deltas` has. A file is put back in
+ * one move, which parts it from that name. */
+gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas);
 /* Its path, quoted, for anybody to read: "a file in /named" where that is all that they could see.
  */
 char *pb_delta_name_publicly(const PbDelta *delta);

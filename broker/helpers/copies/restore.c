@@ -60,12 +60,14 @@ static void remove_draft(const Repair *repair)
     errno = cause;
 }
 
+/* Mending one name of a file changes the time of its others. */
 static bool is_as_found(const PbImageHeader *found, const struct stat *st)
 {
     return st->st_dev == found->device && st->st_ino == found->inode &&
            (!S_ISREG(st->st_mode) ||
-            ((uint64_t)st->st_size == found->size && st->st_mtim.tv_sec == found->seconds &&
-             st->st_mtim.tv_nsec == found->nanoseconds));
+            ((uint64_t)st->st_size == found->size &&
+             (found->links > 1 || (st->st_mtim.tv_sec == found->seconds &&
+                                   st->st_mtim.tv_nsec == found->nanoseconds))));
 }
 
 static int check_name(const Repair *repair)
