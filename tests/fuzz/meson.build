@@ -1,6 +1,7 @@
 # NAME builds fuzz-NAME.c, which starts from corpus/NAME. Every build compiles the targets; only
 # tools/fuzz, which has clang, links them with libFuzzer.
 fuzz_targets = {
+  'image': [daemon_parts],
   'mcp': [mcp_protocol],
   'request': [unit_support],
   'shell': [shell_world],

@@ -2,8 +2,8 @@
  *
  * Runs the program, and holds it just before a system call while a shell runs the command, with
  * the program's pid as $1. WHEN is the call's name, or the count of calls since the program first
- * read its standard input or looked at descriptor 3. Exits as the program did, or with 99 if that
- * moment never came. */
+ * read or mapped its standard input or looked at descriptor 3. Exits as the program did, or with 99
+ * if that moment never came. */
 #include <err.h>
 #include <seccomp.h>
 #include <signal.h>
@@ -43,6 +43,7 @@ static bool is_the_moment(const char *when, pid_t program)
         call.op != PTRACE_SYSCALL_INFO_ENTRY)
         return false;
     if (counted > 0 || (call.entry.nr == SYS_read && call.entry.args[0] == STDIN_FILENO) ||
+        (call.entry.nr == SYS_mmap && call.entry.args[4] == STDIN_FILENO) ||
         (call.entry.nr == SYS_fcntl && call.entry.args[0] == 3))
         counted++;
     if (when[0] >= '1' && when[0] <= '9')

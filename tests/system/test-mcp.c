@@ -33,7 +33,8 @@ static void test_every_revision(void)
         pbt_assert_json(tools,
                         "{'tools':[{'name':'execute','annotations':{'readOnlyHint':false}},"
                         "{'name':'check','annotations':{'readOnlyHint':true}},"
-                        "{'name':'wait'},{'name':'cancel'},{'name':'jobs'},{'name':'grant'}]}");
+                        "{'name':'wait'},{'name':'cancel'},{'name':'jobs'},{'name':'grant'},"
+                        "{'name':'diff'},{'name':'undo'},{'name':'confirm'},{'name':'history'}]}");
         pbt_close_input(agent);
         g_assert_cmpint(pbt_finish(agent), ==, 0);
     }

@@ -16,7 +16,8 @@ unit_support = declare_dependency(
 daemon_parts = declare_dependency(
   link_with: static_library('daemon-parts', objects: broker_library.extract_objects(
     'config/config.c', 'job/phase.c', 'spawn/channel.c', 'spawn/escalator.c', 'store/entry.c',
-    'store/disk.c', 'store/output.c', 'store/record.c', 'store/store.c',
+    'store/disk.c', 'store/output.c', 'store/record.c', 'store/store.c', 'store/copies.c',
+    'store/deltas.c', 'store/inventory.c',
   )),
   dependencies: [plan, common],
 )
@@ -36,10 +37,12 @@ unit_tests = {
   'catalogue': {},
   'compile': {},
   'config': {'dependencies': [daemon_parts]},
+  'copies-file': {'dependencies': [daemon_parts]},
   'job-store': {'dependencies': [daemon_parts]},
   'dialog-text': {},
   'expressions': {},
   'filling': {},
+  'keep': {'dependencies': [mcp_protocol]},
   'layout': {},
   'opaque': {},
   'output': {'dependencies': [daemon_parts]},

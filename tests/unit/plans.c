@@ -4,6 +4,7 @@
 #include "plan/bound/inspection.h"
 #include "plan/bound/reach.h"
 #include "plan/bound/spots.h"
+#include "plan/bound/writes.h"
 #include "plan/show/render.h"
 #include "tests/system/harness-private.h"
 
@@ -55,6 +56,13 @@ static void find_program(const PbCompiledStep *step, PbProgram *program)
     program->path = g_steal_pointer(&path);
 }
 
+/* This machine has no file to compare with. */
+static void drop_diffs(const GPtrArray *effects)
+{
+    for (guint i = 0; i < effects->len; i++)
+        g_ptr_array_set_size(((PbEffects *)effects->pdata[i])->diffs, 0);
+}
+
 static PbFacts *gather_facts(const PbCompiled *compiled)
 {
     PbFacts *facts =
@@ -72,6 +80,9 @@ static PbFacts *gather_facts(const PbCompiled *compiled)
     pb_reach_trace(facts, compiled, "/usr/bin", look);
     pb_inspection_classify(facts, compiled, look_at_log);
     pb_spots_find(facts, compiled);
+    pb_writes_find(facts, compiled);
+    drop_diffs(facts->step_effects);
+    drop_diffs(facts->file_effects);
     return facts;
 }
 

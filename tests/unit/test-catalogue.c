@@ -1,4 +1,5 @@
 /* The catalogue's rows are well formed, their examples hold, and the manual prints them. */
+#include "plan/bound/catalogue-changes.h"
 #include "plan/bound/catalogue-inspect.h"
 #include "plan/bound/catalogue.h"
 #include "tests/unit/plans.h"
@@ -280,6 +281,40 @@ static void print_inspecting(GString *out, const PbInspectRow *row)
     g_string_append_c(out, '\n');
 }
 
+static void check_changes(const char *example)
+{
+    g_autofree char *line = g_strndup(example, (gsize)(strrchr(example, '>') - example));
+    g_autoptr(PbPlan) plan = pbt_plan_command("root", "/etc", line);
+    const PbEffects *effects = pb_plan_get_step(plan, 0)->effects;
+    g_autoptr(GString) found = g_string_new(">");
+
+    for (guint i = 0; i < effects->spots->len; i++) {
+        const PbSpot *spot = effects->spots->pdata[i];
+
+        g_string_append_printf(found, " %s%s", spot->path, spot->manner & PB_IMAGE_TREE ? "/" : "");
+    }
+    if (!g_str_equal(g_string_append(found, effects->is_whole ? "" : " ?")->str,
+                     strrchr(example, '>')))
+        COMPLAIN("\"%s\" gives %s", example, found->str);
+}
+
+static void test_every_example_of_changing_holds(void)
+{
+    for (const PbChangesRow *row = PB_CATALOGUE_CHANGES; row->names; row++) {
+        g_auto(GStrv) examples = g_strsplit(row->examples, "; ", -1);
+
+        for (gsize i = 0; examples[i]; i++)
+            check_changes(examples[i]);
+    }
+}
+
+static void print_changing(GString *out, const PbChangesRow *row)
+{
+    print_list(out, ".TP\n", row->names);
+    print_list(out, "\n", row->examples);
+    g_string_append_c(out, '\n');
+}
+
 static void test_the_manual_prints_the_table(void)
 {
     g_autofree char *source = g_test_build_filename(G_TEST_DIST, "../../data/man", PAGE, NULL);
@@ -296,6 +331,9 @@ static void test_the_manual_prints_the_table(void)
     g_string_append(expected, ".SH THE ROWS OF THE CLASS INSPECT\n");
     for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++)
         print_inspecting(expected, row);
+    g_string_append(expected, ".SH THE ROWS ON CHANGES\n");
+    for (const PbChangesRow *row = PB_CATALOGUE_CHANGES; row->names; row++)
+        print_changing(expected, row);
     if (!g_str_equal(page, g_string_append(expected, end)->str)) {
         g_assert_true(g_file_set_contents(mended, expected->str, -1, NULL));
         COMPLAIN("the manual's table is out of date; copy %s to data/man", mended);
@@ -311,6 +349,8 @@ int main(int argc, char **argv)
                     test_every_example_of_inspecting_holds);
     g_test_add_func("/catalogue/only-the-systems-own-plain-program-inspects",
                     test_only_the_systems_own_plain_program_inspects);
+    g_test_add_func("/catalogue/every-example-of-changing-holds",
+                    test_every_example_of_changing_holds);
     g_test_add_func("/catalogue/the-manual-prints-the-table", test_the_manual_prints_the_table);
     return g_test_run();
 }

@@ -204,7 +204,7 @@ static void test_schemas(void)
     g_autoptr(JsonObject) reply = pb_json_parse_object(text, NULL);
     g_autoptr(GPtrArray) tools = pb_lookup_objects(pb_lookup_object(reply, "result"), "tools");
 
-    g_assert_cmpuint(tools->len, ==, 6);
+    g_assert_cmpuint(tools->len, ==, 10);
     g_assert_null(strstr(text, "oneOf"));
     g_assert_null(strstr(text, "$ref"));
     for (guint i = 0; i < tools->len; i++) {

@@ -61,6 +61,8 @@ static const struct {
     {"if", {"'if':" PBT_RUN, "'then':" PBT_RUN}, {"'else':" PBT_RUN}},
     {"for", {"'name':'a'", "'words':['b']", DO}, {"'rounds':1"}},
     {"while", {"'while':" PBT_RUN, DO}, {"'rounds':1"}},
+    {"keep", {DO}, {"'paths':['a']", "'atomic':true", "'confirm':1", "'after_undo':" PBT_RUN}},
+    {"undo", {"'job':'a'"}},
 };
 
 /* The op with all its members, but `replacement` in place of the member `which`. */
@@ -97,7 +99,14 @@ static void assert_type_is_checked(gsize op, const char *member)
     }
 }
 
-#define AFTER_A_STEP "{'op':'seq','steps':[" PBT_RUN ",%s]}"
+/* After a step, since some ops are no plan by themselves; but a keep stands only at the top. */
+static void assert_node_is_valid(const char *node)
+{
+    if (g_str_has_prefix(node, "{'op':'keep'"))
+        pbt_plan_assert_valid("%s", node);
+    else
+        pbt_plan_assert_valid("{'op':'seq','steps':[" PBT_RUN ",%s]}", node);
+}
 
 static void test_each_op_takes_exactly_its_members(void)
 {
@@ -107,13 +116,13 @@ static void test_each_op_takes_exactly_its_members(void)
         g_autofree char *whole = spell(op, NULL, NULL);
         g_autofree char *more = spell(op, NULL, "'privileged':true");
 
-        pbt_plan_assert_valid(AFTER_A_STEP, whole);
+        assert_node_is_valid(whole);
         pbt_plan_assert_invalid("/plan/privileged: unknown member*", "{'plan':%s}", more);
         for (const char *const *member = OPS[op].needed; *member; member++) {
             g_autofree char *less = spell(op, *member, NULL);
 
             if (g_str_equal(*member, "'tasks':1"))
-                pbt_plan_assert_valid(AFTER_A_STEP, less);
+                assert_node_is_valid(less);
             else
                 pbt_plan_assert_invalid("/plan: *", "{'plan':%s}", less);
             assert_type_is_checked(op, *member);
@@ -121,7 +130,7 @@ static void test_each_op_takes_exactly_its_members(void)
         for (const char *const *member = OPS[op].optional; *member; member++) {
             g_autofree char *less = spell(op, *member, NULL);
 
-            pbt_plan_assert_valid(AFTER_A_STEP, less);
+            assert_node_is_valid(less);
             assert_type_is_checked(op, *member);
         }
     }

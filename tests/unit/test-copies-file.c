@@ -1,0 +1,146 @@
+/* The file of a job's saved copies.
+ *
+ * SAMPLE is what the daemon wrote, on x86-64, for "echo new | sudo tee app.conf; sudo
+ * mv box moved; sudo chmod 640 key; sudo kill -0 1". Every later release has to open it. */
+#include "base/error.h"
+#include "store/copies.h"
+#include "tests/unit/scratch.h"
+
+#include <string.h>
+
+#define SAMPLE "copies-format-1"
+
+static GBytes *read_sample(void)
+{
+    g_autofree char *path = g_test_build_filename(G_TEST_DIST, SAMPLE, NULL);
+    char *bytes = NULL;
+    gsize length = 0;
+
+    g_assert_true(g_file_get_contents(path, &bytes, &length, NULL));
+    return g_bytes_new_take(bytes, length);
+}
+
+static PbCopies *open_bytes(const char *scratch, const char *bytes, gsize length)
+{
+    g_autofree char *path = g_build_filename(scratch, "copies", NULL);
+
+    pbt_scratch_write(scratch, "copies", bytes, (gssize)length);
+    return pb_copies_open(path, NULL);
+}
+
+static char *describe(const PbCopies *copies)
+{
+    g_autoptr(GPtrArray) deltas = pb_deltas_list(pb_copies_get_deltas(copies));
+    GString *out = g_string_new(NULL);
+
+    for (guint i = 0; i < deltas->len; i++) {
+        const PbDelta *delta = deltas->pdata[i];
+        g_autoptr(GBytes) old = pb_copies_read(copies, delta->before);
+
+        g_string_append_printf(out, "%s %o %o %.*s;", strrchr(delta->path, '/'),
+                               delta->before->header.mode, delta->after->header.mode,
+                               old ? (int)g_bytes_get_size(old) : 0,
+                               old ? (const char *)g_bytes_get_data(old, NULL) : "");
+    }
+    return g_string_free(out, FALSE);
+}
+
+static void test_format_1_opens_whole(void)
+{
+    g_autoptr(PbtScratch) scratch = pbt_scratch_new();
+    g_autoptr(GBytes) sample = read_sample();
+    g_autoptr(PbCopies) copies =
+        open_bytes(scratch, g_bytes_get_data(sample, NULL), g_bytes_get_size(sample));
+    g_autofree char *described = describe(copies);
+    g_autofree char *deeds = g_variant_print(pb_copies_get_deeds(copies), FALSE);
+
+    g_assert_cmpstr(described, ==,
+                    "/app.conf 100644 100644 old\n;/box 40755 0 ;/file 100644 0 boxed\n;"
+                    "/key 100600 100640 ;/moved 0 40755 ;/file 0 100644 ;");
+    g_assert_cmpstr(deeds, ==, "[(5, '[ROOT] /usr/bin/kill -0 1')]");
+    g_assert_cmpuint(pb_copies_get_owner(copies), ==, 1000);
+    g_assert_true(pb_copies_are_closed(copies));
+}
+
+/* A power cut may leave a shorter file, or one that ends in zeros. */
+static void test_any_start_of_it_has_what_came_before(void)
+{
+    g_autoptr(PbtScratch) scratch = pbt_scratch_new();
+    g_autoptr(GBytes) sample = read_sample();
+    const gsize size = g_bytes_get_size(sample);
+    guint most_pairs = 0;
+
+    for (gsize length = 0; length < size - sizeof(guint64); length++) {
+        g_autofree char *bytes = memcpy(g_malloc0(size), g_bytes_get_data(sample, NULL), length);
+        g_autoptr(PbCopies) copies = open_bytes(scratch, bytes, length % 2 ? length : size);
+        const guint pairs = copies ? pb_deltas_count_pairs(pb_copies_get_deltas(copies)) : 0;
+        g_autofree char *described = copies ? describe(copies) : g_strdup("");
+
+        g_assert_true(!copies || !pb_copies_are_closed(copies));
+        g_assert_cmpuint(pairs + (length % 2), >=, most_pairs);
+        g_assert_true(pairs < 2 || g_str_has_prefix(described, "/app.conf 100644 100644 old\n;"));
+        most_pairs = MAX(most_pairs, pairs);
+    }
+    g_assert_cmpuint(most_pairs, ==, 3);
+}
+
+static PbInventory *make_look(guint pair, gboolean is_after, uid_t uid, guint32 flags,
+                              const char *content)
+{
+    const PbImageHeader header = {.flags = flags | PB_IMAGE_ROOT | (content ? PB_IMAGE_CONTENT : 0),
+                                  .mode = 0100600 + pair + is_after,
+                                  .size = 3,
+                                  .content_bytes = content ? strlen(content) : 0};
+    const PbLabel label = {
+        pair, is_after, 1, uid ? "postgres" : "root", uid, (const char *const[]){"/a", NULL}};
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&bytes, &length);
+
+    pb_image_write(out, &(PbImageItem){header, "/a", NULL, content});
+    pb_image_write(out, &(PbImageItem){0});
+    g_assert_cmpint(fclose(out), ==, 0);
+
+    g_autoptr(GBytes) image = g_bytes_new_take(bytes, length);
+    return pb_inventory_new(&label, image, NULL, NULL);
+}
+
+static void add_pair(PbDeltas *deltas, guint pair, uid_t uid, guint32 flags, const char *content)
+{
+    for (int is_after = 0; is_after <= 1; is_after++) {
+        g_autoptr(PbInventory) look = make_look(pair, is_after, uid, flags, content);
+
+        pb_deltas_add(deltas, look);
+    }
+}
+
+/* Another account can take over its helper, and describe any file as it likes. */
+static void test_one_account_cannot_speak_for_another(void)
+{
+    PbDeltas *planted = pb_deltas_new();
+    PbDeltas *exposed = pb_deltas_new();
+
+    add_pair(planted, 1, 0, PB_IMAGE_BARE, NULL);
+    add_pair(planted, 2, 999, 0, "bad");
+    g_autoptr(GPtrArray) first = pb_deltas_list(planted);
+    g_assert_cmpuint(((PbDelta *)first->pdata[0])->uid, ==, 0);
+    g_assert_false(((PbDelta *)first->pdata[0])->before->header.flags & PB_IMAGE_HASHED);
+
+    add_pair(exposed, 1, 0, 0, "key");
+    add_pair(exposed, 2, 999, PB_IMAGE_BARE | PB_IMAGE_READ_BY_ALL, NULL);
+    g_autoptr(GPtrArray) second = pb_deltas_list(exposed);
+    g_assert_false(((PbDelta *)second->pdata[0])->after->header.flags & PB_IMAGE_READ_BY_ALL);
+    pb_deltas_free(planted);
+    pb_deltas_free(exposed);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/copies-file/format-1-opens-whole", test_format_1_opens_whole);
+    g_test_add_func("/copies-file/any-start-of-it-has-what-came-before",
+                    test_any_start_of_it_has_what_came_before);
+    g_test_add_func("/copies-file/one-account-cannot-speak-for-another",
+                    test_one_account_cannot_speak_for_another);
+    return g_test_run();
+}
