@@ -21,6 +21,7 @@ BuildRequires:  pkgconfig(polkit-gobject-1) >= 121
 BuildRequires:  systemd-rpm-macros
 
 Requires:       dbus-common
+Requires:       diffutils
 Requires:       pam
 # polkit brings pkexec, so sudo is optional.
 Requires:       polkit >= 121

@@ -10,6 +10,9 @@ _planctl_value() {
     --host) _known_hosts_real -a -- "$cur" ;;
     -u | --user) mapfile -t COMPREPLY < <(compgen -u -- "$cur") ;;
     --cwd | --sandbox | -D | --directory) _filedir -d ;;
+    --keep | --path) _filedir ;;
+    --outcome) _planctl_offer succeeded failed denied cancelled timed-out interrupted ;;
+    --after-undo | --confirm) ;;
     --from) _planctl_offer sh sudo-proxy ;;
     -c | --command | --reason | --label | --id | --timeout | --memory | --cpu | --tasks | --since) ;;
     --for) _planctl_offer 10m 30m 1h 2h 8h ;;
@@ -43,7 +46,7 @@ _planctl() {
     *,-*) _planctl_offer "$(LC_ALL=C "$1" "$command" --help | grep -oE -- ' --[a-z][a-z-]*')" ;;
     run,* | check,* | convert,*) _filedir ;;
     sudo,*) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
-    show,* | wait,* | logs,* | cancel,* | approve,* | deny,* | audit,* | rule,*)
+    show,* | wait,* | logs,* | cancel,* | approve,* | deny,* | audit,* | rule,* | diff,* | undo,* | confirm,*)
         [[ $remote ]] || _planctl_offer "$("$1" jobs --quiet 2>/dev/null)"
         ;;
     esac

@@ -31,6 +31,10 @@ _planctl_input() {
     '--cwd=[run in this directory]:directory:_files -/' \
     '--stdin[pass standard input on to the plan]' \
     '--no-ask[fail rather than wait for a person]' \
+    '*--keep=[also save a copy of this]:path:_files' \
+    '--atomic[put the kept files back unless it succeeds]' \
+    '--after-undo=[then run this shell syntax]:script: ' \
+    '--confirm=[also put them back unless confirmed in time]:seconds: ' \
     '--allow-background[let processes outlive their step]' \
     '--sandbox=[run in a sandbox]:workspace:_files -/' \
     '--network[give the sandbox the network]' \
@@ -60,7 +64,18 @@ _planctl() {
   run) _planctl_input $common $json '--detach[print the id once approved, and return]' ;;
   check) _planctl_input $common $json ;;
   jobs) _arguments $common $json '(-q --quiet)'{-q,--quiet}'[print only the ids]' ;;
-  show | wait | cancel) _arguments $common $json $job ;;
+  show | wait | cancel | confirm) _arguments $common $json $job ;;
+  diff) _arguments $common $json '--private[also what you could not read]' $job ;;
+  undo)
+    _arguments $common $json '--check[only show what it would do]' \
+      '--reason=[tell the approver why]:text: ' '--no-ask[fail rather than wait for a person]' $job
+    ;;
+  history)
+    _arguments $common $json '--path=[only jobs that changed this]:path:_files' \
+      '(-u --user)'{-u,--user=}'[only the jobs of this requester]:user:_users' \
+      '--since=[begin here]:time: ' '--all[show the jobs of every user]' \
+      '--outcome=[only these]:state:(succeeded failed denied cancelled timed-out interrupted)'
+    ;;
   logs) _arguments $common '(-f --follow)'{-f,--follow}'[go on until the job has ended]' $job ;;
   approve) _arguments $common '--own[watch only your own plans]' $job ;;
   deny) _arguments $common '--reason=[tell the requester why]:sentence: ' $job ;;
