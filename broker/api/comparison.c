@@ -210,7 +210,7 @@ static void on_compared(gpointer data)
         comparison->keeper =
             pb_keeper_new(g_steal_pointer(&copies), comparison->entry,
                           pb_escalator_choose(config->escalator), config->copy_bytes);
-        pb_keeper_add_chore(comparison->keeper, settle, on_settled, comparison);
+        pb_keeper_add_chore(comparison->keeper, (PbChore){settle, on_settled, comparison});
     }
 }
 

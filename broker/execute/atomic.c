@@ -50,8 +50,8 @@ static void roll_back(PbTask *task)
 {
     const Rollback rollback = {task, g_ptr_array_new_with_free_func(g_free)};
 
-    pb_keeper_add_chore(task->run->setup.keeper, restore, on_restored,
-                        g_memdup2(&rollback, sizeof rollback));
+    pb_keeper_add_chore(task->run->setup.keeper,
+                        (PbChore){restore, on_restored, g_memdup2(&rollback, sizeof rollback)});
 }
 
 static void stand(PbTask *task)

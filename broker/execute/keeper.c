@@ -10,12 +10,6 @@ enum {
     RETRY_MILLISECONDS = 100,
 };
 
-typedef struct {
-    GSourceOnceFunc work;
-    GSourceOnceFunc done;
-    gpointer data;
-} Chore;
-
 struct PbKeeper {
     PbCopies *copies;
     PbCopier *copier;
@@ -23,7 +17,7 @@ struct PbKeeper {
     guint64 most_bytes;
     gboolean has_record; /* on the disk, without which a new daemon would remove the copies */
     GQueue chores;
-    Chore *current;
+    PbChore *current;
 };
 
 PbKeeper *pb_keeper_new(PbCopies *copies, const PbEntry *entry, PbEscalator escalator,
@@ -52,12 +46,12 @@ PbCopier *pb_keeper_get_copier(const PbKeeper *keeper)
 
 /* Chores */
 
-static void start_thread(gpointer keeper);
+static void start_thread(gpointer data);
 
 static void on_chore_done(gpointer data)
 {
     PbKeeper *keeper = data;
-    g_autofree Chore *chore = keeper->current;
+    g_autofree PbChore *chore = keeper->current;
 
     keeper->current = g_queue_pop_head(&keeper->chores);
     if (keeper->current)
@@ -74,18 +68,24 @@ static gpointer do_chore(gpointer data)
     return NULL;
 }
 
-static void start_thread(gpointer keeper)
+static void start_thread(gpointer data)
 {
+    PbKeeper *keeper = data;
     g_autoptr(GThread) thread = g_thread_try_new("keeper", do_chore, keeper, NULL);
 
-    if (!thread)
+    if (thread)
+        return;
+    if (!keeper->current->instead) {
         g_timeout_add_once(RETRY_MILLISECONDS, start_thread, keeper);
+        return;
+    }
+    keeper->current->instead(keeper->current->data);
+    g_timeout_add_once(0, on_chore_done, keeper);
 }
 
-void pb_keeper_add_chore(PbKeeper *keeper, GSourceOnceFunc work, GSourceOnceFunc done,
-                         gpointer data)
+void pb_keeper_add_chore(PbKeeper *keeper, PbChore model)
 {
-    Chore *chore = g_memdup2(&(Chore){work, done, data}, sizeof *chore);
+    PbChore *chore = g_memdup2(&model, sizeof model);
 
     if (keeper->current) {
         g_queue_push_tail(&keeper->chores, chore);

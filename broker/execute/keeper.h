@@ -16,9 +16,15 @@ PbKeeper *pb_keeper_new(PbCopies *copies, const PbEntry *entry, PbEscalator esca
 /* Only once no chore is left. */
 void pb_keeper_free(PbKeeper *keeper);
 
-/* `work` runs in a thread, and then `done` on the main loop. The last may free the keeper. */
-void pb_keeper_add_chore(PbKeeper *keeper, GSourceOnceFunc work, GSourceOnceFunc done,
-                         gpointer data);
+typedef struct {
+    GSourceOnceFunc work; /* in a thread */
+    GSourceOnceFunc done; /* then on the main loop; the last may free the keeper */
+    gpointer data;
+    /* On the main loop in place of `work`, if no thread can start. With NULL the chore waits. */
+    GSourceOnceFunc instead;
+} PbChore;
+
+void pb_keeper_add_chore(PbKeeper *keeper, PbChore model);
 
 /* The rest is for a chore, or for when there is none. */
 

@@ -8,12 +8,21 @@ typedef struct {
     PbKeptHandler go_on;
     void (*ended)(PbTask *task, const char *problem);
     char *problem;
+    gboolean lacks_thread;
 } Errand;
 
 static Errand *begin_errand(PbTask *task, Errand errand)
 {
     task->keeping = errand.keeping.cancellable = g_cancellable_new();
     return g_memdup2(&errand, sizeof errand);
+}
+
+static void give_up(gpointer data)
+{
+    Errand *errand = data;
+
+    errand->lacks_thread = TRUE;
+    errand->problem = g_strdup("the broker cannot start a thread; the system is short of tasks");
 }
 
 /* In a chore. */
@@ -29,9 +38,10 @@ static void on_copied(gpointer data)
 {
     g_autofree Errand *errand = data;
     g_autofree char *message = errand->problem;
+    const PbError code = errand->lacks_thread ? PB_ERROR_ESCALATOR_FAILED : PB_ERROR_COPY_FAILED;
 
     g_clear_object(&errand->task->keeping);
-    errand->go_on(errand->task, message ? &(PbFault){PB_ERROR_COPY_FAILED, message} : NULL);
+    errand->go_on(errand->task, message ? &(PbFault){code, message} : NULL);
 }
 
 void pb_keeping_begin(PbTask *task, PbKeptHandler go_on)
@@ -52,8 +62,9 @@ void pb_keeping_begin(PbTask *task, PbKeptHandler go_on)
     if (effects->spots->len == 0)
         go_on(task, NULL);
     else
-        pb_keeper_add_chore(task->run->setup.keeper, take_copies, on_copied,
-                            begin_errand(task, (Errand){task, keeping, go_on}));
+        pb_keeper_add_chore(task->run->setup.keeper,
+                            (PbChore){take_copies, on_copied,
+                                      begin_errand(task, (Errand){task, keeping, go_on}), give_up});
 }
 
 /* In a chore. */
@@ -77,6 +88,7 @@ static void on_undone(gpointer data)
 
 void pb_keeping_undo(PbTask *task, void (*ended)(PbTask *task, const char *problem))
 {
-    pb_keeper_add_chore(task->run->setup.keeper, undo, on_undone,
-                        begin_errand(task, (Errand){task, .ended = ended}));
+    pb_keeper_add_chore(
+        task->run->setup.keeper,
+        (PbChore){undo, on_undone, begin_errand(task, (Errand){task, .ended = ended}), give_up});
 }

@@ -108,7 +108,7 @@ static void close_look(gpointer data)
 void pb_task_look_again(PbTask *task, GSourceOnceFunc done)
 {
     if (task->before)
-        pb_keeper_add_chore(task->run->setup.keeper, close_look, done, task);
+        pb_keeper_add_chore(task->run->setup.keeper, (PbChore){close_look, done, task});
     else
         done(task);
 }

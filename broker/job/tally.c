@@ -225,7 +225,7 @@ void pb_tally_close(PbTally *tally, void (*done)(const char *changes, gpointer d
     }
     tally->done = done;
     tally->data = data;
-    pb_keeper_add_chore(tally->keeper, close_copies, on_closed, tally);
+    pb_keeper_add_chore(tally->keeper, (PbChore){close_copies, on_closed, tally, close_copies});
 }
 
 char *pb_tally_recover(const char *job)
