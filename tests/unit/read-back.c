@@ -516,8 +516,10 @@ static void assert_steps_read_back(const PbPlan *plan, const char *rendering)
             read_account(&reader);
     }
     for (guint i = 0; i < pb_plan_count_steps(plan); i++) {
+        const PbWork work = pb_plan_get_step(plan, i)->work;
+
         note(meant, "step", "%u", i + 1);
-        if (pb_plan_get_step(plan, i)->work < PB_WORK_READ)
+        if (work != PB_WORK_READ && work != PB_WORK_PRINT)
             describe_account(meant, pb_plan_get_step(plan, i)->account);
     }
     if (!g_string_equal(meant, said))

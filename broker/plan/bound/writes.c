@@ -165,7 +165,7 @@ static void visit_file(Search *search, const PbFlow *flow)
 
     if (flow->kind == PB_FLOW_REDIRECT && flow->node->streams != PB_STREAMS_STDERR &&
         flow->use == PB_USE_NONE && flow->loops == 0 && !file->context.workspace &&
-        append_output(search, pb_flow_child(flow, 0), &text))
+        flow->children->len > 0 && append_output(search, pb_flow_child(flow, 0), &text))
         add_diff(search, effects,
                  (PbDiff){(char *)file->path, text.bytes->str, file->mode == PB_FILE_APPEND,
                           text.sources},
