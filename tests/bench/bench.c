@@ -61,6 +61,11 @@ static void bench_one_command(void)
                             PBT_ARGV("systemd-run", "-q", "--pipe", "--wait", "true"), NULL, 1.0},
                            {"sudo true", PBT_ARGV("sudo", "true")},
                            {with_run0("run0 true"), PBT_ARGV("run0", "true")}));
+    pbt_measure("One command as root, with a saved copy of a small file", 101,
+                CONTENDERS({"planctl run --root -- touch",
+                            PBT_ARGV("planctl", "run", "--root", "--", "touch", "/etc/services")},
+                           {"planctl run --root -- true", ROOT_TRUE, NULL, 1.5},
+                           {"sudo touch", PBT_ARGV("sudo", "touch", "/etc/services")}));
     pbt_measure("One command as root, daemon not running", 41,
                 CONTENDERS({"planctl run --root -- true", ROOT_TRUE, pbt_daemon_stop},
                            {"pkexec true", PBT_ARGV("pkexec", "true"), NULL, 5}));
