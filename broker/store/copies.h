@@ -22,7 +22,7 @@ void pb_copies_free(PbCopies *copies);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbCopies, pb_copies_free)
 
 /* A PbContentKeeper. It refuses past the quota, or where the disk would lose its margin. */
-gboolean pb_copies_keep(const guint8 *hash, const char *bytes, gsize length, gpointer copies);
+gboolean pb_copies_keep(const guint8 *hash, const char *bytes, gsize length, gpointer data);
 /* Whether the disk's margin was the cause of a refusal since the last look. */
 gboolean pb_copies_lack_room(const PbCopies *copies);
 

@@ -94,7 +94,7 @@ static void test_keep_covers_what_any_program_does(void)
     make_tree();
     g_autofree char *files = fingerprint(PBT_SCRATCH);
     g_autoptr(JsonObject) result = run_there(
-        "--atomic", "--keep", "tree", "--keep", "key.gz", "--keep", KEY, "-c",
+        "--atomic", "--keep", "tree", "--keep", "key.gz", "--keep", (KEY), "-c",
         "sudo touch tree/a; sudo gzip key; sudo find tree -name 'b*' -delete; "
         "sudo perl -pi -e s/ELF/elf/ tree/sub/program; sudo git init -q tree/repository; false");
 

@@ -178,7 +178,7 @@ static void test_what_is_too_large_is_said_first(void)
         pbt_planctl("alice", "check", "--cwd", PBT_SCRATCH, "-c",
                     "sudo rm -r big many; sudo rm one; sudo rm two; sudo chmod 600 big");
     g_autoptr(PbtProcess) atomic =
-        pbt_planctl("alice", "run", "--atomic", "--root", "--", "rm", PBT_SCRATCH "/big");
+        pbt_planctl("alice", "run", "--atomic", "--root", "--", "rm", (PBT_SCRATCH "/big"));
     g_autoptr(JsonObject) unseen = run_there("--atomic", "-c", "sudo rm hidden/big");
 
     pbt_assert_contains(check->out,
@@ -246,8 +246,8 @@ static void test_a_store_that_fills_up_still_rolls_back(void)
     pbt_shell("root", "mount --mkdir -t tmpfs -o size=4M,mode=0700,uid=planbroker small " STORE);
     g_autoptr(JsonObject) result =
         run_there("--atomic", "--allow-opaque", "-c",
-                  "seq 5000 | sudo tee key && sudo perl -e 'open F, q(>" STORE
-                  "/filler); print F 1 x 5e6; exit 1'");
+                  ("seq 5000 | sudo tee key && sudo perl -e 'open F, q(>" STORE
+                   "/filler); print F 1 x 5e6; exit 1'"));
 
     pbt_assert_json(result, "{'state':'failed','changes':{'files':[],'rolled_back':true}}");
     assert_fingerprint(before);

@@ -65,9 +65,9 @@ static void test_each_filter_narrows_it(void)
     assert_listed("root", "cd", "--user", "bob");
     assert_listed("alice", "", "--user", "bob");
     assert_listed("root", "bc", "--outcome", "failed,denied");
-    assert_listed("root", "abd", "--path", PBT_SCRATCH "/dir/");
-    assert_listed("root", "b", "--path", PBT_SCRATCH "/dir/sub/file");
-    assert_listed("root", "a", "--path", PBT_SCRATCH "/dir", "--user", "alice", "--outcome",
+    assert_listed("root", "abd", "--path", (PBT_SCRATCH "/dir/"));
+    assert_listed("root", "b", "--path", (PBT_SCRATCH "/dir/sub/file"));
+    assert_listed("root", "a", "--path", (PBT_SCRATCH "/dir"), "--user", "alice", "--outcome",
                   "succeeded");
 
     g_autoptr(PbtProcess) all = pbt_start_on_terminal("admin", PLANCTL("history", "--all"));

@@ -6,8 +6,8 @@
 #define OLD "1\n2\n"
 #define NEW "new\n"
 #define SCRIPT                                                                                     \
-    "sudo install -m 600 -o bob /srv/test/source app.conf && sudo mv box moved && sudo ln -s a "   \
-    "link"
+    "sudo install -m 600 -o bob /srv/test/source app.conf && sudo mv box moved && sudo ln -s a b"
+#define FAILING PLANCTL("run", "--atomic", "--cwd", PBT_SCRATCH, "-c", (SCRIPT " && false"))
 
 static char *set_up(void)
 {
@@ -74,8 +74,7 @@ static void test_the_helper_dies_while_it_keeps(void)
     g_autofree char *before = set_up();
     int point = 1;
 
-    while (interrupt("look", 3, point++, "kill -KILL $1",
-                     PLANCTL("run", "--atomic", "--cwd", PBT_SCRATCH, "-c", SCRIPT " && false")))
+    while (interrupt("look", 3, point++, "kill -KILL $1", FAILING))
         assert_fingerprint(before);
     g_assert_cmpint(point, >, 50);
 }
@@ -86,8 +85,7 @@ static void test_the_daemon_dies_while_it_keeps(void)
     g_autofree char *before = set_up();
     int turn = 1;
 
-    while (interrupt("look", turn++, 1, "pkill -KILL -x planbrokerd",
-                     PLANCTL("run", "--atomic", "--cwd", PBT_SCRATCH, "-c", SCRIPT " && false"))) {
+    while (interrupt("look", turn++, 1, "pkill -KILL -x planbrokerd", FAILING)) {
         g_autofree char *job = newest_job("alice");
 
         assert_each_file_is_whole();
@@ -101,9 +99,7 @@ static void test_the_helper_dies_after_a_step(void)
 {
     g_autofree char *before = set_up();
 
-    g_assert_true(
-        interrupt("look", 2, 1, "kill -KILL $1",
-                  PLANCTL("run", "--atomic", "--cwd", PBT_SCRATCH, "-c", SCRIPT " && false")));
+    g_assert_true(interrupt("look", 2, 1, "kill -KILL $1", FAILING));
     assert_fingerprint(before);
 }
 

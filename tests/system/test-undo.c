@@ -30,8 +30,8 @@ static void test_what_the_catalogue_knows_is_taken_back(void)
         "sudo chmod -R go-rwx tree && sudo chown -h bob:bob tree/sub/program tree/broken key",
         "sudo setfacl -m u:alice:r key && sudo setfattr -x trusted.note tree/sub/binary",
         "sudo mkdir -p a/b/c && sudo touch a/b/c/d app.conf && sudo rmdir tree/empty",
-        "sudo rm -r tree/sub app.conf && sudo mkdir app.conf && sudo cp key app.conf && "
-        "sudo cp key tree/sub",
+        ("sudo rm -r tree/sub app.conf && sudo mkdir app.conf && sudo cp key app.conf && "
+         "sudo cp key tree/sub"),
         "sudo chmod 600 app.conf && sudo dd if=key of=app.conf && sudo chmod 640 app.conf",
         "sudo touch tree/a tree/hard",
         "sudo touch tree/a tree/hard && sudo rm tree/hard",
