@@ -95,8 +95,8 @@ static void test_keep_covers_what_any_program_does(void)
     g_autofree char *files = fingerprint(PBT_SCRATCH);
     g_autoptr(JsonObject) result = run_there(
         "--atomic", "--keep", "tree", "--keep", "key.gz", "--keep", (KEY), "-c",
-        "sudo touch tree/a; sudo gzip key; sudo find tree -name 'b*' -delete; "
-        "sudo perl -pi -e s/ELF/elf/ tree/sub/program; sudo git init -q tree/repository; false");
+        ("sudo touch tree/a; sudo gzip key; sudo find tree -name 'b*' -delete; "
+         "sudo perl -pi -e s/ELF/elf/ tree/sub/program; sudo git init -q tree/repository; false"));
 
     pbt_assert_json(result, "{'state':'failed','changes':{'files':[],'rolled_back':true}}");
     assert_fingerprint(files);
