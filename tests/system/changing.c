@@ -30,7 +30,7 @@ char *fingerprint(const char *directory)
         "cd %s; { find . ! -name gate-* \\( -type f -printf '%%p %%m %%u:%%g %%n %%T@\\n' -exec "
         "sha256sum {} + -o -printf '%%p %%y %%m %%u:%%g %%l\\n' \\)\n"
         "getfattr -RPh -d -m - -e hex . | paste -s | sed 's/# file/\\n/g; s/\\s*$//mg'\n"
-        "} | LC_ALL=C sort | cat -v",
+        "} | cat -v | LC_ALL=C sort",
         directory);
 }
 

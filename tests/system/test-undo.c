@@ -33,6 +33,7 @@ static void test_what_the_catalogue_knows_is_taken_back(void)
         ("sudo rm -r tree/sub app.conf && sudo mkdir app.conf && sudo cp key app.conf && "
          "sudo cp key tree/sub"),
         "sudo chmod 600 app.conf && sudo dd if=key of=app.conf && sudo chmod 640 app.conf",
+        "sudo ln -s loop loop; sudo ln -s key/a past; sudo touch loop loop/a past key; true",
         "sudo touch tree/a tree/hard",
         "sudo touch tree/a tree/hard && sudo rm tree/hard",
         "sudo touch tree/a tree/hard && sudo rm tree/a",
@@ -226,7 +227,7 @@ static void test_the_diff_has_modes_and_owners_and_suits_patch(void)
     pbt_allow_all();
     make_files();
     g_autofree char *job =
-        change("printf '\\tnew\\n' | sudo tee -a app.conf; sudo chown bob: app.conf; "
+        change("printf '\\tnew\\n' | sudo tee -a app.conf; sudo chown bob:bob app.conf; "
                "sudo ln -s key link; sudo cp /bin/true program");
     g_autoptr(PbtProcess) plain = pbt_planctl("alice", "diff", job);
     g_autoptr(PbtProcess) json = pbt_planctl("alice", "diff", "--json", job);

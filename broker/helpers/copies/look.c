@@ -227,6 +227,12 @@ static PbWalk begin_walk(void)
     return (PbWalk){.identity = geteuid(), .links = PB_LINKS_TRUSTED};
 }
 
+/* Whether a walk has failed as it would for the step. */
+static bool leads_nowhere(void)
+{
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
+}
+
 static int visit_referent(Look *look, const char *path, uint32_t flags)
 {
     PbWalk walk = begin_walk();
@@ -234,7 +240,7 @@ static int visit_referent(Look *look, const char *path, uint32_t flags)
     pb_autofd int directory = pb_walk_parent(&walk, path, name);
 
     if (directory < 0)
-        return errno == ENOENT ? 0 : -1;
+        return leads_nowhere() ? 0 : -1;
     /* A link can lead to "dir/" or to "..". */
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) {
         pb_fd_close(&directory);
@@ -260,7 +266,7 @@ static int visit_name(Look *look, char *path, uint32_t flags)
 
         *slash = '\0';
         pb_autofd int directory = pb_walk_path(&walk, path[0] ? path : "/");
-        if (directory < 0 ? errno == ENOENT || errno == ENOTDIR : !is_directory(directory))
+        if (directory < 0 ? leads_nowhere() : !is_directory(directory))
             continue;
         *slash = '/';
         if (directory < 0 || visit_root(look, &walk, directory, slash + 1, flags) < 0)
