@@ -228,7 +228,7 @@ static void test_the_diff_has_modes_and_owners_and_suits_patch(void)
     make_files();
     g_autofree char *job =
         change("printf '\\tnew\\n' | sudo tee -a app.conf; sudo chown bob:bob app.conf; "
-               "sudo ln -s key link; sudo cp /bin/true program");
+               "sudo ln -s key link; sudo cp /bin/sed program");
     g_autoptr(PbtProcess) plain = pbt_planctl("alice", "diff", job);
     g_autoptr(PbtProcess) json = pbt_planctl("alice", "diff", "--json", job);
     g_autoptr(JsonObject) changes = pbt_parse(json->out);
