@@ -1,9 +1,9 @@
 #include "common/exposure.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 #include "common/walk.h"
 
-#include <stdio.h>
 #include <sys/xattr.h>
 
 enum {
@@ -13,10 +13,9 @@ enum {
 
 static bool may_have_access_list(int fd)
 {
-    char path[sizeof "/proc/self/fd/-2147483648"];
+    char path[PB_FD_PATH_SIZE];
 
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    return getxattr(path, "system.posix_acl_access", NULL, 0) >= 0 ||
+    return getxattr(pb_fd_path(fd, path), "system.posix_acl_access", NULL, 0) >= 0 ||
            (errno != ENODATA && errno != EOPNOTSUPP);
 }
 
@@ -41,6 +40,5 @@ bool pb_exposure_reaches(const char *path, int directory, uid_t viewer)
     struct stat held;
 
     return named >= 0 && !walk.changeable && fstat(named, &found) == 0 &&
-           fstat(directory, &held) == 0 && found.st_dev == held.st_dev &&
-           found.st_ino == held.st_ino;
+           fstat(directory, &held) == 0 && pb_is_same_file(&found, &held);
 }

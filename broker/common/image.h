@@ -11,6 +11,7 @@
 
 enum {
     PB_IMAGE_MAX_FILES = 10000,         /* that one look finds beneath its paths */
+    PB_IMAGE_MAX_LEVELS = 64,           /* and how deep */
     PB_IMAGE_SPARE_BYTES = 8 * 1048576, /* what an image may take besides its contents */
 };
 

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/exposure.h"
+#include "common/open-file.h"
 #include "common/walk.h"
 #include "plan/language/compile.h"
 #include "spawn/diff.h"
@@ -9,10 +10,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
-
-enum {
-    MAX_LEVELS = 64,
-};
 
 typedef struct {
     PbImageFlags manner;
@@ -47,8 +44,8 @@ static GBytes *read_public(const char *path, PbWalk *walk)
         return NULL;
     walk->changeable |= pb_walk_others_can_change(fd, &st, 0);
 
-    g_autofree char *held = g_strdup_printf("/proc/self/fd/%d", fd);
-    pb_autofd int reader = open(held, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char held[PB_FD_PATH_SIZE];
+    pb_autofd int reader = open(pb_fd_path(fd, held), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     g_autofree char *bytes = g_malloc((gsize)st.st_size + 1);
     return read(reader, bytes, (gsize)st.st_size + 1) == st.st_size
                ? g_bytes_new_take(g_steal_pointer(&bytes), (gsize)st.st_size)
@@ -101,7 +98,7 @@ PbDiff *pb_glimpse_renew_diff(const PbDiff *diff)
 static int measure(const Measure *how, int parent, const char *name, gboolean changeable,
                    guint level);
 
-/* NOLINTBEGIN(misc-no-recursion): bounded by MAX_LEVELS */
+/* NOLINTBEGIN(misc-no-recursion): bounded by PB_IMAGE_MAX_LEVELS */
 static int measure_directory(const Measure *how, int fd, gboolean changeable, guint level)
 {
     DIR *directory = fdopendir(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -112,7 +109,7 @@ static int measure_directory(const Measure *how, int fd, gboolean changeable, gu
             continue;
         if (changeable)
             obstacle = ENOTEMPTY;
-        else if (level >= MAX_LEVELS || how->left->files == 0)
+        else if (level >= PB_IMAGE_MAX_LEVELS || how->left->files == 0)
             obstacle = E2BIG;
         else if (how->left->files--)
             obstacle = measure(how, fd, entry->d_name, FALSE, level + 1);

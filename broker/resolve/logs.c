@@ -1,6 +1,7 @@
 #include "resolve/logs.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 #include "common/walk.h"
 
 #include <errno.h>
@@ -28,12 +29,13 @@ static gboolean is_member(const PbAccount *account, gid_t group)
 static bool requester_can_change(int fd, const struct stat *st, const void *data)
 {
     const PbAccount *requester = data;
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    char path[PB_FD_PATH_SIZE];
 
     return S_ISDIR(st->st_mode) &&
            (st->st_uid == requester->uid || (st->st_mode & S_IWOTH) ||
-            ((st->st_mode & S_IWGRP) && (getxattr(path, "system.posix_acl_access", NULL, 0) >= 0 ||
-                                         is_member(requester, st->st_gid))));
+            ((st->st_mode & S_IWGRP) &&
+             (getxattr(pb_fd_path(fd, path), "system.posix_acl_access", NULL, 0) >= 0 ||
+              is_member(requester, st->st_gid))));
 }
 
 /* Returns 0 or an errno. `walk` then tells how far it came. */

@@ -1,6 +1,7 @@
 #include "helpers/copies/attributes.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 #include "helpers/files/publish.h"
 
 #include <linux/limits.h>

@@ -2,9 +2,9 @@
 
 #include "common/cleanup.h"
 #include "common/exposure.h"
+#include "common/open-file.h"
 #include "common/walk.h"
 #include "helpers/copies/attributes.h"
-#include "helpers/files/publish.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -13,7 +13,6 @@
 #include <sys/vfs.h>
 
 enum {
-    MAX_LEVELS = 64,
     SIGHT = PB_IMAGE_SEEN_BY_ALL | PB_IMAGE_SEEN_BY_REQUESTER,
 };
 
@@ -119,14 +118,14 @@ static int is_child(const struct dirent *entry)
 
 static int visit(Look *look, const Folder *folder, const char *name);
 
-/* NOLINTBEGIN(misc-no-recursion): bounded by MAX_LEVELS */
+/* NOLINTBEGIN(misc-no-recursion): bounded by PB_IMAGE_MAX_LEVELS */
 static int visit_child(Look *look, const Folder *folder, const char *name)
 {
     const size_t length = strlen(look->path);
 
     if (folder->changeable)
         return fail(ENOTEMPTY);
-    if (folder->level > MAX_LEVELS || look->files == 0)
+    if (folder->level > PB_IMAGE_MAX_LEVELS || look->files == 0)
         return fail(E2BIG);
     look->files--;
 

@@ -1,6 +1,7 @@
 #include "helpers/copies/restore.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 #include "common/walk.h"
 #include "helpers/copies/attributes.h"
 #include "helpers/files/publish.h"

@@ -1,6 +1,7 @@
 #include "helpers/files/publish.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -19,17 +20,6 @@
 static const char *const kept_attributes[] = {
     ACCESS_LIST, "system.nfs4_acl", "security.selinux", "security.SMACK64", "user.*",
 };
-
-bool pb_is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-const char *pb_fd_path(int fd, char buffer[PB_FD_PATH_SIZE])
-{
-    (void)snprintf(buffer, PB_FD_PATH_SIZE, "/proc/self/fd/%d", fd);
-    return buffer;
-}
 
 /* From here on the draft has a name to clean up, so a polite signal waits for the exit. */
 static int choose_name(PbNewFile *draft)

@@ -14,15 +14,6 @@ typedef struct {
     int fd;
 } PbNewFile;
 
-enum {
-    PB_FD_PATH_SIZE = 32,
-};
-
-bool pb_is_same_file(const struct stat *a, const struct stat *b);
-
-/* The name under /proc of an open file: the way to use an O_PATH descriptor or a nameless file. */
-const char *pb_fd_path(int fd, char buffer[PB_FD_PATH_SIZE]);
-
 /* Gives an open file an extended attribute, unless it has that very one. */
 int pb_set_attribute(int fd, const char *name, const char *value, size_t length);
 

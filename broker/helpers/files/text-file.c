@@ -1,6 +1,7 @@
 #include "helpers/files/text-file.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 #include "common/walk.h"
 #include "helpers/files/mismatch.h"
 #include "helpers/files/publish.h"

@@ -1,6 +1,7 @@
 #include "helpers/files/zip.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 #include "helpers/files/census.h"
 #include "helpers/files/item.h"
 #include "helpers/files/publish.h"

@@ -1,6 +1,7 @@
 #include "helpers/step/directory.h"
 
 #include "common/cleanup.h"
+#include "common/open-file.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,8 +18,7 @@ bool pb_directory_is_same(int one, int other)
     struct stat second;
 
     return fstatat(one, "", &first, AT_EMPTY_PATH) == 0 &&
-           fstatat(other, "", &second, AT_EMPTY_PATH) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+           fstatat(other, "", &second, AT_EMPTY_PATH) == 0 && pb_is_same_file(&first, &second);
 }
 
 bool pb_directory_is_here(const char *path)
@@ -33,13 +33,12 @@ bool pb_directory_is_here(const char *path)
  */
 static bool has_path(int directory, const char *path)
 {
-    char link[sizeof "/proc/self/fd/2147483647"];
+    char link[PB_FD_PATH_SIZE];
     char real[PATH_MAX + sizeof " (deleted)"] = "";
     struct stat st;
 
-    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", directory);
-    return readlink(link, real, sizeof real - 1) > 0 && fstat(directory, &st) == 0 &&
-           strncmp(real, path, strlen(path)) == 0 &&
+    return readlink(pb_fd_path(directory, link), real, sizeof real - 1) > 0 &&
+           fstat(directory, &st) == 0 && strncmp(real, path, strlen(path)) == 0 &&
            strcmp(real + strlen(path), st.st_nlink == 0 ? " (deleted)" : "") == 0;
 }
 
