@@ -37,14 +37,6 @@ static void history_free(History *history)
     g_free(history);
 }
 
-static gboolean read_words(const PbMembers *members, const char *name, const char ***words)
-{
-    JsonNode *json = json_object_get_member(members->object, name);
-    g_autofree char *pointer = pb_pointer_append("", name);
-
-    return !json || (*words = pb_read_words(json, pointer, PB_STRING_PATH, members->error));
-}
-
 static gboolean read_filter(History *history, GError **error)
 {
     PbMembers members;
@@ -54,8 +46,8 @@ static gboolean read_filter(History *history, GError **error)
     history->filter = pb_scan_json(text, strlen(text), error);
     if (!history->filter || !pb_members_open(&members, history->filter, "", error) ||
         !pb_members_expect(&members, "", "paths states user since limit") ||
-        !read_words(&members, "paths", &history->paths) ||
-        !read_words(&members, "states", &history->states))
+        !pb_members_get_words(&members, "paths", PB_STRING_PATH, &history->paths) ||
+        !pb_members_get_words(&members, "states", PB_STRING_PATH, &history->states))
         return FALSE;
     for (gsize i = 0; history->states && history->states[i]; i++) {
         if (!g_strv_contains(PB_JOB_STATE_NAMES, history->states[i]))

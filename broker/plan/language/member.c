@@ -169,6 +169,15 @@ gboolean pb_read_string(JsonNode *node, const char *pointer, const char *member,
     return pb_check_string(*value, pointer, member, kind, error);
 }
 
+gboolean pb_members_get_words(const PbMembers *members, const char *name, PbStringKind kind,
+                              const char ***words)
+{
+    JsonNode *json = json_object_get_member(members->object, name);
+    g_autofree char *pointer = pb_pointer_append(members->pointer, name);
+
+    return !json || (*words = pb_read_words(json, pointer, kind, members->error));
+}
+
 gboolean pb_members_get_name(const PbMembers *members, const char *name, const char **value)
 {
     return !pb_members_has(members, name) ||

@@ -39,6 +39,9 @@ gboolean pb_members_get_number(const PbMembers *members, const char *name, guint
                                guint64 most, guint64 *value);
 gboolean pb_members_get_choice(const PbMembers *members, const char *name,
                                const char *const *choices, guint *index);
+/* Free the array, not its strings. */
+gboolean pb_members_get_words(const PbMembers *members, const char *name, PbStringKind kind,
+                              const char ***words);
 
 /* Of a value, or of a block. */
 gboolean pb_members_get_name(const PbMembers *members, const char *name, const char **value);

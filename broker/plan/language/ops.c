@@ -324,16 +324,11 @@ static gboolean read_workspace(const PbMembers *members, PbNode *node)
 
 static gboolean read_kept_paths(const PbMembers *members, PbNode *node)
 {
-    g_autofree char *pointer = pb_pointer_append(members->pointer, "paths");
-    JsonNode *paths = json_object_get_member(members->object, "paths");
-
-    if (!paths)
-        return TRUE;
-    node->words = pb_read_words(paths, pointer, PB_STRING_PATH, members->error);
-    return node->words && (g_strv_length((char **)node->words) <= PB_MAX_KEPT_PATHS ||
-                           pb_refuse(members->error, pointer, NULL,
-                                     "has more than %d paths; name a directory that holds them",
-                                     PB_MAX_KEPT_PATHS));
+    if (!pb_members_get_words(members, "paths", PB_STRING_PATH, &node->words))
+        return FALSE;
+    return !node->words || g_strv_length((char **)node->words) <= PB_MAX_KEPT_PATHS ||
+           pb_refuse(members->error, members->pointer, "paths",
+                     "has more than %d paths; name a directory that holds them", PB_MAX_KEPT_PATHS);
 }
 
 static gboolean read_keep(const PbMembers *members, PbNode *node)

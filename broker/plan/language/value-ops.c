@@ -87,15 +87,10 @@ gboolean pb_op_read_rounds(const PbMembers *members, PbNode *node)
 
 static gboolean read_matches(const PbMembers *members, PbNode *node)
 {
-    g_autofree char *pointer = pb_pointer_append(members->pointer, "expect");
-    JsonNode *expected = json_object_get_member(members->object, "expect");
-
     node->use = PB_USE_OPEN;
     node->words = g_new0(const char *, 2);
     node->words[0] = PB_PLACEHOLDER;
-    if (expected)
-        node->expected = pb_read_words(expected, pointer, PB_STRING_TEXT, members->error);
-    return !expected || node->expected;
+    return pb_members_get_words(members, "expect", PB_STRING_TEXT, &node->expected);
 }
 
 gboolean pb_op_read_named_words(const PbMembers *members, PbNode *node)
