@@ -12,21 +12,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static gboolean open_all(PbConnection *broker, GError **error)
-{
-    gboolean granted = FALSE;
-
-    return pb_access_review(&(PbAccess){broker}, &granted, error) &&
-           (granted || pb_fail(error, PB_ERROR_ACCESS_DENIED,
-                               _("you were not authorized to see other users' jobs")));
-}
-
 static gboolean print_history(const PbOptions *options, const PbFilter *filter, gboolean all,
                               GError **error)
 {
     g_autoptr(PbConnection) broker = pb_connection_new(options->host);
     g_autofree char *wanted = pb_filter_write(filter, !options->host, error);
-    g_autoptr(JsonObject) history = wanted && (!all || open_all(broker, error))
+    g_autoptr(JsonObject) history = wanted && (!all || pb_access_require_review(broker, error))
                                         ? pb_broker_read_history(broker, wanted, error)
                                         : NULL;
     g_autoptr(PbView) view = pb_view_new_for_stdout();

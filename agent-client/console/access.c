@@ -66,6 +66,15 @@ gboolean pb_access_review(PbAccess *access, gboolean *granted, GError **error)
     return pb_broker_review(access->broker, granted, interrupted, error);
 }
 
+gboolean pb_access_require_review(PbConnection *broker, GError **error)
+{
+    gboolean granted = FALSE;
+
+    return pb_access_review(&(PbAccess){broker}, &granted, error) &&
+           (granted || pb_fail(error, PB_ERROR_ACCESS_DENIED,
+                               _("you were not authorized to see other users' jobs")));
+}
+
 PbSnapshot *pb_access_find_job(PbAccess *access, const char *job, GError **error)
 {
     PbConnection *broker = access->broker;

@@ -11,6 +11,8 @@ typedef struct {
 
 /* Asks to see other users' jobs, for as long as the connection and the daemon last. */
 gboolean pb_access_review(PbAccess *access, gboolean *granted, GError **error);
+/* The same, where a refusal is an error. */
+gboolean pb_access_require_review(PbConnection *broker, GError **error);
 
 /* Gives a job's result. A job that the caller does not see is looked for among other users'. */
 PbSnapshot *pb_access_find_job(PbAccess *access, const char *job, GError **error);

@@ -109,12 +109,7 @@ static void say_what_is_watched(const Watcher *watcher, gboolean has_keys)
 
 static gboolean authenticate(const Watcher *watcher, GError **error)
 {
-    gboolean granted = TRUE;
-
-    if (watcher->all && !pb_access_review(&(PbAccess){watcher->broker}, &granted, error))
-        return FALSE;
-    return granted || pb_fail(error, PB_ERROR_ACCESS_DENIED,
-                              _("you were not authorized to see other users' jobs"));
+    return !watcher->all || pb_access_require_review(watcher->broker, error);
 }
 
 /* Returns whether the daemon has gone since it began, so that it is worth beginning again. */
