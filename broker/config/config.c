@@ -15,7 +15,7 @@
 
 enum {
     MOST_COUNT = 1000000,
-    MOST_COPY_BYTES = 1024 * 1024 * 1024,
+    GIBIBYTE = 1024 * 1024 * 1024,
     MOST_SESSION_SECONDS = 8 * 3600,
 };
 
@@ -32,20 +32,24 @@ struct Key {
 
 static char *read_number(const Key *key, const char *value, PbConfig *config)
 {
-    guint64 *number = G_STRUCT_MEMBER_P(config, key->offset);
-    const gboolean is_size = key->most == MOST_BYTES || key->most == MOST_COPY_BYTES;
-
-    if ((is_size ? pb_text_parse_size(value, number)
-                 : g_ascii_string_to_unsigned(value, 10, 0, key->most, number, NULL)) &&
-        *number >= key->least && *number <= key->most)
+    if (g_ascii_string_to_unsigned(value, 10, key->least, key->most,
+                                   G_STRUCT_MEMBER_P(config, key->offset), NULL))
         return NULL;
-    if (key->most == MOST_COPY_BYTES)
-        return g_strdup("a size such as 64M, of at most 1G");
-    if (is_size)
-        return g_strdup_printf("a size such as 64M, of at least %" G_GUINT64_FORMAT " bytes",
-                               key->least);
     return g_strdup_printf("a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT,
                            key->least, key->most);
+}
+
+static char *read_size(const Key *key, const char *value, PbConfig *config)
+{
+    guint64 *bytes = G_STRUCT_MEMBER_P(config, key->offset);
+
+    if (pb_text_parse_size(value, bytes) && *bytes >= key->least && *bytes <= key->most)
+        return NULL;
+    if (key->most < MOST_BYTES)
+        return g_strdup_printf("a size such as 64M, of at most %" G_GUINT64_FORMAT "G",
+                               key->most / GIBIBYTE);
+    return g_strdup_printf("a size such as 64M, of at least %" G_GUINT64_FORMAT " bytes",
+                           key->least);
 }
 
 static char *read_escalator(const Key *key, const char *value, PbConfig *config)
@@ -120,6 +124,7 @@ static char *read_audit_text(const Key *key, const char *value, PbConfig *config
 }
 
 #define NUMBER(member) read_number, offsetof(PbConfig, member)
+#define SIZE(member) read_size, offsetof(PbConfig, member)
 
 static const Key KEYS[] = {
     {"Escalator", "auto", read_escalator},
@@ -136,14 +141,14 @@ static const Key KEYS[] = {
     {"MaxJobsPerUser", "64", NUMBER(jobs_per_user), 1, MOST_COUNT},
     {"MaxPendingPerUser", "8", NUMBER(pending_per_user), 1, MOST_COUNT},
     {"MaxJobs", "512", NUMBER(jobs), 1, MOST_COUNT},
-    {"MaxOutputBytes", "64M", NUMBER(output_bytes), 1024, MOST_BYTES},
-    {"MaxCopyBytes", "64M", NUMBER(copy_bytes), 0, MOST_COPY_BYTES},
+    {"MaxOutputBytes", "64M", SIZE(output_bytes), 1024, MOST_BYTES},
+    {"MaxCopyBytes", "64M", SIZE(copy_bytes), 0, GIBIBYTE},
     {"KeepSeconds", "86400", NUMBER(keep_seconds), 1, G_MAXINT32},
     {"MaxKeptJobsPerUser", "1000", NUMBER(kept_jobs_per_user), 1, MOST_COUNT},
     {"MaxKeptIdsPerUser", "10000", NUMBER(kept_ids_per_user), 1, MOST_COUNT},
-    {"MaxKeptBytesPerUser", "1G", NUMBER(kept_bytes_per_user), 65536, MOST_BYTES},
-    {"MaxAuditBytesPerMinute", "4M", NUMBER(audit_bytes_per_minute), 1024, MOST_BYTES},
-    {"SandboxMemory", "2G", NUMBER(sandbox_limits.memory), 0, MOST_BYTES},
+    {"MaxKeptBytesPerUser", "1G", SIZE(kept_bytes_per_user), 65536, MOST_BYTES},
+    {"MaxAuditBytesPerMinute", "4M", SIZE(audit_bytes_per_minute), 1024, MOST_BYTES},
+    {"SandboxMemory", "2G", SIZE(sandbox_limits.memory), 0, MOST_BYTES},
     {"SandboxTasks", "512", NUMBER(sandbox_limits.tasks), 0, MOST_COUNT},
     {"SandboxCpuPercent", "0", NUMBER(sandbox_limits.cpu_percent), 0, MOST_COUNT},
 };
