@@ -320,8 +320,7 @@ static void begin_job(PbMcpAnswer *answer, const PbSnapshot *result, const char 
     answer->is_error = pb_snapshot_has_ended(result) && result->state != PB_JOB_SUCCEEDED;
     copy_members(answer->structured, result->json,
                  "job state exit_code digest authorized_by grant terms approval confirmation error "
-                 "stdout_bytes "
-                 "stderr_bytes");
+                 "stdout_bytes stderr_bytes");
     pb_mcp_copy_changes(answer->structured, result->json);
     if (host)
         json_object_set_string_member(answer->structured, "host", host);

@@ -119,7 +119,7 @@ static void compare(gpointer data)
     Comparison *comparison = data;
     const char *job = pb_call_get_job(comparison->call);
     g_autofree char *path = pb_store_locate_copies(job);
-    g_autoptr(PbCopies) copies = pb_copies_open(path, NULL);
+    g_autoptr(PbCopies) copies = pb_copies_open(path);
 
     if (copies && !pb_copies_are_closed(copies) && comparison->may_settle) {
         comparison->unsettled = g_steal_pointer(&copies);

@@ -380,7 +380,7 @@ char *pb_restorer_undo(PbKeeper *keeper, const PbPlan *plan, const PbStep *step,
                        GCancellable *cancellable)
 {
     g_autofree char *path = pb_store_locate_copies(step->node->name);
-    g_autoptr(PbCopies) source = pb_copies_open(path, NULL);
+    g_autoptr(PbCopies) source = pb_copies_open(path);
 
     if (!source || !pb_copies_are_closed(source))
         return g_strdup_printf("the copies of job %s are no longer kept", step->node->name);

@@ -40,18 +40,13 @@ void pb_tally_note_step(PbTally *tally, const PbStep *step)
         add_deed(tally->deeds, step->number, pb_render_step_briefly(step));
 }
 
-static void note_file(PbTally *tally, const PbFile *file, guint step)
-{
-    g_autofree char *path = file->effects->is_whole ? NULL : pb_text_excerpt(file->path);
-
-    if (path)
-        add_deed(tally->deeds, step, g_strconcat("its output to ", path, NULL));
-}
-
 void pb_tally_note_file(PbTally *tally, const PbFile *file)
 {
-    if (tally)
-        note_file(tally, file, file->flow->first_step + 1);
+    if (!tally || file->effects->is_whole)
+        return;
+
+    g_autofree char *path = pb_text_excerpt(file->path);
+    add_deed(tally->deeds, file->flow->first_step + 1, g_strconcat("its output to ", path, NULL));
 }
 
 static gboolean pack_deed(gpointer step, gpointer line, gpointer builder)
@@ -231,7 +226,7 @@ void pb_tally_close(PbTally *tally, void (*done)(const char *changes, gpointer d
 char *pb_tally_recover(const char *job)
 {
     g_autofree char *path = pb_store_locate_copies(job);
-    g_autoptr(PbCopies) copies = pb_copies_open(path, NULL);
+    g_autoptr(PbCopies) copies = pb_copies_open(path);
 
     return copies ? summarize(copies, job, NULL) : NULL;
 }

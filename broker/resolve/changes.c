@@ -154,7 +154,7 @@ static gboolean resolve_undo(Forecast *forecast, const PbFacts *facts, const PbC
     const PbNode *node = step->node;
     PbEffects *effects = facts->step_effects->pdata[index];
     g_autofree char *path = pb_store_locate_copies(node->name);
-    g_autoptr(PbCopies) copies = pb_copies_open(path, NULL);
+    g_autoptr(PbCopies) copies = pb_copies_open(path);
 
     if (++forecast->undos > MAX_UNDO_STEPS)
         return pb_refuse(error, node->pointer, NULL, "a plan has at most %d undo steps; split it",

@@ -22,8 +22,8 @@ gboolean pb_report_may_see(const PbReporter *reporter, const PbDelta *delta);
 /* Whether there is anything about it that they may not know. */
 gboolean pb_report_withholds(const PbReporter *reporter, const PbDelta *delta);
 
-/* For a file that the viewer may see: "mode 0644 to 0600", and the like. `hunks` gets its diff, or
- * NULL. */
+/* For a file that the viewer may see: "created: file root:root 0644", and the like. `hunks` gets
+ * its diff, or NULL. */
 char *pb_report_describe(PbReporter *reporter, const PbDelta *delta, char **hunks);
 
 /* Writes the member `name` about a state that the viewer may see, unless there was no such file. */

@@ -1,6 +1,5 @@
 #include "store/copies.h"
 
-#include "base/error.h"
 #include "common/cleanup.h"
 #include "store/disk.h"
 
@@ -269,20 +268,18 @@ static gboolean load_frame(PbCopies *copies, const Frame *frame, off_t offset)
 }
 
 /* What a power cut left of a frame does not count, and the next one takes its place. */
-PbCopies *pb_copies_open(const char *path, GError **error)
+PbCopies *pb_copies_open(const char *path)
 {
     g_autoptr(PbCopies) copies =
         pb_copies_new(path, (uid_t)-1, 0, g_variant_new_parsed("@" PB_DEEDS_TYPE " []"));
-    struct stat st = {0};
+    struct stat st;
     Frame frame;
 
     copies->fd = open(path, O_RDWR | O_CLOEXEC);
     if (copies->fd < 0 && errno == EROFS)
         copies->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (copies->fd < 0 ? errno != ENOENT : fstat(copies->fd, &st) < 0) {
-        pb_fail_errno(error, "read the saved copies");
+    if (copies->fd < 0 || fstat(copies->fd, &st) < 0)
         return NULL;
-    }
     while (!copies->is_closed &&
            pread(copies->fd, &frame, sizeof frame, copies->end) == sizeof frame) {
         const off_t offset = copies->end + (off_t)sizeof frame;
@@ -291,10 +288,7 @@ PbCopies *pb_copies_open(const char *path, GError **error)
             break;
         copies->end = offset + frame.length;
     }
-    if (copies->end > 0)
-        return g_steal_pointer(&copies);
-    pb_fail(error, PB_ERROR_NOT_FOUND, "there are no saved copies");
-    return NULL;
+    return copies->end > 0 ? g_steal_pointer(&copies) : NULL;
 }
 
 PbDeltas *pb_copies_get_deltas(const PbCopies *copies)

@@ -16,8 +16,8 @@ typedef struct PbCopies PbCopies;
 /* The file is made with the first look. `deeds` are all those of the plan, and may be floating.
  * Contents may take `most_bytes`, and the looks as much again. */
 PbCopies *pb_copies_new(const char *path, uid_t owner, guint64 most_bytes, GVariant *deeds);
-/* Fails with NotFound where there is no such file. It keeps no more contents. */
-PbCopies *pb_copies_open(const char *path, GError **error);
+/* NULL where there is no such file, or it cannot be read. It keeps no more contents. */
+PbCopies *pb_copies_open(const char *path);
 void pb_copies_free(PbCopies *copies);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbCopies, pb_copies_free)
 

@@ -64,7 +64,7 @@ void pb_deltas_free(PbDeltas *deltas)
     g_free(deltas);
 }
 
-void pb_deltas_add_gap(PbDeltas *deltas, const char *named, int problem)
+static void add_gap(PbDeltas *deltas, const char *named, int problem)
 {
     const PbGap gap = {g_string_chunk_insert_const(deltas->strings, named), problem};
 
@@ -181,7 +181,7 @@ void pb_deltas_add(PbDeltas *deltas, PbInventory *look)
     deltas->pairs = MAX(deltas->pairs, label->pair);
     for (guint i = 0; label->named[i]; i++) {
         if (pb_inventory_get_problem(look, i))
-            pb_deltas_add_gap(deltas, label->named[i], pb_inventory_get_problem(look, i));
+            add_gap(deltas, label->named[i], pb_inventory_get_problem(look, i));
     }
     if (!label->is_after) {
         g_queue_push_head(

@@ -35,7 +35,6 @@ PbDeltas *pb_deltas_new(void);
 void pb_deltas_free(PbDeltas *deltas);
 
 void pb_deltas_add(PbDeltas *deltas, PbInventory *look);
-void pb_deltas_add_gap(PbDeltas *deltas, const char *named, int problem);
 
 /* The looks before a change that have none after it, newest first. Free only the list. */
 GPtrArray *pb_deltas_list_open(const PbDeltas *deltas);

@@ -25,7 +25,7 @@ static PbCopies *open_bytes(const char *scratch, const char *bytes, gsize length
     g_autofree char *path = g_build_filename(scratch, "copies", NULL);
 
     pbt_scratch_write(scratch, "copies", bytes, (gssize)length);
-    return pb_copies_open(path, NULL);
+    return pb_copies_open(path);
 }
 
 static char *describe(const PbCopies *copies)
