@@ -31,6 +31,15 @@ JsonObject *outcome_of(const char *job)
     return pbt_wait(root, job);
 }
 
+gboolean has_question(PbtClient *client, const char *job, int number)
+{
+    g_autoptr(JsonObject) result = pbt_result(client, job);
+
+    if (pbt_find(result, "exit_code"))
+        pbt_assert_json(result, "{'state':'running'}");
+    return pbt_find(result, "approval.question") && pbt_int(result, "approval.question") == number;
+}
+
 void assert_state(const char *job, const char *state)
 {
     g_autoptr(JsonObject) result = result_of(job);

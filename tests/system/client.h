@@ -17,6 +17,8 @@ char *newest_job(const char *user);
 JsonObject *result_of(const char *job);
 JsonObject *outcome_of(const char *job);
 void assert_state(const char *job, const char *state);
+/* Whether the later question with that number is open. The job must not have ended. */
+gboolean has_question(PbtClient *client, const char *job, int number);
 
 /* What the broker would decide of a request. */
 #define assert_decision(user, request, decision)                                                   \

@@ -131,17 +131,6 @@ static void test_the_console_has_it_in_colour(void)
     assert_success(job);
 }
 
-static JsonObject *wait_for_question(PbtClient *client, const char *job, int number)
-{
-    for (const gint64 since = g_get_monotonic_time();; pbt_pause(since, "a later question")) {
-        g_autoptr(JsonObject) result = pbt_result(client, job);
-
-        g_assert_null(pbt_find(result, "exit_code"));
-        if (pbt_find(result, "approval.question") && pbt_int(result, "approval.question") == number)
-            return g_steal_pointer(&result);
-    }
-}
-
 static void test_a_file_that_has_changed_asks_again(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -156,7 +145,7 @@ static void test_a_file_that_has_changed_asks_again(void)
             pbt_open_gate();
         else
             pbt_approve(job);
-        json_object_unref(wait_for_question(alice, job, question));
+        PBT_WAIT_UNTIL(has_question(alice, job, question));
         pbt_shell("root", "grep -x 7 " CONF "; planctl show %s | grep -e '- added%d'", job,
                   question);
     }
@@ -175,7 +164,7 @@ static void test_the_old_answer_does_not_open_a_changed_file(void)
     json_object_unref(pbt_wait_for_approval(alice, job, "console"));
     pbt_write("root", CONF, 0644, "a colleague's work\n");
     pbt_approve(job);
-    json_object_unref(wait_for_question(alice, job, 2));
+    PBT_WAIT_UNTIL(has_question(alice, job, 2));
     pbt_shell("root", "planctl deny %s", job);
 
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
@@ -194,7 +183,7 @@ static void test_an_append_to_a_busy_file_gets_through(void)
     json_object_unref(pbt_wait_for_approval(alice, job, "console"));
     pbt_shell("root", "echo 2 >>" CONF);
     pbt_approve(job);
-    json_object_unref(wait_for_question(alice, job, 2));
+    PBT_WAIT_UNTIL(has_question(alice, job, 2));
     pbt_shell("root", "echo 3 >>" CONF);
     pbt_approve(job);
     assert_success(job);

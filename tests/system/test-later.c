@@ -1,18 +1,10 @@
 /* What is asked, and of whom, once a running plan has filled in a template. */
+#include "client.h"
 #include "value-nodes.h"
 
 #define OWN_STEPS "if (id === 'run-as-self') return YES;"
 #define TOUCH(name) AS_ROOT(RUN("'touch'", F("join", "'" PBT_SCRATCH "/'," V(name))))
 #define ONE SEQ(FETCH("x", "a"), TOUCH("x"))
-
-static gboolean has_question(PbtClient *client, const char *job, int number)
-{
-    g_autoptr(JsonObject) result = pbt_result(client, job);
-
-    if (pbt_find(result, "exit_code"))
-        pbt_assert_json(result, "{'state':'running'}");
-    return pbt_find(result, "approval.question") && pbt_int(result, "approval.question") == number;
-}
 
 /* Returns the preview of the question with that number. */
 static JsonObject *await_question(PbtClient *client, const char *job, int number)
