@@ -83,7 +83,7 @@
     <!--
       StreamWith:
       @request: The request.
-      @options: "joined-output", "incidental-input", both or none.
+      @options: Any of those below, each at most once.
       @job: The job's object.
       @stdin: For writing frames to the steps that read from the requester, and reading counts.
       @stdout: For reading the plan's standard output.
@@ -104,6 +104,11 @@
       With "joined-output" the steps' standard error is their standard output, as after 2>&1, and
       is kept as that; the result then has joined_output. The options are no part of the request.
       Those of the last caller before the job runs hold.
+
+      In a request with "terminal", the input is what is typed, and its end is one Ctrl-D. The
+      terminal's output is the job's stdout. "window=ROWSxCOLUMNS" gives its size, which is otherwise
+      24x80. With "piped-stderr" the steps' standard error is a pipe as usual. With "piped-stdout"
+      their standard output is, and the terminal's output is the job's stderr.
     -->
     <method name="StreamWith">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
@@ -344,6 +349,24 @@
     <method name="Interrupt">
       <arg name="signal" type="s" direction="in"/>
     </method>
+    <!--
+      Resize:
+      @rows: The height of the window.
+      @columns: Its width. If either is 0, nothing changes.
+
+      Sets the size of the terminal of the caller's own job, for the running step and later ones.
+    -->
+    <method name="Resize">
+      <arg name="rows" type="q" direction="in"/>
+      <arg name="columns" type="q" direction="in"/>
+    </method>
+    <!--
+      Resume:
+
+      Continues a step that has stopped on its terminal, as by Ctrl-Z. Until then the result has
+      "suspended", whose coming and going count as changes of the state. The plan's time runs on.
+    -->
+    <method name="Resume"/>
     <!--
       Withdraw:
       @withdrawn: Whether the job was pending, and is now cancelled.

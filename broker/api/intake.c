@@ -114,9 +114,13 @@ static void prepare(gpointer data)
     intake->is_valid = TRUE;
     if (!intake->is_check && intake->arrival != PB_ARRIVAL_STREAM &&
         pb_request_reads_requester(request)) {
-        pb_fail(error, PB_ERROR_INVALID_REQUEST,
-                "the plan reads from the requester, and only Stream gives it input; call Stream, "
-                "or pass the input as \"text\"");
+        pb_fail(
+            error, PB_ERROR_INVALID_REQUEST, "%s",
+            pb_request_get_options(request)->terminal
+                ? "the plan has a terminal, and only Stream gives it input; call StreamWith, or "
+                  "use \"planctl run --tty\""
+                : "the plan reads from the requester, and only Stream gives it input; call Stream, "
+                  "or pass the input as \"text\"");
         return;
     }
 
@@ -194,11 +198,24 @@ static void retry(const Intake *intake, const PbEntry *entry)
     pb_waiters_add_arrival(job, call, intake->arrival, intake->streams);
 }
 
+static gboolean check_parent(Intake *intake)
+{
+    const char *parent = pb_plan_get_options(pb_proposal_get_plan(intake->proposal))->parent;
+    const PbEntry *entry = parent ? pb_store_find(pb_registry_get_store(), parent) : NULL;
+
+    return !parent ||
+           (entry &&
+            pb_entry_get_header(entry)->uid == pb_user_get_uid(pb_call_get_user(intake->call))) ||
+           pb_refuse(&intake->error, "", "parent", "you have no job %s; remove this member",
+                     parent);
+}
+
 static void begin_job(Intake *intake)
 {
     PbCall *call = intake->call;
-    PbJob *job =
-        pb_job_begin(intake->proposal, pb_call_get_peer(call), intake->marks.key, &intake->error);
+    PbJob *job = check_parent(intake) ? pb_job_begin(intake->proposal, pb_call_get_peer(call),
+                                                     intake->marks.key, &intake->error)
+                                      : NULL;
 
     if (!job) {
         reject(call, intake->error);
@@ -270,12 +287,27 @@ void pb_intake_submit(PbCall *call, PbArrival arrival)
     take_in(&(Intake){call, .arrival = arrival});
 }
 
+static gboolean read_window(const char *text, PbWindow *window)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "x", 2);
+    guint64 rows = 0;
+    guint64 columns = 0;
+
+    if (!parts[0] || !parts[1] ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, G_MAXUINT16, &rows, NULL) ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, G_MAXUINT16, &columns, NULL))
+        return FALSE;
+    *window = (PbWindow){(guint16)rows, (guint16)columns};
+    return TRUE;
+}
+
 /* Each is known and comes once, so a long list is refused at its start. */
 static gboolean read_stream_options(const PbCall *call, PbStreamOptions *options)
 {
     g_autoptr(GVariant) names = g_variant_get_child_value(pb_call_get_arguments(call), 1);
 
     for (gsize i = 0; i < g_variant_n_children(names); i++) {
+        const gboolean is_piped = options->piped[PB_STDOUT] || options->piped[PB_STDERR];
         const char *name;
 
         g_variant_get_child(names, i, "&s", &name);
@@ -283,7 +315,12 @@ static gboolean read_stream_options(const PbCall *call, PbStreamOptions *options
             options->joined = TRUE;
         else if (g_str_equal(name, PB_STREAM_INCIDENTAL_INPUT) && !options->incidental)
             options->incidental = TRUE;
-        else
+        else if (g_str_equal(name, PB_STREAM_PIPED_STDOUT) && !is_piped)
+            options->piped[PB_STDOUT] = TRUE;
+        else if (g_str_equal(name, PB_STREAM_PIPED_STDERR) && !is_piped)
+            options->piped[PB_STDERR] = TRUE;
+        else if (!g_str_has_prefix(name, PB_STREAM_WINDOW) || options->window.rows ||
+                 !read_window(name + strlen(PB_STREAM_WINDOW), &options->window))
             return FALSE;
     }
     return TRUE;
@@ -298,5 +335,7 @@ void pb_intake_stream_with(PbCall *call)
     else
         pb_call_fail(call, PB_ERROR_INVALID_REQUEST,
                      "an option must be \"" PB_STREAM_JOINED_OUTPUT
-                     "\" or \"" PB_STREAM_INCIDENTAL_INPUT "\", and come once");
+                     "\", \"" PB_STREAM_INCIDENTAL_INPUT "\", \"" PB_STREAM_WINDOW
+                     "ROWSxCOLUMNS\", or one of \"" PB_STREAM_PIPED_STDOUT
+                     "\" and \"" PB_STREAM_PIPED_STDERR "\", and come once");
 }

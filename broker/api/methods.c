@@ -171,6 +171,28 @@ static void handle_ask(PbCall *call)
     pb_call_answer(call, NULL);
 }
 
+static PbTerminal *find_terminal(const PbCall *call)
+{
+    return find_job(call) ? pb_streams_get_terminal(pb_job_get_streams(find_job(call))) : NULL;
+}
+
+static void handle_resize(PbCall *call)
+{
+    PbWindow window;
+
+    g_variant_get(pb_call_get_arguments(call), "(qq)", &window.rows, &window.columns);
+    if (find_terminal(call))
+        pb_terminal_resize(find_terminal(call), window);
+    pb_call_answer(call, NULL);
+}
+
+static void handle_resume(PbCall *call)
+{
+    if (find_terminal(call))
+        pb_terminal_resume(find_terminal(call));
+    pb_call_answer(call, NULL);
+}
+
 static void handle_approve(PbCall *call)
 {
     pb_job_approve(find_job(call), call, get_string(call));
@@ -233,6 +255,8 @@ static const Method JOB_METHODS[] = {
     {"Deny", ACCESS_REVIEWER, handle_deny},
     {"OfferGrant", ACCESS_REVIEWER, pb_offer_grant},
     {"Ask", ACCESS_REQUESTER, handle_ask},
+    {"Resize", ACCESS_REQUESTER, handle_resize},
+    {"Resume", ACCESS_REQUESTER, handle_resume},
     {"Approve", ACCESS_APPROVER, handle_approve},
     {NULL},
 };

@@ -98,10 +98,13 @@ GString *pb_audit_requested(const PbAuditSubject *subject, const PbPlan *plan,
 {
     const char *requester = pb_plan_get_requester(plan)->name;
     g_autofree char *summary = pb_render_summary(plan);
-    GString *record = record_new(&REQUESTED, subject, "%s asks %s %s", requester,
+    const char *parent = pb_plan_get_options(plan)->parent;
+    GString *record = record_new(&REQUESTED, subject, "%s%s%s asks %s %s", requester,
+                                 parent ? " within job " : "", parent ? parent : "",
                                  pb_plan_get_grant(plan) ? "for" : "to run", summary);
 
     pb_journal_add(record, "PLANBROKER_REQUESTER", requester);
+    pb_journal_add(record, "PLANBROKER_PARENT", parent);
     pb_journal_add(record, "PLANBROKER_PLAN", rendering);
     add_claim(record, "PLANBROKER_REASON", pb_plan_get_options(plan)->reason);
     add_claim(record, "PLANBROKER_LABEL", pb_plan_get_options(plan)->label);
@@ -161,6 +164,12 @@ GString *pb_audit_decided(const PbAuditSubject *subject, const PbRuling *ruling)
     return record;
 }
 
+static void add_identity(GString *record, const PbAccount *account)
+{
+    pb_journal_add(record, "PLANBROKER_USER", account->user);
+    pb_journal_add(record, "PLANBROKER_GROUP", account->group);
+}
+
 GString *pb_audit_file_opened(const PbAuditSubject *subject, const PbFile *file,
                               const char *escalator, const char *problem)
 {
@@ -171,7 +180,7 @@ GString *pb_audit_file_opened(const PbAuditSubject *subject, const PbFile *file,
                               : record_new(&FILE_OPENED, subject, "opens %s as %s (%s)", quoted,
                                            file->account->name, mode);
 
-    pb_journal_add(record, "PLANBROKER_USER", file->account->name);
+    add_identity(record, file->account);
     pb_journal_add(record, "PLANBROKER_PATH", path);
     pb_journal_add(record, "PLANBROKER_MODE", mode);
     pb_journal_add(record, "PLANBROKER_ESCALATOR", escalator);
@@ -186,7 +195,7 @@ static GString *add_step(GString *record, const PbStep *step, const char *escala
 
     pb_json_add_strv(argv, NULL, words);
     pb_journal_add_number(record, "PLANBROKER_STEP", step->number);
-    pb_journal_add(record, "PLANBROKER_USER", step->account->name);
+    add_identity(record, step->account);
     pb_journal_add(record, "PLANBROKER_PROGRAM", step->command ? step->command[0] : NULL);
     pb_journal_add(record, "PLANBROKER_PATH", step->path);
     pb_journal_add(record, "PLANBROKER_ARGV", argv->str);

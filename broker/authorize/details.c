@@ -20,7 +20,9 @@ static PolkitDetails *details_new(const PbAccount *account, const PbContext *con
 {
     PolkitDetails *details = polkit_details_new();
 
-    polkit_details_insert(details, "user", account->name);
+    polkit_details_insert(details, "user", account->user);
+    if (account->group)
+        polkit_details_insert(details, "group", account->group);
     if (context->workspace) {
         polkit_details_insert(details, "workspace", context->workspace);
         polkit_details_insert(details, "network", context->network ? "true" : "false");
@@ -290,7 +292,8 @@ PolkitDetails *pb_details_for_session(void)
 
     polkit_details_insert(details, "users", "root");
     take(details, "flags",
-         pb_flags_join(PB_FLAG_OPAQUE | PB_FLAG_CHANGEABLE | PB_FLAG_LATE | PB_FLAG_BACKGROUND,
+         pb_flags_join(PB_FLAG_OPAQUE | PB_FLAG_CHANGEABLE | PB_FLAG_LATE | PB_FLAG_BACKGROUND |
+                           PB_FLAG_TERMINAL,
                        " "));
     return details;
 }

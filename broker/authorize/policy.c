@@ -12,7 +12,8 @@ const char *const PB_ACTION_IDS[] = {
     "org.planbroker.run-as-root",   "org.planbroker.run-as-user",  "org.planbroker.run-as-self",
     "org.planbroker.run-sandboxed", "org.planbroker.run-opaque",   "org.planbroker.run-background",
     "org.planbroker.read-file",     "org.planbroker.write-file",   "org.planbroker.list-names",
-    "org.planbroker.grant",         "org.planbroker.restore-file",
+    "org.planbroker.grant",         "org.planbroker.restore-file", "org.planbroker.run-as-group",
+    "org.planbroker.run-terminal",
 };
 
 typedef struct {
@@ -49,6 +50,12 @@ static void add_check(GArray *checks, Check check, PbAction action)
 {
     check.action = action;
     g_array_append_val(checks, check);
+}
+
+static void add_group_check(GArray *checks, Check check, const PbAccount *account)
+{
+    if (account->group)
+        add_check(checks, check, PB_ACTION_RUN_AS_GROUP);
 }
 
 static void add_setting_checks(GArray *checks, Check check, PbSetting setting)
@@ -107,8 +114,11 @@ static void add_step_checks(GArray *checks, Check check)
     if (pb_step_computes(step))
         return;
     add_check(checks, check, identity_action(step->account, step->escalated, step->context));
+    add_group_check(checks, check, step->account);
     if ((step->flags & unreadable) && !step->context->workspace)
         add_check(checks, check, PB_ACTION_RUN_OPAQUE);
+    if (step->flags & PB_FLAG_TERMINAL)
+        add_check(checks, check, PB_ACTION_RUN_TERMINAL);
     for (PbSetting setting = 0; setting < PB_SETTING_COUNT; setting++)
         add_setting_checks(checks, check, setting);
     if (step->escalated)
@@ -120,9 +130,16 @@ static void add_file_checks(GArray *checks, Check check)
     const PbFile *file = check.file;
 
     add_check(checks, check, identity_action(file->account, file->escalated, file->context));
+    add_group_check(checks, check, file->account);
     if (file->escalated)
         add_check(checks, check,
                   file->mode == PB_FILE_READ ? PB_ACTION_READ_FILE : PB_ACTION_WRITE_FILE);
+}
+
+static void add_restore_checks(GArray *checks, Check check)
+{
+    add_check(checks, check, PB_ACTION_RESTORE_FILE);
+    add_group_check(checks, check, check.restore->account);
 }
 
 static PolkitDetails *build_details(const PbPlan *plan, const Check *check)
@@ -261,9 +278,8 @@ void pb_policy_check_async(PbPlan *plan, const PbSubject *subject, GCancellable 
         add_file_checks(survey.checks,
                         (Check){.file = pb_plan_get_file(plan, i), .verdict = &policy->files[i]});
     for (guint i = 0; i < pb_plan_count_restores(plan); i++)
-        add_check(survey.checks,
-                  (Check){.restore = pb_plan_get_restore(plan, i), .verdict = &policy->restores[i]},
-                  PB_ACTION_RESTORE_FILE);
+        add_restore_checks(survey.checks, (Check){.restore = pb_plan_get_restore(plan, i),
+                                                  .verdict = &policy->restores[i]});
     if (pb_plan_get_compiled(plan)->computes)
         add_check(survey.checks, (Check){.verdict = &policy->computing}, PB_ACTION_RUN_AS_SELF);
     if (pb_plan_get_grant(plan))

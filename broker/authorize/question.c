@@ -88,7 +88,7 @@ PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const Pb
     for (gsize i = 0; grant && grant->users[i]; i++) {
         PolkitDetails *single = pb_details_for_question(plan, NULL, digest, message);
 
-        polkit_details_insert(single, "users", grant->users[i]);
+        polkit_details_insert(single, "users", pb_plan_find_account(plan, grant->users[i])->user);
         g_ptr_array_add(question->details, single);
     }
     question->is_grant = grant != NULL;

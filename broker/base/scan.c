@@ -15,6 +15,7 @@ typedef struct {
     const char *at;
     const char *end;
     gsize values_left;
+    gsize most_members;
     guint depth;
     /* For each open container: an object's member names so far, or NULL for an array. */
     GHashTable *names[PB_MAX_JSON_DEPTH];
@@ -232,7 +233,7 @@ static gboolean scan_member_name(Scanner *scanner, GHashTable *names)
  * json-glib. No object of ours is large, so their size is bounded instead. */
 static gboolean scan_member(Scanner *scanner, GHashTable *names)
 {
-    if (g_hash_table_size(names) == PB_MAX_JSON_MEMBERS)
+    if (g_hash_table_size(names) == scanner->most_members)
         return refuse_as(scanner, PB_ERROR_LIMIT_EXCEEDED, "this object has too many members");
     return scan_member_name(scanner, names);
 }
@@ -343,9 +344,14 @@ static gboolean scan_document(Scanner *scanner)
            refuse_unexpected(scanner, "nothing more after the one JSON value");
 }
 
-static JsonNode *scan_and_parse(const char *text, gsize length, gsize values, GError **error)
+static JsonNode *scan_and_parse(const char *text, gsize length, gsize values, gsize members,
+                                GError **error)
 {
-    Scanner scanner = {.at = text, .end = text + length, .values_left = values, .error = error};
+    Scanner scanner = {.at = text,
+                       .end = text + length,
+                       .values_left = values,
+                       .most_members = members,
+                       .error = error};
 
     take(&scanner, "\xEF\xBB\xBF");
     scanner.start = scanner.at;
@@ -363,12 +369,17 @@ static JsonNode *scan_and_parse(const char *text, gsize length, gsize values, GE
 
 JsonNode *pb_scan_json(const char *text, gsize length, GError **error)
 {
-    return scan_and_parse(text, length, PB_MAX_JSON_VALUES, error);
+    return scan_and_parse(text, length, PB_MAX_JSON_VALUES, PB_MAX_JSON_MEMBERS, error);
 }
 
 JsonNode *pb_scan_stored_json(const char *text, gsize length)
 {
-    return scan_and_parse(text, length, length, NULL);
+    return scan_and_parse(text, length, length, PB_MAX_JSON_MEMBERS, NULL);
+}
+
+JsonNode *pb_scan_own_json(const char *text, gsize length, GError **error)
+{
+    return scan_and_parse(text, length, length, length, error);
 }
 
 gboolean pb_scan_text(const char *text, gsize length, GError **error)

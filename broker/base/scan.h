@@ -21,5 +21,8 @@ JsonNode *pb_scan_json(const char *text, gsize length, GError **error);
 /* The same for the broker's own files, which can hold more values than a request. */
 JsonNode *pb_scan_stored_json(const char *text, gsize length);
 
+/* The same for a client's reading of its user's own file, which may be of any size. */
+JsonNode *pb_scan_own_json(const char *text, gsize length, GError **error);
+
 /* For a file that is not JSON: fails in the same words if it is UTF-16 or holds a NUL. */
 gboolean pb_scan_text(const char *text, gsize length, GError **error);

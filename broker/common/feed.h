@@ -19,6 +19,9 @@ typedef uint64_t PbFeedCount;
 /* The options of StreamWith */
 #define PB_STREAM_JOINED_OUTPUT "joined-output"
 #define PB_STREAM_INCIDENTAL_INPUT "incidental-input"
+#define PB_STREAM_PIPED_STDOUT "piped-stdout"
+#define PB_STREAM_PIPED_STDERR "piped-stderr"
+#define PB_STREAM_WINDOW "window=" /* and then ROWSxCOLUMNS */
 
 /* The helper's one argument */
 #define PB_FEED_FRAMED "framed"

@@ -37,6 +37,9 @@ typedef enum {
     PB_WIRE_ENDED,   /* value: the wait status. detail: how many leftovers were ended */
     PB_WIRE_OPENED,  /* with PB_SLOT_CHANNEL */
     PB_WIRE_VERDICT, /* value: what pam_acct_mgmt() said. A refusal has PB_SLOT_REPORT */
+    /* About a step with PB_SLOT_TERMINAL */
+    PB_WIRE_SUSPENDED, /* from a helper: it has stopped, as by Ctrl-Z */
+    PB_WIRE_RESUME,    /* from the daemon */
 } PbWireType;
 
 typedef enum {
@@ -81,6 +84,7 @@ typedef enum {
     PB_SLOT_DIRECTORY, /* the one that the spec names, held since the plan entered it */
     /* The step ends once this can be read. It is held open, unread, while the step runs. */
     PB_SLOT_LIFELINE,
+    PB_SLOT_TERMINAL, /* a new one, which becomes the step's controlling terminal */
     PB_SLOT_COUNT,
 } PbWireSlot;
 

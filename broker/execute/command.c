@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "build-config.h"
+#include "plan/bound/catalogue.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -98,6 +99,19 @@ static char **copy_variables(const PbStep *step)
     return kept;
 }
 
+/* A sudo inside the step then reaches the broker. */
+static char **add_stand_in(char **environment, const PbStep *step)
+{
+    const PbCatalogueRow *row = step->command ? pb_catalogue_find(step->command[0]) : NULL;
+    const char *given = g_environ_getenv(environment, "PATH");
+    g_autofree char *path = g_strconcat(PB_SHIMDIR ":", given, NULL);
+
+    if (!step->command || (row && !row->traits && !row->commands) ||
+        g_str_has_prefix(given, PB_SHIMDIR ":"))
+        return environment;
+    return g_environ_setenv(environment, "PATH", path, TRUE);
+}
+
 char **pb_command_build_environment(const PbSite *site, const PbStep *step)
 {
     char **environment = copy_variables(step);
@@ -108,7 +122,7 @@ char **pb_command_build_environment(const PbSite *site, const PbStep *step)
         return g_environ_setenv(environment, "HOME", PB_SANDBOX_WORKSPACE, FALSE);
     environment = g_environ_setenv(environment, "PLANBROKER_JOB", site->job, TRUE);
     return step->escalated ? add_requester(environment, pb_plan_get_requester(site->plan))
-                           : add_runtime_directory(environment, step->account);
+                           : add_runtime_directory(add_stand_in(environment, step), step->account);
 }
 
 static GString *list_patterns(const PbNode *node)

@@ -6,6 +6,7 @@
 #include "execute/directories.h"
 #include "execute/workspace.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -31,6 +32,7 @@ struct PbProcess {
     int workspace;
     int lock;
     int report;
+    PbPty *pty; /* or NULL */
     guint timer;
     gint64 began;
     gboolean started;
@@ -44,6 +46,11 @@ static void deliver(gpointer data)
     PbProcess *process = data;
 
     process->timer = 0;
+    if (process->pty && !process->stopped) {
+        pb_pty_drain(process->pty);
+        return;
+    }
+    g_clear_pointer(&process->pty, pb_pty_close);
     process->handler(process->fault ? &(PbFault){process->fault, process->outcome->error} : NULL,
                      process->data);
 }
@@ -176,6 +183,8 @@ static void on_message(PbWireMessage *message, gpointer data)
         on_held(process, &message->header);
     } else if (type == PB_WIRE_STARTED) {
         process->started = TRUE;
+    } else if (type == PB_WIRE_SUSPENDED && process->pty) {
+        pb_pty_suspend(process->pty);
     } else if (type == PB_WIRE_FAILED) {
         on_failed(process, &message->header);
     } else if (type == PB_WIRE_ENDED) {
@@ -215,6 +224,40 @@ static void apply_setting(const PbStep *step, PbSetting setting, PbErrand *erran
     }
 }
 
+static void on_drained(gpointer data)
+{
+    PbProcess *process = data;
+
+    g_clear_pointer(&process->pty, pb_pty_close);
+    g_clear_handle_id(&process->timer, g_source_remove);
+    deliver(process);
+}
+
+static void on_resumed(gpointer process)
+{
+    send_word(process, PB_WIRE_RESUME, 0);
+}
+
+/* It takes the place of each stream that the plan has not led elsewhere. */
+static gboolean give_terminal(PbProcess *process, int *fds, GError **error)
+{
+    static const PbPtyEvents EVENTS = {on_drained, on_resumed};
+    PbTerminal *terminal = process->site->terminal;
+
+    if (!terminal || !(process->step->command || process->step->work == PB_WORK_READ))
+        return TRUE;
+    process->pty = pb_pty_open(terminal, &EVENTS, process, error);
+    if (!process->pty)
+        return FALSE;
+    fds[PB_SLOT_TERMINAL] = pb_pty_get_slave(process->pty);
+    for (int slot = PB_SLOT_STDIN; slot <= PB_SLOT_STDERR; slot++) {
+        if (slot == PB_SLOT_STDIN ? process->place.lacks_input
+                                  : pb_terminal_stands_for(terminal, fds[slot]))
+            fds[slot] = fds[PB_SLOT_TERMINAL];
+    }
+    return TRUE;
+}
+
 static PbChannel *send_start(PbProcess *process, const PbAnchor *anchor, GError **error)
 {
     const PbStep *step = process->step;
@@ -252,7 +295,9 @@ static PbChannel *send_start(PbProcess *process, const PbAnchor *anchor, GError 
     message.fds[PB_SLOT_DRAIN_STDOUT] = process->site->drains[0];
     message.fds[PB_SLOT_DRAIN_STDERR] = process->site->drains[1];
     message.fds[PB_SLOT_LIFELINE] = process->site->lifeline;
-    return pb_site_send(process->site, &errand, message, error);
+    return give_terminal(process, message.fds, error)
+               ? pb_site_send(process->site, &errand, message, error)
+               : NULL;
 }
 
 static void launch(PbProcess *process, const PbAnchor *anchor)
@@ -356,16 +401,22 @@ static void on_stop_ignored(gpointer data)
 
 void pb_process_stop(PbProcess *process)
 {
-    if (process->stopped || process->concluded)
+    if (process->stopped)
         return;
     process->stopped = TRUE;
+    /* It waits no longer for its terminal's last output to be read. */
+    if (process->concluded && process->pty && !process->timer)
+        process->timer = g_timeout_add_once(0, deliver, process);
+    if (process->concluded)
+        return;
     if (!process->channel) {
         conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
                  g_strdup("stopped before it started"));
         return;
     }
     g_cancellable_cancel(process->entering);
-    send_word(process, PB_WIRE_STOP, process->site->stop_signal);
+    /* A shell on a terminal ignores every other signal. */
+    send_word(process, PB_WIRE_STOP, process->pty ? SIGHUP : process->site->stop_signal);
     process->timer = g_timeout_add_once(PB_WIRE_GRACE_MILLISECONDS + STOP_PATIENCE_MILLISECONDS,
                                         on_stop_ignored, process);
 }

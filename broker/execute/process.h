@@ -11,6 +11,7 @@ typedef struct {
     gint64 deadline;        /* by the site's clock */
     PbGroup *group;         /* or NULL */
     gboolean own_input;     /* a step may be made the owner of fds[0] */
+    gboolean lacks_input;   /* fds[0] is the /dev/null that the plan starts with */
     int last_status;        /* of the node that ended just before */
     const PbFile *files[3]; /* for an output that is a file, and so not the daemon's to write to */
 } PbPlace;
@@ -24,7 +25,7 @@ typedef void (*PbProcessHandler)(const PbFault *fault, gpointer data);
 PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *place,
                             PbOutcome *outcome, PbProcessHandler handler, gpointer data);
 
-/* SIGTERM to the whole tree, and SIGKILL after the grace time. */
+/* SIGTERM, or on a terminal SIGHUP, to the whole tree, and SIGKILL after the grace time. */
 void pb_process_stop(PbProcess *process);
 
 void pb_process_free(PbProcess *process);

@@ -59,6 +59,7 @@ PbRun *pb_run_start(const PbRunSetup *setup, const PbRunObserver *observer, gpoi
         .settings = setup->settings,
         .drains = {setup->drains[0], setup->drains[1]},
         .lifeline = setup->lifeline,
+        .terminal = setup->terminal,
         .workspaces = pb_workspaces_new(),
         .lingering = g_ptr_array_new_with_free_func((GDestroyNotify)pb_channel_free),
     };

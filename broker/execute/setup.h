@@ -44,6 +44,7 @@ typedef struct {
     PbRunSettings settings;
     guint seconds;            /* until its deadline */
     int requester_input;      /* or -1 */
+    PbTerminal *terminal;     /* or NULL */
     int outputs[2];           /* the writing ends of the job's output */
     int drains[2];            /* and the reading ends */
     int lifeline;             /* for PB_SLOT_LIFELINE, or -1 */

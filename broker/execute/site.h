@@ -1,6 +1,7 @@
 /* What the steps and files of one running plan share: the way to their helpers. */
 #pragma once
 
+#include "execute/terminal.h"
 #include "plan/bound/plan.h"
 #include "spawn/channel.h"
 
@@ -19,7 +20,8 @@ typedef struct {
     const PbPlan *plan;
     const gboolean *answered; /* as in PbRunSetup */
     PbRunSettings settings;
-    int drains[2]; /* the reading ends of the job's output */
+    int drains[2];        /* the reading ends of the job's output */
+    PbTerminal *terminal; /* or NULL */
     PbDirectories *directories;
     int lifeline;
     int stop_signal; /* for the steps that are being stopped now, as PB_WIRE_STOP takes it */

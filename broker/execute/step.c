@@ -100,6 +100,9 @@ static void on_ended(const PbFault *fault, gpointer data)
     pb_task_finish(task, outcome->status);
     if (fault)
         pb_task_fail(task, fault);
+    else if (task->run->site.terminal && outcome->state == PB_STEP_KILLED &&
+             outcome->status == PB_STATUS_SIGNAL + SIGINT)
+        pb_task_stop(task->run->root); /* Ctrl-C ends a shell's whole script too */
     else if (task->gatherer && !task->stopped && !keep_findings(task, &error))
         pb_task_fail_value(task, error);
     task->run->observer->step_finished(task->step, task->run->data);
@@ -147,14 +150,18 @@ static void print(PbTask *task)
 {
     const PbNode *node = task->filling ? task->filling->leaf : task->step->node;
     const int stream = node->streams == PB_STREAMS_STDERR ? STDERR_FILENO : STDOUT_FILENO;
+    g_autoptr(GString) text = g_string_new(node->text);
     g_autoptr(GError) error = NULL;
 
+    /* As a terminal would: the requester's own does not, while it stands for the steps'. */
+    if (pb_terminal_stands_for(task->run->site.terminal, task->place.fds[stream]))
+        g_string_replace(text, "\n", "\r\n", 0);
     if (!node->text[0] || task->place.fds[stream] == task->run->null)
         on_printed(0, task);
     else if (task->place.files[stream])
         print_into_file(task, node, stream);
     else if (!(task->printer =
-                   pb_printer_start(task->place.fds[stream], node->text, on_printed, task, &error)))
+                   pb_printer_start(task->place.fds[stream], text->str, on_printed, task, &error)))
         end_without_process(task, PB_STEP_NOT_STARTED, PB_STATUS_REFUSED,
                             &(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message});
 }
@@ -166,6 +173,7 @@ static void start_process(PbTask *task)
 
     g_assert(task->step->use != PB_USE_OPEN);
     place.own_input &= !finds;
+    place.lacks_input = place.fds[STDIN_FILENO] == task->run->null;
     if (finds && !pb_task_gather(task, &place))
         end_without_process(task, PB_STEP_NOT_STARTED, PB_STATUS_REFUSED, NULL);
     else

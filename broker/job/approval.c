@@ -10,6 +10,8 @@ struct PbApproval {
     const PbPolicy *policy;
     PbQuestion *question;
     PbPeer *requester;
+    PbPeer *host; /* or NULL */
+    gboolean asks_host;
     PbBallot ballot;
     GCancellable *dialog;
     PbDialogState dialog_state;
@@ -41,20 +43,45 @@ static void move_dialog(PbApproval *approval, PbDialogState state)
     approval->events->changed(approval->expires, state, approval->data);
 }
 
-static void on_response(GObject *source, GAsyncResult *result, gpointer approval)
+static void on_response(GObject *source, GAsyncResult *result, gpointer data);
+
+static gboolean turn_to_host(PbApproval *approval)
 {
+    if (!approval->host || approval->asks_host)
+        return FALSE;
+    approval->asks_host = TRUE;
+    pb_question_ask_async(approval->question, approval->host, PB_PROMPT_DIALOG, approval->dialog,
+                          on_response, approval);
+    return TRUE;
+}
+
+/* The host lends its screen, and not what a rule or polkit's cache gives it. */
+static PbResponse discount_host(const PbApproval *approval, PbResponse response)
+{
+    if (!approval->asks_host || response == PB_RESPONSE_HUMAN ||
+        (response == PB_RESPONSE_REFUSED && !pb_peer_is_gone(approval->host)))
+        return response;
+    return PB_RESPONSE_NO_AGENT;
+}
+
+static void on_response(GObject *source, GAsyncResult *result, gpointer data)
+{
+    PbApproval *approval = data;
     static const PbRuling REFUSED = {
         .fault = {PB_ERROR_APPROVAL_REFUSED,
                   "the prompt was dismissed, or its authentication failed; ask your user "
                   "before you send the plan again"}};
     g_autoptr(GError) error = NULL;
-    const PbResponse response = pb_question_ask_finish(result, &error);
+    PbResponse response = pb_question_ask_finish(result, &error);
 
     /* The dialog was closed, and the approval may be gone. */
     if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         return;
+    response = discount_host(approval, response);
+    if (response == PB_RESPONSE_NO_AGENT && turn_to_host(approval))
+        return;
     if ((response == PB_RESPONSE_REFUSED || response == PB_RESPONSE_CLOSED) &&
-        pb_peer_is_gone(((PbApproval *)approval)->requester)) {
+        pb_peer_is_gone(approval->requester)) {
         move_dialog(approval, PB_DIALOG_REQUESTER_LEFT);
         return;
     }
@@ -99,6 +126,7 @@ void pb_approval_ask(PbApproval *approval, PbPeer *requester)
     move_dialog(approval,
                 pb_question_fits_dialog(approval->question) ? PB_DIALOG_OPEN : PB_DIALOG_TOO_LONG);
     approval->dialog = g_cancellable_new();
+    approval->asks_host = FALSE;
     pb_question_ask_async(approval->question, requester, PB_PROMPT_DIALOG, approval->dialog,
                           on_response, approval);
 }
@@ -141,6 +169,11 @@ PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy
     return approval;
 }
 
+void pb_approval_set_host(PbApproval *approval, PbPeer *host)
+{
+    approval->host = host ? pb_peer_ref(host) : NULL;
+}
+
 void pb_approval_end(PbApproval *approval)
 {
     close_dialog(approval);
@@ -149,6 +182,7 @@ void pb_approval_end(PbApproval *approval)
     g_clear_handle_id(&approval->timer, g_source_remove);
     pb_user_release(pb_peer_get_user(approval->requester), PB_HOLDING_QUESTION);
     pb_peer_unref(approval->requester);
+    g_clear_pointer(&approval->host, pb_peer_unref);
     pb_question_free(approval->question);
     g_free(approval);
 }

@@ -21,6 +21,9 @@ PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy
                               const PbApprovalEvents *events, gpointer data);
 
 /* Closes the dialog. Answers that are on their way no longer count. */
+/* Where the requester has no polkit agent, the dialog goes to that of `host`, another connection of
+ * the same user. It may be NULL. */
+void pb_approval_set_host(PbApproval *approval, PbPeer *host);
 void pb_approval_end(PbApproval *approval);
 
 /* Puts the question to `requester`, a connection of the same user, unless its dialog is open. */

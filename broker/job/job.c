@@ -149,6 +149,14 @@ static void on_input_cut(gpointer job)
                 "have done before you send it again");
 }
 
+static void on_suspension(gboolean suspended, gpointer data)
+{
+    PbJob *job = data;
+
+    pb_result_note_suspension(job->result, suspended);
+    announce(job, PB_NEWS_STATE);
+}
+
 static void on_grant_offered(gpointer data)
 {
     PbJob *job = data;
@@ -164,7 +172,7 @@ static void on_fault(const PbFault *fault, gpointer job)
 
 PbJob *pb_job_begin(PbProposal *proposal, PbPeer *requester, const char *key, GError **error)
 {
-    static const PbStreamEvents STREAM_EVENTS = {on_output, on_input_cut};
+    static const PbStreamEvents STREAM_EVENTS = {on_output, on_input_cut, on_suspension};
     static const PbCoverEvents COVER_EVENTS = {on_grant_offered, on_fault};
     PbLedger *ledger = pb_ledger_open(requester, proposal, key, error);
 
@@ -209,6 +217,17 @@ static void on_ruled(const PbRuling *ruling, gpointer job)
             ruling);
 }
 
+/* A step is in no login session, so polkit knows of no agent for what it starts. The requester of
+ * the outermost job may have one. */
+static PbPeer *find_host(const PbJob *job)
+{
+    const char *id = get_options(job)->parent;
+    const PbJob *parent = id ? pb_registry_find(id) : NULL;
+    PbPeer *outer = parent ? find_host(parent) : NULL;
+
+    return outer || !parent ? outer : parent->requester;
+}
+
 static void ask(PbJob *job)
 {
     static const PbApprovalEvents EVENTS = {on_question_changed, on_ruled};
@@ -217,6 +236,7 @@ static void ask(PbJob *job)
     job->grounds.questions++;
     round->approval =
         pb_approval_begin(round->proposal, job->grounds.policy, job->requester, &EVENTS, job);
+    pb_approval_set_host(round->approval, find_host(job));
     g_clear_pointer(&round->checking, pb_checking_end);
     update_pending(job);
 }

@@ -129,6 +129,7 @@ char *pb_proposal_take_preview(PbProposal *proposal, pid_t pid, const PbPolicy *
     pb_json_add_strv(out, "users", users);
     pb_json_add_string(out, "reason", options->reason);
     pb_json_add_string(out, "label", options->label);
+    pb_json_add_string(out, "parent", options->parent);
     pb_json_add_int(out, "timeout", options->timeout);
     pb_json_add_strv(out, "warnings", (const char *const *)proposal->warnings);
     pb_json_add_string(out, "text", proposal->text);

@@ -30,6 +30,8 @@ struct PbResult {
     char *question_digest;
     guint dialog_approved; /* the last question that was approved there, or 0 */
     gboolean joined_output;
+    gboolean suspended;
+    guint suspensions;
     PbGrantName grant; /* that covered it, or that it is */
     gint64 grant_end;
     gint64 confirmation_end;
@@ -110,6 +112,12 @@ void pb_result_note_joined_output(PbResult *result)
     result->joined_output = TRUE;
 }
 
+void pb_result_note_suspension(PbResult *result, gboolean suspended)
+{
+    result->suspended = suspended;
+    result->suspensions += suspended;
+}
+
 void pb_result_note_grant(PbResult *result, const PbGrantName *name, gint64 end)
 {
     result->grant = *name;
@@ -187,6 +195,21 @@ static void add_items(GString *out, const PbStep *step, char **errors)
     pb_json_end_array(out);
 }
 
+/* A shell that finds no input ends with success. */
+static void add_missed_terminal(GString *out, const PbStep *step, const PbOutcome *outcome)
+{
+    const PbTerminalRow *row = step->wants_terminal;
+
+    if (!row || (row->only_may_ask && !row->instead) || (step->flags & PB_FLAG_TERMINAL) ||
+        (outcome->state != PB_STEP_EXITED && outcome->state != PB_STEP_KILLED) ||
+        (outcome->status == 0 && (row->only_may_ask || step->context->input != PB_INPUT_NONE)))
+        return;
+    pb_json_begin_object(out, "missed_terminal");
+    pb_json_add_string(out, "program", step->innermost[0]);
+    pb_json_add_string(out, "instead", row->instead);
+    pb_json_end_object(out);
+}
+
 static void add_step(GString *out, const PbStep *step, const PbOutcome *outcome)
 {
     const gboolean ran = outcome->state == PB_STEP_EXITED || outcome->state == PB_STEP_KILLED;
@@ -208,6 +231,7 @@ static void add_step(GString *out, const PbStep *step, const PbOutcome *outcome)
         pb_json_add_int(out, "leftovers_ended", outcome->leftovers);
     pb_json_add_string(out, "limit_hit", outcome->limit_hit);
     pb_json_add_string(out, "error", outcome->error);
+    add_missed_terminal(out, outcome->step ? outcome->step : step, outcome);
     if (outcome->item_errors)
         add_items(out, step, outcome->item_errors);
     pb_json_end_object(out);
@@ -309,10 +333,13 @@ char *pb_result_format(const PbResult *result)
     pb_json_add_string(out, "requester", pb_plan_get_requester(result->plan)->name);
     pb_json_add_string(out, "label", pb_plan_get_options(result->plan)->label);
     pb_json_add_string(out, "reason", pb_plan_get_options(result->plan)->reason);
+    pb_json_add_string(out, "parent", pb_plan_get_options(result->plan)->parent);
     pb_json_add_int(out, "created", result->created / G_TIME_SPAN_SECOND);
     pb_json_add_string(out, "summary", summary);
     if (result->joined_output)
         pb_json_add_boolean(out, "joined_output", TRUE);
+    if (result->suspended && result->state == PB_JOB_RUNNING)
+        pb_json_add_int(out, "suspended", result->suspensions);
     pb_json_begin_array(out, "steps");
     for (guint i = 0; i < pb_plan_count_steps(result->plan); i++)
         add_step(out, pb_plan_get_step(result->plan, i), &result->outcomes[i]);

@@ -23,6 +23,8 @@ void pb_result_name_question(PbResult *result, guint number, const char *digest)
 /* To such a question. The job's state stays. */
 void pb_result_note_answer(PbResult *result, const PbRuling *ruling);
 void pb_result_note_joined_output(PbResult *result);
+/* A step on a terminal has stopped, or goes on again. */
+void pb_result_note_suspension(PbResult *result, gboolean suspended);
 /* `end` is by pb_clock_now(), or 0 once the job no longer waits to be confirmed. */
 void pb_result_note_confirmation(PbResult *result, gint64 end);
 /* The member "changes" as JSON, or NULL. */

@@ -16,6 +16,7 @@ struct PbJobStreams {
     int input[2];         /* the writing end too, so that a feeder's death is no end of input */
     PbFeeder *feeder;
     gboolean cut;
+    PbTerminal *terminal;
 
     PbOutput *outputs[PB_STREAM_COUNT];
     PbCollector *collectors[PB_STREAM_COUNT]; /* NULL once closed */
@@ -36,6 +37,8 @@ PbJobStreams *pb_streams_new(PbEntry *entry, const PbPlan *plan, const PbStreamE
     streams->events = events;
     streams->data = data;
     streams->takes_input = pb_request_reads_requester(pb_plan_get_request(plan));
+    if (pb_plan_get_options(plan)->terminal)
+        streams->terminal = pb_terminal_new(events->suspended, data);
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++) {
         streams->outputs[i] = pb_entry_new_output(entry, i);
         streams->collectors[i] = pb_collector_new(streams->outputs[i], events->grown, data);
@@ -66,6 +69,11 @@ PbOutput *const *pb_streams_get_outputs(const PbJobStreams *streams)
     return streams->outputs;
 }
 
+PbTerminal *pb_streams_get_terminal(const PbJobStreams *streams)
+{
+    return streams->terminal;
+}
+
 static void close_input(PbJobStreams *streams)
 {
     g_clear_pointer(&streams->feeder, pb_feeder_stop);
@@ -88,6 +96,8 @@ void pb_streams_expect(PbJobStreams *streams, PbPeer *client, PbStreamOptions op
     g_clear_pointer(&streams->client, pb_peer_unref);
     streams->client = client;
     streams->options = options;
+    if (streams->terminal)
+        pb_terminal_resize(streams->terminal, options.window);
 }
 
 gboolean pb_streams_commit(PbJobStreams *streams)
@@ -103,6 +113,16 @@ gboolean pb_streams_commit(PbJobStreams *streams)
 gboolean pb_streams_are_joined(const PbJobStreams *streams)
 {
     return streams->options.joined;
+}
+
+static gboolean connect_terminal(const PbJobStreams *streams, PbRunSetup *setup, GError **error)
+{
+    const gboolean *piped = streams->options.piped;
+
+    setup->terminal = streams->terminal;
+    return pb_terminal_connect(streams->terminal, streams->input[0],
+                               setup->outputs[piped[PB_STDOUT] ? PB_STDERR : PB_STDOUT],
+                               setup->outputs[piped[PB_STDERR] ? PB_STDOUT : PB_STDERR], error);
 }
 
 gboolean pb_streams_open(PbJobStreams *streams, PbRunSetup *setup, GError **error)
@@ -121,7 +141,7 @@ gboolean pb_streams_open(PbJobStreams *streams, PbRunSetup *setup, GError **erro
     if (streams->takes_input && !open_input(streams, error))
         return FALSE;
     setup->requester_input = streams->input[0];
-    return TRUE;
+    return !streams->terminal || connect_terminal(streams, setup, error);
 }
 
 void pb_streams_close(PbJobStreams *streams)
@@ -129,6 +149,7 @@ void pb_streams_close(PbJobStreams *streams)
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++)
         g_clear_pointer(&streams->collectors[i], pb_collector_finish);
     streams->takes_input = FALSE;
+    g_clear_pointer(&streams->terminal, pb_terminal_free);
     close_input(streams);
 }
 

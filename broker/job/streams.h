@@ -13,12 +13,16 @@ typedef struct {
     gboolean framed;     /* its input is, as common/feed.h says */
     gboolean incidental; /* the plan may have no use for that input */
     gboolean joined;     /* the steps' standard error goes where their standard output does */
+    /* For a plan with a terminal */
+    gboolean piped[PB_STREAM_COUNT]; /* that stream is not the terminal; at most one */
+    PbWindow window;
 } PbStreamOptions;
 
 /* These are called from the main loop. */
 typedef struct {
     void (*grown)(gpointer data);     /* the steps have written */
     void (*input_cut)(gpointer data); /* so the steps, which may be running, must not go on */
+    PbSuspensionHandler suspended;
 } PbStreamEvents;
 
 PbJobStreams *pb_streams_new(PbEntry *entry, const PbPlan *plan, const PbStreamEvents *events,
@@ -29,6 +33,9 @@ PbJobStreams *pb_streams_new_ended(const PbEntry *entry, const guint64 totals[PB
 void pb_streams_free(PbJobStreams *streams);
 
 PbOutput *const *pb_streams_get_outputs(const PbJobStreams *streams);
+
+/* NULL unless the plan has one, and has not ended. */
+PbTerminal *pb_streams_get_terminal(const PbJobStreams *streams);
 
 /* `client` is about to be given the streams. Until they are committed, it takes the place of any
  * earlier one, whose input is forgotten. */

@@ -76,9 +76,13 @@ static void add_details(Writer *writer, PolkitDetails *details)
 static void add_step(Writer *writer, guint index)
 {
     const PbStep *step = pb_plan_get_step(writer->plan, index);
+    const PbTerminalRow *row = step->wants_terminal;
 
     pb_json_begin_object(writer->out, NULL);
     pb_verdicts_name_step(writer->out, step);
+    if (row && step->context->input == PB_INPUT_NONE)
+        pb_json_add_string(writer->out, "wants_terminal",
+                           row->only_may_ask && row->instead ? "perhaps" : "surely");
     add_verdict(writer->out, writer->policy ? &writer->policy->steps[index] : &UNANSWERED,
                 writer->grant && pb_scope_has_step(writer->grant, step));
     if (!pb_step_computes(step) && writer->details_bytes <= MAX_DETAILS_BYTES)

@@ -10,7 +10,7 @@ plan_sources = files(
   'bound/catalogue-packages.c', 'bound/catalogue-system.c', 'bound/catalogue-wrappers.c',
   'bound/facts.c', 'bound/inspection.c', 'bound/plan.c', 'bound/reach.c', 'bound/scope.c',
   'bound/script.c', 'bound/sed.c', 'bound/catalogue-changes.c', 'bound/effects.c', 'bound/spots.c',
-  'bound/writes.c',
+  'bound/catalogue-terminal.c', 'bound/writes.c',
   'show/changes.c',
   'show/dialog.c', 'show/formula.c', 'show/licence.c', 'show/outline.c', 'show/phrase.c',
   'show/render.c', 'show/rows.c', 'show/sheet.c', 'show/steps.c', 'show/terms.c', 'show/wrap.c',

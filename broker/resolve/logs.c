@@ -17,7 +17,7 @@ static gboolean is_member(const PbAccount *account, gid_t group)
 {
     gid_t groups[MAX_GROUPS];
     int count = MAX_GROUPS;
-    gboolean found = getgrouplist(account->name, account->gid, groups, &count) < 0;
+    gboolean found = getgrouplist(account->user, account->gid, groups, &count) < 0;
 
     for (int i = 0; !found && i < count; i++)
         found = groups[i] == group;

@@ -8,12 +8,14 @@
 #include "resolve/seal.h"
 
 #include <errno.h>
+#include <grp.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
     PASSWD_BYTES = 16384,
+    GROUP_BYTES = 1024 * 1024, /* an entry lists its members */
 };
 
 /* By `name`, or without one by `uid`. An account that does not exist is no error. */
@@ -52,10 +54,33 @@ PbAccount *pb_resolve_login(pid_t pid)
     return pb_resolve_uid((uid_t)uid);
 }
 
+static gboolean take_group(PbAccount *account, const char *name)
+{
+    g_autofree char *buffer = g_malloc(GROUP_BYTES);
+    struct group entry;
+    struct group *found = NULL;
+
+    getgrnam_r(name, &entry, buffer, GROUP_BYTES, &found);
+    if (found)
+        pb_account_set_group(account, name, entry.gr_gid);
+    return found != NULL;
+}
+
+/* `name` is "USER", "USER:GROUP", or ":GROUP" for the requester. */
+static PbAccount *look_up_identity(const PbFacts *facts, const char *name, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(name, ":", 2);
+    g_autoptr(PbAccount) account = look_up(*parts[0] ? parts[0] : facts->requester->name, 0, error);
+
+    return account && (!parts[1] || take_group(account, parts[1])) ? g_steal_pointer(&account)
+                                                                   : NULL;
+}
+
 static void add_account(PbFacts *facts, const char *name, GError **error)
 {
-    PbAccount *account =
-        name && !*error && !pb_facts_find_account(facts, name) ? look_up(name, 0, error) : NULL;
+    PbAccount *account = name && !*error && !pb_facts_find_account(facts, name)
+                             ? look_up_identity(facts, name, error)
+                             : NULL;
 
     if (account)
         g_hash_table_insert(facts->accounts, g_strdup(name), account);

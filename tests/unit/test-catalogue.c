@@ -308,6 +308,37 @@ static void test_every_example_of_changing_holds(void)
     }
 }
 
+static void check_wish(const PbTerminalRow *row, const char *examples, gboolean wanted)
+{
+    g_auto(GStrv) lines = g_strsplit(examples ? examples : "", "; ", -1);
+
+    for (gsize i = 0; lines[i]; i++) {
+        g_autoptr(PbPlan) plan = pbt_plan_command("root", "/", lines[i]);
+
+        if (pb_plan_get_step(plan, 0)->wants_terminal != (wanted ? row : NULL))
+            COMPLAIN("\"%s\" wants %s terminal", lines[i], wanted ? "no" : "a");
+    }
+}
+
+static void test_every_example_of_wanting_a_terminal_holds(void)
+{
+    for (const PbTerminalRow *row = PB_CATALOGUE_TERMINAL; row->names; row++) {
+        g_assert_nonnull(row->wanting);
+        g_assert_cmpint(!row->content, ==, !row->when && !row->unless);
+        check_wish(row, row->wanting, TRUE);
+        check_wish(row, row->content, FALSE);
+    }
+}
+
+static void print_wanting(GString *out, const PbTerminalRow *row)
+{
+    print_list(out, ".TP\n", row->names);
+    print_list(out, "\nSuch as: ", row->wanting);
+    print_list(out, "\n.br\nBut not: ", row->content);
+    print_list(out, "\n.br\nWithout one: ", row->instead);
+    g_string_append_c(out, '\n');
+}
+
 static void print_changing(GString *out, const PbChangesRow *row)
 {
     print_list(out, ".TP\n", row->names);
@@ -334,6 +365,9 @@ static void test_the_manual_prints_the_table(void)
     g_string_append(expected, ".SH THE ROWS ON CHANGES\n");
     for (const PbChangesRow *row = PB_CATALOGUE_CHANGES; row->names; row++)
         print_changing(expected, row);
+    g_string_append(expected, ".SH THE ROWS ON TERMINALS\n");
+    for (const PbTerminalRow *row = PB_CATALOGUE_TERMINAL; row->names; row++)
+        print_wanting(expected, row);
     if (!g_str_equal(page, g_string_append(expected, end)->str)) {
         g_assert_true(g_file_set_contents(mended, expected->str, -1, NULL));
         COMPLAIN("the manual's table is out of date; copy %s to data/man", mended);
@@ -351,6 +385,8 @@ int main(int argc, char **argv)
                     test_only_the_systems_own_plain_program_inspects);
     g_test_add_func("/catalogue/every-example-of-changing-holds",
                     test_every_example_of_changing_holds);
+    g_test_add_func("/catalogue/every-example-of-wanting-a-terminal-holds",
+                    test_every_example_of_wanting_a_terminal_holds);
     g_test_add_func("/catalogue/the-manual-prints-the-table", test_the_manual_prints_the_table);
     return g_test_run();
 }

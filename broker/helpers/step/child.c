@@ -136,6 +136,17 @@ static char **build_environment(const PbOrder *order)
     return all;
 }
 
+/* In a session of its own, the step could not be suspended from its terminal. */
+static bool leave_supervisor(const PbOrder *order)
+{
+    const int terminal = order->message.fds[PB_SLOT_TERMINAL];
+
+    if (terminal < 0)
+        return setsid() >= 0;
+    return setpgid(0, 0) == 0 && tcsetpgrp(terminal, getpid()) == 0 &&
+           fchown(terminal, order->identity->uid, (gid_t)-1) == 0;
+}
+
 static void wait_for_go(int parent)
 {
     PbWireMessage message;
@@ -151,7 +162,7 @@ void pb_child_start(const PbOrder *order, int parent)
     PbWalk walk;
     char program[PATH_MAX];
 
-    if (!environment || setsid() < 0 || !reset_signals())
+    if (!environment || !leave_supervisor(order) || !reset_signals())
         pb_order_give_up(parent, PB_STAGE_SETUP);
     if (pb_order_has(order, PB_WIRE_HOLD))
         wait_for_go(parent);

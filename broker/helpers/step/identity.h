@@ -17,7 +17,8 @@ typedef struct {
     char *variables[PB_IDENTITY_VARIABLES]; /* HOME, USER, LOGNAME and SHELL */
 } PbIdentity;
 
-bool pb_identity_look_up(const char *name, PbIdentity *identity);
+/* `spelling` is "USER" or "USER:GROUP". */
+bool pb_identity_look_up(const char *spelling, PbIdentity *identity);
 
 /* Gives up root for good, unless the identity is root's. */
 bool pb_identity_assume(const PbIdentity *identity);

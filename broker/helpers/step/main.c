@@ -4,8 +4,9 @@
  *   step-helper --user NAME --open MODE PATH [BENEATH]
  *   step-helper --user NAME --shared          the requester's own steps and files
  *
- * It trusts the daemon, which has authorized the step; only the planbroker account may start it.
- * An escalated step's argv is the one on the command line, where the escalator has logged it. */
+ * NAME is "USER" or "USER:GROUP". It trusts the daemon, which has authorized the step; only the
+ * planbroker account may start it. An escalated step's argv is the one on the command line, where
+ * the escalator has logged it. */
 #include "common/cleanup.h"
 #include "helpers/serve.h"
 #include "helpers/step/session.h"

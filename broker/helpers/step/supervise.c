@@ -7,6 +7,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -36,6 +37,7 @@ typedef struct {
     pid_t child;
     int64_t alarm; /* the deadline, or once stopping the next SIGKILL */
     int relayed;   /* the signal that the step gets instead of SIGTERM, or 0 */
+    bool has_terminal;
     bool held;
     bool answered; /* the child sent a failure or a file instead of starting */
     bool stopping;
@@ -106,6 +108,9 @@ static void hear_daemon(Supervisor *supervisor)
         }
     } else if (message.header.type == PB_WIRE_GO && supervisor->held && !supervisor->stopping) {
         supervisor->held = !pb_wire_send(supervisor->watch[WATCH_CHILD].fd, &message);
+    } else if (message.header.type == PB_WIRE_RESUME) {
+        if (!supervisor->child_ended)
+            kill(-supervisor->child, SIGCONT);
     } else {
         const int number = message.header.value;
 
@@ -114,6 +119,21 @@ static void hear_daemon(Supervisor *supervisor)
         stop_step(supervisor);
     }
     pb_wire_close(&message);
+}
+
+static void hear_signal(Supervisor *supervisor)
+{
+    struct signalfd_siginfo info;
+
+    if (read(supervisor->watch[WATCH_SIGNALS].fd, &info, sizeof info) <= 0)
+        return;
+
+    /* The daemon has gone, and the terminal with it. */
+    const bool hung_up = info.ssi_signo == SIGHUP && !supervisor->child_ended;
+    if (hung_up && !supervisor->stopping)
+        supervisor->relayed = SIGHUP;
+    if (hung_up || info.ssi_signo == SIGTERM)
+        stop_step(supervisor);
 }
 
 static void drain(struct pollfd *watch)
@@ -131,8 +151,13 @@ static bool reap(Supervisor *supervisor)
     int status;
     pid_t pid;
 
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (pid == supervisor->child && !supervisor->child_ended) {
+    while ((pid = waitpid(-1, &status,
+                          WNOHANG | __WALL | (supervisor->has_terminal ? WUNTRACED : 0))) > 0) {
+        if (pid != supervisor->child || supervisor->child_ended)
+            continue;
+        if (WIFSTOPPED(status)) {
+            tell(supervisor, pb_wire_message(PB_WIRE_SUSPENDED, 0, 0));
+        } else {
             supervisor->child_ended = true;
             supervisor->end.header.value = status;
         }
@@ -168,7 +193,6 @@ static void wait_for_event(Supervisor *supervisor)
 {
     const int64_t left = supervisor->alarm - now();
     struct pollfd *watch = supervisor->watch;
-    struct signalfd_siginfo info;
 
     if (left <= 0 && supervisor->stopping) {
         pb_tree_signal(SIGKILL);
@@ -185,9 +209,8 @@ static void wait_for_event(Supervisor *supervisor)
         hear_child(supervisor);
     if (watch[WATCH_DAEMON].revents)
         hear_daemon(supervisor);
-    if (watch[WATCH_SIGNALS].revents && read(watch[WATCH_SIGNALS].fd, &info, sizeof info) > 0 &&
-        info.ssi_signo == SIGTERM)
-        stop_step(supervisor);
+    if (watch[WATCH_SIGNALS].revents)
+        hear_signal(supervisor);
     if (watch[WATCH_LIFELINE].revents) {
         watch[WATCH_LIFELINE].fd = -1;
         stop_step(supervisor);
@@ -196,6 +219,13 @@ static void wait_for_event(Supervisor *supervisor)
         if (watch[i].revents)
             drain(&watch[i]);
     }
+}
+
+/* The step can turn its terminal's signals on any group of the session, and so on this process. */
+static bool lead_session(int terminal, sigset_t *signals)
+{
+    sigfillset(signals);
+    return setsid() >= 0 && ioctl(terminal, TIOCSCTTY, 0) == 0;
 }
 
 static bool fork_child(Supervisor *supervisor)
@@ -207,7 +237,9 @@ static bool fork_child(Supervisor *supervisor)
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SIGTERM);
-    if (signal(SIGCHLD, SIG_DFL) == SIG_ERR || sigprocmask(SIG_BLOCK, &signals, NULL) < 0 ||
+    if ((supervisor->has_terminal &&
+         !lead_session(order->message.fds[PB_SLOT_TERMINAL], &signals)) ||
+        signal(SIGCHLD, SIG_DFL) == SIG_ERR || sigprocmask(SIG_BLOCK, &signals, NULL) < 0 ||
         (supervisor->watch[WATCH_SIGNALS].fd = signalfd(-1, &signals, SFD_CLOEXEC)) < 0 ||
         prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0 ||
@@ -225,6 +257,7 @@ static bool fork_child(Supervisor *supervisor)
     for (size_t slot = PB_SLOT_STDIN; slot <= PB_SLOT_STDERR; slot++)
         pb_fd_close(&order->message.fds[slot]);
     pb_fd_close(&order->message.fds[PB_SLOT_DIRECTORY]);
+    pb_fd_close(&order->message.fds[PB_SLOT_TERMINAL]);
     return true;
 }
 
@@ -234,6 +267,7 @@ int pb_supervise(PbOrder *order, int daemon)
     Supervisor supervisor = {
         .order = order,
         .alarm = now() + (int64_t)(header->milliseconds & INT64_MAX / 2),
+        .has_terminal = order->message.fds[PB_SLOT_TERMINAL] >= 0,
         .held = header->flags & PB_WIRE_HOLD,
         .end = pb_wire_message(PB_WIRE_ENDED, 0, 0),
     };

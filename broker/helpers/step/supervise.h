@@ -3,7 +3,7 @@
  *
  * It reports the start and the end, and holds the deadline itself. It returns only when no
  * descendant is left. If the daemon goes away, the step runs on and its output is drained; a later
- * daemon can still end it, through the lifeline. */
+ * daemon can still end it, through the lifeline. A step with a terminal ends with that. */
 #pragma once
 
 #include "helpers/step/order.h"

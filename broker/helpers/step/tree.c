@@ -114,10 +114,10 @@ static bool signal_process(const Process *listed, int signal_number)
         pidfd_send_signal(directory, signal_number, NULL, 0) < 0)
         return false;
     /* A process that forks and exits in a loop outruns any list, but not a signal to its group.
-     * The step has a session of its own, so that group holds only descendants. */
+     * The step's session has only its descendants, and at most this process. */
     if (signal_number == SIGKILL && now.group > 1 && now.group != getpgrp())
         kill(-now.group, SIGKILL);
-    if (signal_number == SIGTERM)
+    if (signal_number != SIGKILL)
         pidfd_send_signal(directory, SIGCONT, NULL, 0);
     return !now.zombie;
 }

@@ -3,13 +3,25 @@
 PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gid_t gid,
                           gboolean is_root)
 {
-    const PbAccount account = {g_strdup(name), g_strdup(home), uid, gid, is_root};
+    const PbAccount account = {g_strdup(name), g_strdup(home), uid, gid, is_root, g_strdup(name)};
 
     return g_memdup2(&account, sizeof account);
 }
 
+void pb_account_set_group(PbAccount *account, const char *group, gid_t gid)
+{
+    if (gid == account->gid)
+        return;
+    g_free(account->name);
+    account->name = g_strconcat(account->user, ":", group, NULL);
+    account->group = g_strdup(group);
+    account->gid = gid;
+}
+
 void pb_account_free(PbAccount *account)
 {
+    g_free(account->user);
+    g_free(account->group);
     g_free(account->name);
     g_free(account->home);
     g_free(account);

@@ -5,12 +5,15 @@
 
 #include <sys/types.h>
 
+/* An identity: an account, and perhaps another group than its own. */
 typedef struct {
-    char *name;
+    char *name; /* "USER", or with another group "USER:GROUP" */
     char *home;
     uid_t uid;
     gid_t gid;
     gboolean is_root; /* uid 0, or the broker's own account */
+    char *user;
+    char *group; /* or NULL */
 } PbAccount;
 
 /* What a command's arguments lead to. */
@@ -49,6 +52,8 @@ typedef struct {
 
 PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gid_t gid,
                           gboolean is_root);
+/* Makes it the identity of that account with this group, unless that is the account's own. */
+void pb_account_set_group(PbAccount *account, const char *group, gid_t gid);
 void pb_account_free(PbAccount *account);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbAccount, pb_account_free)
 

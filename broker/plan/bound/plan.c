@@ -14,7 +14,8 @@ struct PbPlan {
     GArray *restores;
 };
 
-static const char *const FLAG_NAMES[] = {"opaque", "changeable", "late", "background", "sandboxed"};
+static const char *const FLAG_NAMES[] = {"opaque",     "changeable", "late",
+                                         "background", "sandboxed",  "terminal"};
 
 const char *const PB_RESTORE_CAUSE_NAMES[] = {"keep", "roll-back", "undo", NULL};
 
@@ -27,8 +28,8 @@ static const PbAccount *bind_account(const PbFacts *facts, const PbNode *node,
 
     if (!account)
         pb_refuse(error, node->pointer, NULL,
-                  "there is no account \"%s\"; check the name, or create it in an earlier plan",
-                  context->user);
+                  "there is no account%s \"%s\"; check the name, or create it in an earlier plan",
+                  strchr(context->user, ':') ? " or no group of" : "", context->user);
     else if (context->workspace && account->is_root)
         pb_refuse(error, node->pointer, NULL,
                   "a sandbox never runs as root; put run-as with another user around it");
@@ -65,7 +66,9 @@ static void bind_command(PbStep *step, const PbProgram *program, const char *giv
         bind_changes(step, program);
     if (!program->path || program->reach.late)
         step->flags |= PB_FLAG_LATE;
-    step->is_plain &= !program->reach.opaque && !program->reach.wraps;
+    step->is_plain &= !(step->flags & PB_FLAG_OPAQUE) && !program->reach.wraps;
+    step->innermost = program->reach.innermost;
+    step->wants_terminal = pb_catalogue_find_terminal(step->innermost);
     step->inspects = program->inspects && !step->flags;
     if (step->inspects && step->escalated && program->unseen_logs->len > 0)
         step->unseen_logs = (const char **)program->unseen_logs->pdata;
@@ -116,6 +119,8 @@ static gboolean bind_step(PbPlan *plan, guint index, GError **error)
     }
     if (step->context->background)
         step->flags |= PB_FLAG_BACKGROUND;
+    if (pb_plan_get_options(plan)->terminal)
+        step->flags |= PB_FLAG_TERMINAL | PB_FLAG_OPAQUE;
     bind_command(step, program, compiled->path);
     if (g_strcmp0(step->command[0], compiled->path) == 0)
         step->relative = compiled->relative;

@@ -3,6 +3,7 @@
  * object, which is why what is approved is what runs. */
 #pragma once
 
+#include "plan/bound/catalogue-terminal.h"
 #include "plan/bound/facts.h"
 #include "plan/language/request.h"
 
@@ -12,6 +13,7 @@ typedef enum {
     PB_FLAG_LATE = 1 << 2,
     PB_FLAG_BACKGROUND = 1 << 3,
     PB_FLAG_SANDBOXED = 1 << 4,
+    PB_FLAG_TERMINAL = 1 << 5, /* never without PB_FLAG_OPAQUE */
 } PbFlags;
 
 typedef struct {
@@ -46,7 +48,9 @@ typedef struct {
     /* The requester's own, and neither opaque nor a wrapper. A template that is plain, and stays
      * so, is covered by the first approval. */
     gboolean is_plain;
-    const GArray *directories; /* PbCompiledDirectory, as its context counts them */
+    const char *const *innermost;        /* the argv that its wrappers come to, or NULL */
+    const PbTerminalRow *wants_terminal; /* by that; or NULL */
+    const GArray *directories;           /* PbCompiledDirectory, as its context counts them */
     const PbEffects *effects;
 } PbStep;
 

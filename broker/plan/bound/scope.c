@@ -6,7 +6,7 @@ PbFlags pb_scope_get_flags(const PbPlan *grant)
 
     return PB_FLAG_LATE | PB_FLAG_SANDBOXED |
            (terms->opaque ? PB_FLAG_OPAQUE | PB_FLAG_CHANGEABLE : 0) |
-           (terms->background ? PB_FLAG_BACKGROUND : 0);
+           (terms->background ? PB_FLAG_BACKGROUND : 0) | (terms->terminal ? PB_FLAG_TERMINAL : 0);
 }
 
 static gboolean is_same_account(gconstpointer first, gconstpointer second)
@@ -43,10 +43,16 @@ const char **pb_scope_list_users(const PbPlan *plan)
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
         add_account(accounts, pb_plan_get_file(plan, i)->account);
 
-    const char **users = g_new0(const char *, accounts->len + 1);
-    for (guint i = 0; i < accounts->len; i++)
-        users[i] = ((const PbAccount *)accounts->pdata[i])->name;
-    return users;
+    GPtrArray *users = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (guint i = 0; i < accounts->len; i++) {
+        const PbAccount *account = accounts->pdata[i];
+
+        if (!g_ptr_array_find_with_equal_func(users, account->user, g_str_equal, NULL))
+            g_ptr_array_add(users, account->user);
+        if (account->group)
+            g_ptr_array_add(users, account->name);
+    }
+    return (const char **)g_ptr_array_free(users, FALSE);
 }
 
 gboolean pb_scope_has_account(const PbPlan *grant, const PbAccount *account)

@@ -34,13 +34,15 @@ PbGrantTerms *pb_grant_terms_read(JsonNode *json, GError **error)
     PbMembers members;
 
     if (!pb_members_open(&members, json, PLACE, error) ||
-        !pb_members_expect(&members, "", "seconds users opaque background attached") ||
+        !pb_members_expect(&members, "", "seconds users opaque background terminal attached") ||
         !pb_members_get_number(&members, "seconds", 1, PB_MAX_GRANT_SECONDS, &seconds) ||
         !pb_members_get_boolean(&members, "opaque", &terms.opaque) ||
         !pb_members_get_boolean(&members, "background", &terms.background) ||
+        !pb_members_get_boolean(&members, "terminal", &terms.terminal) ||
         !pb_members_get_boolean(&members, "attached", &terms.attached))
         return NULL;
     terms.seconds = (guint)seconds;
+    terms.opaque |= terms.terminal;
     terms.users = pb_members_has(&members, "users")
                       ? read_users(json_object_get_member(members.object, "users"), error)
                       : g_strsplit("root", " ", -1);
@@ -61,5 +63,7 @@ void pb_grant_terms_write(GString *out, const PbGrantTerms *terms)
         pb_json_add_strv(out, "users", (const char *const *)terms->users);
     pb_json_add_boolean(out, "opaque", terms->opaque);
     pb_json_add_boolean(out, "background", terms->background);
+    if (terms->terminal)
+        pb_json_add_boolean(out, "terminal", TRUE);
     pb_json_add_boolean(out, "attached", terms->attached);
 }

@@ -8,6 +8,7 @@ typedef struct {
     GStrv users;         /* the identities, besides the requester's own */
     gboolean opaque;     /* it covers opaque and changeable steps */
     gboolean background; /* and those that may leave processes */
+    gboolean terminal;   /* and those with a terminal; only with `opaque` */
     gboolean attached;   /* it ends when its requester leaves the bus */
 } PbGrantTerms;
 

@@ -135,7 +135,7 @@ struct PbNode {
     const char *path; /* a file, a directory, a workspace */
     const char *text; /* input or file text. edit-file: new. setenv: the value */
     const char *old;  /* edit-file */
-    /* setenv: the key. run-as: the account, NULL for self. workspace: to. undo: the job.
+    /* setenv: the key. run-as: the identity, NULL for self. workspace: to. undo: the job.
      * Else a name or label */
     const char *name;
 

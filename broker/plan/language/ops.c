@@ -137,13 +137,24 @@ static gboolean read_chdir(const PbMembers *members, PbNode *node)
     return pb_op_read_path(members, "dir", node);
 }
 
-gboolean pb_op_check_account(const char *name, const char *pointer, const char *member,
-                             GError **error)
+static gboolean is_name(const char *name)
 {
     const gsize length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.@$\\-");
 
-    return (!name[length] && name[0] != '-' && name[strspn(name, G_CSET_DIGITS)] &&
-            length <= MAX_ACCOUNT_NAME_BYTES) ||
+    return !name[length] && name[0] != '-' && name[strspn(name, G_CSET_DIGITS)] &&
+           length <= MAX_ACCOUNT_NAME_BYTES;
+}
+
+gboolean pb_op_check_account(const char *name, const char *pointer, const char *member,
+                             GError **error)
+{
+    const char *colon = strchr(name, ':');
+    g_autofree char *user = g_strndup(name, strcspn(name, ":"));
+
+    if (colon && !is_name(colon + 1))
+        return pb_refuse(error, pointer, member,
+                         "must have a group's name after the colon, as in \"postgres:adm\"");
+    return colon == name || is_name(user) ||
            pb_refuse(error, pointer, member,
                      "must be an account's name, such as \"postgres\", and not a number");
 }
@@ -350,12 +361,17 @@ static gboolean read_keep(const PbMembers *members, PbNode *node)
                      "does nothing; add \"paths\", \"atomic\" or \"confirm\"");
 }
 
+gboolean pb_op_read_job(const PbMembers *members, const char *name, const char **job)
+{
+    return pb_members_get_string(members, name, PB_STRING_TEXT, job) &&
+           (!*job || g_regex_match_simple("\\A[a-z0-9]{1,32}\\z", *job, 0, 0) ||
+            pb_refuse(members->error, members->pointer, name,
+                      "must be a job's id, such as \"k3f9x2ab\""));
+}
+
 static gboolean read_undo(const PbMembers *members, PbNode *node)
 {
-    return pb_members_get_string(members, "job", PB_STRING_TEXT, &node->name) &&
-           (g_regex_match_simple("\\A[a-z0-9]{1,32}\\z", node->name, 0, 0) ||
-            pb_refuse(members->error, members->pointer, "job",
-                      "must be a job's id, such as \"k3f9x2ab\""));
+    return pb_op_read_job(members, "job", &node->name);
 }
 
 static OpRow get_row(PbOp op)

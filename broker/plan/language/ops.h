@@ -18,3 +18,6 @@ gboolean pb_op_read_umask(const PbMembers *members, const char *name, int *mask)
 /* That `name` has the form of an account's. `member` may be NULL. */
 gboolean pb_op_check_account(const char *name, const char *pointer, const char *member,
                              GError **error);
+
+/* Leaves `job` alone when the member is absent. */
+gboolean pb_op_read_job(const PbMembers *members, const char *name, const char **job);

@@ -187,9 +187,11 @@ static gboolean read_request(PbRequest *request, PbNodeReader *reader, JsonNode 
     }
     if (pb_members_has(&members, "grant"))
         return read_grant(request, &members);
-    return pb_members_expect(
-               &members, "",
-               "plan pipeline privileged cwd env umask reason label id source timeout ask") &&
+    return pb_members_expect(&members, "",
+                             "plan pipeline privileged cwd env umask reason label id source "
+                             "timeout ask terminal parent") &&
+           pb_members_get_boolean(&members, "terminal", &request->options.terminal) &&
+           pb_op_read_job(&members, "parent", &request->options.parent) &&
            read_short_text(&members, "source", 1, PB_MAX_ID_CHARACTERS, &request->source) &&
            read_options(&members, &request->options) && read_plan(request, reader, &members) &&
            read_shorthands(request, reader, &members);
@@ -260,6 +262,7 @@ static void settle(PbRequest *request)
     own_string(request->strings, &request->options.reason);
     own_string(request->strings, &request->options.label);
     own_string(request->strings, &request->options.id);
+    own_string(request->strings, &request->options.parent);
 }
 
 gboolean pb_request_check_size(gsize length, GError **error)
@@ -291,6 +294,8 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
     request->compiled = pb_compile(request->root);
     request->options.atomic = request->compiled->keep && request->compiled->keep->atomic;
     if (!request->grant && !pb_validate(request->root, request->compiled, error))
+        return NULL;
+    if (request->options.terminal && !pb_validate_for_terminal(request->root, error))
         return NULL;
     request->hash = request->source ? pb_request_hash_source(g_steal_pointer(&request->source))
                                     : pb_request_hash_json(json);
@@ -363,5 +368,5 @@ static gboolean reads_requester(const PbNode *node)
 
 gboolean pb_request_reads_requester(const PbRequest *request)
 {
-    return reads_requester(request->root);
+    return request->options.terminal || reads_requester(request->root);
 }

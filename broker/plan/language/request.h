@@ -10,12 +10,14 @@
 typedef struct PbRequest PbRequest;
 
 typedef struct {
-    const char *reason; /* these three may be NULL */
+    const char *reason; /* these four may be NULL */
     const char *label;
     const char *id;
+    const char *parent; /* the job of whose step the requester says that it is a process */
     guint timeout;
     gboolean ask;
-    gboolean atomic; /* from its keep */
+    gboolean terminal; /* each command gets one */
+    gboolean atomic;   /* from its keep */
 } PbRequestOptions;
 
 /* `extra_environment` is the configuration's AllowEnvironment, or NULL. */
@@ -48,5 +50,5 @@ char *pb_request_hash_source(const char *source);
 /* That of a request without one. */
 char *pb_request_hash_json(JsonNode *json);
 
-/* Whether the plan reads from the requester. */
+/* Whether the plan reads from the requester, as one with a terminal does. */
 gboolean pb_request_reads_requester(const PbRequest *request);

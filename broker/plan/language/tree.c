@@ -30,6 +30,15 @@ JsonObject *pb_tree_wrap(JsonObject **plan, const char *op)
     return node;
 }
 
+void pb_tree_wrap_in_identity(JsonObject **plan, const char *user)
+{
+    const gboolean root = g_str_equal(user, "root");
+
+    json_object_set_string_member(pb_tree_wrap(plan, "run-as"), "as", root ? "root" : "user");
+    if (!root)
+        json_object_set_string_member(*plan, "name", user);
+}
+
 GPtrArray *pb_tree_children(JsonObject *node)
 {
     static const char *const SINGLE[] = {"if", "then",    "else",      "while",

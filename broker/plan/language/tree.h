@@ -8,6 +8,7 @@ JsonObject *pb_tree_new_run(const char *const *argv);
 
 /* Replaces *plan by a new node of `op` whose "do" it is, and returns that node. */
 JsonObject *pb_tree_wrap(JsonObject **plan, const char *op);
+void pb_tree_wrap_in_identity(JsonObject **plan, const char *user);
 
 /* The nodes directly under `node`, which still owns them. */
 GPtrArray *pb_tree_children(JsonObject *node);

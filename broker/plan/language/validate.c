@@ -295,3 +295,31 @@ gboolean pb_validate_steps(const PbCompiled *compiled, GError **error)
     }
     return TRUE;
 }
+
+static gboolean takes_terminal(const PbNode *node)
+{
+    gboolean takes = node->op == PB_OP_RUN || node->op == PB_OP_SYSTEM || node->op == PB_OP_READ;
+
+    for (guint i = 0; !takes && i < node->children->len; i++)
+        takes = takes_terminal(node->children->pdata[i]);
+    return takes;
+}
+
+gboolean pb_validate_for_terminal(const PbNode *root, GError **error)
+{
+    guint takers = 0;
+
+    if (root->op == PB_OP_SANDBOX)
+        return pb_refuse(error, root->pointer, NULL, "a sandbox gets no terminal; leave one out");
+    if (root->input == PB_INPUT_REQUESTER)
+        return pb_refuse(error, root->pointer, "requester",
+                         "the requester's input goes to the terminal; remove this node");
+    for (guint i = 0; i < root->children->len; i++) {
+        if (!pb_validate_for_terminal(root->children->pdata[i], error))
+            return FALSE;
+        takers += root->op == PB_OP_PIPE && takes_terminal(root->children->pdata[i]);
+    }
+    return takers < 2 || pb_refuse(error, root->pointer, NULL,
+                                   "the stages of a pipe cannot share a terminal; give the whole "
+                                   "pipe to one shell, as in sh -c 'a | b'");
+}

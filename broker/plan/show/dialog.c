@@ -129,6 +129,7 @@ static void add_shared_context(Dialog *dialog)
 static guint add_head(Dialog *dialog, const PbRows *rows, Spacing spacing)
 {
     const guint steps = pb_plan_count_steps(dialog->plan);
+    const char *parent = pb_plan_get_options(dialog->plan)->parent;
     g_autoptr(GString) line = g_string_new(NULL);
     guint taken = 0;
 
@@ -140,6 +141,10 @@ static guint add_head(Dialog *dialog, const PbRows *rows, Spacing spacing)
     else
         g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
     add_line(dialog, line->str);
+    if (parent) {
+        g_string_printf(line, "Part of job %s.", parent);
+        add_line(dialog, line->str);
+    }
     while (pb_rows_get(rows, taken)->kind == PB_ROW_WARNING)
         add_row(dialog, rows, taken++);
     add_claim(dialog, spacing == ROOMY ? MAX_CLAIM_ROWS : 1);

@@ -44,6 +44,8 @@ void pb_licence_add_rows(const PbSheet *sheet)
         pb_sheet_end_span(sheet, is_root(accounts->pdata[i], NULL) ? PB_SPAN_ROOT : PB_SPAN_USER);
     }
     add_sentence(sheet, PB_ROW_DETAIL, phrase_reach(terms));
+    if (terms->terminal)
+        add_sentence(sheet, PB_ROW_DETAIL, "Terminals are included: anything can be typed.");
     add_sentence(sheet, PB_ROW_DETAIL,
                  "Each step is recorded, and what policy denies stays denied.");
 }
@@ -60,5 +62,6 @@ char *pb_licence_summarize(const PbPlan *grant)
         pb_phrase_identity(g_string_append_c(out, ' '), accounts->pdata[i], PB_TEXT_PLAIN);
     g_string_append(out, terms->opaque ? ", with opaque steps" : "");
     g_string_append(out, terms->background ? ", with background steps" : "");
+    g_string_append(out, terms->terminal ? ", with terminals" : "");
     return g_string_free(out, FALSE);
 }

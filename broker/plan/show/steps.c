@@ -14,6 +14,7 @@ static const struct {
     PbFlags flag;
     const char *meaning;
 } WARNINGS[] = {
+    {PB_FLAG_TERMINAL, "the requester can type anything (terminal)"},
     {PB_FLAG_OPAQUE, "can run any code (opaque)"},
     {PB_FLAG_CHANGEABLE, NULL},
     {PB_FLAG_LATE, "program not found yet (late)"},
@@ -32,6 +33,8 @@ gboolean pb_steps_has_identity(const PbStep *step)
 
 static gboolean deserves_warning(const PbStep *step, PbFlags flag)
 {
+    if (flag == PB_FLAG_OPAQUE && (step->flags & PB_FLAG_TERMINAL))
+        return FALSE;
     return (step->flags & flag) &&
            (!(step->flags & PB_FLAG_SANDBOXED) || flag == PB_FLAG_BACKGROUND) &&
            (step->escalated || flag != PB_FLAG_LATE);
