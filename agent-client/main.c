@@ -38,10 +38,12 @@ static const Command COMMANDS[] = {
     {"watch", pb_command_watch, N_("Show each step as it runs, and revoke grants")},
     {"rule", pb_command_rule, N_("Print a polkit rule that allows exactly a job's steps")},
     {"audit", pb_command_audit, N_("Read the journal's records of jobs")},
+    {"setup", pb_command_setup, N_("Connect Claude Code, Codex, Gemini CLI or Cursor")},
     {"doctor", pb_command_doctor, N_("Check the installation, and say how to mend it")},
     {"convert", pb_command_convert, N_("Turn a script or a sudo-proxy plan into a request")},
     {"mcp", pb_command_mcp, N_("Serve the Model Context Protocol to an agent")},
     {"sudo", pb_command_sudo, N_("Take sudo's command line, and run it through the broker")},
+    {"hook", pb_command_hook, NULL},
     {"relay", pb_command_relay, NULL},
 };
 
@@ -116,11 +118,16 @@ static int run_relayed(int argc, char **argv)
                                                  : run_command(argc, argv);
 }
 
-static gboolean is_stand_in(int argc, char **argv)
+static gboolean is_invoked_as(const char *name, int argc, char **argv)
 {
     g_autofree char *invoked_as = g_path_get_basename(argc > 0 ? argv[0] : "");
 
-    return g_str_equal(invoked_as, "sudo");
+    return g_str_equal(invoked_as, name);
+}
+
+static gboolean is_stand_in(int argc, char **argv)
+{
+    return is_invoked_as("sudo", argc, argv) || is_invoked_as("sudoedit", argc, argv);
 }
 
 /* The bus, polkitd and journald all write a caller's command line into the journal, and a script
@@ -147,11 +154,10 @@ static int dispatch(int argc, char **argv)
     static const char *const HELP[] = {"--help", "-h", "help", NULL};
     static char help[] = "--help";
 
-    if (is_stand_in(argc, argv)) {
-        g_free(argv[0]);
-        argv[0] = g_strdup("sudo");
-        return run_command(argc, argv);
-    }
+    if (is_invoked_as("sudoedit", argc, argv))
+        return pb_command_sudoedit(argc, argv);
+    if (is_stand_in(argc, argv))
+        return pb_command_sudo(argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return PB_STATUS_REFUSED;

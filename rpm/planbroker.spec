@@ -45,6 +45,7 @@ shell, and records every step in the journal.
 %install
 %meson_install
 ln -sfr %{buildroot}%{_bindir}/planctl %{buildroot}%{_libexecdir}/%{name}/shim/sudo
+ln -sfr %{buildroot}%{_bindir}/planctl %{buildroot}%{_libexecdir}/%{name}/shim/sudoedit
 install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 
 %check

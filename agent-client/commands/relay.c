@@ -1,6 +1,7 @@
 /* planctl relay: the far end of --host. See connection/relay.h. */
 #include "agent-client/connection/relay.h"
 #include "agent-client/commands/commands.h"
+#include "agent-client/connection/broker.h"
 #include "agent-client/connection/submit.h"
 #include "agent-client/request/pack.h"
 #include "agent-client/terminal/report.h"
@@ -20,6 +21,7 @@ static struct {
     PbConnection *broker;
     GDBusConnection *client;
     PbLivePipes pipes;
+    char *job; /* once `opened` */
     int opened;
     int silent_seconds;
 } relay = {.pipes.fds = {-1, -1, -1}};
@@ -59,6 +61,7 @@ static char *hold_pipes(const char *request, const char *const *options, GError 
         return NULL;
     for (int i = 0; i < 3; i++)
         g_unix_set_fd_nonblocking(relay.pipes.fds[i], FALSE, NULL);
+    relay.job = g_strdup(job);
     g_atomic_int_set(&relay.opened, TRUE);
     return g_strconcat(PB_BUS_JOBS, job, NULL);
 }
@@ -184,10 +187,17 @@ static gboolean count_silence(gpointer unused)
     return G_SOURCE_CONTINUE;
 }
 
+/* A client is stopped along with its step, and says nothing meanwhile. */
 static gboolean is_abandoned(void)
 {
-    return g_atomic_int_get(&relay.opened) &&
-           g_atomic_int_get(&relay.silent_seconds) > PB_RELAY_SILENCE_SECONDS;
+    g_autoptr(PbSnapshot) job = NULL;
+
+    if (!g_atomic_int_get(&relay.opened) ||
+        g_atomic_int_get(&relay.silent_seconds) <= PB_RELAY_SILENCE_SECONDS)
+        return FALSE;
+    job = pb_broker_read_job(relay.broker, relay.job, NULL);
+    g_atomic_int_set(&relay.silent_seconds, 0);
+    return !job || !job->suspension;
 }
 
 static int serve(void)

@@ -1,4 +1,4 @@
-/* planctl sudo, and the program of that name in the shim directory. */
+/* planctl sudo, and the programs sudo and sudoedit in the shim directory. */
 #include "agent-client/commands/commands.h"
 #include "agent-client/sudo/stand-in.h"
 
@@ -22,5 +22,14 @@ int pb_command_sudo(int argc, char **argv)
     const char *const *arguments = (const char *const *)argv + 1;
     g_autoptr(PbConnection) broker = pb_connection_new(take_host(&arguments));
 
+    return pb_stand_in_run(broker, arguments);
+}
+
+int pb_command_sudoedit(int argc, char **argv)
+{
+    g_autofree const char **arguments = g_memdup2(argv, (gsize)(argc + 1) * sizeof *argv);
+    g_autoptr(PbConnection) broker = pb_connection_new(NULL);
+
+    arguments[0] = "-e";
     return pb_stand_in_run(broker, arguments);
 }

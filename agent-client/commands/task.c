@@ -49,6 +49,8 @@ int pb_command_task(int argc, char **argv)
          N_("Cover opaque and changeable steps too"), NULL},
         {"allow-background", 0, 0, G_OPTION_ARG_NONE, &terms.background,
          N_("Cover steps that leave processes running too"), NULL},
+        {"allow-terminal", 0, 0, G_OPTION_ARG_NONE, &terms.terminal,
+         N_("Cover steps with a terminal, and opaque ones"), NULL},
         {NULL},
     };
     g_auto(PbOptions) options = {

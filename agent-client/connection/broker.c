@@ -141,6 +141,17 @@ gboolean pb_broker_ask(PbConnection *broker, const char *job, GError **error)
     return call_for_effect(broker, &(PbMethodCall){job, "Ask", NULL, "()"}, error);
 }
 
+void pb_broker_resize(PbConnection *broker, const char *job, guint16 rows, guint16 columns)
+{
+    call_for_effect(
+        broker, &(PbMethodCall){job, "Resize", g_variant_new("(qq)", rows, columns), "()"}, NULL);
+}
+
+void pb_broker_resume(PbConnection *broker, const char *job)
+{
+    call_for_effect(broker, &(PbMethodCall){job, "Resume", NULL, "()"}, NULL);
+}
+
 gboolean pb_broker_review(PbConnection *broker, gboolean *granted, GCancellable *cancellable,
                           GError **error)
 {

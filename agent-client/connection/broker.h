@@ -46,6 +46,10 @@ gboolean pb_broker_withdraw(PbConnection *broker, const char *job, GError **erro
 /* Has the job's question put to polkit again, for an agent that has started since. */
 gboolean pb_broker_ask(PbConnection *broker, const char *job, GError **error);
 
+/* For a job with a terminal. */
+void pb_broker_resize(PbConnection *broker, const char *job, guint16 rows, guint16 columns);
+void pb_broker_resume(PbConnection *broker, const char *job);
+
 /* These two wait for a password. The first asks to see other users' jobs. The second approves the
  * plan that `rows` show, and no other. */
 gboolean pb_broker_review(PbConnection *broker, gboolean *granted, GCancellable *cancellable,

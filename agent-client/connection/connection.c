@@ -89,7 +89,10 @@ static GDBusConnection *connect_to_bus(GError **error)
                            NULL);
     if (!connection)
         pb_fail(error, PB_ERROR_UNREACHABLE,
-                _("cannot reach the system bus: %s; run \"planctl doctor\""), cause->message);
+                _("cannot reach the system bus: %s; in an agent's sandbox, call the tool "
+                  "\"execute\" of the MCP server \"planbroker\" with the command, and otherwise "
+                  "run \"planctl doctor\""),
+                cause->message);
     return connection;
 }
 

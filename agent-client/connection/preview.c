@@ -33,12 +33,13 @@ PbPreview *pb_preview_parse(const char *json, GError **error)
     g_autoptr(GPtrArray) files = pb_lookup_objects(object, "files");
     g_autoptr(GPtrArray) restores = pb_lookup_objects(object, "restores");
     JsonObject *requester = pb_lookup_object(object, "requester");
-    const PbPreview preview = {
+    PbPreview preview = {
         .json = object,
         .rows = pb_rows_from_preview(object),
         .may_ask_again = json_object_has_member(object, "may_ask_again"),
         .label = pb_lookup_string(object, "label"),
         .reason = pb_lookup_string(object, "reason"),
+        .parent = pb_lookup_string(object, "parent"),
         .requester = pb_lookup_string(requester, "user"),
         .requester_uid = (guint)pb_lookup_int(requester, "uid", -1),
         .requester_pid = (int)pb_lookup_int(requester, "pid", 0),
@@ -56,6 +57,8 @@ PbPreview *pb_preview_parse(const char *json, GError **error)
 
         preview.steps[i] =
             (PbStepPreview){pb_lookup_string(step, "user"), pb_lookup_strings(step, "flags")};
+        preview.wants_terminal |= json_object_has_member(step, "wants_terminal");
+        preview.needs_terminal |= pb_lookup_is(step, "wants_terminal", "surely");
         read_actions(preview.actions, step,
                      (PbActionPreview){.step = (int)pb_lookup_int(step, "step", 0)});
     }

@@ -24,8 +24,11 @@ typedef struct {
     JsonObject *json;
     PbRows *rows;
     gboolean may_ask_again;
-    const char *label; /* these two are the requester's claims */
+    gboolean wants_terminal; /* one of its programs does */
+    gboolean needs_terminal; /* and not only for a question that may not come */
+    const char *label;       /* these two are the requester's claims */
     const char *reason;
+    const char *parent;
     const char *requester;
     guint requester_uid;
     int requester_pid;

@@ -39,6 +39,8 @@ static PbStepSnapshot read_step(JsonObject *step)
         .leftovers = (int)pb_lookup_int(step, "leftovers_ended", 0),
         .limit_hit = pb_lookup_string(step, "limit_hit"),
         .error = pb_lookup_string(step, "error"),
+        .missed_terminal = pb_lookup_string(pb_lookup_object(step, "missed_terminal"), "program"),
+        .instead = pb_lookup_string(pb_lookup_object(step, "missed_terminal"), "instead"),
         .failed_items = read_failed_items(step),
     };
 }
@@ -128,6 +130,7 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
         .exit_code = (int)pb_lookup_int(result, "exit_code", PB_STATUS_REFUSED),
         .steps = g_new(PbStepSnapshot, steps->len),
         .step_count = steps->len,
+        .suspension = (guint)pb_lookup_int(result, "suspended", 0),
         .joined_output = json_object_has_member(result, "joined_output"),
     };
 

@@ -25,7 +25,9 @@ typedef struct {
     int leftovers;
     const char *limit_hit;
     const char *error;
-    PbFailedItem *failed_items; /* ends with one whose `item` is NULL */
+    const char *missed_terminal; /* the program that wanted one */
+    const char *instead;         /* then: how to do without one */
+    PbFailedItem *failed_items;  /* ends with one whose `item` is NULL */
 } PbStepSnapshot;
 
 typedef struct {
@@ -78,6 +80,7 @@ typedef struct {
     PbStepSnapshot *steps;
     guint step_count;
     PbStreamSnapshot streams[PB_STREAM_COUNT];
+    guint suspension;       /* its number while a step on a terminal is stopped, or 0 */
     gboolean joined_output; /* the steps' standard error went into their standard output */
 } PbSnapshot;
 

@@ -4,6 +4,7 @@
 #include "agent-client/connection/submit.h"
 #include "agent-client/doctor/bypass.h"
 #include "agent-client/doctor/sandbox.h"
+#include "agent-client/setup/link.h"
 #include "agent-client/terminal/tty-agent.h"
 #include "base/caller.h"
 #include "base/names.h"
@@ -340,6 +341,42 @@ static void check_bypass(Exam *exam)
         find(exam, PB_HEALTH_OK, NULL, _("no passwordless sudo, and no group that leads to root"));
 }
 
+/* An agent that is not connected is no fault of the broker's. */
+static void check_link(Exam *exam, const PbAgent *agent)
+{
+    g_autofree char *mend = g_strdup_printf(_("Run \"planctl setup %s\"."), agent->name);
+    g_autoptr(GError) error = NULL;
+    PbLink link;
+
+    if (!pb_link_examine(agent, &link, &error))
+        find(exam, PB_HEALTH_UNKNOWN, NULL, "%s", error->message);
+    else if (!link.has_server && link.hooks == 0)
+        find(exam, PB_HEALTH_LIMITED, mend, _("%s is not connected"), agent->title);
+    else if (!link.has_server || link.missing_hooks > 0)
+        find(exam, PB_HEALTH_LIMITED, mend,
+             link.has_server ? _("%s has the MCP server, but lacks a hook for sudo")
+                             : _("%s lacks the MCP server"),
+             agent->title);
+    else if (link.awaits_trust)
+        find(exam, PB_HEALTH_LIMITED, _("Type /hooks there, and trust planctl's."),
+             _("%s is connected, but does not run the hook for sudo yet"), agent->title);
+    else
+        find(exam, PB_HEALTH_OK, NULL, _("%s is connected"), agent->title);
+}
+
+static void add_links(GArray *findings)
+{
+    for (const PbAgent *agent = PB_AGENTS; agent->name; agent++) {
+        Exam exam = {0};
+
+        if (!pb_agent_is_installed(agent))
+            continue;
+        check_link(&exam, agent);
+        exam.finding.subject = agent->name;
+        g_array_append_val(findings, exam.finding);
+    }
+}
+
 GArray *pb_checks_run(void)
 {
     /* A check that finds nothing lacked what an earlier one found broken. */
@@ -365,6 +402,7 @@ GArray *pb_checks_run(void)
         exam.finding.subject = CHECKS[i].subject;
         g_array_append_val(findings, exam.finding);
     }
+    add_links(findings);
     g_clear_object(&exam.bus);
     g_clear_pointer(&exam.probe, pb_snapshot_free);
     return findings;

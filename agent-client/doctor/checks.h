@@ -19,5 +19,6 @@ typedef struct {
     char *mend; /* NULL where there is nothing to mend */
 } PbFinding;
 
-/* One PbFinding for each subject, in the order in which they rest on each other. */
+/* One PbFinding for each subject, in the order in which they rest on each other, and then one for
+ * each agent that the caller has. */
 GArray *pb_checks_run(void);

@@ -1,6 +1,7 @@
 #include "agent-client/request/input-options.h"
 
 #include "base/error.h"
+#include "base/lookup.h"
 #include "base/scan.h"
 #include "base/text.h"
 #include "common/cleanup.h"
@@ -35,6 +36,15 @@ static gboolean parse_number(const char *option, const char *value, gpointer dat
     return TRUE;
 }
 
+static gboolean take_terminal(const char *option, const char *value, gpointer data, GError **error)
+{
+    PbInput *input = data;
+
+    if (!input->terminal)
+        input->terminal = pb_input_name_terminal();
+    return TRUE;
+}
+
 static GOptionEntry *new_entries(PbInput *input, gboolean *root)
 {
     const GOptionEntry entries[] = {
@@ -53,6 +63,8 @@ static GOptionEntry *new_entries(PbInput *input, gboolean *root)
         {"cwd", 0, 0, PB_OPTION_TEXT, &input->cwd, N_("Run in this directory"), N_("DIR")},
         {"stdin", 0, 0, G_OPTION_ARG_NONE, &input->forward_stdin,
          N_("Pass standard input on to the plan"), NULL},
+        {"tty", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, take_terminal,
+         N_("Give each command a terminal"), NULL},
         {"no-ask", 0, 0, G_OPTION_ARG_NONE, &input->no_ask,
          N_("Fail rather than wait for a person"), NULL},
         {"keep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->keep,
@@ -130,6 +142,9 @@ static gboolean read_file(PbInput *input, const char *path, GError **error)
             _("this is a script, not JSON; give its text to -c, or its path after \"--\""));
     /* From here on it is a C string, which a NUL would cut short. */
     scanned = pb_scan_json(input->json, length, error);
+    if (scanned && JSON_NODE_HOLDS_OBJECT(scanned) &&
+        pb_lookup_is_true(json_node_get_object(scanned), "terminal", FALSE))
+        take_terminal(NULL, NULL, input, NULL);
     return scanned != NULL;
 }
 

@@ -7,11 +7,16 @@
 #include "base/lookup.h"
 #include "base/text.h"
 #include "plan/language/bounds.h"
+#include "plan/language/environment.h"
 #include "plan/language/node.h"
 #include "plan/language/tree.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
+
+enum {
+    TERMINAL_SECONDS = 8 * 3600, /* a person's shell should last a working day */
+};
 
 void pb_input_clear(PbInput *input)
 {
@@ -24,6 +29,7 @@ void pb_input_clear(PbInput *input)
     g_free(input->label);
     g_free(input->id);
     g_free(input->fallback_id);
+    g_free(input->terminal);
     g_free(input->sandbox);
     g_free(input->memory);
     g_strfreev(input->keep);
@@ -53,7 +59,7 @@ static gboolean check_utf8(const char *text, GError **error)
 static gboolean check_input(const PbInput *input, GError **error)
 {
     const char *const texts[] = {input->user, input->cwd,     input->reason, input->label,
-                                 input->id,   input->sandbox, input->memory};
+                                 input->id,   input->sandbox, input->memory, input->terminal};
 
     if (!input->json && !input->script && !(input->argv && input->argv[0]))
         return pb_fail(error, PB_ERROR_INVALID_REQUEST, _("there is nothing to run"));
@@ -136,6 +142,8 @@ static JsonObject *plan_script(const PbInput *input, const char *script, JsonObj
         .environment = (const char *const *)environment,
         .user = input->user,
         .allow_opaque = input->allow_opaque,
+        .terminal = input->terminal != NULL,
+        .reads_profiles = input->reads_profiles,
         .sandboxed = input->sandbox != NULL,
         .audience = input->audience,
         .workspace = workspace,
@@ -147,15 +155,6 @@ static JsonObject *plan_script(const PbInput *input, const char *script, JsonObj
     if (json_object_has_member(compiled, "ask"))
         json_object_set_boolean_member(request, "ask", FALSE);
     return json_object_ref(pb_lookup_object(compiled, "plan"));
-}
-
-static void wrap_in_identity(JsonObject **plan, const char *user)
-{
-    const gboolean root = g_str_equal(user, "root");
-
-    json_object_set_string_member(pb_tree_wrap(plan, "run-as"), "as", root ? "root" : "user");
-    if (!root)
-        json_object_set_string_member(*plan, "name", user);
 }
 
 static void wrap_in_limits(JsonObject **plan, const PbInput *input)
@@ -175,10 +174,14 @@ static void wrap_in_options(JsonObject **plan, const PbInput *input, const char 
         json_object_set_string_member(pb_tree_wrap(plan, "sandbox"), "workspace", workspace);
         json_object_set_boolean_member(*plan, "network", input->network);
     }
-    if (input->forward_stdin)
+    if (input->terminal && *input->terminal && pb_environment_is_builtin("TERM", input->terminal)) {
+        json_object_set_string_member(pb_tree_wrap(plan, "setenv"), "key", "TERM");
+        json_object_set_string_member(*plan, "value", input->terminal);
+    }
+    if (input->forward_stdin && !input->terminal)
         json_object_set_boolean_member(pb_tree_wrap(plan, "with-stdin-from"), "requester", TRUE);
     if (input->user)
-        wrap_in_identity(plan, input->user);
+        pb_tree_wrap_in_identity(plan, input->user);
     if (input->memory || input->cpu_percent || input->tasks)
         wrap_in_limits(plan, input);
     if (input->allow_background)
@@ -199,6 +202,17 @@ static void set_members(JsonObject *request, const PbInput *input)
         json_object_set_int_member(request, "timeout", input->timeout);
     if (input->no_ask)
         json_object_set_boolean_member(request, "ask", FALSE);
+    if (input->terminal)
+        json_object_set_boolean_member(request, "terminal", TRUE);
+    if (input->terminal && !json_object_has_member(request, "timeout"))
+        json_object_set_int_member(request, "timeout", TERMINAL_SECONDS);
+    if (input->parent)
+        json_object_set_string_member(request, "parent", input->parent);
+}
+
+char *pb_input_name_terminal(void)
+{
+    return g_strdup(g_getenv("TERM") ? g_getenv("TERM") : "");
 }
 
 /* A script that compiled without a directory that a plan can name does not need one. */
@@ -279,7 +293,7 @@ static PbDraft *finish_request(const PbInput *input, JsonObject *request, const 
     prepared = g_new0(PbDraft, 1);
     prepared->request = pb_json_object_to_text(request);
     prepared->notes = g_new0(char *, 1);
-    prepared->reads_stdin = pb_input_plan_reads_stdin(plan);
+    prepared->reads_stdin = input->terminal || pb_input_plan_reads_stdin(plan);
     return prepared;
 }
 

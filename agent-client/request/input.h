@@ -7,7 +7,7 @@
 
 #include <json-glib/json-glib.h>
 
-/* Strings are owned, and NULL where not given. Each member but the last has a row in pack.c. */
+/* Strings are owned, and NULL where not given. Each member but the last two has a row in pack.c. */
 typedef struct {
     /* Exactly one of these three */
     char *json; /* a request or a bare plan */
@@ -24,6 +24,8 @@ typedef struct {
     int timeout;       /* 0 is the default */
     gboolean no_ask;
     gboolean forward_stdin;
+    char *terminal;          /* the steps get one, and this is its TERM, which may be empty */
+    gboolean reads_profiles; /* as in PbShellOptions */
 
     gboolean allow_background;
     char *sandbox; /* the workspace */
@@ -38,6 +40,7 @@ typedef struct {
     int confirm;
 
     PbAudience audience;
+    const char *parent; /* borrowed */
 } PbInput;
 
 void pb_input_clear(PbInput *input);
@@ -54,6 +57,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbDraft, pb_draft_free)
 
 /* Whether a plan, which need not be valid, has "with-stdin-from" the requester. */
 gboolean pb_input_plan_reads_stdin(JsonObject *node);
+
+/* For `terminal`. */
+char *pb_input_name_terminal(void);
 
 /* Safe in any thread. */
 PbDraft *pb_input_to_draft(const PbInput *input, GError **error);

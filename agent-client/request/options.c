@@ -39,7 +39,7 @@ static GOptionContext *new_context(PbOptions *options)
 static gboolean takes_value(const GOptionEntry *entries, const char *word)
 {
     for (const GOptionEntry *entry = entries; entry && entry->long_name && *word == '-'; entry++) {
-        if (entry->arg != G_OPTION_ARG_NONE &&
+        if (entry->arg != G_OPTION_ARG_NONE && !(entry->flags & G_OPTION_FLAG_NO_ARG) &&
             (word[1] == '-' ? g_str_equal(word + 2, entry->long_name)
                             : entry->short_name && strchr(word, entry->short_name)))
             return TRUE;

@@ -45,6 +45,8 @@ static const Field FIELDS[] = {
     {FIELD(atomic, KIND_NUMBER)},
     {FIELD(after_undo, KIND_TEXT)},
     {FIELD(confirm, KIND_NUMBER)},
+    {FIELD(terminal, KIND_TEXT)},
+    {FIELD(reads_profiles, KIND_NUMBER)},
 };
 
 /* NULL for a field that is not set. */

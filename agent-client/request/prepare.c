@@ -1,6 +1,8 @@
 #include "agent-client/request/prepare.h"
 
+#include "agent-client/connection/broker.h"
 #include "agent-client/request/pack.h"
+#include "agent-client/shell/model/world.h"
 #include "base/error.h"
 
 static GVariant *ask_relay(PbConnection *broker, const PbInput *input, GError **error)
@@ -36,8 +38,27 @@ static PbDraft *prepare_remotely(PbConnection *broker, const PbInput *input, GEr
     return draft;
 }
 
+/* The variable also reaches another user's step, and a process that outlasts its job. */
+static const char *find_parent(PbConnection *broker)
+{
+    const char *job = g_getenv("PLANBROKER_JOB");
+    g_autoptr(PbSnapshot) parent = job ? pb_broker_read_job(broker, job, NULL) : NULL;
+    g_autoptr(PbShellAccount) caller =
+        parent ? pb_shell_world_get_real()->find_account(NULL) : NULL;
+
+    return caller && g_str_equal(caller->name, parent->requester) ? job : NULL;
+}
+
+static PbDraft *prepare_here(PbConnection *broker, const PbInput *input, GError **error)
+{
+    PbInput child = *input;
+
+    child.parent = find_parent(broker);
+    return pb_input_to_draft(&child, error);
+}
+
 PbDraft *pb_prepare_draft(PbConnection *broker, const PbInput *input, GError **error)
 {
     return pb_connection_get_host(broker) ? prepare_remotely(broker, input, error)
-                                          : pb_input_to_draft(input, error);
+                                          : prepare_here(broker, input, error);
 }

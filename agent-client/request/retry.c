@@ -47,7 +47,8 @@ static gboolean reads_stdin(const PbInput *input, JsonObject *document)
 {
     JsonObject *plan = pb_lookup_object(document, "plan");
 
-    return input->forward_stdin || (document && pb_input_plan_reads_stdin(plan ? plan : document));
+    return input->forward_stdin || input->terminal ||
+           (document && pb_input_plan_reads_stdin(plan ? plan : document));
 }
 
 PbDraft *pb_retry_prepare_draft(PbConnection *broker, const PbInput *input, GError **error)

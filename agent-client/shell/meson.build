@@ -9,7 +9,7 @@ shell_sources = files(
   'compile/ascent.c', 'compile/branches.c', 'compile/builtins.c', 'compile/cases.c', 'compile/cd.c',
   'compile/compile.c', 'compile/condition.c', 'compile/declare.c', 'compile/facts.c',
   'compile/filters.c', 'compile/flow.c', 'compile/foresight.c', 'compile/format.c',
-  'compile/functions.c', 'compile/lookup.c', 'compile/loops.c', 'compile/nested.c',
+  'compile/functions.c', 'compile/login.c', 'compile/lookup.c', 'compile/loops.c', 'compile/nested.c',
   'compile/opaque.c', 'compile/part.c', 'compile/piece.c', 'compile/preserve.c', 'compile/print.c',
   'compile/program.c', 'compile/questions.c', 'compile/read.c', 'compile/redirect.c',
   'compile/regex.c', 'compile/search.c', 'compile/settings-file.c', 'compile/settings.c',

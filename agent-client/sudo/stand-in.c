@@ -1,35 +1,40 @@
 #include "agent-client/sudo/stand-in.h"
 
-#include "agent-client/connection/broker.h"
-#include "agent-client/request/directory.h"
-#include "agent-client/request/prepare.h"
-#include "agent-client/shell/compile/compile.h"
-#include "agent-client/shell/syntax/sudo-options.h"
+#include "agent-client/sudo/background.h"
+#include "agent-client/sudo/edit.h"
+#include "agent-client/sudo/errand.h"
 #include "agent-client/terminal/attend.h"
 #include "agent-client/terminal/report.h"
-#include "agent-client/terminal/source.h"
 #include "base/lookup.h"
-#include "base/text.h"
 #include "build-config.h"
-#include "plan/language/environment.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <unistd.h>
+
+enum {
+    STATUS_NOT_PERMITTED = 1, /* as sudo -l has it */
+};
 
 static int print_help(void)
 {
     (void)fputs(
-        _("Usage: planctl sudo [OPTION...] [NAME=VALUE...] COMMAND [ARGUMENT...]\n\n"
-          "Runs a command as root through planbroker. It can read standard input, unless that is\n"
-          "a terminal. The command gets no terminal.\n\n"
+        _("Usage: planctl sudo [OPTION...] [NAME=VALUE...] [COMMAND [ARGUMENT...]]\n\n"
+          "Runs a command as root through planbroker. It can read standard input. If that is a\n"
+          "terminal, a program that is known to want one gets a new one.\n\n"
           "  -u, --user=USER           Run as this user\n"
+          "  -g, --group=GROUP         Run with this group\n"
           "  -n, --non-interactive     Fail rather than wait for a person\n"
           "  -D, --chdir=DIR           Run in this directory\n"
-          "  -i, --login               Run in the user's home; no profile is read\n"
+          "  -i, --login               Run the user's login shell, with or without a command\n"
+          "  -s, --shell               Run your shell, with or without a command\n"
+          "  -b, --background          Return once the command runs\n"
+          "  -e, --edit                Edit private copies of these files, and write them back\n"
           "  --preserve-env=NAME,...   Pass these variables on\n"
           "  -E                        Pass on all that neither load code nor look like a secret\n"
+          "  -l, --list                Print the command, unless policy denies it\n"
           "  -v, --validate            Succeed unless policy denies, as does \"sudo -n true\"\n\n"
-          "-A, -B, -H, -K, -N, -k, -p and -s are accepted and have nothing to do.\n\n"
+          "-A, -B, -H, -K, -N, -S, -k and -p are accepted. No password is read.\n\n"
           "Examples:\n"
           "  planctl sudo apt-get install -y jq\n"
           "  echo 'select 1' | planctl sudo -u postgres psql\n"),
@@ -37,71 +42,73 @@ static int print_help(void)
     return 0;
 }
 
-static int probe(PbConnection *broker, const char *user)
+static int probe(PbConnection *broker, const PbSudoOptions *options)
 {
-    g_auto(PbInput) input = {
-        .argv = g_strsplit("true", " ", -1), .user = g_strdup(user), .cwd = g_strdup("/")};
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbDraft) prepared = pb_prepare_draft(broker, &input, &error);
-    g_autoptr(PbPreview) preview =
-        prepared ? pb_broker_check(broker, prepared->request, &error) : NULL;
+    g_autoptr(PbPreview) preview = pb_errand_check(broker, options, &error);
 
     if (!preview)
         return pb_report_error(error);
     if (preview->decision != PB_DECISION_DENY)
         return 0;
-    pb_say(_("policy denies you steps as %s"), user);
+    pb_say(_("policy denies you steps as %s"), options->identity);
     return PB_STATUS_REFUSED;
 }
 
-/* sudo lets the locale through, and scripts rely on that with `LC_ALL=C sudo …`. A person's usual
- * LANG is left out, since it would only lengthen every prompt. */
-static GStrv spell_command(const char *const *arguments)
+static int list_command(const PbPreview *preview, const char *const *command, gboolean is_here)
 {
-    static const char *const names[] = {"LANG", "LC_ALL", "TZ"};
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autoptr(GPtrArray) steps = pb_lookup_objects(preview->json, "steps");
+    const char *program =
+        steps->len > 0 ? pb_lookup_string(steps->pdata[0], "program") : command[0];
 
-    g_strv_builder_add(words, "sudo");
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-        const char *value = g_getenv(names[i]);
-        g_autofree char *word = g_strconcat(names[i], "=", value, NULL);
-
-        if (value && *value && pb_environment_is_builtin(names[i], value) &&
-            (!g_str_equal(names[i], "LANG") || g_str_equal(value, "C")))
-            g_strv_builder_add(words, word);
-    }
-    g_strv_builder_addv(words, (const char **)arguments);
-    return g_strv_builder_end(words);
+    if (is_here && access(program, F_OK) < 0 && errno == ENOENT)
+        return STATUS_NOT_PERMITTED;
+    (void)fputs(strchr(command[0], '/') ? command[0] : program, stdout);
+    while (*++command)
+        printf(" %s", *command);
+    putchar('\n');
+    return 0;
 }
 
-static char *compile(const char *const *argv, GError **error)
+/* Scripts read this, so it is not translated. No rule's answer is known before its command is. */
+static int list(PbConnection *broker, const PbSudoOptions *options)
 {
-    g_auto(GStrv) environment = g_get_environ();
-    g_autofree char *cwd = pb_directory_make_absolute("", PB_AUDIENCE_COMMAND_LINE, error);
-    const PbShellOptions options = {.cwd = cwd,
-                                    .environment = (const char *const *)environment,
-                                    .umask = pb_directory_get_umask()};
-    g_autoptr(JsonObject) request = cwd ? pb_shell_compile_argv(argv, &options, error) : NULL;
-
-    if (!request)
-        return NULL;
-    json_object_set_string_member(request, "cwd", cwd);
-    return pb_json_object_to_text(request);
-}
-
-static int run(PbConnection *broker, const char *const *arguments)
-{
-    g_auto(GStrv) argv = spell_command(arguments);
-    g_auto(PbInput) input = {.forward_stdin = pb_source_is_offered()};
+    const char *host = pb_connection_get_host(broker);
     g_autoptr(GError) error = NULL;
+    g_autoptr(PbPreview) preview = pb_errand_check(broker, options, &error);
 
-    if (pb_connection_get_host(broker)) {
-        input.script = pb_text_join((const char *const *)argv);
-        input.allow_opaque = TRUE;
-    } else {
-        input.json = compile((const char *const *)argv, &error);
+    if (!preview) {
+        const int status = pb_report_error(error);
+
+        return pb_error_get_code(error) == PB_ERROR_INVALID_REQUEST ? STATUS_NOT_PERMITTED : status;
     }
-    return error ? pb_report_error(error) : pb_attend_as_sudo(broker, &input);
+    if (*options->command)
+        return preview->decision == PB_DECISION_DENY
+                   ? STATUS_NOT_PERMITTED
+                   : list_command(preview, options->command, !host);
+    host = host ? host : g_get_host_name();
+    if (preview->decision == PB_DECISION_DENY) {
+        printf("User %s is not allowed to run sudo on %s.\n", preview->requester, host);
+        return STATUS_NOT_PERMITTED;
+    }
+    printf("User %s may run the following commands on %s:\n"
+           "    (ALL : ALL) ALL\n"
+           "Each goes through planbroker, where policy or a person decides.\n",
+           preview->requester, host);
+    return 0;
+}
+
+static int run(PbConnection *broker, const PbSudoOptions *options)
+{
+    g_auto(PbInput) input = {0};
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+
+    if (options->background && !pb_background_fork(&status))
+        return status;
+    if (!pb_errand_make_input(broker, options, &input, &error))
+        return pb_report_error(error);
+    return pb_attend_as_sudo(broker, &input, options->background ? pb_background_detach : NULL);
 }
 
 int pb_stand_in_run(PbConnection *broker, const char *const *arguments)
@@ -119,10 +126,13 @@ int pb_stand_in_run(PbConnection *broker, const char *const *arguments)
         return 0;
     case PB_SUDO_FORGET:
         return 0;
+    case PB_SUDO_LIST:
+        return list(broker, options);
+    case PB_SUDO_EDIT:
+        return pb_edit_files(broker, options);
     case PB_SUDO_RUN:
     case PB_SUDO_VALIDATE:
         break;
     }
-    return pb_sudo_options_is_probe(options) ? probe(broker, options->user)
-                                             : run(broker, arguments);
+    return pb_sudo_options_is_probe(options) ? probe(broker, options) : run(broker, options);
 }

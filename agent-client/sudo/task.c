@@ -103,7 +103,7 @@ static void put_stand_in_on_path(void)
 {
     const char *given = g_getenv("PATH");
     g_autofree char *path =
-        g_strconcat(PB_PKGLIBEXECDIR "/shim:", given && *given ? given : PB_DEFAULT_PATH, NULL);
+        g_strconcat(PB_SHIMDIR ":", given && *given ? given : PB_DEFAULT_PATH, NULL);
 
     g_setenv("PATH", path, TRUE);
 }

@@ -7,6 +7,7 @@
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/pump.h"
 #include "agent-client/terminal/question.h"
+#include "agent-client/terminal/raw.h"
 #include "agent-client/terminal/report.h"
 #include "agent-client/terminal/supply.h"
 #include "common/cleanup.h"
@@ -18,7 +19,8 @@
 #include <sys/stat.h>
 
 enum {
-
+    MAX_STREAM_OPTIONS = 3,
+    LAST_OUTPUT_MICROSECONDS = G_USEC_PER_SEC, /* of a step that is suspended */
     INTERRUPTED_DRAIN_MICROSECONDS = G_USEC_PER_SEC,
 };
 
@@ -33,9 +35,33 @@ typedef struct {
     gboolean reads_input;
     PbSource *source; /* of the plan's standard input, until it is being supplied */
     gboolean joins_output;
+    gboolean has_terminal;
+    guint suspension; /* the last that was followed */
+    PbPump *pumps[PB_STREAM_COUNT];
+    void (*started)(void);
     int last_signal; /* by which sudo would end, or 0 */
     PbQuestions questions;
 } Watch;
+
+static void note_start(Watch *watch)
+{
+    if (watch->started)
+        watch->started();
+    watch->started = NULL;
+}
+
+/* As the step is stopped, so is this process, until the caller's shell continues it. */
+static void follow_suspension(Watch *watch)
+{
+    g_autoptr(PbSnapshot) now = pb_broker_read_job(watch->broker, watch->job, NULL);
+    const PbStream screen = isatty(STDOUT_FILENO) ? PB_STDOUT : PB_STDERR;
+
+    if (now && isatty(STDOUT_FILENO + (int)screen))
+        pb_pump_await(watch->pumps[screen], now->streams[screen].bytes,
+                      g_get_monotonic_time() + LAST_OUTPUT_MICROSECONDS);
+    pb_raw_suspend();
+    pb_broker_resume(watch->broker, watch->job);
+}
 
 static guint hear(const PbSnapshot *snapshot, gpointer data)
 {
@@ -51,8 +77,16 @@ static guint hear(const PbSnapshot *snapshot, gpointer data)
         return PB_FOLLOW_STOP;
     /* Input is read only now: until then the terminal may be asking for a password, and a plan that
      * is denied should consume nothing. */
+    if (runs)
+        note_start(watch);
+    if (runs && watch->source && watch->has_terminal)
+        pb_raw_begin(watch->broker, watch->job);
     if (runs && watch->source)
         pb_supply_start(watch->broker, watch->job, g_steal_pointer(&watch->source), &watch->pipes);
+    if (watch->has_terminal && snapshot->suspension > watch->suspension) {
+        watch->suspension = snapshot->suspension;
+        follow_suspension(watch);
+    }
     return watch->is_requester && snapshot->is_in_force ? PB_FOLLOW_STOP : patience;
 }
 
@@ -68,6 +102,8 @@ static PbSnapshot *watch_job(Watch *watch, GError **error)
     };
     result = pb_follow_job(watch->broker, watch->job, &follower, error);
     if (!result && g_cancellable_is_cancelled(watch->interrupted)) {
+        pb_raw_end();
+        watch->has_terminal = FALSE;
         g_clear_error(error);
         follower.cancellable = NULL;
         watch->flags &= ~PB_ATTEND_DETACH;
@@ -76,6 +112,9 @@ static PbSnapshot *watch_job(Watch *watch, GError **error)
             result = pb_follow_job(watch->broker, watch->job, &follower, error);
     }
     pb_questions_end(&watch->questions, result);
+    if (result && result->authorized && result->step_count > 0 &&
+        result->steps[0].state != PB_STEP_NOT_STARTED && !result->error)
+        note_start(watch);
     return result;
 }
 
@@ -204,17 +243,23 @@ static int conclude_as_sudo(Watch *watch, const PbSnapshot *result)
 static int attend_live(Watch *watch)
 {
     int *pipes = watch->pipes.fds;
-    PbPump *out = pb_pump_start(PB_PUMP_RESULT, pb_fd_steal(&pipes[1]), STDOUT_FILENO);
-    PbPump *err = pb_pump_start(PB_PUMP_OUTPUT, pb_fd_steal(&pipes[2]), STDERR_FILENO);
+    PbPump *out = watch->pumps[PB_STDOUT] =
+        pb_pump_start(PB_PUMP_RESULT, pb_fd_steal(&pipes[1]), STDOUT_FILENO);
+    PbPump *err = watch->pumps[PB_STDERR] =
+        pb_pump_start(PB_PUMP_OUTPUT, pb_fd_steal(&pipes[2]), STDERR_FILENO);
     g_autoptr(GError) error = NULL;
     g_autoptr(PbSnapshot) result = watch_job(watch, &error);
     gboolean supplied;
     gboolean whole;
     int status;
 
-    pb_interrupt_release();
+    /* No signal may end this process while its terminal is raw. */
+    if (!watch->has_terminal)
+        pb_interrupt_release();
     whole = drain(watch, result, out, &(PbKeptCopy){PB_STDOUT, STDOUT_FILENO, pb_report_gap});
     whole &= drain(watch, result, err, &(PbKeptCopy){PB_STDERR, STDERR_FILENO, pb_report_gap});
+    pb_raw_end();
+    pb_interrupt_release();
     supplied = settle_input(watch, result);
     if (!result)
         return report_lost_job(watch, error);
@@ -258,14 +303,19 @@ static gboolean outputs_share_a_place(void)
 static char *submit(Watch *watch, const char *request, GError **error)
 {
     const gboolean live = watch->flags == PB_ATTEND_LIVE;
-    const char *options[3] = {NULL};
+    const char *options[MAX_STREAM_OPTIONS + 1] = {NULL};
+    g_autofree char *window = watch->has_terminal ? pb_raw_spell_window() : NULL;
     gsize count = 0;
     char *job;
 
     watch->joins_output = live && outputs_share_a_place();
     if (watch->joins_output)
         options[count++] = PB_STREAM_JOINED_OUTPUT;
-    if (watch->as_sudo && watch->reads_input)
+    else if (watch->has_terminal)
+        options[count++] = isatty(STDOUT_FILENO) ? PB_STREAM_PIPED_STDERR : PB_STREAM_PIPED_STDOUT;
+    if (window)
+        options[count++] = window;
+    if (watch->as_sudo && watch->reads_input && !watch->has_terminal)
         options[count++] = PB_STREAM_INCIDENTAL_INPUT;
     watch->pipes = (PbLivePipes){.fds = {-1, -1, -1},
                                  .options = count > 0 || watch->reads_input ? options : NULL,
@@ -294,10 +344,22 @@ static int attend_request(Watch *watch, const char *request)
     return attend_quietly(watch);
 }
 
+static gboolean check_terminal(const Watch *watch, GError **error)
+{
+    if (watch->flags != PB_ATTEND_LIVE)
+        return pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                       _("--tty goes with neither --json nor --detach"));
+    return isatty(STDIN_FILENO) ||
+           pb_fail(error, PB_ERROR_INVALID_REQUEST,
+                   _("--tty needs a terminal as standard input; pass other input on with --stdin"));
+}
+
 static int attend_input(Watch *watch, const PbInput *input)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PbDraft) prepared = pb_retry_prepare_draft(watch->broker, input, &error);
+    g_autoptr(PbDraft) prepared = !input->terminal || check_terminal(watch, &error)
+                                      ? pb_retry_prepare_draft(watch->broker, input, &error)
+                                      : NULL;
     int status;
 
     if (!prepared)
@@ -311,6 +373,9 @@ static int attend_input(Watch *watch, const PbInput *input)
         return pb_report_error(error);
     pb_report_each(prepared->notes);
     watch->is_requester = TRUE;
+    watch->has_terminal = input->terminal != NULL;
+    if (watch->has_terminal)
+        pb_interrupt_widen();
     watch->interrupted = pb_interrupt_catch();
     status = attend_request(watch, prepared->request);
     g_clear_pointer(&watch->source, pb_source_free);
@@ -322,9 +387,9 @@ int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags fl
     return attend_input(&(Watch){broker, .flags = flags}, input);
 }
 
-int pb_attend_as_sudo(PbConnection *broker, const PbInput *input)
+int pb_attend_as_sudo(PbConnection *broker, const PbInput *input, void (*started)(void))
 {
-    Watch watch = {broker, .flags = PB_ATTEND_LIVE, .as_sudo = TRUE};
+    Watch watch = {broker, .flags = PB_ATTEND_LIVE, .as_sudo = TRUE, .started = started};
     int status;
 
     pb_interrupt_widen();

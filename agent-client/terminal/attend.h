@@ -15,12 +15,14 @@ typedef enum {
 
 /* Prepares and runs `input`, says on standard error what went wrong, and returns the exit status.
  * Ctrl-C, SIGTERM and a closed standard output cancel the job; any other end of this process
- * leaves it running, unless that cuts its input off. Call it from the main thread, once. */
+ * leaves it running, unless that cuts its input off. Call it from the main thread. Only one call
+ * in a process may pass input on. */
 int pb_attend_input(PbConnection *broker, const PbInput *input, PbAttendFlags flags);
 
 /* The same as sudo would: SIGHUP and SIGQUIT cancel too, and the command gets the signal that
- * came. It may have no use for its input. A signal that ends it ends this process. */
-int pb_attend_as_sudo(PbConnection *broker, const PbInput *input);
+ * came. It may have no use for its input. A signal that ends it ends this process. `started`,
+ * unless NULL, is called once if the job is allowed to run. */
+int pb_attend_as_sudo(PbConnection *broker, const PbInput *input, void (*started)(void));
 
 /* Asks for a grant, and gives its job once it is in force. Otherwise it says why not, sets `status`
  * and gives NULL. */

@@ -42,7 +42,10 @@ static int copy_through_memory(PbPump *pump)
             continue;
         }
         error = pb_write_all(pump->to, buffer, count);
+        g_mutex_lock(&pump->lock);
         pump->copied += count;
+        g_cond_signal(&pump->changed);
+        g_mutex_unlock(&pump->lock);
     }
     return error;
 }
@@ -123,6 +126,15 @@ PbPump *pb_pump_start(PbPumpKind kind, int from, int to)
     g_cond_init(&pump->changed);
     g_thread_unref(g_thread_new("pump", run_pump, g_atomic_rc_box_acquire(pump)));
     return pump;
+}
+
+void pb_pump_await(PbPump *pump, guint64 bytes, gint64 deadline)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->lock);
+
+    while (!pump->ended && pump->copied < bytes &&
+           g_cond_wait_until(&pump->changed, &pump->lock, deadline))
+        continue;
 }
 
 int pb_pump_finish(PbPump *pump, gint64 deadline, guint64 *copied)

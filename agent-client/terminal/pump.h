@@ -12,6 +12,10 @@ typedef struct PbPump PbPump;
 
 PbPump *pb_pump_start(PbPumpKind kind, int from, int to);
 
+/* Waits until so many bytes are written, at most until the monotonic `deadline`. Only for a pump
+ * that writes to a terminal. */
+void pb_pump_await(PbPump *pump, guint64 bytes, gint64 deadline);
+
 /* Waits for the end of the input, at most until the monotonic `deadline`, and frees the pump.
  * Returns 0, ETIMEDOUT, or the errno that stopped it. `copied` may be NULL. */
 int pb_pump_finish(PbPump *pump, gint64 deadline, guint64 *copied);

@@ -7,18 +7,22 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 #include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
 
 void pb_say(const char *format, ...)
 {
     g_autofree char *message = NULL;
     g_autofree char *printable = NULL;
+    struct termios modes;
     va_list arguments;
 
     va_start(arguments, format);
     message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     printable = pb_text_printable(message);
-    (void)fprintf(stderr, "planctl: %s\n", printable);
+    (void)fprintf(stderr, "planctl: %s%s\n", printable,
+                  tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST) ? "\r" : "");
 }
 
 int pb_report_error(const GError *error)
@@ -73,6 +77,20 @@ char *pb_report_awaited_command(const PbSnapshot *snapshot, const char *host)
     return pb_report_command(snapshot->lacks_requester ? "wait" : "approve", snapshot->job, host);
 }
 
+static char *explain_missed_terminal(const PbStepSnapshot *step, PbAudience audience)
+{
+    g_autofree char *program = g_path_get_basename(step->missed_terminal);
+    const char *way = audience == PB_AUDIENCE_TOOL
+                          ? "ask your user to run it with \"planctl run --tty\""
+                          : _("run it with \"planctl run --tty\"");
+
+    if (*step->instead)
+        return g_strdup_printf(_("step %d had no terminal, which %s may need: %s, or %s"),
+                               step->number, program, step->instead, way);
+    return g_strdup_printf(_("step %d had no terminal, which %s needs: %s"), step->number, program,
+                           way);
+}
+
 static void add_step_problems(GPtrArray *problems, const PbStepSnapshot *step, PbAudience audience)
 {
     const int number = step->number;
@@ -82,6 +100,8 @@ static void add_step_problems(GPtrArray *problems, const PbStepSnapshot *step, P
                         g_strdup_printf(_("step %d did not start: %s"), number, step->error));
     else if (*step->error)
         g_ptr_array_add(problems, g_strdup_printf(_("step %d: %s"), number, step->error));
+    if (*step->missed_terminal)
+        g_ptr_array_add(problems, explain_missed_terminal(step, audience));
     if (*step->limit_hit)
         g_ptr_array_add(problems,
                         g_strdup_printf(_("step %d hit its %s limit"), number, step->limit_hit));

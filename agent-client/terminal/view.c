@@ -247,6 +247,8 @@ void pb_view_add_preview(PbView *view, const PbPreview *preview)
 {
     g_auto(GStrv) warnings = pb_rows_to_warnings(preview->rows);
 
+    if (*preview->parent)
+        pb_view_add_line(view, PB_STYLE_PLAIN, _("Part of job %s"), preview->parent);
     add_claim(view, _("Claimed label:"), preview->label);
     add_claim(view, _("Claimed reason:"), preview->reason);
     for (gsize i = 0; warnings[i]; i++)

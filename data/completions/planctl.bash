@@ -45,6 +45,7 @@ _planctl() {
     ,*) _planctl_offer "$(LC_ALL=C "$1" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p')" ;;
     *,-*) _planctl_offer "$(LC_ALL=C "$1" "$command" --help | grep -oE -- ' --[a-z][a-z-]*')" ;;
     run,* | check,* | convert,*) _filedir ;;
+    setup,*) _planctl_offer claude codex gemini cursor ;;
     sudo,*) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
     show,* | wait,* | logs,* | cancel,* | approve,* | deny,* | audit,* | rule,* | diff,* | undo,* | confirm,*)
         [[ $remote ]] || _planctl_offer "$("$1" jobs --quiet 2>/dev/null)"

@@ -30,6 +30,7 @@ _planctl_input() {
     '--timeout=[end the plan this long after approval]:seconds: ' \
     '--cwd=[run in this directory]:directory:_files -/' \
     '--stdin[pass standard input on to the plan]' \
+    '--tty[give each command a terminal]' \
     '--no-ask[fail rather than wait for a person]' \
     '*--keep=[also save a copy of this]:path:_files' \
     '--atomic[put the kept files back unless it succeeds]' \
@@ -89,7 +90,12 @@ _planctl() {
     _planctl_before_command $common '--for=[how long the grant lasts]:time:(10m 30m 1h 2h 8h)' \
       '*'{-u,--user=}'[cover steps as this user]:user:_users' \
       '--reason=[tell the approver why]:text: ' '--allow-opaque[cover opaque and changeable steps]' \
-      '--allow-background[cover steps that leave processes running]'
+      '--allow-background[cover steps that leave processes running]' \
+      '--allow-terminal[cover steps with a terminal]'
+    ;;
+  setup)
+    _arguments $common '--remove[take out what setup has added]' '--check[only show what would change]' \
+      ':agent:(claude codex gemini cursor)'
     ;;
   watch) _arguments $common $json '--all[show the jobs of every user]' ;;
   rule) _arguments $common $job ;;

@@ -18,6 +18,7 @@ static const struct {
     {"/proc/1/root", PB_PATH_DIRECTORY},
     {"/tmp", PB_PATH_DIRECTORY},
     {"/root", PB_PATH_DIRECTORY},
+    {"/var/lib/postgresql", PB_PATH_DIRECTORY},
     {"/home", PB_PATH_DIRECTORY},
     {"/home/alice", PB_PATH_DIRECTORY},
     {"/home/alice/b.txt", PB_PATH_OTHER},

@@ -13,7 +13,7 @@ static const char *const LADDERS[] = {
 
     "agent-client > agent-client/commands > "
     "agent-client/mcp agent-client/console agent-client/sudo agent-client/doctor "
-    "agent-client/audit > agent-client/terminal > agent-client/request > "
+    "agent-client/audit > agent-client/setup > agent-client/terminal > agent-client/request > "
     "agent-client/shell/compile > agent-client/shell/expand > agent-client/shell/model > "
     "agent-client/shell/syntax > agent-client/connection > " PLAN,
 

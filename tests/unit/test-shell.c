@@ -149,7 +149,7 @@ static const PbtShellCase refusals[] = {
     {"sh -c 'echo -e x'", "!this use of `echo`"},
     {"sh -c 'a &>f'", "!sh is not always bash"},
     {"nginx -t", "!write \"/usr/sbin/nginx"},
-    {"echo pw | sudo -S a", "!column 11: sudo's option \"-S\" cannot be honoured"},
+    {"echo pw | sudo -S a", "!column 11: the broker takes no password"},
 
     {"sudo -u '#0' a", "!not a number"},
     {"sudo -i", "!no terminal"},

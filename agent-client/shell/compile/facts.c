@@ -114,7 +114,7 @@ static PbPrediction identify(const PbScope *scope, const char *const *words)
         *user && scope->compiler->changes ? PB_CERTAINTY_LIKELY : PB_CERTAINTY_SURE;
     PbArena *arena = scope->compiler->arena;
 
-    if (!account || (*user && user[1]))
+    if (!account || (*user && (user[1] || !**user || strchr(*user, ':'))))
         return (PbPrediction){0};
     if (PB_IS_ONE_OF(option, "-un", "-nu") || (is_split && g_str_equal(option, "-u")))
         return say_line(scope, account->name, certainty);

@@ -417,7 +417,9 @@ static PbPiece compile_command(PbScope *scope, const PbCommand *command, PbState
 
 JsonObject *pb_compile_argv(PbScope *scope, const char *const *argv, PbState state)
 {
-    const PbCommand command = {0};
+    GPtrArray *none = pb_arena_array(scope->compiler->arena);
+    const PbCommand command = {
+        .children = none, .assignments = none, .words = none, .redirects = none};
     PbInvocation call = {&command, state, PB_MODE_STATUS, &DESCENT, state, .skips_builtins = TRUE};
 
     pb_invocation_set_words(scope, &call, pb_term_get_items(scope, pb_term_texts(scope, argv)));

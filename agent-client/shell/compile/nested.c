@@ -1,6 +1,7 @@
 #include "agent-client/shell/compile/nested.h"
 
 #include "agent-client/shell/compile/cases.h"
+#include "agent-client/shell/compile/login.h"
 #include "agent-client/shell/compile/preserve.h"
 #include "agent-client/shell/compile/search.h"
 #include "agent-client/shell/model/cwd.h"
@@ -85,11 +86,12 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
                                 const PbSudoOptions *options)
 {
     const gsize offset = call->command->start;
-    const char *user = pb_arena_take(outer->compiler->arena, g_strdup(options->user));
+    const char *user = pb_arena_take(outer->compiler->arena, g_strdup(options->identity));
     JsonObject *node = pb_emit_run_as(outer, user);
     PbScope scope = *outer;
     PbInvocation inner = pb_invocation_skip(call, (gsize)(options->command - call->argv));
     JsonObject *entry = pb_emit_frame(&scope);
+    const gboolean needs_shell = pb_login_needs_shell(outer, options);
     const char *home;
     JsonObject *body;
 
@@ -104,16 +106,19 @@ static JsonObject *compile_sudo(const PbScope *outer, const PbInvocation *call,
     if (options->login && !home)
         pb_compiler_fail(outer, offset, _("there is no user %s yet: leave out -i"),
                          pb_compiler_excerpt(outer, user));
-    if (home)
+    /* sudo warns of a home that is missing, and stays where it is. */
+    if (home &&
+        (scope.compiler->changes || scope.compiler->world->inspect(home) != PB_PATH_MISSING))
         change_directory(&scope, &inner.state, home);
     if (options->directory)
         change_directory(&scope, &inner.state, options->directory);
-    if (pb_shell_is_builtin(inner.argv[0]) && options->shell)
+    if (!needs_shell && pb_shell_is_builtin(inner.argv[0]) && options->shell)
         inner.skips_builtins = FALSE;
     pb_state_note_place(&scope, &inner.state);
     inner.environment = inner.state;
-    body = pb_emit_block(
-        &scope, pb_emit_join(&scope, "each", entry, call->descent->call(&scope, &inner).node));
+    body = needs_shell ? pb_login_compile(&scope, call, options, &inner).node
+                       : call->descent->call(&scope, &inner).node;
+    body = pb_emit_block(&scope, pb_emit_join(&scope, "each", entry, body));
     return pb_emit_child(&scope, node, "do", pb_emit_with_process(&scope, body));
 }
 
@@ -126,6 +131,46 @@ static const PbTerm *find_late_option(const PbInvocation *call, const PbSudoOpti
              call->argv[i][pb_shell_name_length(call->argv[i])] != '='))
             return call->words[i];
     }
+    return NULL;
+}
+
+/* In a pipe's stage, it may come from the stage before. */
+static gboolean may_have_input(const PbScope *scope, const PbInvocation *call)
+{
+    const GPtrArray *redirects = call->command->redirects;
+
+    for (guint i = 0; i < redirects->len; i++) {
+        if (((const PbRedirect *)redirects->pdata[i])->fd == 0)
+            return TRUE;
+    }
+    return scope->forked;
+}
+
+/* What only the stand-in can do, or NULL. It hands over an argv, and has no script. */
+static const char *find_obstacle(const PbScope *scope, const PbInvocation *call,
+                                 const PbSudoOptions *options)
+{
+    const gboolean has_script = *scope->script->text != '\0';
+
+    if (scope->compiler->options->sandboxed)
+        return _("there is no sudo in a sandbox: leave one out");
+    if (options->action == PB_SUDO_HELP || options->action == PB_SUDO_VERSION)
+        return _("sudo needs a command here");
+    if (options->action == PB_SUDO_LIST)
+        return _(
+            "sudo -l does not compile: `planctl check --root -- COMMAND` tells what policy says");
+    if (options->action == PB_SUDO_EDIT)
+        return _("sudo -e does not compile: pipe the text to `sudo tee FILE`, or write a plan with "
+                 "edit-file");
+    if (options->background)
+        return _("sudo -b does not compile: use `planctl run --detach`");
+    if (options->offers_password && has_script && may_have_input(scope, call))
+        return _("the broker takes no password, and would keep one that a plan holds: leave out -S "
+                 "and the password");
+    if (options->shell && !*options->command && has_script && !scope->compiler->options->terminal &&
+        !may_have_input(scope, call))
+        return _("this shell would have no terminal and no input: name a command, or use `planctl "
+                 "run --tty`");
     return NULL;
 }
 
@@ -151,11 +196,8 @@ gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piec
         pb_compiler_fail(scope, call->command->start, "%s", error->message);
         return TRUE;
     }
-    if (compiler->options->sandboxed)
-        pb_compiler_fail(scope, call->command->start,
-                         _("there is no sudo in a sandbox: leave one out"));
-    if (options->action == PB_SUDO_HELP || options->action == PB_SUDO_VERSION)
-        pb_compiler_fail(scope, call->command->start, _("sudo needs a command here"));
+    if (find_obstacle(scope, call, options))
+        pb_compiler_fail(scope, call->command->start, "%s", find_obstacle(scope, call, options));
     if (++compiler->depth > PB_MAX_NODE_DEPTH * 4)
         pb_compiler_fail(scope, call->command->start, _("this is nested too deeply: flatten it"));
     if (options->action == PB_SUDO_RUN && !pb_sudo_options_is_probe(options))
@@ -251,7 +293,8 @@ gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiec
     JsonObject *nodes = NULL;
     const char *const *script;
 
-    if (!pb_shell_is_shell(call->argv[0]))
+    /* Only a real shell lets a pipe's stages share a terminal. */
+    if (!pb_shell_is_shell(call->argv[0]) || compiler->options->terminal)
         return FALSE;
     script = read_shell_options(call->argv + 1, inner.posix, &state);
     if (!script || has_special_variable(scope, &call->environment) ||

@@ -18,8 +18,11 @@ typedef struct {
 static const char *const *read_options(const PbScope *scope, const char *const *words,
                                        Options *options)
 {
+    const gboolean has_terminal = scope->compiler->options->terminal;
+
     for (; *words && **words == '-'; words++) {
-        const char *letter = *words + 1 + strspn(*words + 1, scope->posix ? "r" : "rse");
+        const char *letter =
+            *words + 1 + strspn(*words + 1, scope->posix || has_terminal ? "r" : "rse");
         const char *value = !*letter ? NULL : letter[1] ? letter + 1 : words[1];
 
         if (g_str_equal(*words, "--"))
@@ -28,7 +31,7 @@ static const char *const *read_options(const PbScope *scope, const char *const *
         if (!*letter)
             continue;
         if (!value || !strchr(scope->posix ? "p" : "adp", *letter) ||
-            (*letter != 'p' && g_str_has_suffix(value, PB_UNKNOWN)))
+            (*letter == 'p' ? has_terminal : g_str_has_suffix(value, PB_UNKNOWN)))
             return NULL;
         words += !letter[1];
         if (*letter != 'p')

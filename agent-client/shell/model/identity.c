@@ -33,8 +33,8 @@ PbState pb_identity_switch(PbScope *scope, const PbState *state, const char *use
         pb_cwd_is_late(state) && pb_cwd_may_be_linked(scope, state->directory->term, FALSE);
     provide(scope, &fresh, "PATH", compiler->search_path);
     provide(scope, &fresh, "LANG", "C.UTF-8");
-    provide(scope, &fresh, "USER", user);
-    provide(scope, &fresh, "LOGNAME", user);
+    provide(scope, &fresh, "USER", account ? account->name : user);
+    provide(scope, &fresh, "LOGNAME", account ? account->name : user);
     if (account) {
         provide(scope, &fresh, "HOME", account->home);
         provide(scope, &fresh, "SHELL", account->shell);

@@ -41,7 +41,7 @@ static char *name_group(gid_t gid)
     return entry ? g_strdup(entry->gr_name) : NULL;
 }
 
-static PbShellAccount *find_account(const char *user)
+static PbShellAccount *find_user(const char *user)
 {
     char buffer[MAX_ENTRY_BYTES];
     struct passwd storage;
@@ -61,6 +61,25 @@ static PbShellAccount *find_account(const char *user)
                                 entry->pw_uid,
                                 entry->pw_gid,
                                 name_group(entry->pw_gid)};
+    return account;
+}
+
+/* A group that does not exist is for the broker to refuse. */
+static PbShellAccount *find_account(const char *identity)
+{
+    g_auto(GStrv) parts = g_strsplit(identity ? identity : "", ":", 2);
+    PbShellAccount *account = find_user(parts[0] && *parts[0] ? parts[0] : NULL);
+    char buffer[MAX_ENTRY_BYTES];
+    struct group storage;
+    struct group *entry = NULL;
+
+    if (account && parts[0] && parts[1])
+        getgrnam_r(parts[1], &storage, buffer, sizeof buffer, &entry);
+    if (entry) {
+        g_free(account->group);
+        account->group = g_strdup(entry->gr_name);
+        account->gid = entry->gr_gid;
+    }
     return account;
 }
 

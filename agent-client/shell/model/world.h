@@ -21,7 +21,7 @@ typedef struct {
     char *group; /* or NULL */
 } PbShellAccount;
 
-/* Paths are absolute. A NULL `user` is the caller. */
+/* Paths are absolute. A `user` is as run-as names it, and NULL is the caller. */
 typedef struct {
     PbPathKind (*inspect)(const char *path);
     /* The names in a directory, or NULL if the caller cannot read it. */

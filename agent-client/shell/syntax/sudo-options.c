@@ -25,10 +25,15 @@ static const Option known_options[] = {
     {'H', "set-home"},
     {'K', "remove-timestamp"},
     {'N', "no-update"},
+    {'S', "stdin"},
     {'V', "version"},
+    {'b', "background"},
+    {'e', "edit"},
+    {'g', "group", TRUE},
     {'h', "help"},
     {'i', "login"},
     {'k', "reset-timestamp"},
+    {'l', "list"},
     {'n', "non-interactive"},
     {'p', "prompt", TRUE},
     {'s', "shell"},
@@ -37,13 +42,8 @@ static const Option known_options[] = {
     {'C', "close-from", TRUE, N_("a step gets only descriptors 0 to 2")},
     {'P', "preserve-groups", FALSE, N_("a step has the groups of its user")},
     {'R', "chroot", TRUE, N_("run `sudo chroot DIRECTORY COMMAND`")},
-    {'S', "stdin", FALSE, N_("the broker takes no password, so leave out -S and the password")},
     {'T', "command-timeout", TRUE, N_("run `sudo timeout SECONDS COMMAND`")},
     {'U', "other-user", TRUE, no_such_setting},
-    {'b', "background", FALSE, N_("use `planctl run --detach`")},
-    {'e', "edit", FALSE, N_("pipe the text to `sudo tee FILE`, or write a plan with edit-file")},
-    {'g', "group", TRUE, N_("a step has the groups of its user")},
-    {'l', "list", FALSE, N_("`planctl check --root -- COMMAND` tells what policy says")},
     {'r', "role", TRUE, no_such_setting},
     {'t', "type", TRUE, no_such_setting},
     {'\0', "host", TRUE, N_("use `planctl --host`")},
@@ -53,6 +53,7 @@ void pb_sudo_options_free(PbSudoOptions *options)
 {
     g_ptr_array_unref(options->preserved);
     g_ptr_array_unref(options->assignments);
+    g_free(options->identity);
     g_free(options);
 }
 
@@ -82,6 +83,21 @@ static void apply(PbSudoOptions *options, char letter, const char *value)
     case 'K':
     case 'k':
         options->action = options->action == PB_SUDO_RUN ? PB_SUDO_FORGET : options->action;
+        break;
+    case 'S':
+        options->offers_password = TRUE;
+        break;
+    case 'b':
+        options->background = TRUE;
+        break;
+    case 'e':
+        options->action = PB_SUDO_EDIT;
+        break;
+    case 'g':
+        options->group = value;
+        break;
+    case 'l':
+        options->action = PB_SUDO_LIST;
         break;
     case 'V':
         options->action = PB_SUDO_VERSION;
@@ -164,22 +180,31 @@ static gboolean take_argument(PbSudoOptions *options, const char *const **next, 
     return TRUE;
 }
 
+/* `text` may be NULL. */
+static gboolean is_name(const char *text)
+{
+    return !text || (*text && *text != '#' && !strchr(text, ':'));
+}
+
 static gboolean check(const PbSudoOptions *options, GError **error)
 {
+    const PbSudoAction action = options->action;
     const char *problem = NULL;
 
-    if (*options->user == '#' || !*options->user)
+    if (!is_name(options->user))
         problem = _("sudo -u takes a user's name here, not a number");
-    else if (options->action != PB_SUDO_RUN && *options->command)
+    else if (!is_name(options->group))
+        problem = _("sudo -g takes a group's name here, not a number");
+    else if (action == PB_SUDO_EDIT && !*options->command)
+        problem = _("sudoedit needs a file");
+    else if (action == PB_SUDO_EDIT && (options->shell || options->background ||
+                                        options->directory || options->assignments->len))
+        problem = _("sudoedit takes no -i, -s, -b, -D or variable");
+    else if (action != PB_SUDO_RUN && action != PB_SUDO_EDIT && action != PB_SUDO_LIST &&
+             *options->command)
         problem = _("sudo -v, -h and -V take no command");
-    else if (options->action == PB_SUDO_RUN && !*options->command)
-        problem = options->shell
-                      ? _("steps get no terminal, so sudo cannot open a shell: name a command")
-                      : _("sudo needs a command");
-    for (gsize i = 0; options->shell && options->command[i]; i++) {
-        if (strchr(options->command[i], '$'))
-            problem = _("sudo -i and -s would expand the $ again: write sudo bash -c '…'");
-    }
+    else if (action == PB_SUDO_RUN && !*options->command && !options->shell)
+        problem = _("sudo needs a command");
     return !problem || pb_fail(error, PB_ERROR_INVALID_REQUEST, "%s", problem);
 }
 
@@ -188,7 +213,6 @@ PbSudoOptions *pb_sudo_options_parse(const char *const *arguments, GError **erro
     g_autoptr(PbSudoOptions) options = g_new0(PbSudoOptions, 1);
     const char *const *next = arguments;
 
-    options->user = "root";
     options->preserved = g_ptr_array_new_with_free_func(g_free);
     options->assignments = g_ptr_array_new();
     while (*next) {
@@ -206,7 +230,12 @@ PbSudoOptions *pb_sudo_options_parse(const char *const *arguments, GError **erro
             return NULL;
     }
     options->command = next;
-    if (options->action == PB_SUDO_FORGET && *next)
+    options->identity = g_strjoin(":",
+                                  options->user    ? options->user
+                                  : options->group ? ""
+                                                   : "root",
+                                  options->group, NULL);
+    if (options->action == PB_SUDO_FORGET && (*next || options->shell))
         options->action = PB_SUDO_RUN;
     return check(options, error) ? g_steal_pointer(&options) : NULL;
 }
@@ -216,6 +245,6 @@ gboolean pb_sudo_options_is_probe(const PbSudoOptions *options)
     static const char *const names[] = {"true", "/bin/true", "/usr/bin/true", NULL};
 
     return options->action == PB_SUDO_VALIDATE ||
-           (options->non_interactive && options->command[0] && !options->command[1] &&
-            g_strv_contains(names, options->command[0]));
+           (options->action == PB_SUDO_RUN && options->non_interactive && options->command[0] &&
+            !options->command[1] && g_strv_contains(names, options->command[0]));
 }

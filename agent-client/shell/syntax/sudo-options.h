@@ -7,17 +7,23 @@
 typedef enum {
     PB_SUDO_RUN,
     PB_SUDO_VALIDATE, /* -v */
+    PB_SUDO_LIST,     /* -l */
+    PB_SUDO_EDIT,     /* -e; the files are in `command` */
     PB_SUDO_FORGET,   /* -k or -K alone */
     PB_SUDO_HELP,
     PB_SUDO_VERSION,
 } PbSudoAction;
 
-/* The strings point into the arguments. */
+/* The constant strings point into the arguments. */
 typedef struct {
     PbSudoAction action;
-    const char *user;
+    const char *user;         /* -u, or NULL */
+    const char *group;        /* -g, or NULL */
+    char *identity;           /* what those two come to, as run-as names it */
     const char *directory;    /* -D, or NULL */
     gboolean non_interactive; /* -n */
+    gboolean background;      /* -b */
+    gboolean offers_password; /* -S */
     gboolean login;           /* -i */
     gboolean shell;           /* -s or -i */
     gboolean sets_home;       /* -H */
