@@ -105,6 +105,29 @@ machine_set_up() {
     machine_exec "$1" /opt/tests/source/tests/machine/setup "$PLANBROKER_TEST_SYSTEM" </dev/null
 }
 
+# machine_join FIRST SECOND PAYLOAD: boots two machines that a virtual cable joins, and that know
+# each other's names.
+machine_join() {
+    local name number=0
+    for name in "$1" "$2"; do
+        machine_create "$name" "$3"
+        machine_boot "$name"
+        machine_set_up "$name"
+    done
+    ip link add cable netns "${machine_init[$1]}" type veth \
+        peer name cable netns "${machine_init[$2]}"
+    for name in "$1" "$2"; do
+        machine_exec "$name" sh -c "ip address add 192.0.2.$((++number))/24 dev cable &&
+            ip link set cable up && printf '192.0.2.1 $1\n192.0.2.2 $2\n' >>/etc/hosts"
+    done
+}
+
+# manual_block PAGE N: prints the Nth block of commands of a page in docs/.
+manual_block() {
+    awk -v wanted="$2" '/^```/ { inside = /sh$/ && ++block == wanted; next } inside' \
+        "$machine_here/../../docs/$1"
+}
+
 # Like machine_exec, and grants the command's wishes for a reboot.
 machine_run() {
     local status

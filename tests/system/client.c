@@ -5,11 +5,16 @@ char *expect_pending(PbtProcess *planctl)
     g_autoptr(GRegex) notice =
         g_regex_new("planctl approve (?:--host \\S+ )?(\\w+)\n", G_REGEX_DEFAULT, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
+    char *job = NULL;
 
     pbt_expect(planctl, "planctl approve ");
     pbt_expect(planctl, "\n");
     g_assert_true(g_regex_match(notice, *planctl->err ? planctl->err : planctl->out, 0, &match));
-    return g_match_info_fetch(match, 1);
+    do {
+        g_free(job);
+        job = g_match_info_fetch(match, 1);
+    } while (g_match_info_next(match, NULL));
+    return job;
 }
 
 char *newest_job(const char *user)

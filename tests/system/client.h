@@ -9,7 +9,7 @@
 #define GATE_WAIT "until [ -e " PBT_SCRATCH "/gate-is-open ]; do sleep 0.02; done"
 #define GATED "echo before; " GATE_WAIT "; echo after"
 
-/* Waits until a planctl says which command approves its job, and returns the job. */
+/* Waits until a planctl says which command approves its job, and returns the last such job. */
 char *expect_pending(PbtProcess *planctl);
 
 /* The user's newest job, and a job's result as root sees it now or once it has ended. */

@@ -4,6 +4,7 @@
 #   package    the Debian package, even with --quick
 #   installs   what tests/packaging/build makes; it runs only with --full
 #   desktops   GNOME Shell and KDE's agent; it runs only with --full
+#   agents     the agents' own npm packages; it runs only with --full, and not on Debian 12
 #   slow       time; it runs only with --full
 # These say where else than on Debian 13 it runs without --full:
 #   release    on Debian 12, since it depends on the version of polkit, systemd, PAM or the like
@@ -11,6 +12,8 @@
 system_tests = {
   'accounts': {'marks': 'release rust'},
   'advice': {'sources': '../unit/advice.c'},
+  'agents': {'sources': 'scripted-model.c', 'marks': 'agents'},
+  'ansible': {},
   'atomic': {},
   'audit-command': {},
   'builtins': {'marks': 'release rust'},
@@ -36,6 +39,7 @@ system_tests = {
   'full-disk': {},
   'gnome': {'marks': 'desktops'},
   'grants': {},
+  'groups': {},
   'harness': {},
   'help': {},
   'history': {},
@@ -54,6 +58,7 @@ system_tests = {
   'long-jobs': {},
   'manual': {'dependencies': plan},
   'mcp': {},
+  'nested': {},
   'ops': {'marks': 'rust'},
   'other-clients': {'dependencies': plan},
   'package': {'marks': 'package release rust'},
@@ -73,6 +78,7 @@ system_tests = {
   'scripts': {'marks': 'rust'},
   'secrets': {},
   'session': {'marks': 'release'},
+  'setup': {},
   'shell-differential': {'sources': ['flow-generator.c', 'script-generator.c'], 'marks': 'rust'},
   'shortages': {},
   'soak': {'marks': 'slow'},
@@ -80,7 +86,9 @@ system_tests = {
   'stream': {'marks': 'release rust'},
   'sudo': {'marks': 'release rust'},
   'sudo-differential': {'sources': 'sudo-cases.c'},
+  'sudoedit': {},
   'task': {},
+  'terminal': {'marks': 'release rust'},
   'tree-differential': {'sources': 'tree-generator.c'},
   'undo': {},
   'user-namespace': {'marks': 'release'},

@@ -31,6 +31,9 @@ const char *const PROGRAMS[][2] = {
     {"die", "#!/bin/sh\nkill -$1 $$\n"},
     {"alternate", "#!/bin/sh\nfor i in $(seq 100); do echo out $i; echo err $i >&2; done\n"},
     {"babble", "#!/bin/sh\nwhile echo y; do :; done\n"},
+    {"edit", "#!/bin/sh\nfor f; do echo $(id -un) >>\"$f\"; done; exit ${END:-0}\n"},
+    {"answer", "#!/bin/sh\nread x <p; echo got $x >q; exit 3\n"},
+    {"installer", "#!/bin/sh\nsudo -l id && echo a | sudo tee " ETC "/k && sudo -S id -un\n"},
     {"detach", "#!/bin/sh\nsleep 601 </dev/null >/dev/null 2>&1 &\n"},
     {NULL},
 };
@@ -91,7 +94,10 @@ static const Case MODES[] = {
 static const Case IDENTITY[] = {
     {"sudo id; sudo -u admin id; sudo -u service id; sudo -u alice id", "(systemd-journal)"},
     {"sudo grep -E '^(Uid|Gid|NoNewPrivs|Sig(Blk|Ign))' /proc/self/status", "Uid:"},
-    {"sudo -g adm id -gn", "out: adm", BOTH("Options", REFUSED)},
+    {"sudo -g adm id -un; sudo -g adm id -gn; sudo -g adm printenv USER HOME", "alice\nadm"},
+    {"sudo -u admin -g adm id -G | tr ' ' '\\n' | sort", "out: 1002"},
+    {"sudo -u root -g adm sh -c 'id -gn; echo $USER $(id -g); touch k'", "k f root:adm"},
+    {"sudo -g no-such-group id", "status 1\n", BOTH("Failing to start", REFUSED)},
     {"sudo -u '#0' id -un", "out: root", BOTH("Options", REFUSED)},
     {"sudo -u nobody-at-all id", "status 1\n", BOTH("Failing to start", REFUSED)},
     {"sudo -u www-data prlimit --nofile --raw --noheadings -o SOFT,HARD", "8192 9000"},
@@ -148,7 +154,10 @@ static const Case INPUT[] = {
     {"sudo stat -L -c %F /dev/stdin", "regular file", "run <lines",
      BOTH("Input is a pipe", "out: fifo")},
     {"sudo cat /dev/fd/3", "status 1", "run 3<lines"},
-    {"sudo test -t 0", "status 0", "script -qec run /dev/null", BOTH("No terminal", "status 1\n")},
+    {"sudo test -t 0", "status 0", "script -qec run /dev/null", BOTH("Terminals", "status 1\n")},
+    {"sudo -S id -un; cat", "root\na\nb\nc", "run <lines"},
+    {"sudo -S -p '' cat", "out: a\nb\nc", "run <lines"},
+    {"echo password | sudo -S id -un", "out: root", COMPILED("Options", REFUSED)},
     {NULL},
 };
 
@@ -204,9 +213,54 @@ static const Case STATUSES[] = {
     {NULL},
 };
 
+static const Case SHELLS[] = {
+    {"echo 'id -un; pwd; echo $PROFILED; exit 4' | sudo -i", "status 4\nout: root\n/root\nyes"},
+    {"sudo -s <<<'id -un; pwd; echo x$PROFILED'", "root\n/home/alice\nx\n"},
+    {"sudo -iu postgres <<<'id -un; pwd'", "postgres\n/var/lib/postgresql"},
+    {"sudo -i", "status 0", COMPILED("Options", REFUSED)},
+    {"sudo -i printenv PROFILED", "out: yes", COMPILED("Login shells", "status 1\n")},
+    {"sudo -i echo '$PROFILED' '$HOME/a b' '*;é' '${USER}' '' end", "yes /root/a b *;é ${USER} end"},
+    {"sudo -s echo '$USER' 'a  b'", "root a  b"},
+    {"sudo -s cd /tmp", "status 0"},
+    {"sudo -s exit 3", "status 3"},
+    {"SHELL=/usr/bin/dash sudo -s echo '$0'", "dash"},
+    {"sudo -iu service id", "not available", COMPILED("Login shells", "uid=")},
+    {"sudo -s", "status 5", "echo 'test -t 0 && exit 5' | script -qec run /dev/null >/dev/null",
+     COMPILED("Options", REFUSED)},
+    {NULL},
+};
+
+static const Case SCRIPTS[] = {
+    {"sudo -l id -u; sudo -nl /bin/mkdir 'a b'", "/usr/bin/id -u\n", COMPILED("Options", REFUSED)},
+    {"sudo -l absent", "status 1\n", COMPILED("Options", REFUSED)},
+    {"sudo -l ./absent", "status 1\n", COMPILED("Options", REFUSED)},
+    {"sudo -l | grep -c 'may run'", "out: 1", COMPILED("Options", REFUSED)},
+    {"sudo -l", "NOPASSWD", STAND_IN("Listing", "planbroker"), COMPILED("Options", REFUSED)},
+    {"X='a b' sudo -E printenv X HOME", "a b\n/home/alice"},
+    {"mkfifo p q; sudo -b answer; echo $? >p; cat q", "out: got 0",
+     COMPILED("Options", REFUSED)},
+    {"sudo -b id -un | cat; sudo -b false", "status 0\nout: root", COMPILED("Options", REFUSED)},
+    {"installer", "etc/k:a"},
+    {"printf 'all:\\n\\t@sudo touch made\\n' | make -f -", "made f root"},
+    {"echo a b | xargs -n 1 sudo touch", "b f root"},
+    {NULL},
+};
+
+/* sudoedit is a program like any other to the compiler. */
+static const Case EDITING[] = {
+    {"EDITOR=edit sudoedit " ETC "/new", "etc/new f root:root 644"},
+    {"cd " ETC "; sudo install -m 640 -g adm ~/lines a; sudo cp ~/lines b; sudo ln b c; "
+     "SUDO_EDITOR=edit sudo -e a b", "etc/c:alice", COMPILED("Options", REFUSED)},
+    {"END=3 VISUAL=edit sudo -e " ETC "/new", "status 3", COMPILED("Options", REFUSED)},
+    {"EDITOR=true sudo -e " ETC "/new", "status 0", COMPILED("Options", REFUSED)},
+    {"EDITOR=edit sudo -e lines", "status 1\n", BOTH("Options", REFUSED)},
+    {"sudo ln -s ~/lines " ETC "/l; EDITOR=edit sudo -e " ETC "/l || echo no", "out: no", .needs_bash = TRUE},
+    {NULL},
+};
+
 const Topic TOPICS[] = {
     {"directories", DIRECTORIES}, {"modes", MODES}, {"identity-and-limits", IDENTITY},
     {"environment", ENVIRONMENT}, {"input", INPUT}, {"output", OUTPUT}, {"signals", SIGNALS},
-    {"statuses", STATUSES}, {NULL},
+    {"statuses", STATUSES}, {"shells", SHELLS}, {"scripts", SCRIPTS}, {"editing", EDITING}, {NULL},
 };
 /* clang-format on */

@@ -8,6 +8,7 @@
 
 #define SUDOERS "/etc/sudoers.d/differential"
 #define LIMITS "/etc/security/limits.d/differential.conf"
+#define PROFILE "/etc/profile.d/differential.sh"
 #define FILES "\nfiles:\n"
 #define BIN "/usr/local/bin/"
 
@@ -46,6 +47,7 @@ static void set_up(void)
     pbt_allow_all();
     pbt_write("root", SUDOERS, 0440, "alice ALL=(ALL:ALL) CWD=* NOPASSWD: ALL\n");
     pbt_write("root", LIMITS, 0644, "www-data soft nofile 8192\nwww-data hard nofile 9000\n");
+    pbt_write("root", PROFILE, 0644, "export PROFILED=yes\n");
     for (gsize i = 0; PROGRAMS[i][0]; i++)
         install(PROGRAMS[i][0], PROGRAMS[i][1]);
     pbt_shell("root", "%s", FRESH_TREE);
@@ -55,7 +57,7 @@ static void set_up(void)
 static void tear_down(void)
 {
     g_clear_pointer(&fresh_tree, g_free);
-    pbt_shell("root", "rm -rf " SUDOERS " " LIMITS " " BIN "run /tmp/cache");
+    pbt_shell("root", "rm -rf " SUDOERS " " LIMITS " " PROFILE " " BIN "run /tmp/cache");
     for (gsize i = 0; PROGRAMS[i][0]; i++)
         pbt_shell("root", "rm " BIN "%s", PROGRAMS[i][0]);
 }
@@ -65,7 +67,8 @@ static void tear_down(void)
 static char *drop_own_words(const char *text)
 {
     return replace_all(
-        text, "^(sudo|sudo-rs|planctl|bash|sh|shell-init|Terminated|Killed)\\b.*\\n|^/usr/bin/",
+        text,
+        "^(sudo|sudoedit|sudo-rs|planctl|bash|sh|shell-init|Terminated|Killed)\\b.*\\n|^/usr/bin/",
         "");
 }
 

@@ -1,5 +1,5 @@
 /* The stand-in for sudo, as a script with the shim first on its PATH meets it. */
-#include "harness.h"
+#include "client.h"
 
 #include <signal.h>
 
@@ -236,14 +236,51 @@ static void test_preserved_environment(void)
     assert_script("MY_TOKEN=t PERL5OPT=-w sudo -E printenv MY_TOKEN PERL5OPT", 1, "");
 }
 
+static void test_listing(void)
+{
+    pbt_rule("if (action.lookup('program') == '/usr/bin/rm') return NO;");
+    assert_script("sudo -n -l mkdir a; sudo -l rm a", 1, "/usr/bin/mkdir a\n");
+    pbt_rule("return NO;");
+    assert_script("sudo -l | cut -d ' ' -f 1-5; exit ${PIPESTATUS[0]}", 1,
+                  "User alice is not allowed\n");
+    g_assert_cmpuint(pbt_count_records(NULL, "requested"), ==, 0);
+}
+
+static void test_background(void)
+{
+    g_autoptr(PbtProcess) script = start_script("sudo -b " PBT_BIN "/gate; echo back $?");
+    g_autofree char *job = expect_pending(script);
+
+    pbt_shell("root", "planctl show %s | grep 'may leave processes running'", job);
+    pbt_assert_lacks(script->out, "back");
+    pbt_approve(job);
+    pbt_expect(script, "back 0");
+    pbt_wait_at_gate();
+    assert_state(job, "running");
+    pbt_open_gate();
+    g_autoptr(JsonObject) result = outcome_of(job);
+
+    pbt_assert_json(result, "{'state':'succeeded'}");
+    assert_script("sudo -nb id", 125, "approval-required");
+}
+
+static void test_no_password_is_kept(void)
+{
+    pbt_allow_all();
+    assert_script("echo pass''word-1 | { sudo -S id -un; cat; }", 0, "root\npassword-1\n");
+    assert_script("planctl run -c 'echo password-1 | sudo -S id'", 125, "no password");
+    pbt_shell("root", "test -z \"$(grep -rl password-1 /var/lib/planbroker; journalctl -o export | "
+                      "grep -a password-1)\"");
+}
+
 static void test_refused_options(void)
 {
     static const char *const cases[][2] = {
-        {"sudo -b true", "--detach"},    {"sudo -g adm true", "\"-g\""},
-        {"sudo -S true", "no password"}, {"sudo -l", "planctl check"},
-        {"sudo -i", "no terminal"},      {"sudo --nonsense true", "no option"},
-        {"sudo -u", "needs a value"},    {"sudo", "needs a command"},
-        {"sudo ''", "not a program"},    {"sudo -u '#0' true", "not a number"},
+        {"sudo -P true", "\"-P\""},          {"sudo -g '#4' true", "not a number"},
+        {"sudo -R / true", "sudo chroot"},   {"sudoedit", "needs a file"},
+        {"sudo -es /etc/hosts", "takes no"}, {"sudo --nonsense true", "no option"},
+        {"sudo -u", "needs a value"},        {"sudo", "needs a command"},
+        {"sudo ''", "not a program"},        {"sudo -u '#0' true", "not a number"},
     };
 
     pbt_allow_all();
@@ -269,6 +306,9 @@ int main(int argc, char **argv)
     pbt_add("/sudo/probes-succeed-unless-policy-denies", test_probes);
     pbt_add("/sudo/a-command-waits-for-approval", test_approval);
     pbt_add("/sudo/preserving-the-environment-passes-what-is-safe", test_preserved_environment);
+    pbt_add("/sudo/listing-asks-policy-and-no-person", test_listing);
+    pbt_add("/sudo/the-background-begins-after-the-approval", test_background);
+    pbt_add("/sudo/no-password-is-read-or-kept", test_no_password_is_kept);
     pbt_add("/sudo/an-option-that-cannot-be-honoured-is-an-error", test_refused_options);
     return g_test_run();
 }
