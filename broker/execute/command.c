@@ -102,7 +102,9 @@ static char **copy_variables(const PbStep *step)
 /* A sudo inside the step then reaches the broker. */
 static char **add_stand_in(char **environment, const PbStep *step)
 {
-    const PbCatalogueRow *row = step->command ? pb_catalogue_find(step->command[0]) : NULL;
+    const PbCatalogueRow *row = step->innermost && !(step->flags & PB_FLAG_OPAQUE)
+                                    ? pb_catalogue_find(step->innermost[0])
+                                    : NULL;
     const char *given = g_environ_getenv(environment, "PATH");
     g_autofree char *path = g_strconcat(PB_SHIMDIR ":", given, NULL);
 

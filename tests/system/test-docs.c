@@ -98,8 +98,8 @@ static char **skip_host(char **words)
 /* `words` follow "planctl". */
 static void check_usage(const Page *page, char **words)
 {
-    static const char *const NOT_LISTED[] = {"--host", "--version", "--help",
-                                             "help",   "relay",     NULL};
+    static const char *const NOT_LISTED[] = {"--host", "--version", "--help", "help",
+                                             "relay",  "hook",      NULL};
 
     words = skip_host(words);
     if (!*words || g_strv_contains(NOT_LISTED, *words))

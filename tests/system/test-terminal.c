@@ -234,28 +234,28 @@ static void test_what_is_typed_is_not_kept(void)
 static void test_the_stand_in_knows_who_wants_one(void)
 {
     pbt_allow_all();
-    g_autoptr(PbtProcess) shell = open_shell("alice");
+    g_autoptr(PbtProcess) shell = open_shell("admin");
 
-    pbt_type(shell, "sudo EDITOR=nano visudo -f /etc/sudoers.d/typed\n");
+    pbt_type(shell, "sudo EDITOR=nano visudo\n");
     pbt_expect(shell, "GNU nano");
-    pbt_type(shell, "# by hand\017");
+    pbt_type(shell, "# by hand\r\017");
     pbt_expect(shell, "Write");
     pbt_type(shell, "\r");
     pbt_expect(shell, "Wrote");
     pbt_type(shell, "\030");
     expect_back(shell, 0);
-    pbt_shell("root", "grep -x '# by hand' /etc/sudoers.d/typed; rm /etc/sudoers.d/typed");
+    pbt_shell("root", "grep -x '# by hand' /etc/sudoers; sed -i 1d /etc/sudoers");
 
     pbt_type(shell, "sudo apt-get remove nano | tee log\n");
     pbt_expect(shell, "[Y/n]");
     pbt_type(shell, "n\n");
     expect_back(shell, 0);
-    pbt_shell("alice", "grep -x '.*Abort.' log");
+    pbt_shell("admin", "grep -x '.*Abort.' log");
 
     pbt_type(shell, "sudo tty; sudo -S python3; sudo sh -c 'echo a | tee'\n");
     pbt_expect(shell, "not a tty\n");
     expect_back(shell, 0);
-    pbt_shell("alice", "test $(planctl jobs --json | jq '[.[].steps[].flags[] | select(. == "
+    pbt_shell("admin", "test $(planctl jobs --json | jq '[.[].steps[].flags[] | select(. == "
                        "\"terminal\")] | length') = 2");
 }
 
