@@ -18,7 +18,7 @@ static gboolean conclude(const PbAgent *agent, gboolean removes, GError **error)
         return pb_fail(error, PB_ERROR_FAILED,
                        _("%s did not change its settings as it was asked to; see \"%s mcp list\""),
                        agent->title, agent->name);
-    printf(removes ? _("%s is not connected, from its next start.\n")
+    printf(removes ? _("%s is disconnected, from its next start.\n")
                    : _("%s is connected, from its next start.\n"),
            agent->title);
     if (link.awaits_trust)

@@ -129,7 +129,7 @@ static const char *explain_hook(const PbAgent *agent, const char *event)
         return _("puts the stand-in for sudo on the shell's PATH");
     switch (agent->path_way) {
     case PB_PATH_BY_SESSION:
-        return _("in the sandbox, answers sudo with the MCP call to make");
+        return _("answers sudo with the MCP call to make while the sandbox is on");
     case PB_PATH_BY_COMMAND:
         return _("puts the stand-in for sudo on the PATH of commands that may call sudo");
     case PB_PATH_NEVER:

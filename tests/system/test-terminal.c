@@ -247,7 +247,7 @@ static void test_the_stand_in_knows_who_wants_one(void)
     pbt_shell("root", "grep -x '# by hand' /etc/sudoers; sed -i 1d /etc/sudoers");
 
     pbt_type(shell, "sudo apt-get remove nano | tee log\n");
-    pbt_expect(shell, "[Y/n]");
+    pbt_expect(shell, "will be freed");
     pbt_type(shell, "n\n");
     expect_back(shell, 0);
     pbt_shell("admin", "grep -x '.*Abort.' log");
