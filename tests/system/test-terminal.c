@@ -191,6 +191,19 @@ static void test_no_shell_outlives_its_caller(void)
                     "{'error':{'code':'requester-left'},'steps':[{'state':'killed','signal':1}]}");
 }
 
+/* The client would cancel it too, and the program does not read. */
+static void test_no_step_outlives_the_daemon(void)
+{
+    pbt_allow_all();
+    g_autoptr(PbtProcess) run =
+        pbt_start_on_terminal("alice", PLANCTL("run", "--tty", "--root", "--", "sleep", "4253"));
+
+    PBT_WAIT_UNTIL(pbt_count_processes("/usr/bin/sleep 4253") == 1);
+    kill(run->pid, SIGSTOP);
+    pbt_daemon_kill();
+    PBT_WAIT_UNTIL(pbt_count_processes("/usr/bin/sleep 4253") == 0);
+}
+
 static void test_the_supervisor_is_out_of_reach(void)
 {
     pbt_allow_all();
@@ -347,6 +360,7 @@ int main(int argc, char **argv)
     pbt_add("/terminal/ctrl-c-ends-a-whole-script", test_ctrl_c_ends_a_script);
     pbt_add("/terminal/every-end-restores-the-callers", test_every_end_restores_the_terminal);
     pbt_add("/terminal/no-shell-outlives-its-caller", test_no_shell_outlives_its_caller);
+    pbt_add("/terminal/no-step-with-one-outlives-the-daemon", test_no_step_outlives_the_daemon);
     pbt_add("/terminal/its-signals-do-not-reach-the-supervisor",
             test_the_supervisor_is_out_of_reach);
     pbt_add("/terminal/what-is-typed-is-not-kept", test_what_is_typed_is_not_kept);
