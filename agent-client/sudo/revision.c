@@ -78,12 +78,17 @@ static Text cut(Text text, gsize head, gsize tail)
     return (Text){text.bytes + head, text.length - head - tail};
 }
 
-static gboolean occurs_once(Text text, Text part)
+static gboolean holds(Text text, Text part)
 {
-    return part.length > 0 &&
-           memmem(text.bytes, text.length, part.bytes, part.length) == part.bytes &&
-           !memmem(part.bytes + 1, (gsize)(text.bytes + text.length - part.bytes - 1), part.bytes,
-                   part.length);
+    return text.bytes && part.bytes && memmem(text.bytes, text.length, part.bytes, part.length);
+}
+
+static gboolean occurs_once(Text text, gsize head, gsize tail)
+{
+    const Text part = cut(text, head, tail);
+
+    return part.length > 0 && !holds(cut(text, 0, tail + 1), part) &&
+           !holds(cut(text, head + 1, 0), part);
 }
 
 /* The lines from the first change to the last, and enough around them to find the place. */
@@ -101,7 +106,7 @@ static JsonObject *plan_edit(const char *path, Text before, Text after)
     for (guint lines = CONTEXT_LINES + 1; head + tail > 0; lines *= 2) {
         for (guint i = 0; i < lines; i++)
             widen(before, &head, &tail);
-        if (occurs_once(before, cut(before, head, tail)))
+        if (occurs_once(before, head, tail))
             break;
     }
     if (before.length == 0 || !fits_plan(cut(before, head, tail)) ||

@@ -113,17 +113,27 @@ void pb_json_add_raw(GString *out, const char *name, const char *json)
 
 static void append_node(GString *out, JsonNode *node, int depth);
 
+/* 0.1 stays 0.1. A whole number keeps the spelling that stored hashes were made with. */
+static void append_double(GString *out, double value)
+{
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+    g_ascii_formatd(number, sizeof number, "%.15g", value);
+    if (strchr(number, '+') || g_ascii_strtod(number, NULL) != value)
+        g_ascii_dtostr(number, sizeof number, value);
+    g_string_append(out, number);
+}
+
 static void append_scalar(GString *out, JsonNode *node)
 {
     const GType type = json_node_get_value_type(node);
-    char number[G_ASCII_DTOSTR_BUF_SIZE];
 
     if (type == G_TYPE_STRING)
         append_string(out, json_node_get_string(node), strlen(json_node_get_string(node)));
     else if (type == G_TYPE_BOOLEAN)
         g_string_append(out, json_node_get_boolean(node) ? "true" : "false");
     else if (type == G_TYPE_DOUBLE)
-        g_string_append(out, g_ascii_dtostr(number, sizeof number, json_node_get_double(node)));
+        append_double(out, json_node_get_double(node));
     else
         g_string_append_printf(out, "%" G_GINT64_FORMAT, json_node_get_int(node));
 }

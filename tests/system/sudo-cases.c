@@ -240,6 +240,8 @@ static const Case SCRIPTS[] = {
     {"mkfifo p q; sudo -b answer; echo $? >p; cat q", "out: got 0",
      COMPILED("Options", REFUSED)},
     {"sudo -b id -un | cat; sudo -b false", "status 0\nout: root", COMPILED("Options", REFUSED)},
+    {"sudo -H -S -n -u root /bin/sh -c 'echo MARK ; /usr/bin/python3 && sleep 0'", "MARK\n0",
+     "echo 'import os; print(os.getuid())' | run"},
     {"installer", "etc/k:a"},
     {"printf 'all:\\n\\t@sudo touch made\\n' | make -f -", "made f root"},
     {"echo a b | xargs -n 1 sudo touch", "b f root"},

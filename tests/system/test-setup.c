@@ -3,7 +3,7 @@
 
 #define SETTINGS "/home/alice/.claude/settings.json"
 #define MINE                                                                                       \
-    "{\"zeta\":[1,2.5,null,\"é\"],\"sandbox\":{\"enabled\":true},\"hooks\":{\"PreToolUse\":[{"    \
+    "{\"zeta\":[1,0.1,null,\"é\"],\"sandbox\":{\"enabled\":true},\"hooks\":{\"PreToolUse\":[{"    \
     "\"matcher\":\"Edit\","                                                                        \
     "\"hooks\":[{\"type\":\"command\",\"command\":\"mine\"}]}]},\"alpha\":{}}"
 
@@ -26,7 +26,8 @@ static void test_it_keeps_every_other_setting(void)
         " | cmp - once\n"
         "planctl setup --remove claude | grep -c 'Removing from' | grep -x 3\n"
         "jq -c . .claude.json " SETTINGS " | cmp - before\n"
-        "test -L " SETTINGS "; test $(stat -Lc %%a " SETTINGS ") = 640");
+        "grep -F '0.1,' " SETTINGS "; test -L " SETTINGS "; test $(stat -Lc %%a " SETTINGS
+        ") = 640");
 }
 
 static void test_each_agent_has_its_form(void)
