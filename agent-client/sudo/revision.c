@@ -80,7 +80,7 @@ static Text cut(Text text, gsize head, gsize tail)
 
 static gboolean holds(Text text, Text part)
 {
-    return text.bytes && part.bytes && memmem(text.bytes, text.length, part.bytes, part.length);
+    return memmem(text.bytes, text.length, part.bytes, part.length) != NULL;
 }
 
 static gboolean occurs_once(Text text, gsize head, gsize tail)
