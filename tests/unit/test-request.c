@@ -441,6 +441,14 @@ static void test_the_retry_hash_ignores_only_layout(void)
     g_assert_cmpstr(hash_of(other), !=, expected);
 }
 
+static void test_the_retry_hash_spells_a_large_number_out(void)
+{
+    g_autoptr(PbPlan) plan = pbt_plan("{'op':'limits','memory':1e15," DO "}");
+    g_autoptr(PbPlan) same = pbt_plan("{'op':'limits','memory':1000000000000000," DO "}");
+
+    g_assert_cmpstr(hash_of(plan), ==, hash_of(same));
+}
+
 static void test_a_grant_has_terms_and_no_plan(void)
 {
     static const char *const INVALID[][2] = {
@@ -508,6 +516,8 @@ int main(int argc, char **argv)
                     test_hidden_characters_pass_only_as_text);
     g_test_add_func("/request/the-retry-hash-ignores-only-layout",
                     test_the_retry_hash_ignores_only_layout);
+    g_test_add_func("/request/the-retry-hash-spells-a-large-number-out",
+                    test_the_retry_hash_spells_a_large_number_out);
     g_test_add_func("/request/a-grant-has-terms-and-no-plan", test_a_grant_has_terms_and_no_plan);
     g_test_add_func("/request/grants-that-differ-are-shown-differently",
                     test_grants_that_differ_are_shown_differently);
