@@ -94,21 +94,44 @@ GStrv pb_broker_list_jobs(PbConnection *broker, GError **error)
     return reply ? pb_broker_name_jobs(reply) : NULL;
 }
 
-GPtrArray *pb_broker_read_grants(PbConnection *broker, GError **error)
+/* A job may have changed since it was listed, so each is kept only if it still `qualifies`. */
+static GPtrArray *read_listed(PbConnection *broker, const PbMethodCall *call,
+                              gboolean (*qualifies)(const PbSnapshot *job), GError **error)
 {
-    g_autoptr(GVariant) reply =
-        pb_connection_call(broker, &(PbMethodCall){NULL, "ListGrants", NULL, "(ao)"}, error);
+    g_autoptr(GVariant) reply = pb_connection_call(broker, call, error);
     g_auto(GStrv) jobs = reply ? pb_broker_name_jobs(reply) : NULL;
-    GPtrArray *grants =
+    GPtrArray *listed =
         jobs ? g_ptr_array_new_with_free_func((GDestroyNotify)pb_snapshot_free) : NULL;
 
     for (gsize i = 0; jobs && jobs[i]; i++) {
-        g_autoptr(PbSnapshot) grant = pb_broker_read_job(broker, jobs[i], NULL);
+        g_autoptr(PbSnapshot) job = pb_broker_read_job(broker, jobs[i], NULL);
 
-        if (grant && grant->is_in_force)
-            g_ptr_array_add(grants, g_steal_pointer(&grant));
+        if (job && qualifies(job))
+            g_ptr_array_add(listed, g_steal_pointer(&job));
     }
-    return grants;
+    return listed;
+}
+
+static gboolean asks(const PbSnapshot *job)
+{
+    return job->asks;
+}
+
+GPtrArray *pb_broker_read_pending(PbConnection *broker, GError **error)
+{
+    return read_listed(
+        broker, &(PbMethodCall){NULL, "Watch", g_variant_new("(su)", "", 0), "(aos)"}, asks, error);
+}
+
+static gboolean is_in_force(const PbSnapshot *grant)
+{
+    return grant->is_in_force;
+}
+
+GPtrArray *pb_broker_read_grants(PbConnection *broker, GError **error)
+{
+    return read_listed(broker, &(PbMethodCall){NULL, "ListGrants", NULL, "(ao)"}, is_in_force,
+                       error);
 }
 
 gboolean pb_broker_cancel(PbConnection *broker, const char *job, GError **error)

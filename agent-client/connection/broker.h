@@ -25,7 +25,8 @@ PbJobSearch pb_broker_find(PbConnection *broker, const char *id, const char *sou
                            GError **error);
 /* Oldest first. */
 GStrv pb_broker_list_jobs(PbConnection *broker, GError **error);
-/* The PbSnapshot of each grant in force, oldest first. */
+/* The PbSnapshot of each job that waits for a person, and of each grant in force, oldest first. */
+GPtrArray *pb_broker_read_pending(PbConnection *broker, GError **error);
 GPtrArray *pb_broker_read_grants(PbConnection *broker, GError **error);
 
 /* What those two methods give. With `prompt`, the first waits for a password. */
