@@ -26,6 +26,7 @@ broker_sources = files(
   'store/disk.c', 'store/entry.c', 'store/lifeline.c', 'store/output.c', 'store/record.c',
   'store/store.c', 'store/copies.c', 'store/deltas.c', 'store/inventory.c',
   'bus/activity.c', 'bus/budget.c', 'bus/call.c', 'bus/connection.c', 'bus/peer.c', 'bus/user.c',
+  'bus/desktop.c',
   'config/config.c',
   'spawn/channel.c', 'spawn/diff.c', 'spawn/escalator.c',
 )

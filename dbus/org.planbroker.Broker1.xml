@@ -398,7 +398,8 @@
       Ask:
 
       Puts the question about the caller's own pending job again, for a caller that has started
-      a polkit agent meanwhile. It answers at once.
+      a polkit agent meanwhile. That agent gets it even where a review window would. It answers at
+      once.
     -->
     <method name="Ask"/>
     <!--

@@ -1,6 +1,7 @@
 #include "agent-client/connection/broker.h"
 
 #include "base/lookup.h"
+#include "base/names.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -194,6 +195,27 @@ gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *
     const PbMethodCall call = {job, "Approve", g_variant_new("(s)", digest), "()", cancellable};
 
     return call_for_effect(broker, &call, error);
+}
+
+/* By default the answer to review-jobs is one that polkit keeps. Whoever gets another has a rule of
+ * the site's, and may not know the password that a session takes. */
+gboolean pb_broker_suggests_session(void)
+{
+    g_autoptr(GDBusConnection) bus = g_bus_get_sync(G_BUS_TYPE_SYSTEM, NULL, NULL);
+    g_autoptr(GVariant) reply = NULL;
+    g_autoptr(GVariant) details = NULL;
+
+    if (bus)
+        reply = g_dbus_connection_call_sync(
+            bus, PB_POLKIT_NAME, PB_POLKIT_PATH, PB_POLKIT_INTERFACE, "CheckAuthorization",
+            g_variant_new_parsed("(('system-bus-name', {'name': <%s>}), %s, @a{ss} {}, @u 0, '')",
+                                 g_dbus_connection_get_unique_name(bus), PB_REVIEW_ACTION),
+            G_VARIANT_TYPE("((bba{ss}))"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
+    if (!reply)
+        return FALSE;
+    g_variant_get(reply, "((bb@a{ss}))", NULL, NULL, &details);
+    return g_variant_lookup(details, "polkit.retains_authorization_after_challenge", "&s", NULL) ||
+           g_variant_lookup(details, "polkit.temporary_authorization_id", "&s", NULL);
 }
 
 gboolean pb_broker_open_session(PbConnection *broker, PbSessionOutcome *outcome,

@@ -58,6 +58,8 @@ gboolean pb_broker_review(PbConnection *broker, gboolean *granted, GCancellable 
 gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *rows,
                            GCancellable *cancellable, GError **error);
 
+/* Whether the caller is best let in to other users' jobs on this host by a session. */
+gboolean pb_broker_suggests_session(void);
 /* It waits for a password. A broker that is too old for sessions has none available. */
 gboolean pb_broker_open_session(PbConnection *broker, PbSessionOutcome *outcome,
                                 GCancellable *cancellable, GError **error);

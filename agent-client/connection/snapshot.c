@@ -109,20 +109,17 @@ static void read_changes(PbSnapshot *snapshot)
     snapshot->not_undone = pb_lookup_strings(changes, "problems");
 }
 
-PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
+PbSnapshot *pb_snapshot_new(JsonObject *result)
 {
-    JsonObject *result = pb_json_parse_object(json, error);
-
-    if (!result)
-        return NULL;
-
     g_autoptr(GPtrArray) steps = pb_lookup_objects(result, "steps");
     const char *state = pb_lookup_string(result, "state");
     PbSnapshot snapshot = {
-        .json = result,
+        .json = json_object_ref(result),
         .job = pb_lookup_string(result, "job"),
         .digest = pb_lookup_string(result, "digest"),
         .requester = pb_lookup_string(result, "requester"),
+        .label = pb_lookup_string(result, "label"),
+        .reason = pb_lookup_string(result, "reason"),
         .summary = pb_lookup_string(result, "summary"),
         .created = pb_lookup_int(result, "created", 0),
         .state = pb_names_find(PB_JOB_STATE_NAMES, state, PB_JOB_FAILED),
@@ -143,6 +140,13 @@ PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
     for (guint i = 0; i < PB_STREAM_COUNT; i++)
         snapshot.streams[i] = read_stream(result, PB_STREAM_NAMES[i]);
     return g_memdup2(&snapshot, sizeof snapshot);
+}
+
+PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
+{
+    g_autoptr(JsonObject) result = pb_json_parse_object(json, error);
+
+    return result ? pb_snapshot_new(result) : NULL;
 }
 
 void pb_snapshot_free(PbSnapshot *snapshot)

@@ -41,6 +41,8 @@ typedef struct {
     const char *job;
     const char *digest;
     const char *requester;
+    const char *label; /* these two are the requester's claims */
+    const char *reason;
     const char *summary;
     gint64 created;
     PbJobState state;
@@ -84,6 +86,7 @@ typedef struct {
     gboolean joined_output; /* the steps' standard error went into their standard output */
 } PbSnapshot;
 
+PbSnapshot *pb_snapshot_new(JsonObject *result);
 PbSnapshot *pb_snapshot_parse(const char *json, GError **error);
 void pb_snapshot_free(PbSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbSnapshot, pb_snapshot_free)

@@ -5,7 +5,6 @@
 #include "agent-client/terminal/tty-agent.h"
 #include "base/caller.h"
 #include "base/error.h"
-#include "base/names.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -16,27 +15,6 @@ static PbTtyAgent *start_agent(void)
 {
     (void)fflush(stdout);
     return geteuid() == 0 ? NULL : pb_tty_agent_start();
-}
-
-/* By default the answer to review-jobs is one that polkit keeps. Whoever gets another has a rule of
- * the site's, and may not know the password that a session takes. */
-static gboolean reviews_by_default(void)
-{
-    g_autoptr(GDBusConnection) bus = g_bus_get_sync(G_BUS_TYPE_SYSTEM, NULL, NULL);
-    g_autoptr(GVariant) reply = NULL;
-    g_autoptr(GVariant) details = NULL;
-
-    if (bus)
-        reply = g_dbus_connection_call_sync(
-            bus, PB_POLKIT_NAME, PB_POLKIT_PATH, PB_POLKIT_INTERFACE, "CheckAuthorization",
-            g_variant_new_parsed("(('system-bus-name', {'name': <%s>}), %s, @a{ss} {}, @u 0, '')",
-                                 g_dbus_connection_get_unique_name(bus), PB_REVIEW_ACTION),
-            G_VARIANT_TYPE("((bba{ss}))"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
-    if (!reply)
-        return FALSE;
-    g_variant_get(reply, "((bb@a{ss}))", NULL, NULL, &details);
-    return g_variant_lookup(details, "polkit.retains_authorization_after_challenge", "&s", NULL) ||
-           g_variant_lookup(details, "polkit.temporary_authorization_id", "&s", NULL);
 }
 
 static gboolean open_session(PbAccess *access, PbSessionOutcome *outcome, GError **error)
@@ -56,7 +34,7 @@ gboolean pb_access_review(PbAccess *access, gboolean *granted, GError **error)
     GCancellable *interrupted = pb_interrupt_catch();
     PbSessionOutcome outcome = PB_SESSION_UNAVAILABLE;
 
-    if (access->wants_session && reviews_by_default() && !open_session(access, &outcome, error))
+    if (access->wants_session && pb_broker_suggests_session() && !open_session(access, &outcome, error))
         return FALSE;
     *granted = FALSE;
     if (outcome == PB_SESSION_REFUSED)

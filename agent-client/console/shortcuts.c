@@ -1,6 +1,6 @@
 #include "agent-client/console/shortcuts.h"
 
-#include "agent-client/connection/follow.h"
+#include "agent-client/request/grant.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/rule.h"
 #include "base/lookup.h"
@@ -29,18 +29,11 @@ void pb_shortcuts_explain_grant(PbView *view, const PbPreview *preview)
                          _("Such a grant is root, and root can make itself permanent."));
 }
 
-static guint hear_until_in_force(const PbSnapshot *grant, gpointer unused)
+static gboolean approve_grant(const char *grant, const PbPreview *preview, gpointer access,
+                              GError **error)
 {
-    return grant->is_in_force ? PB_FOLLOW_STOP : PB_FOLLOW_ON;
-}
-
-static gboolean approve_grant(PbAccess *access, const char *grant, GError **error)
-{
-    g_autoptr(PbPreview) preview = pb_broker_describe(access->broker, grant, error);
     g_autoptr(PbView) view = pb_view_new_for_stdout();
 
-    if (!preview)
-        return FALSE;
     pb_view_add_preview(view, preview);
     pb_view_print(view);
     return pb_access_approve(access, grant, preview, error);
@@ -48,21 +41,12 @@ static gboolean approve_grant(PbAccess *access, const char *grant, GError **erro
 
 gboolean pb_shortcuts_give_grant(PbAccess *access, const char *job, guint seconds, GError **error)
 {
-    PbConnection *broker = access->broker;
-    const PbFollower follower = {hear_until_in_force, .cancellable = pb_interrupt_catch()};
-    g_autofree char *grant = pb_broker_offer_grant(broker, job, seconds, error);
-    g_autoptr(PbSnapshot) offered = grant ? pb_broker_read_job(broker, grant, error) : NULL;
-    g_autoptr(PbSnapshot) result = NULL;
+    const PbGiver giver = {approve_grant, access, pb_interrupt_catch()};
+    g_autofree char *grant = pb_grant_give(access->broker, job, seconds, &giver, error);
 
-    if (offered && (pb_snapshot_has_ended(offered) || approve_grant(access, grant, error)))
-        result = pb_follow_job(broker, grant, &follower, error);
-    if (result && result->error)
-        return pb_fail(error, result->error, "%s", result->error_message);
-    if (result)
+    if (grant)
         printf(_("Grant %s is given; \"planctl cancel %s\" revokes it.\n"), grant, grant);
-    else if (grant)
-        pb_broker_cancel(broker, grant, NULL);
-    return result != NULL;
+    return grant != NULL;
 }
 
 static gboolean was_approved_before(PbConnection *broker, const PbSnapshot *job)

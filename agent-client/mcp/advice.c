@@ -22,7 +22,10 @@ static void describe_pending(GString *out, const PbSnapshot *result, const char 
         result->is_later ? "It has run in part. The next steps hold values that are known only "
                            "now, so they need an approval of their own."
                          : "Nothing has run yet.",
-        result->dialog == PB_DIALOG_OPEN ? "answer the dialog on your screen, or " : "", command,
+        result->dialog == PB_DIALOG_OPEN     ? "answer the dialog on your screen, or "
+        : result->dialog == PB_DIALOG_WINDOW ? "open the notification from Plan Review, or "
+                                             : "",
+        command,
         (int)result->expires_in);
 }
 

@@ -139,7 +139,7 @@ static gint64 find_deadline(const Task *task, const PbSnapshot *result)
 
     const gint64 deadline = task->began + seconds * G_USEC_PER_SEC;
 
-    if (!result->asks || result->dialog == PB_DIALOG_OPEN)
+    if (!result->asks || result->dialog == PB_DIALOG_OPEN || result->dialog == PB_DIALOG_WINDOW)
         return deadline;
     if (task->noticed)
         return MIN(deadline, task->noticed + CONSOLE_MICROSECONDS);

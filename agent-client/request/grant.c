@@ -1,5 +1,6 @@
 #include "agent-client/request/grant.h"
 
+#include "agent-client/connection/follow.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -43,4 +44,36 @@ char *pb_grant_write_request(const PbGrantTerms *terms, const PbInput *input)
     pb_json_add_string(out, "id", input->id);
     pb_json_end_object(out);
     return g_string_free(out, FALSE);
+}
+
+static guint hear_until_in_force(const PbSnapshot *grant, gpointer unused)
+{
+    return grant->is_in_force ? PB_FOLLOW_STOP : PB_FOLLOW_ON;
+}
+
+static gboolean approve_offer(PbConnection *broker, const char *grant, const PbGiver *giver,
+                              GError **error)
+{
+    g_autoptr(PbPreview) preview = pb_broker_describe(broker, grant, error);
+
+    return preview && giver->approve(grant, preview, giver->data, error);
+}
+
+char *pb_grant_give(PbConnection *broker, const char *job, guint seconds, const PbGiver *giver,
+                    GError **error)
+{
+    const PbFollower follower = {hear_until_in_force, .cancellable = giver->cancellable};
+    g_autofree char *grant = pb_broker_offer_grant(broker, job, seconds, error);
+    g_autoptr(PbSnapshot) offered = grant ? pb_broker_read_job(broker, grant, error) : NULL;
+    g_autoptr(PbSnapshot) result = NULL;
+
+    if (offered && (pb_snapshot_has_ended(offered) || approve_offer(broker, grant, giver, error)))
+        result = pb_follow_job(broker, grant, &follower, error);
+    if (result && !result->error)
+        return g_steal_pointer(&grant);
+    if (result)
+        pb_fail(error, result->error, "%s", result->error_message);
+    else if (grant)
+        pb_broker_cancel(broker, grant, NULL);
+    return NULL;
 }

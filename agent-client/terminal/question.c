@@ -23,6 +23,9 @@ static void say_who_is_awaited(const PbSnapshot *snapshot, const char *host)
         pb_say(_("job %s goes on only when its requester runs: %s"), job, command);
     else if (snapshot->dialog == PB_DIALOG_OPEN)
         pb_say(_("job %s waits for a person to answer the dialog, or to run: %s"), job, command);
+    else if (snapshot->dialog == PB_DIALOG_WINDOW)
+        pb_say(_("job %s waits for a person to answer in the review window, or to run: %s"), job,
+               command);
     else if (snapshot->dialog == PB_DIALOG_TOO_LONG)
         pb_say(_("job %s is too long for a dialog, and waits for a person to run: %s"), job,
                command);
@@ -64,6 +67,7 @@ static void turn_to(PbQuestions *questions, const PbSnapshot *snapshot)
 {
     const gboolean is_free = snapshot->dialog_approved >= questions->number ||
                              questions->dialog == PB_DIALOG_TOO_LONG ||
+                             questions->dialog == PB_DIALOG_WINDOW ||
                              questions->dialog == PB_DIALOG_POLICY;
 
     if (!is_free || !snapshot->may_ask_again)

@@ -194,7 +194,7 @@ static void retry(const Intake *intake, const PbEntry *entry)
     pb_call_set_job(call, pb_entry_get_job(entry));
     pb_call_leave_place(call);
     if (job)
-        pb_job_ask(job, pb_call_get_peer(call));
+        pb_job_ask(job, pb_call_get_peer(call), PB_ASK_ANYWHERE);
     pb_waiters_add_arrival(job, call, intake->arrival, intake->streams);
 }
 

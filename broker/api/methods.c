@@ -167,7 +167,7 @@ static void handle_withdraw(PbCall *call)
 static void handle_ask(PbCall *call)
 {
     if (find_job(call))
-        pb_job_ask(find_job(call), pb_call_get_peer(call));
+        pb_job_ask(find_job(call), pb_call_get_peer(call), PB_ASK_IN_DIALOG);
     pb_call_answer(call, NULL);
 }
 

@@ -7,6 +7,9 @@
 #define PB_BUS_JOB_INTERFACE "org.planbroker.Job1"
 #define PB_BUS_ERRORS "org.planbroker.Error."
 
+/* With a uid: the name that this user's review window owns. */
+#define PB_WINDOW_NAME_FORMAT "org.planbroker.Window.u%u"
+
 #define PB_REVIEW_ACTION "org.planbroker.review-jobs"
 
 #define PB_POLKIT_NAME "org.freedesktop.PolicyKit1"

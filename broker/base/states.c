@@ -12,7 +12,7 @@ const char *const PB_AUTHORITY_NAMES[] = {
     "none", "root", "rule", "grant", "remembered", "human", NULL,
 };
 const char *const PB_DIALOG_STATE_NAMES[] = {
-    "open", "no-agent", "too-long", "policy", "requester-left", NULL,
+    "open", "no-agent", "too-long", "policy", "requester-left", "window", NULL,
 };
 const char *const PB_SESSION_OUTCOME_NAMES[] = {"opened", "refused", "unavailable", NULL};
 const char *const PB_STREAM_NAMES[] = {"stdout", "stderr", NULL};

@@ -50,6 +50,7 @@ typedef enum {
     PB_DIALOG_TOO_LONG,
     PB_DIALOG_POLICY,
     PB_DIALOG_REQUESTER_LEFT,
+    PB_DIALOG_WINDOW, /* the requester's desktop has a review window */
 } PbDialogState;
 
 typedef enum {

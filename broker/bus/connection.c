@@ -73,24 +73,34 @@ static void answer_early_calls(Caller *caller)
     g_array_set_size(caller->excess, 0);
 }
 
+/* `reply` may be NULL. A pid that the bus does not know is 0. */
+static gboolean read_credentials(GVariant *reply, uid_t *uid, pid_t *pid)
+{
+    g_autoptr(GVariant) credentials = reply ? g_variant_get_child_value(reply, 0) : NULL;
+    guint32 process = 0;
+
+    if (!credentials || !g_variant_lookup(credentials, "UnixUserID", "u", uid))
+        return FALSE;
+    g_variant_lookup(credentials, "ProcessID", "u", &process);
+    *pid = (pid_t)process;
+    return TRUE;
+}
+
 static void on_credentials(GObject *connection, GAsyncResult *result, gpointer data)
 {
     Caller *caller = data;
     g_autoptr(GVariant) reply =
         g_dbus_connection_call_finish(G_DBUS_CONNECTION(connection), result, NULL);
-    g_autoptr(GVariant) credentials = reply ? g_variant_get_child_value(reply, 0) : NULL;
-    guint32 uid = 0;
-    guint32 pid = 0;
+    uid_t uid = 0;
+    pid_t pid = 0;
 
-    if (caller->has_left || !credentials ||
-        !g_variant_lookup(credentials, "UnixUserID", "u", &uid)) {
+    if (caller->has_left || !read_credentials(reply, &uid, &pid)) {
         if (!caller->has_left)
             forget(caller->name);
         caller_free(caller);
     } else {
-        g_variant_lookup(credentials, "ProcessID", "u", &pid);
-        g_debug("%s is uid %u, pid %u", caller->name, uid, pid);
-        caller->peer = pb_peer_new(bus.connection, caller->name, uid, (pid_t)pid);
+        g_debug("%s is uid %u, pid %d", caller->name, uid, pid);
+        caller->peer = pb_peer_new(bus.connection, caller->name, uid, pid);
         answer_early_calls(caller);
     }
     pb_activity_release();
@@ -208,6 +218,14 @@ gboolean pb_bus_open(const PbBusHandlers *handlers, GError **error)
 void pb_bus_broadcast(const char *name)
 {
     g_dbus_connection_emit_signal(bus.connection, NULL, PB_BUS_PATH, PB_BUS_NAME, name, NULL, NULL);
+}
+
+gboolean pb_bus_find_owner(const char *name, uid_t *uid, pid_t *pid)
+{
+    g_autoptr(GVariant) reply =
+        call_driver("GetConnectionCredentials", g_variant_new("(s)", name), NULL);
+
+    return read_credentials(reply, uid, pid);
 }
 
 void pb_bus_release_name(void)

@@ -16,6 +16,9 @@ gboolean pb_bus_open(const PbBusHandlers *handlers, GError **error);
 /* A signal of the broker's interface, without arguments, for whoever listens. */
 void pb_bus_broadcast(const char *name);
 
+/* Who owns a name. Only the bus itself is asked, so no client can make this wait. */
+gboolean pb_bus_find_owner(const char *name, uid_t *uid, pid_t *pid);
+
 /* From here on the bus keeps new calls for the next daemon. */
 void pb_bus_release_name(void);
 

@@ -1,5 +1,6 @@
 #include "job/approval.h"
 
+#include "bus/desktop.h"
 #include "job/registry.h"
 #include "job/weigh.h"
 
@@ -15,6 +16,7 @@ struct PbApproval {
     PbBallot ballot;
     GCancellable *dialog;
     PbDialogState dialog_state;
+    guint window_watch;
     guint timer;
     gint64 expires;
 };
@@ -32,6 +34,7 @@ static void close_dialog(PbApproval *approval)
 {
     g_cancellable_cancel(approval->dialog);
     g_clear_object(&approval->dialog);
+    g_clear_handle_id(&approval->window_watch, g_bus_unwatch_name);
 }
 
 static void move_dialog(PbApproval *approval, PbDialogState state)
@@ -45,13 +48,37 @@ static void move_dialog(PbApproval *approval, PbDialogState state)
 
 static void on_response(GObject *source, GAsyncResult *result, gpointer data);
 
+static void on_window_gone(GDBusConnection *bus, const char *name, gpointer data)
+{
+    PbApproval *approval = data;
+
+    close_dialog(approval);
+    pb_approval_ask(approval, approval->requester, PB_ASK_ANYWHERE);
+}
+
+/* With a window, polkit is still asked, without a prompt: a rule may have the answer. */
+static void put_question(PbApproval *approval, PbPeer *answerer, PbAskWhere where)
+{
+    const gboolean has_window = where == PB_ASK_ANYWHERE && pb_desktop_has_window(answerer);
+    const gboolean fits = pb_question_fits_dialog(approval->question);
+
+    move_dialog(approval, has_window ? PB_DIALOG_WINDOW
+                          : fits     ? PB_DIALOG_OPEN
+                                     : PB_DIALOG_TOO_LONG);
+    approval->dialog = g_cancellable_new();
+    if (has_window)
+        approval->window_watch = pb_desktop_watch_window(answerer, on_window_gone, approval);
+    pb_question_ask_async(approval->question, answerer,
+                          has_window ? PB_PROMPT_NONE : PB_PROMPT_DIALOG, approval->dialog,
+                          on_response, approval);
+}
+
 static gboolean turn_to_host(PbApproval *approval)
 {
     if (!approval->host || approval->asks_host)
         return FALSE;
     approval->asks_host = TRUE;
-    pb_question_ask_async(approval->question, approval->host, PB_PROMPT_DIALOG, approval->dialog,
-                          on_response, approval);
+    put_question(approval, approval->host, PB_ASK_ANYWHERE);
     return TRUE;
 }
 
@@ -76,6 +103,8 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer data)
 
     /* The dialog was closed, and the approval may be gone. */
     if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        return;
+    if (response == PB_RESPONSE_TOO_LONG && approval->dialog_state == PB_DIALOG_WINDOW)
         return;
     response = discount_host(approval, response);
     if (response == PB_RESPONSE_NO_AGENT && turn_to_host(approval))
@@ -108,9 +137,10 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer data)
     }
 }
 
-void pb_approval_ask(PbApproval *approval, PbPeer *requester)
+void pb_approval_ask(PbApproval *approval, PbPeer *requester, PbAskWhere where)
 {
-    if (approval->dialog && requester == approval->requester && !pb_peer_has_left(requester))
+    if (approval->dialog && approval->dialog_state != PB_DIALOG_WINDOW &&
+        requester == approval->requester && !pb_peer_has_left(requester))
         return;
     pb_peer_ref(requester);
     pb_peer_unref(approval->requester);
@@ -123,12 +153,8 @@ void pb_approval_ask(PbApproval *approval, PbPeer *requester)
         move_dialog(approval, PB_DIALOG_REQUESTER_LEFT);
         return;
     }
-    move_dialog(approval,
-                pb_question_fits_dialog(approval->question) ? PB_DIALOG_OPEN : PB_DIALOG_TOO_LONG);
-    approval->dialog = g_cancellable_new();
     approval->asks_host = FALSE;
-    pb_question_ask_async(approval->question, requester, PB_PROMPT_DIALOG, approval->dialog,
-                          on_response, approval);
+    put_question(approval, requester, where);
 }
 
 static void on_timeout(gpointer data)
@@ -163,7 +189,7 @@ PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy
         .expires = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND,
     };
     pb_user_hold(pb_peer_get_user(requester), PB_HOLDING_QUESTION);
-    pb_approval_ask(approval, requester);
+    pb_approval_ask(approval, requester, PB_ASK_ANYWHERE);
     if (approval->dialog_state == PB_DIALOG_OPEN)
         events->changed(approval->expires, PB_DIALOG_OPEN, data);
     return approval;

@@ -20,14 +20,19 @@ typedef struct {
 PbApproval *pb_approval_begin(const PbProposal *proposal, const PbPolicy *policy, PbPeer *requester,
                               const PbApprovalEvents *events, gpointer data);
 
-/* Closes the dialog. Answers that are on their way no longer count. */
 /* Where the requester has no polkit agent, the dialog goes to that of `host`, another connection of
  * the same user. It may be NULL. */
 void pb_approval_set_host(PbApproval *approval, PbPeer *host);
+/* Closes the dialog. Answers that are on their way no longer count. */
 void pb_approval_end(PbApproval *approval);
 
+typedef enum {
+    PB_ASK_ANYWHERE, /* a review window on the requester's desktop takes the dialog's place */
+    PB_ASK_IN_DIALOG,
+} PbAskWhere;
+
 /* Puts the question to `requester`, a connection of the same user, unless its dialog is open. */
-void pb_approval_ask(PbApproval *approval, PbPeer *requester);
+void pb_approval_ask(PbApproval *approval, PbPeer *requester, PbAskWhere where);
 
 /* Rules that it may run, if a grant covers it by now. */
 void pb_approval_weigh_again(PbApproval *approval, PbCover *cover);

@@ -257,11 +257,11 @@ static void adopt(PbJob *job, PbPeer *peer)
         pb_later_adopt(pb_running_get_later(job->running), peer);
 }
 
-void pb_job_ask(PbJob *job, PbPeer *peer)
+void pb_job_ask(PbJob *job, PbPeer *peer, PbAskWhere where)
 {
     adopt(job, peer);
     if (get_approval(job))
-        pb_approval_ask(get_approval(job), peer);
+        pb_approval_ask(get_approval(job), peer, where);
 }
 
 void pb_job_note_waiter(PbJob *job, PbPeer *peer)
@@ -276,7 +276,7 @@ void pb_job_note_departure(PbJob *job, PbPeer *peer)
     if (peer != job->requester || !get_approval(job))
         return;
     if (get_options(job)->id || job->running)
-        pb_approval_ask(get_approval(job), peer);
+        pb_approval_ask(get_approval(job), peer, PB_ASK_ANYWHERE);
     else
         give_up_on_requester(job);
 }

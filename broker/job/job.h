@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bus/call.h"
+#include "job/approval.h"
 #include "job/proposal.h"
 #include "job/registry.h"
 #include "job/streams.h"
@@ -32,7 +33,7 @@ gboolean pb_job_awaits_confirmation(const PbJob *job);
 void pb_job_confirm(PbJob *job, uid_t uid);
 
 /* `peer`, a connection of its user, becomes its requester, and gets its question. */
-void pb_job_ask(PbJob *job, PbPeer *peer);
+void pb_job_ask(PbJob *job, PbPeer *peer, PbAskWhere where);
 /* `peer`, of any user, waits for the job. It may take the place of a running job's requester who
  * has left, since polkit needs one for what is filled in. */
 void pb_job_note_waiter(PbJob *job, PbPeer *peer);
