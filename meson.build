@@ -27,6 +27,8 @@ polkit = dependency('polkit-gobject-1', version: '>= 121', include_type: 'system
 libsystemd = dependency('libsystemd', include_type: 'system')
 libseccomp = dependency('libseccomp', include_type: 'system')
 libarchive = dependency('libarchive', include_type: 'system')
+adwaita = dependency('libadwaita-1', version: '>= 1.5', include_type: 'system',
+                     required: get_option('window'))
 libpam = cc.find_library('pam', has_headers: ['security/pam_appl.h'])
 
 prefix = get_option('prefix')
@@ -72,8 +74,14 @@ includes = include_directories('.', 'broker')
 subdir('dbus')
 subdir('broker')
 subdir('agent-client')
+if adwaita.found()
+  subdir('agent-client/window')
+endif
 subdir('polkit-actions')
 subdir('data')
+if adwaita.found()
+  subdir('data/window')
+endif
 subdir('po')
 install_subdir('docs', install_dir: docdir, strip_directory: true)
 if get_option('tests')

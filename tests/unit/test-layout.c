@@ -12,8 +12,9 @@ static const char *const LADDERS[] = {
     "broker/store > broker/bus > broker/config > broker/spawn > " PLAN,
 
     "agent-client > agent-client/commands > "
-    "agent-client/mcp agent-client/console agent-client/sudo agent-client/doctor "
-    "agent-client/audit > agent-client/setup > agent-client/terminal > agent-client/request > "
+    "agent-client/mcp agent-client/console agent-client/window agent-client/sudo "
+    "agent-client/doctor agent-client/audit > "
+    "agent-client/setup > agent-client/terminal > agent-client/request > "
     "agent-client/shell/compile > agent-client/shell/expand > agent-client/shell/model > "
     "agent-client/shell/syntax > agent-client/connection > " PLAN,
 
