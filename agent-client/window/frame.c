@@ -99,13 +99,10 @@ void pb_frame_update(PbFrame *frame)
     const GPtrArray *waiting = survey->shelves[PB_SHELF_WAITING];
     const gboolean was_gone = gtk_widget_get_visible(frame->retry);
 
-    if (!frame->page && waiting->len > 0) {
-        show_job(frame, ((const PbSnapshot *)waiting->pdata[0])->job);
-        gtk_window_set_focus(GTK_WINDOW(frame), NULL);
-        adw_navigation_split_view_set_show_content(frame->split, TRUE);
-    } else if (frame->page && was_gone && !survey->failure) {
+    if (!frame->page && waiting->len > 0)
+        pb_frame_open_job(frame, ((const PbSnapshot *)waiting->pdata[0])->job);
+    else if (frame->page && was_gone && !survey->failure)
         show_job(frame, get_job(frame));
-    }
     gtk_widget_set_visible(frame->older, survey->has_older);
     show_state(frame, survey);
     tick(frame);
@@ -116,8 +113,6 @@ void pb_frame_open_job(PbFrame *frame, const char *job)
     show_job(frame, job);
     adw_navigation_split_view_set_show_content(frame->split, TRUE);
     pb_frame_update(frame);
-    /* A page takes the keyboard, once it has its job, unless something else has it. */
-    gtk_window_set_focus(GTK_WINDOW(frame), NULL);
     gtk_widget_grab_focus(GTK_WIDGET(frame->page));
 }
 

@@ -184,7 +184,7 @@ static gboolean has_keyboard(PbPage *page)
     GtkRoot *window = gtk_widget_get_root(GTK_WIDGET(page));
     GtkWidget *focus = window ? gtk_root_get_focus(window) : NULL;
 
-    return window && (!focus || page->prompt || focus == GTK_WIDGET(page) ||
+    return window && (!focus || page->prompt ||
                       gtk_widget_is_ancestor(focus, GTK_WIDGET(page)));
 }
 
@@ -207,7 +207,7 @@ static void show_loss(PbPage *page, const GError *error)
 static void on_report(PbProgressReport *report, gpointer data)
 {
     PbPage *page = data;
-    const gboolean takes_keyboard = report->preview && has_keyboard(page);
+    const gboolean takes_keyboard = report->preview && (!page->job || has_keyboard(page));
     g_autoptr(PbSnapshot) before = report->error ? NULL : g_steal_pointer(&page->job);
 
     if (report->error) {

@@ -43,6 +43,9 @@ GtkScrolledWindow *pb_reader_new(GListModel *lines, const char *name)
 
     gtk_list_view_set_tab_behavior(GTK_LIST_VIEW(list), GTK_LIST_TAB_ITEM);
     gtk_widget_add_css_class(list, "reader");
+    /* Without a line that has the focus, the list takes no keys. */
+    if (g_list_model_get_n_items(lines) > 0)
+        gtk_list_view_scroll_to(GTK_LIST_VIEW(list), 0, GTK_LIST_SCROLL_FOCUS, NULL);
     gtk_accessible_update_property(GTK_ACCESSIBLE(list), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
     /* A scroll bar that hides would also hide that there is more. */
     return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "overlay-scrolling", FALSE, "child", clamp, NULL);

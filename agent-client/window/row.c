@@ -121,7 +121,7 @@ static GtkWidget *new_branch(const PbLineData *line)
 {
     const Standing standing = find_standing(line);
     GtkWidget *row = new_box(GTK_ORIENTATION_HORIZONTAL, line->needs_answer ? "needed" : "plain");
-    GtkWidget *body = new_box(GTK_ORIENTATION_HORIZONTAL, line->kind == PB_LINE_INPUT ? "input" : "body");
+    GtkWidget *body = new_box(GTK_ORIENTATION_HORIZONTAL, line->kind == PB_LINE_INPUT ? "input" : "limb");
     GtkWidget *icon = add(row, new_icon(standing.icon, standing.words), "standing");
 
     gtk_widget_add_css_class(icon, standing.style ? standing.style : "plain");
@@ -132,6 +132,7 @@ static GtkWidget *new_branch(const PbLineData *line)
     if (line->role == PB_SPAN_ADDED || line->role == PB_SPAN_REMOVED)
         gtk_widget_add_css_class(body, line->role == PB_SPAN_ADDED ? "added" : "removed");
     if (line->kind == PB_LINE_STEP) {
+        gtk_widget_add_css_class(row, "step");
         add_step(body, line, &standing);
     } else {
         if (line->kind == PB_LINE_INPUT)
@@ -176,7 +177,7 @@ GtkWidget *pb_row_new(const PbLineData *line)
     case PB_LINE_SECTION:
         return new_titled(line, "section", "heading");
     case PB_LINE_END:
-        return new_titled(line, "end", "note");
+        return new_titled(line, "ending", "note");
     case PB_LINE_WARNING:
     case PB_LINE_FLAG:
         return new_caution(line);

@@ -33,6 +33,7 @@ struct Desktop {
     PbtProcess *server;
     PbtProcess *session_bus;
     GDBusConnection *widgets;
+    PbtProcess *window_manager;
     PbtProcess *agent;
 };
 
@@ -79,7 +80,17 @@ static PbtProcess *start_in_session(const char *bus, const char *command)
     return pbt_start("alice", NULL, PBT_ARGV("bash", "-c", script));
 }
 
-Desktop *desktop_new(Agent agent)
+PbtProcess *desktop_start(const char *command)
+{
+    return start_in_session(SESSION_BUS, command);
+}
+
+GDBusConnection *desktop_get_widgets(void)
+{
+    return current->widgets;
+}
+
+static Desktop *start_desktop(Agent agent, const char *screen, gboolean is_whole)
 {
     Desktop *desktop = current = g_new0(Desktop, 1);
 
@@ -87,15 +98,18 @@ Desktop *desktop_new(Agent agent)
     /* As alice, so that the next test's reset ends a server that a failed test left. */
     desktop->server =
         pbt_start("alice", NULL,
-                  PBT_ARGV("Xvfb", ":1", "-displayfd", "1", "-noreset", "-dpi", "96", "-screen",
-                           "0", G_STRINGIFY(DESKTOP_WIDTH) "x" G_STRINGIFY(DESKTOP_HEIGHT) "x24"));
+                  PBT_ARGV("Xvfb", ":1", "-displayfd", "1", "-noreset", "-dpi", "96", "-fbdir", "/home/alice", "-screen",
+                           "0", screen));
     pbt_expect(desktop->server, "1\n");
-    pbt_write("alice", DRAWN_TEXT, 0644, "");
-    if (AGENTS[agent].accessible) {
-        desktop->session_bus = start_in_session(
-            SESSION_BUS, "exec dbus-daemon --session --print-address --address=" SESSION_BUS);
+    desktop_forget_drawn();
+    if (is_whole || AGENTS[agent].accessible) {
+        desktop->session_bus = desktop_start("exec dbus-daemon --session --print-address --address=" SESSION_BUS);
         pbt_expect(desktop->session_bus, SESSION_BUS);
         desktop->widgets = widgets_connect(SESSION_BUS);
+    }
+    if (is_whole && !AGENTS[agent].accessible) {
+        desktop->window_manager = desktop_start("exec openbox --startup 'echo managing'");
+        pbt_expect(desktop->window_manager, "managing\n");
     }
     desktop->agent =
         start_in_session(desktop->widgets ? SESSION_BUS : "disabled:", AGENTS[agent].command);
@@ -106,8 +120,19 @@ Desktop *desktop_new(Agent agent)
     return desktop;
 }
 
+Desktop *desktop_new(Agent agent)
+{
+    return start_desktop(agent, G_STRINGIFY(DESKTOP_WIDTH) "x" G_STRINGIFY(DESKTOP_HEIGHT) "x24", FALSE);
+}
+
+Desktop *desktop_new_whole(Agent agent)
+{
+    return start_desktop(agent, "1366x768x24", TRUE);
+}
+
 void desktop_free(Desktop *desktop)
 {
+    g_clear_pointer(&desktop->window_manager, pbt_process_free);
     pbt_process_free(desktop->agent);
     g_clear_object(&desktop->widgets);
     g_clear_pointer(&desktop->session_bus, pbt_process_free);
@@ -136,6 +161,11 @@ static guint find_drawn(const char *part, char **last)
     return count;
 }
 
+void desktop_forget_drawn(void)
+{
+    pbt_write("alice", DRAWN_TEXT, 0644, "");
+}
+
 guint desktop_count_drawn(const char *part)
 {
     return find_drawn(part, NULL);
@@ -150,7 +180,7 @@ static gboolean is_showing(Role role, const char *part)
 
 guint desktop_count_dialogs(void)
 {
-    if (current->widgets)
+    if (AGENTS[current->kind].accessible)
         return is_showing(ROLE_BUTTON, "Cancel");
 
     g_autofree char *count = pbt_shell_output("alice", "{ " LIST_DIALOGS "; } | wc -l");
@@ -180,7 +210,7 @@ gboolean desktop_has_refused_password(void)
 {
     const char *refusal = AGENTS[current->kind].refusal;
 
-    if (current->widgets)
+    if (AGENTS[current->kind].accessible)
         return is_showing(ROLE_LABEL, refusal);
     return current->kind == AGENT_MATE ? asks_for_password_after(refusal)
                                        : desktop_count_drawn(refusal) > 0;
@@ -232,7 +262,7 @@ Dialog *desktop_wait_for_dialog(const char *part)
 {
     Dialog *dialog = g_new0(Dialog, 1);
 
-    if (current->widgets)
+    if (AGENTS[current->kind].accessible)
         PBT_WAIT_UNTIL(read_widgets(dialog, part));
     else
         read_window(dialog, part);
@@ -269,7 +299,7 @@ void desktop_dismiss_all(void)
 {
     /* A window may close under the loop. */
     for (const gint64 since = g_get_monotonic_time(); desktop_count_dialogs() > 0;) {
-        if (current->widgets)
+        if (AGENTS[current->kind].accessible)
             pbt_shell("alice", XDOTOOL "key Escape");
         else
             pbt_shell("alice",

@@ -29,8 +29,15 @@ void desktop_log_in(const char *name);
 
 /* Returns once the agent listens. */
 Desktop *desktop_new(Agent agent);
+/* The same on a laptop's 1366 by 768, with a session bus and a window manager. */
+Desktop *desktop_new_whole(Agent agent);
 void desktop_free(Desktop *desktop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Desktop, desktop_free)
+
+/* These two are for a whole desktop: a shell command of alice's in its session, and the connection
+ * for widgets.h. */
+PbtProcess *desktop_start(const char *command);
+GDBusConnection *desktop_get_widgets(void);
 
 /* Waits until a dialog has drawn a message that holds `part`, and asks for the password. */
 Dialog *desktop_wait_for_dialog(const char *part);
@@ -40,6 +47,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dialog, dialog_free)
 guint desktop_count_dialogs(void);
 /* How often any dialog has drawn a text that holds `part`. Not under GNOME and KDE. */
 guint desktop_count_drawn(const char *part);
+void desktop_forget_drawn(void);
 gboolean desktop_has_refused_password(void);
 
 void dialog_type_password(const Dialog *dialog, const char *user);

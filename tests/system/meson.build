@@ -5,6 +5,7 @@
 #   installs   what tests/packaging/build makes; it runs only with --full
 #   desktops   GNOME Shell and KDE's agent; it runs only with --full
 #   agents     the agents' own npm packages; it runs only with --full, and not on Debian 12
+#   window     planbroker-review; it is left out where that cannot be built
 #   slow       time; it runs only with --full
 # These say where else than on Debian 13 it runs without --full:
 #   release    on Debian 12, since it depends on the version of polkit, systemd, PAM or the like
@@ -95,6 +96,10 @@ system_tests = {
   'users': {'dependencies': libsystemd},
   'values': {},
   'watch': {},
+  'window': {'marks': 'window'},
+  'window-answers': {'marks': 'window'},
+  'window-gnome': {'marks': 'window desktops'},
+  'window-notices': {'marks': 'window'},
   'withdrawal': {'marks': 'release'},
   'workspace': {},
   'write-file': {},
@@ -117,7 +122,7 @@ harness = declare_dependency(
     'harness', 'harness.c', 'harness-bus.c', 'harness-json.c', 'harness-process.c',
     'harness-system.c', 'changing.c', 'client.c',
     'confinement.c', 'desktop.c', 'dialog-cases.c', 'fault.c',
-    'model.c', 'page.c', 'repeat.c', 'widgets.c',
+    'model.c', 'page.c', 'repeat.c', 'reviewing.c', 'widgets.c',
     include_directories: includes, dependencies: [gio, json_glib, polkit, libsystemd],
     c_args: test_args,
   ),
@@ -127,6 +132,9 @@ harness = declare_dependency(
 
 lines = []
 foreach name, extra : system_tests
+  if extra.get('marks', '').contains('window') and not adwaita.found()
+    continue
+  endif
   program = executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
                        dependencies: [harness, extra.get('dependencies', [])], c_args: test_args)
   release_tests += extra.get('marks', '').contains('release') ? [program] : []
@@ -139,5 +147,6 @@ foreach name, extra : test_programs
                               include_directories: includes,
                               dependencies: extra.get('dependencies', []))
 endforeach
+executable('pictures', 'pictures.c', dependencies: harness, c_args: test_args)
 release_tests += shared_module('drawn-text', 'drawn-text.c', name_prefix: '', dependencies: glib,
                                override_options: ['b_sanitize=none'])

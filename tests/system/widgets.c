@@ -4,6 +4,7 @@
 
 enum {
     STATE_FOCUSED = 1 << 12,
+    STATE_SENSITIVE = 1 << 24,
     STATE_SHOWING = 1 << 25,
     WINDOW_DEPTH = 2, /* below the desktop and the programs, which do not count as showing */
 };
@@ -59,9 +60,18 @@ static void add_widget(GPtrArray *widgets, const Object *object, guint32 state)
 
     widget->role = g_variant_get_uint32(role);
     widget->name = g_variant_dup_string(name, NULL);
+    widget->owner = g_strdup(object->owner);
+    widget->path = g_strdup(object->path);
+    widget->sensitive = (state & STATE_SENSITIVE) != 0;
     widget->focused = (state & STATE_FOCUSED) != 0;
     g_variant_get(place, "(iiii)", &widget->x, &widget->y, &widget->width, &widget->height);
     g_ptr_array_add(widgets, widget);
+
+    g_autoptr(GVariant) text =
+        widget->role == ROLE_TEXT
+            ? ask(object, "org.a11y.atspi.Text", "GetText", g_variant_new("(ii)", 0, -1))
+            : NULL;
+    widget->text = text ? g_variant_dup_string(text, NULL) : NULL;
 }
 
 static void walk(GPtrArray *widgets, const Object *object, guint depth)
@@ -88,8 +98,13 @@ static void walk(GPtrArray *widgets, const Object *object, guint depth)
 
 static void free_widget(gpointer data)
 {
-    g_free(((Widget *)data)->name);
-    g_free(data);
+    Widget *widget = data;
+
+    g_free(widget->name);
+    g_free(widget->text);
+    g_free(widget->owner);
+    g_free(widget->path);
+    g_free(widget);
 }
 
 GPtrArray *widgets_list(GDBusConnection *bus)
@@ -110,4 +125,23 @@ const Widget *widgets_find(GPtrArray *widgets, Role role, const char *part)
             return widget;
     }
     return NULL;
+}
+
+void widgets_press(GDBusConnection *bus, const Widget *widget)
+{
+    g_autoptr(GVariant) done = ask(&(Object){bus, widget->owner, widget->path},
+                                   "org.a11y.atspi.Action", "DoAction", g_variant_new("(i)", 0));
+
+    g_assert_nonnull(done);
+}
+
+void widgets_locate(GDBusConnection *bus, const Widget *widget, int *x, int *y)
+{
+    g_autoptr(GVariant) place = ask(&(Object){bus, widget->owner, widget->path},
+                                    "org.a11y.atspi.Component", "GetExtents", g_variant_new("(u)", 1));
+
+    g_assert_nonnull(place);
+    g_variant_get(place, "(iiii)", x, y, NULL, NULL);
+    *x += widget->width / 2;
+    *y += widget->height / 2;
 }
