@@ -1,4 +1,6 @@
 # For Fedora 42 and later, where rpm itself makes the account from the sysusers.d file.
+%bcond window 1
+
 Name:           planbroker
 Version:        0.1.0
 Release:        1%{?dist}
@@ -19,6 +21,9 @@ BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(polkit-gobject-1) >= 121
 BuildRequires:  systemd-rpm-macros
+%if %{with window}
+BuildRequires:  pkgconfig(libadwaita-1) >= 1.5
+%endif
 
 Requires:       dbus-common
 Requires:       diffutils
@@ -35,11 +40,22 @@ agent, has polkit authorize each step, shows the whole tree to the person who
 approves it, and runs exactly that tree through sudo or pkexec. It adds no
 shell, and records every step in the journal.
 
+%if %{with window}
+%package gtk
+Summary:        Desktop window for approving plans
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       hicolor-icon-theme
+
+%description gtk
+A window that notifies you of a waiting plan, shows its steps and diffs, and
+lets you approve, deny, follow and undo it. It has no privileges.
+%endif
+
 %prep
 %autosetup
 
 %build
-%meson -Dpam_stack=fedora
+%meson -Dpam_stack=fedora -Dwindow=%{?with_window:enabled}%{!?with_window:disabled}
 %meson_build
 
 %install
@@ -94,6 +110,18 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 %{_mandir}/man7/%{name}-programs.7*
 %{_mandir}/man8/planbrokerd.8*
 %dir %attr(0700,planbroker,planbroker) %{_sharedstatedir}/%{name}
+
+%if %{with window}
+%files gtk
+%config(noreplace) %{_sysconfdir}/xdg/autostart/org.planbroker.Review.Watch.desktop
+%{_bindir}/planbroker-review
+%{_datadir}/applications/org.planbroker.Review.desktop
+%{_datadir}/dbus-1/services/org.planbroker.Review.service
+%{_datadir}/dbus-1/system.d/org.planbroker.Window.conf
+%{_datadir}/icons/hicolor/*/apps/org.planbroker.Review*.svg
+%{_datadir}/metainfo/org.planbroker.Review.metainfo.xml
+%{_mandir}/man1/planbroker-review.1*
+%endif
 
 %changelog
 * Fri Dec 25 2026 The planbroker authors <maintainers@planbroker.invalid> - 0.1.0-1

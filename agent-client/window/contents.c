@@ -1,6 +1,5 @@
 #include "agent-client/window/contents.h"
 
-#include "agent-client/terminal/verdicts.h"
 #include "agent-client/terminal/view.h"
 #include "agent-client/window/words.h"
 #include "base/lookup.h"
@@ -199,6 +198,7 @@ GListModel *pb_contents_of_plan(const PbPreview *preview, const PbSnapshot *job)
 {
     GListStore *lines = g_list_store_new(PB_TYPE_LINE);
     char *claim = pb_words_quote_claim(preview->label, preview->reason);
+    const char *key = _("A question mark and a bar show what needs your answer.");
 
     add_line(lines, (PbLineData){.kind = PB_LINE_TITLE,
                                  .text = pb_words_tell_request(job),
@@ -210,7 +210,7 @@ GListModel *pb_contents_of_plan(const PbPreview *preview, const PbSnapshot *job)
     add_cautions(lines, preview->rows);
     add_line(lines, (PbLineData){.kind = PB_LINE_SECTION,
                                  .text = g_strdup(preview->is_grant ? _("Terms") : _("Steps")),
-                                 .note = job->asks ? pb_verdicts_tell_needs(preview) : NULL});
+                                 .note = g_strdup(job->asks && !preview->is_grant ? key : NULL)});
     add_rows(lines, preview, job->asks);
     add_text(lines, PB_LINE_END,
              g_strdup(preview->is_grant ? _("End of the terms") : _("End of the plan")));

@@ -10,6 +10,7 @@
 
 enum {
     MINUTE = 60,
+    SENTENCE_WIDTH = 40,
     UNDO_HEIGHT = 260,
 };
 
@@ -78,8 +79,21 @@ AdwDialog *pb_prompts_deny(GtkWidget *parent, const PbSnapshot *job, PbPromptFun
     adw_alert_dialog_set_default_response(dialog, "forward");
     add_field(dialog, _("_Tell the agent why (optional)"),
               g_object_new(GTK_TYPE_ENTRY, "max-length", PB_MAX_CLAIM_CHARACTERS,
-                           "activates-default", TRUE, NULL));
+                           "max-width-chars", SENTENCE_WIDTH, "activates-default", TRUE, NULL));
     return present(dialog, parent);
+}
+
+static gboolean is_plain(const PbPreview *preview)
+{
+    static const char *const COVERED[] = {"late", "sandboxed", NULL};
+
+    for (guint i = 0; i < preview->step_count; i++) {
+        for (gsize j = 0; preview->steps[i].flags[j]; j++) {
+            if (!g_strv_contains(COVERED, preview->steps[i].flags[j]))
+                return FALSE;
+        }
+    }
+    return TRUE;
 }
 
 AdwDialog *pb_prompts_grant(GtkWidget *parent, const PbPreview *preview, PbPromptFunc chosen)
@@ -96,6 +110,7 @@ AdwDialog *pb_prompts_grant(GtkWidget *parent, const PbPreview *preview, PbPromp
                   g_strv_contains((const char *const *)users, "root")
                       ? _("A grant for root is root, and root can make itself permanent.")
                       : _("Whoever acts as an account can make that permanent."),
+                  is_plain(preview) ? NULL : _("This plan has more than plain steps, so it may take a second password."),
                   NULL);
     AdwAlertDialog *dialog = new_dialog((Prompt){parent, chosen, PB_DEED_GRANT},
                                         _("Approve With a Grant?"), body, _("_Cancel"), _("_Grant"));

@@ -103,7 +103,7 @@ static char *tell_progress(const PbSnapshot *job)
         g_autofree char *program = job->steps[i].state == PB_STEP_RUNNING
                                        ? g_path_get_basename(job->steps[i].program)
                                        : NULL;
-        g_autofree char *quoted = program ? pb_text_excerpt(program) : NULL;
+        g_autofree char *quoted = program ? pb_text_quote(program) : NULL;
 
         if (quoted)
             return g_strdup_printf(_("Step %u of %u: %s"), i + 1, job->step_count, quoted);

@@ -9,6 +9,7 @@ enum {
 
 static void take(const char *name)
 {
+    pbt_shell("alice", "DISPLAY=:1 xdotool mousemove 1365 767");
     g_usleep(SETTLE_MICROSECONDS);
     review_take_picture(name);
 }
