@@ -1,0 +1,7 @@
+#include "harness.h"
+
+int main(int argc, char **argv)
+{
+    pbt_init(&argc, &argv);
+    return g_test_run();
+}
