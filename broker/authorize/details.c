@@ -251,13 +251,19 @@ static gboolean is_on_kde(uid_t uid)
 
 /* KDE 5 draws the message as HTML, which runs rows together unless U+2029 ends each. KDE 6 ignores
  * that character. Other desktops must not get it, since they would break each row twice. */
-static void add_message(PolkitDetails *details, uid_t requester, const char *message)
+static void add_message(PolkitDetails *details, uid_t requester, PbDialogText message)
 {
+    const char *shown = message.translated ? message.translated : message.english;
+
     /* polkit expands $(name) once, so one in the plan's own text stays as it is. */
     polkit_details_insert(details, "polkit.message", "$(plan)");
-    polkit_details_insert(details, "plan", message);
+    polkit_details_insert(details, "plan", message.english);
+    if (!g_str_equal(shown, message.english)) {
+        polkit_details_insert(details, "polkit.message", "$(translation)");
+        polkit_details_insert(details, "translation", shown);
+    }
     if (is_on_kde(requester)) {
-        g_auto(GStrv) rows = g_strsplit(message, "\n", -1);
+        g_auto(GStrv) rows = g_strsplit(shown, "\n", -1);
 
         polkit_details_insert(details, "polkit.message", "$(paragraphs)");
         take(details, "paragraphs", g_strjoinv("\u2029\n", rows));
@@ -310,7 +316,7 @@ static PolkitDetails *describe_plan(const PbPlan *plan, const PbSequel *sequel)
 }
 
 PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,
-                                       const char *digest, const char *message)
+                                       const char *digest, PbDialogText message)
 {
     PolkitDetails *details =
         pb_plan_get_grant(plan) ? pb_details_for_grant(plan) : describe_plan(plan, sequel);

@@ -21,6 +21,11 @@ PolkitDetails *pb_details_for_computing(const PbPlan *plan);
 PolkitDetails *pb_details_for_session(void);
 PolkitDetails *pb_details_for_grant(const PbPlan *plan);
 
+typedef struct {
+    const char *english;
+    const char *translated; /* or NULL */
+} PbDialogText;
+
 /* `sequel` is NULL for a first question. */
 PolkitDetails *pb_details_for_question(const PbPlan *plan, const PbSequel *sequel,
-                                       const char *digest, const char *message);
+                                       const char *digest, PbDialogText message);

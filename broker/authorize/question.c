@@ -81,8 +81,12 @@ PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const Pb
         question->escalated |= policy->restores[i].decision != PB_DECISION_ALLOW &&
                                pb_plan_get_restore(checked, i)->escalated;
 
-    g_autofree char *message =
-        pb_dialog_render(plan, &(PbNeeds){steps, files, sequel}, &question->fits);
+    const PbNeeds needs = {steps, files, sequel};
+    g_autofree char *english = pb_dialog_render(plan, &needs, &question->fits);
+    /* Where there is a translation, it is the text that must fit. */
+    g_autofree char *translated = pb_dialog_translate(plan, &needs, &question->fits);
+    const PbDialogText message = {english, translated};
+
     question->details = g_ptr_array_new_with_free_func(g_object_unref);
     g_ptr_array_add(question->details, pb_details_for_question(plan, sequel, digest, message));
     for (gsize i = 0; grant && grant->users[i]; i++) {

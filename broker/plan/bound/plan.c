@@ -1,6 +1,7 @@
 #include "plan/bound/plan.h"
 
 #include "base/text.h"
+#include "base/words.h"
 #include "plan/language/member.h"
 
 #include <string.h>
@@ -14,8 +15,11 @@ struct PbPlan {
     GArray *restores;
 };
 
-static const char *const FLAG_NAMES[] = {"opaque",     "changeable", "late",
-                                         "background", "sandboxed",  "terminal"};
+static const char *const FLAG_NAMES[] = {
+    /* TRANSLATORS: This and the next five are flags of a step; see planbroker-plan(5). */
+    WN_("opaque"),     WN_("changeable"), WN_("late"),
+    WN_("background"), WN_("sandboxed"),  WN_("terminal"),
+};
 
 const char *const PB_RESTORE_CAUSE_NAMES[] = {"keep", "roll-back", "undo", NULL};
 

@@ -1,5 +1,6 @@
 #include "plan/show/changes.h"
 
+#include "base/words.h"
 #include "plan/show/phrase.h"
 
 #include <string.h>
@@ -43,7 +44,7 @@ static void add_hunks(const PbSheet *sheet, PbRow row, const char *hunks)
         if (hunks[0] == '@')
             g_string_append_len(sheet->span, hunks, (gssize)length);
         else if (hunks[0] == '\\' || length == 0)
-            g_string_append(sheet->span, "(no newline at the end)");
+            g_string_append(sheet->span, W_("(no newline at the end)"));
         if (sheet->span->len > 0)
             pb_sheet_end_row(sheet, row, PB_SPAN_NOTE);
         else
@@ -67,7 +68,9 @@ static void add_file_row(const PbSheet *sheet, PbRow row, const char *words, con
 
 static void add_diff(const PbSheet *sheet, PbRow row, const PbDiff *diff)
 {
-    add_file_row(sheet, row, diff->hunks[0] ? "(changes)" : "(has this text already)", diff->path);
+    /* TRANSLATORS: A verb, which a path follows. */
+    add_file_row(sheet, row, diff->hunks[0] ? W_("(changes)") : W_("(has this text already)"),
+                 diff->path);
     add_hunks(sheet, row, diff->hunks);
 }
 
@@ -102,7 +105,7 @@ void pb_changes_add_renewed(const PbSheet *sheet, PbRow row)
         if (diff->base && sheet->mode == PB_RENDER_WHOLE)
             add_diff(sheet, row, diff);
         else
-            add_file_row(sheet, row, "(no diff)", diff->path);
+            add_file_row(sheet, row, W_("(no diff)"), diff->path);
     }
 }
 
@@ -115,7 +118,8 @@ void pb_changes_add_restores(const PbSheet *sheet, PbRow row, const PbPlan *plan
 
         if (restore->cause == PB_RESTORE_UNDO)
             continue;
-        g_string_assign(sheet->span, atomic ? "(may put back)" : "(keeps)");
+        /* TRANSLATORS: An account and the path of a saved copy follow. */
+        g_string_assign(sheet->span, atomic ? W_("(may put back)") : W_("(keeps)"));
         pb_sheet_end_row(sheet, row, PB_SPAN_NOTE);
         pb_phrase_identity(sheet->span, restore->account, sheet->style);
         pb_sheet_end_span(sheet, restore->account->is_root ? PB_SPAN_ROOT : PB_SPAN_USER);
@@ -138,8 +142,11 @@ static void add_obstacles(const PbSheet *sheet, const PbEffects *effects, const 
 
         if (!spot->obstacle || ++*count > MAX_WARNINGS)
             continue;
-        pb_text_append_word(g_string_append(sheet->span, "No undo for "), spot->path, sheet->style);
-        g_string_append_printf(sheet->span, ": %s.", spot->obstacle);
+
+        g_autofree char *path = pb_formula_quote(spot->path, sheet->style);
+
+        /* TRANSLATORS: A path, and the cause. */
+        g_string_printf(sheet->span, W_("No undo for %s: %s."), path, pb_words_get(spot->obstacle));
         warn(sheet, flow->first_step, flow->end_step);
     }
 }
@@ -153,7 +160,7 @@ static void warn_of_weak_steps(const PbSheet *sheet, const PbPlan *plan, const P
         escalated |= pb_plan_get_step(plan, i)->escalated;
     if (escalated || pb_plan_get_keeper(plan) == pb_plan_get_requester(plan))
         return;
-    g_string_assign(sheet->span, "The steps after an undo run without privileges.");
+    g_string_assign(sheet->span, W_("The steps after an undo run without privileges."));
     warn(sheet, flow->first_step, flow->end_step);
 }
 
@@ -176,7 +183,11 @@ void pb_changes_add_warnings(const PbSheet *sheet, const PbPlan *plan)
         add_obstacles(sheet, pb_plan_get_file(plan, i)->effects, pb_plan_get_file(plan, i)->flow,
                       &count);
     if (count > MAX_WARNINGS) {
-        g_string_printf(sheet->span, "No undo for %u more paths.", count - MAX_WARNINGS);
+        const guint more = count - MAX_WARNINGS;
+
+        g_string_printf(sheet->span,
+                        WP_("No undo for %u more paths.", "No undo for %u more paths.", more),
+                        more);
         warn(sheet, flow->first_step, flow->end_step);
     }
     while (pb_plan_get_compiled(plan)->keep && flow->kind != PB_FLOW_KEEP)

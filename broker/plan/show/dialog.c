@@ -1,5 +1,6 @@
 #include "plan/show/dialog.h"
 
+#include "base/words.h"
 #include "plan/show/outline.h"
 #include "plan/show/phrase.h"
 #include "plan/show/steps.h"
@@ -8,7 +9,8 @@
 enum {
     MAX_ROWS = 20, /* with more, GNOME Shell's buttons leave a screen of 768 pixels */
     MAX_CLAIM_ROWS = 3,
-    NOTICE_ROWS = 4,
+    NOTICE_ROWS = 4, /* in English */
+    MAX_NOTICE_ROWS = 10,
 };
 
 typedef enum {
@@ -49,14 +51,19 @@ static void add_claim(Dialog *dialog, guint most_rows)
 {
     const PbRequestOptions *options = pb_plan_get_options(dialog->plan);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) line = g_string_new("Claimed: \u201c");
+    g_autoptr(GString) line = g_string_new("\u201c");
 
     if (!options->label && !options->reason)
         return;
     pb_text_append_escaped(line, options->label ? options->label : "", -1, PB_TEXT_DIALOG);
     g_string_append(line, options->label && options->reason ? ": " : "");
     pb_text_append_escaped(line, options->reason ? options->reason : "", -1, PB_TEXT_DIALOG);
-    pb_wrap_line(rows, g_string_append(line, "\u201d")->str, PB_WRAP_PROSE, most_rows);
+    g_string_append(line, "\u201d");
+
+    /* TRANSLATORS: %s is the requester's reason, which nobody has checked. Keep it at the end. */
+    g_autofree char *claim = g_strdup_printf(W_("Claimed: %s"), line->str);
+
+    pb_wrap_line(rows, claim, PB_WRAP_PROSE, most_rows);
     for (guint i = 0; i < MIN(rows->len, most_rows); i++) {
         const gboolean cut = i + 1 == most_rows && rows->len > most_rows;
         const char *row = g_ptr_array_index(rows, i);
@@ -106,23 +113,42 @@ static const char *find_usual_directory(const Dialog *dialog)
     return usual;
 }
 
+/* `directory` is NULL where it goes without saying. */
+static char *phrase_account(const PbAccount *account, const char *directory, gboolean shared)
+{
+    g_autoptr(GString) identity = g_string_new(NULL);
+    const gboolean root = account->is_root;
+
+    pb_phrase_identity(identity, account, PB_TEXT_DIALOG);
+    if (!directory)
+        /* TRANSLATORS: About all steps. "as %s" gets "[ROOT]", and a bare %s gets "[as bob]". */
+        return g_strdup_printf(root ? W_("All run as %s:") : W_("All run %s:"), identity->str);
+    if (shared)
+        /* TRANSLATORS: The second %s is a directory. */
+        return g_strdup_printf(root ? W_("All run as %s in %s:") : W_("All run %s in %s:"),
+                               identity->str, directory);
+    return g_strdup_printf(root ? W_("All run as %s; in %s unless noted:")
+                                : W_("All run %s; in %s unless noted:"),
+                           identity->str, directory);
+}
+
 static void add_shared_context(Dialog *dialog)
 {
+    const PbBrief *brief = &dialog->brief;
     const gboolean shared =
         pb_outline_find_shared_directory(dialog->plan) && !pb_plan_get_flow(dialog->plan)->may_ask;
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *directory = g_str_equal(brief->directory, "/")
+                                     ? NULL
+                                     : pb_formula_quote(brief->directory, PB_TEXT_DIALOG);
+    g_autofree char *line = NULL;
 
-    if (dialog->brief.account) {
-        g_string_append(line, dialog->brief.account->is_root ? "All run as " : "All run ");
-        pb_phrase_identity(line, dialog->brief.account, PB_TEXT_DIALOG);
-    }
-    if (!g_str_equal(dialog->brief.directory, "/")) {
-        g_string_append(line, !dialog->brief.account ? "In " : shared ? " in " : "; in ");
-        pb_text_append_word(line, dialog->brief.directory, PB_TEXT_DIALOG);
-        g_string_append(line, shared ? "" : " unless noted");
-    }
-    if (line->len > 0)
-        add_line(dialog, g_string_append_c(line, ':')->str);
+    if (brief->account)
+        line = phrase_account(brief->account, directory, shared);
+    else if (directory)
+        /* TRANSLATORS: %s is the directory in which the steps run. */
+        line = g_strdup_printf(shared ? W_("In %s:") : W_("In %s unless noted:"), directory);
+    if (line)
+        add_line(dialog, line);
 }
 
 /* A tight head has a claim of one row, and no empty row. Returns how many of `rows` it took. */
@@ -131,18 +157,21 @@ static guint add_head(Dialog *dialog, const PbRows *rows, Spacing spacing)
     const guint steps = pb_plan_count_steps(dialog->plan);
     const char *parent = pb_plan_get_options(dialog->plan)->parent;
     g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *user =
+        pb_formula_quote(pb_plan_get_requester(dialog->plan)->name, PB_TEXT_DIALOG);
     guint taken = 0;
 
-    pb_text_append_word(line, pb_plan_get_requester(dialog->plan)->name, PB_TEXT_DIALOG);
     if (dialog->sequel)
-        g_string_append(line, " asks to go on with a running plan.");
+        /* TRANSLATORS: Here and in the next two, %s is a user. */
+        g_string_printf(line, W_("%s asks to go on with a running plan."), user);
     else if (pb_plan_get_grant(dialog->plan))
-        g_string_append(line, " asks for a grant.");
+        g_string_printf(line, W_("%s asks for a grant."), user);
     else
-        g_string_append_printf(line, " asks to run %u step%s.", steps, steps > 1 ? "s" : "");
+        g_string_printf(line, WP_("%s asks to run %u step.", "%s asks to run %u steps.", steps),
+                        user, steps);
     add_line(dialog, line->str);
     if (parent) {
-        g_string_printf(line, "Part of job %s.", parent);
+        g_string_printf(line, W_("Part of job %s."), parent);
         add_line(dialog, line->str);
     }
     while (pb_rows_get(rows, taken)->kind == PB_ROW_WARNING)
@@ -215,28 +244,39 @@ static gboolean lay_out(Dialog *dialog, const gboolean *shown, Spacing spacing)
     return TRUE;
 }
 
-static void lay_out_start(Dialog *dialog, const gboolean *all)
+static void add_notice(Dialog *dialog)
 {
     const guint steps = pb_plan_count_steps(dialog->plan);
+    g_autofree char *missing = dialog->sequel || steps == 0
+                                   /* TRANSLATORS: This and the next follow "NOT SHOWN:". */
+                                   ? g_strdup(W_("some of this question"))
+                                   : g_strdup_printf(WP_("%u of %u step", "%u of %u steps", steps),
+                                                     steps - dialog->whole_steps, steps);
+    g_autofree char *notice = g_strdup_printf(
+        /* TRANSLATORS: "planctl approve" is a command. */
+        W_("NOT SHOWN: %s. Go on only if you have read the plan in planctl approve."), missing);
+
+    pb_wrap_line(dialog->lines, notice, PB_WRAP_WORDS, MAX_NOTICE_ROWS);
+    g_ptr_array_set_size(dialog->lines, (int)MIN(dialog->lines->len, MAX_NOTICE_ROWS));
+}
+
+/* Gives the plan `room` rows below the notice. */
+static gboolean lay_out_start(Dialog *dialog, const gboolean *all, guint room)
+{
     g_autoptr(GPtrArray) start = NULL;
 
-    dialog->brief.most_rows = MAX_ROWS - NOTICE_ROWS - 1;
+    dialog->brief.most_rows = room;
     lay_out(dialog, all, TIGHT);
     start = dialog->lines;
     while (is_full(dialog))
         g_ptr_array_remove_index(start, start->len - 1);
 
-    g_autofree char *missing = dialog->sequel || steps == 0
-                                   ? g_strdup("some of this question")
-                                   : g_strdup_printf("%u of %u step%s", steps - dialog->whole_steps,
-                                                     steps, steps > 1 ? "s" : "");
-    g_autofree char *notice = g_strdup_printf(
-        "NOT SHOWN: %s. Go on only if you have read the plan in planctl approve.", missing);
     dialog->lines = g_ptr_array_new_null_terminated(MAX_ROWS, g_free, TRUE);
-    add_line(dialog, notice);
+    add_notice(dialog);
     for (guint i = 0; i < start->len; i++)
         g_ptr_array_add(dialog->lines, g_strdup(g_ptr_array_index(start, i)));
     g_ptr_array_add(dialog->lines, g_strdup("\u2026"));
+    return pb_wrap_measure_height(dialog->lines) <= MAX_ROWS;
 }
 
 /* Commands that nothing feeds, and that feed nothing, can be judged without the plan around them.
@@ -286,9 +326,20 @@ char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole
     /* A short text can replace a long file. */
     dialog.brief.without_diffs = !*whole;
     *whole = *whole || lay_out_somehow(&dialog, all, selected);
-    if (!*whole)
-        lay_out_start(&dialog, all);
+    for (guint room = MAX_ROWS - NOTICE_ROWS - 1; !*whole && !lay_out_start(&dialog, all, room);)
+        room--;
 
     g_autoptr(GPtrArray) rows = dialog.lines;
     return g_strjoinv("\n", (char **)rows->pdata);
+}
+
+char *pb_dialog_translate(const PbPlan *plan, const PbNeeds *needs, gboolean *whole)
+{
+    if (!pb_words_begin_translating())
+        return NULL;
+
+    char *text = pb_dialog_render(plan, needs, whole);
+
+    pb_words_end_translating();
+    return text;
 }

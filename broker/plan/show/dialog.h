@@ -17,3 +17,6 @@ typedef struct {
 /* `whole` tells whether all that needs the answer, and all that feeds it, is in the text. If not,
  * the text begins by saying how much is missing. */
 char *pb_dialog_render(const PbPlan *plan, const PbNeeds *needs, gboolean *whole);
+/* The same in the system's language. Without a catalogue for that, NULL, and `whole` is as it was.
+ */
+char *pb_dialog_translate(const PbPlan *plan, const PbNeeds *needs, gboolean *whole);

@@ -1,5 +1,6 @@
 #include "plan/show/formula.h"
 
+#include "base/words.h"
 #include "plan/language/compile.h"
 
 #include <string.h>
@@ -9,8 +10,10 @@ static const struct {
     const char *name;
     const char *words;
 } OPERATORS[] = {
-    {"<", "less than"}, {"<=", "at most"}, {"<<", "shifted left"}, {">>", "shifted right"},
-    {"&", "bit-and"},   {"|", "bit-or"},   {"^", "bit-xor"},       {"equal", "is"},
+    /* TRANSLATORS: This and the next seven are operators, which stand between two values. */
+    {"<", WN_("less than")},      {"<=", WN_("at most")}, {"<<", WN_("shifted left")},
+    {">>", WN_("shifted right")}, {"&", WN_("bit-and")},  {"|", WN_("bit-or")},
+    {"^", WN_("bit-xor")},        {"equal", WN_("is")},
 };
 
 static void append(GString *out, const PbExpression *expression, PbSpelling spelling);
@@ -19,7 +22,7 @@ static const char *name_function(const PbFunction *function)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(OPERATORS); i++) {
         if (g_str_equal(function->name, OPERATORS[i].name))
-            return OPERATORS[i].words;
+            return pb_words_get(OPERATORS[i].words);
     }
     return function->name;
 }
@@ -68,12 +71,31 @@ void pb_formula_append(GString *out, const PbExpression *expression, PbSpelling 
         append(out, expression, spelling);
 }
 
-static void append_own_path(GString *out, const PbNode *node, PbTextStyle style)
+char *pb_formula_spell(const PbExpression *expression, PbSpelling spelling)
 {
+    GString *out = g_string_new(NULL);
+
+    pb_formula_append(out, expression, spelling);
+    return g_string_free(out, FALSE);
+}
+
+char *pb_formula_quote(const char *word, PbTextStyle style)
+{
+    GString *out = g_string_new(NULL);
+
+    pb_text_append_word(out, word, style);
+    return g_string_free(out, FALSE);
+}
+
+static char *spell_own_path(const PbNode *node, PbTextStyle style)
+{
+    GString *out = g_string_new(NULL);
+
     if (node->use == PB_USE_OPEN && node->place)
         append(out, node->place, (PbSpelling){style});
     else
         pb_text_append_word(out, node->path, style);
+    return g_string_free(out, FALSE);
 }
 
 void pb_formula_append_directory(GString *out, const PbNode *node, PbTextStyle style)
@@ -86,18 +108,29 @@ void pb_formula_append_directory(GString *out, const PbNode *node, PbTextStyle s
         g_string_append(out, node ? PB_SANDBOX_WORKSPACE : "/");
         return;
     }
-    if (node->path[0] != '/') {
-        pb_formula_append_directory(out, node, style);
-        g_string_append(out, ", then ");
+
+    g_autofree char *path = spell_own_path(node, style);
+    g_autoptr(GString) before = g_string_new(NULL);
+
+    if (node->path[0] == '/') {
+        g_string_append(out, path);
+        return;
     }
-    append_own_path(out, node, style);
+    pb_formula_append_directory(before, node, style);
+    /* TRANSLATORS: Two directories, of which the second is entered from the first. */
+    g_string_append_printf(out, W_("%s, then %s"), before->str, path);
 }
 
 void pb_formula_append_path(GString *out, const PbNode *node, PbTextStyle style)
 {
-    append_own_path(out, node, style);
-    if (node->path[0] == '/')
+    g_autofree char *path = spell_own_path(node, style);
+    g_autoptr(GString) directory = g_string_new(NULL);
+
+    if (node->path[0] == '/') {
+        g_string_append(out, path);
         return;
-    pb_formula_append_directory(g_string_append(out, " (from "), node, style);
-    g_string_append_c(out, ')');
+    }
+    pb_formula_append_directory(directory, node, style);
+    /* TRANSLATORS: A relative path, and the directory that it starts from. */
+    g_string_append_printf(out, W_("%s (from %s)"), path, directory->str);
 }

@@ -13,6 +13,10 @@ typedef struct {
 /* A list stands as its items. */
 void pb_formula_append(GString *out, const PbExpression *expression, PbSpelling spelling);
 
+/* An expression and a word, each for a place in a phrase. */
+char *pb_formula_spell(const PbExpression *expression, PbSpelling spelling);
+char *pb_formula_quote(const char *word, PbTextStyle style);
+
 /* The way to the directory in force at `node`, for one that depends on a value. */
 void pb_formula_append_directory(GString *out, const PbNode *node, PbTextStyle style);
 /* The path of a step's or file's `node`, where that is a template. */

@@ -1,5 +1,6 @@
 #include "plan/show/licence.h"
 
+#include "base/words.h"
 #include "plan/bound/scope.h"
 #include "plan/show/phrase.h"
 #include "plan/show/terms.h"
@@ -18,10 +19,29 @@ static gboolean is_root(gconstpointer account, gconstpointer unused)
 static const char *phrase_reach(const PbGrantTerms *terms)
 {
     if (terms->opaque)
-        return terms->background ? "Opaque, changeable and background steps are included."
-                                 : "Opaque and changeable steps are included; background ones ask.";
-    return terms->background ? "Background steps are included; opaque and changeable ones ask."
-                             : "Opaque, changeable and background steps still ask.";
+        return terms->background
+                   ? W_("Opaque, changeable and background steps are included.")
+                   : W_("Opaque and changeable steps are included; background ones ask.");
+    return terms->background ? W_("Background steps are included; opaque and changeable ones ask.")
+                             : W_("Opaque, changeable and background steps still ask.");
+}
+
+static void add_time_and_holder(const PbSheet *sheet, const PbGrantTerms *terms)
+{
+    g_autoptr(GString) duration = g_string_new(NULL);
+    g_autofree char *holder =
+        pb_formula_quote(pb_plan_get_requester(sheet->plan)->name, sheet->style);
+
+    pb_terms_append_duration(duration, terms->seconds);
+    g_string_printf(sheet->span,
+                    /* TRANSLATORS: %s is how long a grant lasts. */
+                    terms->attached ? W_("For %s, or until its task ends:") : W_("For %s:"),
+                    duration->str);
+    add_sentence(sheet, PB_ROW_HEADING, "");
+    g_string_printf(sheet->span,
+                    /* TRANSLATORS: %s is a user. The accounts that the grant covers follow. */
+                    W_("Any process of %s may run any step and open any file, unasked:"), holder);
+    add_sentence(sheet, PB_ROW_DETAIL, "");
 }
 
 void pb_licence_add_rows(const PbSheet *sheet)
@@ -31,13 +51,9 @@ void pb_licence_add_rows(const PbSheet *sheet)
 
     add_sentence(sheet, PB_ROW_WARNING,
                  g_ptr_array_find_with_equal_func(accounts, NULL, is_root, NULL)
-                     ? "A grant for root is root, and root can make itself permanent."
-                     : "Whoever acts as an account can make that permanent.");
-    pb_terms_append_duration(g_string_append(sheet->span, "For "), terms->seconds);
-    add_sentence(sheet, PB_ROW_HEADING, terms->attached ? ", or until its task ends:" : ":");
-    pb_text_append_word(g_string_append(sheet->span, "Any process of "),
-                        pb_plan_get_requester(sheet->plan)->name, sheet->style);
-    add_sentence(sheet, PB_ROW_DETAIL, " may run any step and open any file, unasked:");
+                     ? W_("A grant for root is root, and root can make itself permanent.")
+                     : W_("Whoever acts as an account can make that permanent."));
+    add_time_and_holder(sheet, terms);
     pb_rows_add(sheet->rows, pb_sheet_place(PB_ROW_DETAIL, 0, 0, 2));
     for (guint i = 0; i < accounts->len; i++) {
         pb_phrase_identity(sheet->span, accounts->pdata[i], sheet->style);
@@ -45,9 +61,9 @@ void pb_licence_add_rows(const PbSheet *sheet)
     }
     add_sentence(sheet, PB_ROW_DETAIL, phrase_reach(terms));
     if (terms->terminal)
-        add_sentence(sheet, PB_ROW_DETAIL, "Terminals are included: anything can be typed.");
+        add_sentence(sheet, PB_ROW_DETAIL, W_("Terminals are included: anything can be typed."));
     add_sentence(sheet, PB_ROW_DETAIL,
-                 "Each step is recorded, and what policy denies stays denied.");
+                 W_("Each step is recorded, and what policy denies stays denied."));
 }
 
 char *pb_licence_summarize(const PbPlan *grant)

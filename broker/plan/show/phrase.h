@@ -26,5 +26,8 @@ void pb_phrase_sandbox(GString *out, const PbContext *context, PbTextStyle style
 void pb_phrase_modifier(GString *out, const PbFlow *flow, const PbFile *file, PbSpelling spelling);
 /* A let, test, status or exit. */
 void pb_phrase_logic(GString *out, const PbNode *node, PbSpelling spelling);
-/* A loop's own limit, if it has one. */
+/* Adds a loop's own limit, if it has one, to the heading that `out` holds. */
 void pb_phrase_rounds(GString *out, const PbNode *node);
+
+/* Appends `heading` without its colon, so that more can be said before that. */
+void pb_phrase_open_heading(GString *out, const char *heading);

@@ -1,5 +1,7 @@
 #include "plan/show/sheet.h"
 
+#include "base/words.h"
+
 #include <string.h>
 
 enum {
@@ -56,18 +58,20 @@ const char *pb_sheet_name_use(const PbSheet *sheet, const PbFlow *flow)
         return "";
     if (sheet->sequel && sheet->sequel->strays &&
         g_ptr_array_find(sheet->sequel->strays, flow, NULL))
-        return "NOT as expected, so not as shown here";
+        /* TRANSLATORS: This and the next five stand in brackets, after a step that holds a value.
+         */
+        return W_("NOT as expected, so not as shown here");
     if (flow->use == PB_USE_EXPECTED)
-        return is_filled_above(sheet, flow) ? "was expected, see above" : "as expected";
+        return is_filled_above(sheet, flow) ? W_("was expected, see above") : W_("as expected");
     if (!file && (!step || pb_step_computes(step)))
         return "";
     if (is_filled_above(sheet, flow))
-        return "filled in above";
+        return W_("filled in above");
     if (step && sheet->sequel && sheet->sequel->pasts[flow->first_step])
-        return "template";
+        return W_("template");
     return (file ? pb_file_is_deferred(file) : pb_step_is_deferred(step))
-               ? "template, will ask again"
-               : "template";
+               ? W_("template, will ask again")
+               : W_("template");
 }
 
 static void add_note(const PbSheet *sheet, PbRow row, const char *note)
@@ -100,14 +104,14 @@ void pb_sheet_add_line(const PbSheet *sheet, PbRow row, const char *line, gsize 
 static void add_lines(const PbSheet *sheet, PbRow row, const char *text, PbSpanRole role)
 {
     if (*text == '\0')
-        add_note(sheet, row, role == PB_SPAN_ADDED ? "(nothing in its place)" : "(empty)");
+        add_note(sheet, row, role == PB_SPAN_ADDED ? W_("(nothing in its place)") : W_("(empty)"));
     while (*text && !pb_sheet_is_full(sheet)) {
         const gsize length = strcspn(text, "\n");
 
         pb_sheet_add_line(sheet, row, text, length, role);
         text += length;
         if (*text == '\0')
-            add_note(sheet, row, "(no newline at the end)");
+            add_note(sheet, row, W_("(no newline at the end)"));
         text += *text == '\n';
     }
 }
@@ -138,7 +142,7 @@ void pb_sheet_add_text(const PbSheet *sheet, PbRow row, const PbNode *node)
 {
     if (node->text && node->operand && node->use == PB_USE_OPEN) {
         row.kind = PB_ROW_DETAIL;
-        add_note(sheet, row, "(not shown)");
+        add_note(sheet, row, W_("(not shown)"));
         pb_formula_append(sheet->span, node->operand, pb_sheet_spell_privately(sheet));
         pb_sheet_end_span(sheet, PB_SPAN_TEXT);
         return;

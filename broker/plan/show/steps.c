@@ -1,5 +1,6 @@
 #include "plan/show/steps.h"
 
+#include "base/words.h"
 #include "plan/show/changes.h"
 #include "plan/show/phrase.h"
 #include "plan/show/terms.h"
@@ -14,11 +15,12 @@ static const struct {
     PbFlags flag;
     const char *meaning;
 } WARNINGS[] = {
-    {PB_FLAG_TERMINAL, "the requester can type anything (terminal)"},
-    {PB_FLAG_OPAQUE, "can run any code (opaque)"},
+    /* TRANSLATORS: This and the next three are warnings, which follow "Step 3:". */
+    {PB_FLAG_TERMINAL, WN_("the requester can type anything (terminal)")},
+    {PB_FLAG_OPAQUE, WN_("can run any code (opaque)")},
     {PB_FLAG_CHANGEABLE, NULL},
-    {PB_FLAG_LATE, "program not found yet (late)"},
-    {PB_FLAG_BACKGROUND, "may leave processes running"},
+    {PB_FLAG_LATE, WN_("program not found yet (late)")},
+    {PB_FLAG_BACKGROUND, WN_("may leave processes running")},
 };
 
 gboolean pb_steps_has_directory(const PbStep *step)
@@ -43,6 +45,7 @@ static gboolean deserves_warning(const PbStep *step, PbFlags flag)
 static void add_warning(const PbSheet *sheet, const GPtrArray *steps, const char *meaning)
 {
     g_autoptr(GString) numbers = g_string_new(NULL);
+    g_autoptr(GString) warning = g_string_new(meaning ? pb_words_get(meaning) : NULL);
     PbRow row = {PB_ROW_WARNING, .first_step = ((const PbStep *)steps->pdata[0])->number - 1};
 
     for (guint i = 0; i < steps->len; i++) {
@@ -53,13 +56,12 @@ static void add_warning(const PbSheet *sheet, const GPtrArray *steps, const char
             g_string_append_printf(numbers, "%s%u", i > 0 ? ", " : "", number);
         row.end_step = number;
     }
-    g_string_printf(sheet->span, "%s %s: ", strchr(numbers->str, ',') ? "Steps" : "Step",
-                    numbers->str);
-    if (meaning)
-        g_string_append(sheet->span, meaning);
-    else
-        pb_phrase_changeable(sheet->span, steps, sheet->style);
-    g_string_append_c(sheet->span, '.');
+    if (!meaning)
+        pb_phrase_changeable(warning, steps, sheet->style);
+    g_string_printf(sheet->span,
+                    /* TRANSLATORS: Numbers such as "1, 3", and a warning. */
+                    strchr(numbers->str, ',') ? W_("Steps %s: %s.") : W_("Step %s: %s."),
+                    numbers->str, warning->str);
     pb_sheet_end_row(sheet, row, PB_SPAN_TEXT);
 }
 
@@ -92,12 +94,15 @@ static void add_directory(const PbSheet *sheet, const PbStep *step)
 
     if (is_known && g_str_equal(step->context->directory, sheet->brief.directory))
         return;
-    g_string_append(sheet->span, "(in ");
+
+    g_autoptr(GString) directory = g_string_new(NULL);
+
     if (is_known)
-        pb_text_append_word(sheet->span, step->context->directory, sheet->style);
+        pb_text_append_word(directory, step->context->directory, sheet->style);
     else
-        pb_formula_append_directory(sheet->span, step->node, sheet->style);
-    g_string_append_c(sheet->span, ')');
+        pb_formula_append_directory(directory, step->node, sheet->style);
+    /* TRANSLATORS: %s is a directory. */
+    g_string_append_printf(sheet->span, W_("(in %s)"), directory->str);
     pb_sheet_end_span(sheet, PB_SPAN_TEXT);
 }
 
@@ -128,7 +133,7 @@ static void add_setting(const PbSheet *sheet, PbRow detail, const PbStep *step, 
     case PB_SETTING_UMASK:
         if (!step->command || pb_terms_cover_umask(sheet->umask, step->umask, step->escalated))
             break;
-        g_string_printf(sheet->span, "umask %03o", step->umask);
+        g_string_printf(sheet->span, W_("umask %03o"), step->umask);
         pb_sheet_end_row(sheet, detail, PB_SPAN_TEXT);
         break;
     case PB_SETTING_USER:       /* the step's identity */
@@ -146,7 +151,7 @@ static gboolean append_printed(const PbSheet *sheet, const PbNode *node)
     const gsize length = strcspn(node->text, "\n");
 
     if (node->use == PB_USE_OPEN) {
-        g_string_append(sheet->span, " (not shown) ");
+        g_string_append_printf(sheet->span, " %s ", W_("(not shown)"));
         pb_formula_append(sheet->span, node->operand, pb_sheet_spell_privately(sheet));
         return TRUE;
     }
@@ -167,7 +172,8 @@ void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const PbFlow *fl
     g_string_printf(sheet->span, "%u.", step->number);
     pb_sheet_end_row(sheet, row, PB_SPAN_NUMBER);
     if (past)
-        pb_rows_add_span(sheet->rows, PB_SPAN_NOTE, past);
+        pb_rows_add_span(sheet->rows, PB_SPAN_NOTE,
+                         g_str_equal(past, "(is running)") ? W_("(is running)") : past);
     if (!sheet->brief.account && pb_steps_has_identity(step)) {
         pb_phrase_identity(sheet->span, step->account, sheet->style);
         pb_sheet_end_span(sheet, step->account->is_root ? PB_SPAN_ROOT : PB_SPAN_USER);
@@ -181,7 +187,7 @@ void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const PbFlow *fl
         in_diff || (step->work == PB_WORK_PRINT && append_printed(sheet, step->node));
 
     if (in_diff && step->work == PB_WORK_PRINT)
-        g_string_append(sheet->span, " (the text of the diff)");
+        g_string_append_printf(sheet->span, " %s", W_("(the text of the diff)"));
     pb_sheet_end_span(sheet, PB_SPAN_TEXT);
     row.kind = PB_ROW_DETAIL;
     row.indent += DETAIL_INDENT;

@@ -1,5 +1,6 @@
 #include "plan/show/terms.h"
 
+#include "base/words.h"
 #include "plan/language/bounds.h"
 
 typedef struct {
@@ -43,16 +44,27 @@ gboolean pb_terms_cover_umask(guint shared, guint umask, gboolean escalated)
 
 void pb_terms_append_duration(GString *out, guint seconds)
 {
-    static const struct {
-        guint seconds;
-        const char *name;
-    } UNITS[] = {{24 * 3600, "day"}, {3600, "hour"}, {60, "minute"}, {1, "second"}};
-    gsize unit = 0;
+    const guint minutes = seconds / 60;
+    const guint hours = minutes / 60;
+    const guint days = hours / 24;
 
-    while (seconds % UNITS[unit].seconds != 0)
-        unit++;
-    g_string_append_printf(out, "%u %s%s", seconds / UNITS[unit].seconds, UNITS[unit].name,
-                           seconds > UNITS[unit].seconds ? "s" : "");
+    if (seconds % 60 != 0)
+        /* TRANSLATORS: A duration follows "for", "for at most" or "within". */
+        g_string_append_printf(out, WP_("%u second", "%u seconds", seconds), seconds);
+    else if (minutes % 60 != 0)
+        g_string_append_printf(out, WP_("%u minute", "%u minutes", minutes), minutes);
+    else if (hours % 24 != 0)
+        g_string_append_printf(out, WP_("%u hour", "%u hours", hours), hours);
+    else
+        g_string_append_printf(out, WP_("%u day", "%u days", days), days);
+}
+
+static char *name_umask(const PbPlan *plan, guint umask)
+{
+    if ((umask | PB_USUAL_UMASK) == umask || count_creators(plan).escalated == 0)
+        return g_strdup_printf("%03o", umask);
+    /* TRANSLATORS: Two umasks. The second is for steps that run as other users. */
+    return g_strdup_printf(W_("%03o (%03o as others)"), umask, umask | PB_USUAL_UMASK);
 }
 
 gboolean pb_terms_phrase(GString *out, const PbPlan *plan, guint umask)
@@ -61,15 +73,17 @@ gboolean pb_terms_phrase(GString *out, const PbPlan *plan, guint umask)
 
     if (timeout == PB_DEFAULT_TIMEOUT_SECONDS && umask == PB_USUAL_UMASK)
         return FALSE;
-    if (timeout != PB_DEFAULT_TIMEOUT_SECONDS) {
-        g_string_append(out, "for at most ");
-        pb_terms_append_duration(out, timeout);
-        g_string_append(out, umask == PB_USUAL_UMASK ? "" : ", ");
-    }
-    if (umask != PB_USUAL_UMASK)
-        g_string_append_printf(out, "with umask %03o", umask);
-    if ((umask | PB_USUAL_UMASK) != umask && count_creators(plan).escalated > 0)
-        g_string_append_printf(out, " (%03o as others)", umask | PB_USUAL_UMASK);
-    g_string_append_c(out, ':');
+
+    g_autoptr(GString) duration = g_string_new(NULL);
+    g_autofree char *mask = name_umask(plan, umask);
+
+    pb_terms_append_duration(duration, timeout);
+    if (timeout == PB_DEFAULT_TIMEOUT_SECONDS)
+        g_string_append_printf(out, W_("with umask %s:"), mask);
+    else if (umask == PB_USUAL_UMASK)
+        /* TRANSLATORS: %s is a duration. */
+        g_string_append_printf(out, W_("for at most %s:"), duration->str);
+    else
+        g_string_append_printf(out, W_("for at most %s, with umask %s:"), duration->str, mask);
     return TRUE;
 }
