@@ -201,6 +201,7 @@ static void test_a_text_that_is_not_whole_says_so_first(void)
 
     g_assert_false(whole);
     g_assert_true(g_str_has_prefix(many, "NOT SHOWN: 18 of 30 steps."));
+    g_assert_nonnull(strstr(many, "planctl approve.\nalice asks"));
     g_assert_true(g_str_has_suffix(many, "\n12. /usr/bin/true\n…"));
 
     g_autofree char *one = render(long_step, &whole);

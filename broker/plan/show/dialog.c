@@ -254,7 +254,9 @@ static void add_notice(Dialog *dialog)
                                                      steps - dialog->whole_steps, steps);
     g_autofree char *notice = g_strdup_printf(
         /* TRANSLATORS: "planctl approve" is a command. */
-        W_("NOT SHOWN: %s. Go on only if you have read the plan in planctl approve."), missing);
+        W_("NOT SHOWN: %s. Go on only if you have read the plan in the review window or planctl "
+           "approve."),
+        missing);
 
     pb_wrap_line(dialog->lines, notice, PB_WRAP_WORDS, MAX_NOTICE_ROWS);
     g_ptr_array_set_size(dialog->lines, (int)MIN(dialog->lines->len, MAX_NOTICE_ROWS));
