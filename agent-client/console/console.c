@@ -2,6 +2,7 @@
 
 #include "agent-client/connection/follow.h"
 #include "agent-client/console/keys.h"
+#include "agent-client/console/notify.h"
 #include "agent-client/console/review.h"
 #include "agent-client/terminal/interrupt.h"
 #include "agent-client/terminal/report.h"
@@ -22,8 +23,9 @@ typedef struct {
     PbAccess *access;
     PbConnection *broker;
     gboolean own_only;
-    char *daemon;        /* the one that knows of the authentication */
-    GHashTable *handled; /* job -> the number of its last question that was shown */
+    PbNotifier *notifier; /* or NULL */
+    char *daemon;         /* the one that knows of the authentication */
+    GHashTable *handled;  /* job -> the number of its last question that was shown */
     gboolean said_waiting;
     GCancellable *woken; /* by Ctrl-C, by `key`, or by the session's end */
     char key;
@@ -45,6 +47,8 @@ static gboolean authenticate(Console *console, GError **error)
     console->daemon = pb_connection_identify(console->broker);
     console->own_only = !granted;
     console->said_waiting = FALSE;
+    if (console->notifier)
+        pb_notifier_look_again(console->notifier);
     return TRUE;
 }
 
@@ -164,10 +168,11 @@ static char *await_job(Console *console, GError **error)
     return NULL;
 }
 
-static gboolean watch_jobs(PbAccess *access, gboolean own_only, GError **error)
+static gboolean watch_jobs(PbAccess *access, gboolean own_only, PbNotifier *notifier,
+                           GError **error)
 {
     g_autoptr(GHashTable) handled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Console console = {access, access->broker, own_only, .handled = handled};
+    Console console = {access, access->broker, own_only, notifier, .handled = handled};
     PbReviewOutcome outcome = PB_REVIEW_DECIDED;
 
     while (outcome != PB_REVIEW_QUIT) {
@@ -187,21 +192,25 @@ static gboolean watch_jobs(PbAccess *access, gboolean own_only, GError **error)
     return outcome == PB_REVIEW_QUIT || console.key == 'q';
 }
 
-int pb_console_run(const char *job, gboolean own_only)
+int pb_console_run(const char *job, gboolean own_only, const char *notify)
 {
     g_autoptr(PbConnection) broker = pb_connection_new(NULL);
     g_autoptr(PbSnapshot) result = NULL;
     g_autoptr(GError) error = NULL;
+    g_autoptr(PbNotifier) notifier =
+        notify ? pb_notifier_start(broker, notify, own_only, &error) : NULL;
     PbAccess access = {broker, .wants_session = TRUE};
     gboolean done;
     guint question;
 
+    if (error)
+        return pb_report_error(error);
     pb_interrupt_catch();
     if (job) {
         result = pb_access_find_job(&access, job, &error);
         done = result && pb_review_job(&access, job, FALSE, &question) == PB_REVIEW_DECIDED;
     } else {
-        done = watch_jobs(&access, own_only, &error);
+        done = watch_jobs(&access, own_only, notifier, &error);
     }
     if (pb_interrupt_get_signal() != 0)
         return PB_STATUS_SIGNAL + pb_interrupt_get_signal();

@@ -4,5 +4,5 @@
 #include <glib.h>
 
 /* Puts `job` before the approver or, where that is NULL, each pending job as it comes. Returns the
- * exit status. */
-int pb_console_run(const char *job, gboolean own_only);
+ * exit status. `notify` is a command for notify.h, or NULL. */
+int pb_console_run(const char *job, gboolean own_only, const char *notify);

@@ -10,6 +10,7 @@ _planctl_value() {
     --host) _known_hosts_real -a -- "$cur" ;;
     -u | --user) mapfile -t COMPREPLY < <(compgen -u -- "$cur") ;;
     --cwd | --sandbox | -D | --directory) _filedir -d ;;
+    --notify) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
     --keep | --path) _filedir ;;
     --outcome) _planctl_offer succeeded failed denied cancelled timed-out interrupted ;;
     --after-undo | --confirm) ;;

@@ -78,7 +78,10 @@ _planctl() {
       '--outcome=[only these]:state:(succeeded failed denied cancelled timed-out interrupted)'
     ;;
   logs) _arguments $common '(-f --follow)'{-f,--follow}'[go on until the job has ended]' $job ;;
-  approve) _arguments $common '--own[watch only your own plans]' $job ;;
+  approve)
+    _arguments $common '--own[watch only your own plans]' \
+      '--notify=[run this when a plan waits or is decided]:command:_cmdstring' $job
+    ;;
   deny) _arguments $common '--reason=[tell the requester why]:sentence: ' $job ;;
   audit)
     _arguments $common $json '--since=[begin here]:time: ' \
