@@ -12,8 +12,9 @@
 
 #define ID AS_ROOT(RUN("'id'"))
 #define SMALL SEQ(ID, AS_USER("bob", RUN("'id'")))
+/* Both steps run, and the records of the first have words that a dialog translates. */
 #define RICH                                                                                       \
-    "{'reason':'1','timeout':120,'plan':" ALT(TO_FILE("/dev/null", ID), AS_ROOT(SH("2"))) "}"
+    "{'reason':'1','timeout':120,'plan':" ALT(AS_ROOT(SH("2")), TO_FILE("/dev/null", ID)) "}"
 
 /* Makes the locale, the real template, and from that a translation into capitals. */
 static void prepare(void)
@@ -138,14 +139,36 @@ static char *collect_records(const char *asks)
     return g_strconcat(pbt_string(result, "digest"), "\n", timeless, NULL);
 }
 
+/* The digest and the preview of a later question, which are made after a dialog was. */
+static char *collect_later_question(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *job =
+        pbt_submit(alice, SEQ(ID, FETCH("v", "/a"), AS_ROOT(RUN("'basename'," V("v")))));
+    const char *text;
+
+    pbt_approve(job);
+    PBT_WAIT_UNTIL(has_question(alice, job, 2));
+    g_autoptr(GVariant) described = pbt_call(alice, job, "Describe", NULL, NULL);
+    g_variant_get(described, "(&s)", &text);
+    g_autoptr(JsonObject) preview = pbt_parse(text);
+
+    pbt_cancel(alice, job);
+    return g_strconcat(pbt_string(preview, "digest"), "\n", pbt_string(preview, "text"), NULL);
+}
+
 static void test_a_translation_changes_no_digest_and_no_record(void)
 {
     set_language("C.UTF-8", WORK "/source/po/de.po");
+    g_autofree char *later = collect_later_question();
     g_autofree char *english = collect_records("alice asks to run 2 steps.");
     shout();
+    g_autofree char *later_translated = collect_later_question();
     g_autofree char *translated = collect_records("alice ASKS TO RUN 2 STEPS.");
 
+    pbt_assert_contains(later, "filled in now:");
     pbt_assert_contains(english, "in order, stopping at the first success:");
+    g_assert_cmpstr(later_translated, ==, later);
     g_assert_cmpstr(translated, ==, english);
 }
 
@@ -172,8 +195,8 @@ static void test_a_translated_console_approves_by_the_same_digest(void)
     shout();
     g_autofree char *job = pbt_submit(alice, SMALL);
     g_autoptr(JsonObject) pending = pbt_wait_for_approval(alice, job, "console");
-    g_autoptr(PbtProcess) console =
-        pbt_start_on_terminal("root", PBT_ARGV("env", "LANG=" LOCALE, "planctl", "approve", job));
+    g_autoptr(PbtProcess) console = pbt_start_on_terminal(
+        "root", PBT_ARGV("env", "LANG=de_DE.UTF-8", "planctl", "approve", job));
 
     pbt_expect(console, "in order, stopping at the first failure:");
     pbt_expect(console, "[Y/N] ");
