@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#define HOOK PBT_SCRATCH "/hook"
+#define HOOK "/srv/test/hook"
 #define NOTES PBT_SCRATCH "/notes"
 #define ID AS_ROOT(RUN("'id'"))
 /* Keeps all that it is given, and then adds a line to the log. */
@@ -223,10 +223,10 @@ static void assert_sees(const char *user, const char *const *argv, const char *w
 static void test_other_users_plans_take_a_rule(void)
 {
     write_hook(RECORD);
-    assert_sees("bob", PLANCTL("approve", "--notify=" HOOK), "your own plans only; to see", FALSE);
+    assert_sees("bob", PLANCTL("approve", "--notify", HOOK), "your own plans only; to see", FALSE);
     pbt_rule("if (id === 'review-jobs' && subject.user === 'bob') return YES;");
-    assert_sees("bob", PLANCTL("approve", "--notify=" HOOK), "everybody's plans", TRUE);
-    assert_sees("bob", PLANCTL("approve", "--own", "--notify=" HOOK), "own plans only\n", FALSE);
+    assert_sees("bob", PLANCTL("approve", "--notify", HOOK), "everybody's plans", TRUE);
+    assert_sees("bob", PLANCTL("approve", "--own", "--notify", HOOK), "own plans only\n", FALSE);
 }
 
 static void test_the_console_notifies_too_and_keeps_its_terminal(void)
@@ -239,7 +239,7 @@ static void test_the_console_notifies_too_and_keeps_its_terminal(void)
         "echo scribble; echo scribble >&2\n"
         "if [ -t 0 ] || [ -t 1 ] || [ -t 2 ] || true </dev/tty; then touch terminal; fi\n" RECORD);
     g_autoptr(PbtProcess) console =
-        pbt_start_on_terminal("admin", PLANCTL("approve", "--notify=" HOOK));
+        pbt_start_on_terminal("admin", PLANCTL("approve", "--notify", HOOK));
 
     pbt_type_password(console, "admin");
     assert_told(job, "1-waiting", "{'requester':'alice'}");
