@@ -183,6 +183,7 @@ static void on_read(PbChore *chore)
     post_lookouts(board, reading->survey->shelves[PB_SHELF_RUNNING]);
     if (reading->wants_feed && !reading->survey->failure)
         follow_feed(board);
+    board->is_stale |= reading->survey->is_passing;
     if (!board->timer)
         board->timer = g_timeout_add_once(GAP_MILLISECONDS, on_timer, board);
     put_up(board, g_steal_pointer(&reading->survey));
@@ -225,7 +226,7 @@ static void on_bell(gboolean daemon_runs, gpointer data)
     PbBoard *board = data;
 
     board->daemon_runs = daemon_runs;
-    if (daemon_runs || !board->survey->failure)
+    if (daemon_runs || !board->survey->failure || board->survey->is_passing)
         pb_board_refresh(board);
     else
         board->is_stale = FALSE;

@@ -42,7 +42,7 @@ static void add_line(GListStore *lines, PbLineData data)
 
         g_autoptr(PbLine) line = pb_line_new(&data);
         g_list_store_append(lines, line);
-        data.mark = data.identity = data.flags = data.note = NULL;
+        data.mark = data.root = data.identity = data.flags = data.note = NULL;
         data.is_beneath |= data.kind == PB_LINE_STEP;
         data.kind = data.kind == PB_LINE_STEP ? PB_LINE_DETAIL : data.kind;
         rest = end;
@@ -80,8 +80,7 @@ static void take_span(PbLineData *data, PbSpan span)
         break;
     case PB_SPAN_ROOT:
     case PB_SPAN_USER:
-        append_span(&data->identity, text);
-        data->is_root |= span.role == PB_SPAN_ROOT;
+        append_span(span.role == PB_SPAN_ROOT ? &data->root : &data->identity, text);
         break;
     case PB_SPAN_FLAGS:
         append_span(&data->flags, text);
@@ -92,13 +91,13 @@ static void take_span(PbLineData *data, PbSpan span)
     case PB_SPAN_TEXT:
     case PB_SPAN_REMOVED:
     case PB_SPAN_ADDED:
-        append_span(&data->text, data->kind == PB_LINE_HEADING ? translate(text) : text);
+        append_span(&data->text, data->is_prose ? translate(text) : text);
         data->role = span.role;
         break;
     }
 }
 
-static PbLineData read_row(const PbRows *rows, guint index)
+static PbLineData read_row(const PbRows *rows, guint index, gboolean is_grant)
 {
     static const PbLineKind KINDS[] = {
         [PB_ROW_HEADING] = PB_LINE_HEADING, [PB_ROW_STEP] = PB_LINE_STEP,
@@ -108,6 +107,7 @@ static PbLineData read_row(const PbRows *rows, guint index)
     const PbRow *row = pb_rows_get(rows, index);
     PbLineData data = {.kind = KINDS[row->kind],
                        .depth = row->depth,
+                       .is_prose = is_grant || row->kind == PB_ROW_HEADING || row->kind == PB_ROW_WARNING,
                        .is_beneath = row->indent > row->depth * INDENT_PER_DEPTH};
 
     if (row->kind == PB_ROW_STEP || data.is_beneath)
@@ -145,7 +145,7 @@ static void add_rows(GListStore *lines, const PbPreview *preview, gboolean asks)
         if (pb_rows_get(preview->rows, i)->kind == PB_ROW_WARNING)
             continue;
 
-        PbLineData data = read_row(preview->rows, i);
+        PbLineData data = read_row(preview->rows, i, preview->is_grant);
         if (data.kind != PB_LINE_INPUT && !data.is_beneath)
             above_needs_answer = asks && needs_answer(preview, &data);
         data.needs_answer = above_needs_answer;
@@ -155,11 +155,14 @@ static void add_rows(GListStore *lines, const PbPreview *preview, gboolean asks)
 
 static gboolean has_flag(const PbRows *rows, const char *flag)
 {
+    g_autofree char *pattern = g_strdup_printf("[( ]%s[,)]", flag);
+    g_autoptr(GRegex) listed = g_regex_new(pattern, 0, 0, NULL);
+
     for (guint i = 0; i < pb_rows_count(rows); i++) {
         for (guint j = 0; j < pb_rows_count_spans(rows, i); j++) {
             const PbSpan span = pb_rows_get_span(rows, i, j);
 
-            if (span.role == PB_SPAN_FLAGS && strstr(span.text, flag))
+            if (span.role == PB_SPAN_FLAGS && g_regex_match(listed, span.text, 0, NULL))
                 return TRUE;
         }
     }
@@ -170,7 +173,7 @@ static void add_cautions(GListStore *lines, const PbRows *rows)
 {
     for (guint i = 0; i < pb_rows_count(rows); i++) {
         if (pb_rows_get(rows, i)->kind == PB_ROW_WARNING)
-            add_line(lines, read_row(rows, i));
+            add_line(lines, read_row(rows, i, FALSE));
     }
     for (gsize i = 0; i < G_N_ELEMENTS(FLAGS); i++) {
         if (has_flag(rows, FLAGS[i].flag))

@@ -24,6 +24,7 @@ struct _PbFrame {
     PbPage *page; /* NULL until a job is opened */
     guint clock;
     gboolean is_unlocking;
+    gboolean was_gone; /* the broker, at the last update */
 };
 
 G_DEFINE_FINAL_TYPE(PbFrame, pb_frame, ADW_TYPE_APPLICATION_WINDOW)
@@ -37,6 +38,8 @@ static void show_job(PbFrame *frame, const char *job)
 {
     if (g_strcmp0(job, get_job(frame)) == 0 && pb_page_is_current(frame->page))
         return;
+    if (frame->page)
+        pb_page_close(frame->page);
     frame->page = pb_page_new(frame->board, job);
     adw_navigation_page_set_child(frame->content, GTK_WIDGET(frame->page));
 }
@@ -64,9 +67,11 @@ static void show_state(PbFrame *frame, const PbSurvey *survey)
 {
     g_autofree char *failure = survey->failure ? pb_words_make_sentence(survey->failure) : NULL;
 
-    gtk_widget_set_visible(frame->retry, failure != NULL);
+    gtk_widget_set_visible(frame->retry, failure && !survey->is_passing);
     gtk_widget_set_visible(frame->unlock, survey->is_whole && !survey->has_everyone);
-    if (failure)
+    if (survey->is_passing)
+        show_status(frame, "view-refresh-symbolic", _("The Broker Is Restarting…"), "");
+    else if (failure)
         show_status(frame, "network-error-symbolic", _("Broker Not Available"), failure);
     else if (!frame->page && !survey->is_whole)
         show_status(frame, "content-loading-symbolic", _("Asking the Broker…"), "");
@@ -97,12 +102,12 @@ void pb_frame_update(PbFrame *frame)
 {
     const PbSurvey *survey = pb_board_get_survey(frame->board);
     const GPtrArray *waiting = survey->shelves[PB_SHELF_WAITING];
-    const gboolean was_gone = gtk_widget_get_visible(frame->retry);
 
     if (!frame->page && waiting->len > 0)
         pb_frame_open_job(frame, ((const PbSnapshot *)waiting->pdata[0])->job);
-    else if (frame->page && was_gone && !survey->failure)
+    else if (frame->page && frame->was_gone && !survey->failure)
         show_job(frame, get_job(frame));
+    frame->was_gone = survey->failure != NULL;
     gtk_widget_set_visible(frame->older, survey->has_older);
     show_state(frame, survey);
     tick(frame);
@@ -175,7 +180,10 @@ static void on_focus_list(GtkWidget *widget, const char *action, GVariant *unuse
 
 static void unrealize(GtkWidget *widget)
 {
-    g_clear_handle_id(&PB_FRAME(widget)->clock, g_source_remove);
+    PbFrame *frame = PB_FRAME(widget);
+
+    g_clear_handle_id(&frame->clock, g_source_remove);
+    g_clear_pointer(&frame->page, pb_page_close);
     GTK_WIDGET_CLASS(pb_frame_parent_class)->unrealize(widget);
 }
 

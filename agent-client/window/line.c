@@ -12,6 +12,7 @@ static void finalize(GObject *object)
     const PbLineData *data = &PB_LINE(object)->data;
 
     g_free(data->mark);
+    g_free(data->root);
     g_free(data->identity);
     g_free(data->flags);
     g_free(data->note);

@@ -20,6 +20,7 @@ typedef enum {
 
 typedef struct {
     char *mark; /* a step's number, or the sign before a line of text */
+    char *root; /* these two are identities */
     char *identity;
     char *flags;
     char *note; /* the broker's words */
@@ -28,7 +29,7 @@ typedef struct {
     PbSpanRole role; /* of `text` */
     guint depth;
     guint step; /* from 1, or 0 */
-    gboolean is_root;
+    gboolean is_prose; /* `text` is the broker's sentence, and no command or file */
     gboolean is_beneath; /* it belongs to the step above it */
     gboolean needs_answer;
     gboolean goes_on;    /* `text` continues in the next line */

@@ -28,6 +28,13 @@ static void on_board_changed(gpointer unused)
                       review.frame ? pb_frame_get_job_in_view(review.frame) : NULL);
 }
 
+/* The next reading withdraws the notification of the job in view. */
+static void on_view_changed(void)
+{
+    if (review.frame && pb_frame_get_job_in_view(review.frame))
+        pb_board_refresh(review.board);
+}
+
 static void on_window_removed(GtkApplication *application, GtkWindow *window, gpointer unused)
 {
     if (window != GTK_WINDOW(review.frame))
@@ -42,12 +49,14 @@ static void present(const char *job)
     if (!review.frame) {
         pb_board_set_open(review.board, TRUE);
         review.frame = pb_frame_new(GTK_APPLICATION(review.application), review.board);
+        g_signal_connect(review.frame, "notify::is-active", on_view_changed, NULL);
     }
     if (job)
         pb_frame_open_job(review.frame, job);
     else
         pb_frame_update(review.frame);
     gtk_window_present(GTK_WINDOW(review.frame));
+    on_view_changed();
 }
 
 static void on_activate(GApplication *application, gpointer unused)

@@ -6,15 +6,26 @@
 
 struct PbNotices {
     GApplication *application;
-    GHashTable *told; /* the id of each question's notification */
+    GHashTable *told; /* the id of each question that the person has been told of */
+    GHashTable *shown; /* of those, the ones whose notification is still up */
 };
+
+static GHashTable *new_set(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
 
 PbNotices *pb_notices_new(GApplication *application)
 {
-    const PbNotices notices = {application,
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    const PbNotices notices = {application, new_set(), new_set()};
 
     return g_memdup2(&notices, sizeof notices);
+}
+
+static void withdraw(const PbNotices *notices, const char *id)
+{
+    if (g_hash_table_remove(notices->shown, id))
+        g_application_withdraw_notification(notices->application, id);
 }
 
 /* Takes `told`, and withdraws what it lacks. */
@@ -24,7 +35,7 @@ static void replace(PbNotices *notices, GHashTable *told)
 
     for (gsize i = 0; ids[i]; i++) {
         if (!told || !g_hash_table_contains(told, ids[i]))
-            g_application_withdraw_notification(notices->application, ids[i]);
+            withdraw(notices, ids[i]);
     }
     g_hash_table_unref(notices->told);
     notices->told = told;
@@ -33,6 +44,7 @@ static void replace(PbNotices *notices, GHashTable *told)
 void pb_notices_free(PbNotices *notices)
 {
     replace(notices, NULL);
+    g_hash_table_unref(notices->shown);
     g_free(notices);
 }
 
@@ -65,12 +77,13 @@ static void send_notice(const PbNotices *notices, const char *id, const PbSnapsh
     g_notification_set_priority(notice, G_NOTIFICATION_PRIORITY_URGENT);
     g_notification_set_default_action_and_target(notice, "app.open-job", "s", job->job);
     g_application_send_notification(notices->application, id, notice);
+    g_hash_table_add(notices->shown, g_strdup(id));
 }
 
 void pb_notices_update(PbNotices *notices, const PbSurvey *survey, const char *in_view)
 {
     const GPtrArray *waiting = survey->shelves[PB_SHELF_WAITING];
-    GHashTable *told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *told = new_set();
     /* An answer may itself raise a question, which the window then takes up. */
     const gboolean is_answering = g_application_get_is_busy(notices->application);
 
@@ -81,7 +94,9 @@ void pb_notices_update(PbNotices *notices, const PbSurvey *survey, const char *i
 
         if (job->dialog == PB_DIALOG_OPEN || (is_new && is_answering))
             continue;
-        if (is_new && g_strcmp0(job->job, in_view) != 0)
+        if (g_strcmp0(job->job, in_view) == 0)
+            withdraw(notices, id);
+        else if (is_new)
             send_notice(notices, id, job);
         g_hash_table_add(told, g_steal_pointer(&id));
     }

@@ -225,6 +225,8 @@ static void on_report(PbProgressReport *report, gpointer data)
     if (before && (before->state != page->job->state ||
                    before->awaits_confirmation != page->job->awaits_confirmation))
         close_prompt(page);
+    if (before && !before->awaits_confirmation && page->job->awaits_confirmation)
+        adw_view_stack_set_visible_child_name(page->views, "changes");
     show_progress(page, report);
     gtk_stack_set_visible_child_name(page->states, "job");
     gtk_widget_set_visible(page->switcher, page->job->authorized && !page->job->is_grant);
@@ -244,7 +246,7 @@ static void on_done(GObject *owner, const PbDeedResult *result)
     PbPage *page = PB_PAGE(owner);
 
     page->is_busy = FALSE;
-    if (!page->job || !gtk_widget_get_root(GTK_WIDGET(page)))
+    if (!page->job || g_cancellable_is_cancelled(page->closed))
         return;
     if (result->error) {
         page->failure = pb_words_make_sentence(result->error->message);
@@ -309,14 +311,11 @@ static void on_action(GtkWidget *widget, const char *action, GVariant *unused)
 
 /* The widget. */
 
-static void unroot(GtkWidget *widget)
+void pb_page_close(PbPage *page)
 {
-    PbPage *page = PB_PAGE(widget);
-
     g_cancellable_cancel(page->closed);
     g_clear_pointer(&page->guard, pb_guard_free);
     close_prompt(page);
-    GTK_WIDGET_CLASS(pb_page_parent_class)->unroot(widget);
 }
 
 static void finalize(GObject *object)
@@ -336,7 +335,6 @@ static void pb_page_class_init(PbPageClass *class)
     GtkWidgetClass *widget = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = finalize;
-    widget->unroot = unroot;
     widget->grab_focus = grab_focus;
     gtk_widget_class_set_template_from_resource(widget, "/org/planbroker/Review/page.ui");
     gtk_widget_class_bind_template_child(widget, PbPage, title);

@@ -10,6 +10,8 @@
 G_DECLARE_FINAL_TYPE(PbPage, pb_page, PB, PAGE, AdwBreakpointBin)
 
 PbPage *pb_page_new(PbBoard *board, const char *job);
+/* Before it is dropped. It then follows its job no longer. */
+void pb_page_close(PbPage *page);
 
 const char *pb_page_get_job(const PbPage *page);
 /* FALSE once it has lost its job, which a new page may find again. */

@@ -95,11 +95,13 @@ static GtkWidget *add_badge(GtkWidget *box, const char *text, const char *style)
 
 static void add_words(GtkWidget *box, const PbLineData *line)
 {
+    if (line->root)
+        add_badge(box, line->root, "root");
     if (line->identity)
-        add_badge(box, line->identity, line->is_root ? "root" : "user");
+        add_badge(box, line->identity, "user");
     if (line->text)
         add(box, pb_wrapped_new(line->text, line->goes_on),
-            line->kind == PB_LINE_HEADING ? "joint" : "literal");
+            line->is_prose ? "prose" : "literal");
 }
 
 static void add_step(GtkWidget *box, const PbLineData *line, const Standing *standing)
@@ -200,6 +202,7 @@ char *pb_row_speak(const PbLineData *line)
         : line->role == PB_SPAN_REMOVED ? _("Removed:")
                                         : line->mark,
         note_leads ? line->note : NULL,
+        line->root,
         line->identity,
         line->flags,
         line->text,

@@ -32,8 +32,10 @@ static void fill(PbSurvey *survey, PbShelf shelf, PbConnection *broker,
 
     if (jobs)
         g_ptr_array_extend_and_steal(survey->shelves[shelf], jobs);
-    else if (error)
-        survey->failure = g_strdup(error->message);
+    if (!error)
+        return;
+    survey->failure = g_strdup(error->message);
+    survey->is_passing = g_error_matches(error, PB_ERROR, PB_ERROR_RESTARTING);
 }
 
 PbSurvey *pb_survey_read_waiting(PbConnection *broker)

@@ -60,6 +60,8 @@ const char *pb_words_name_state(const PbSnapshot *job)
         return _("Waiting for its requester");
     if (job->is_in_force)
         return _("In force");
+    if (job->is_grant && job->authorized && pb_snapshot_has_ended(job))
+        return job->state == PB_JOB_CANCELLED ? _("Revoked") : _("Ended");
     return job->rolled_back ? _("Rolled back") : _(STATES[job->state].name);
 }
 

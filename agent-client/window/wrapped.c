@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    MAX_WHOLE_WORD_BYTES = 16, /* a longer one may be split, or a narrow window could not hold it */
+    MAX_WHOLE_WORD_BYTES = 16, /* a word may be split after these, so that a narrow window holds it */
     MARK_WIDTH = 12,
 };
 
@@ -76,12 +76,12 @@ static PangoAttrList *keep_words_whole(const char *text)
     pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
     for (gsize start = 0, length = 0; text[start]; start += length + strspn(text + start + length, " ")) {
         length = strcspn(text + start, " ");
-        if (length < 2 || length > MAX_WHOLE_WORD_BYTES)
+        if (length < 2)
             continue;
 
         PangoAttribute *whole = pango_attr_allow_breaks_new(FALSE);
         whole->start_index = (guint)start;
-        whole->end_index = (guint)(start + length);
+        whole->end_index = (guint)(start + MIN(length, MAX_WHOLE_WORD_BYTES));
         pango_attr_list_insert(attributes, whole);
     }
     return attributes;

@@ -94,7 +94,7 @@ static void consider(History *history, const char *job)
 {
     static const char *const MEMBERS[] = {
         "job",      "created", "requester",  "state",  "exit_code", "error",   "authorized_by",
-        "approver", "grant",   "granted_by", "reason", "label",     "summary", "changes",
+        "approver", "grant",   "granted_by", "reason", "label",     "summary", "changes", "terms",
     };
     g_autoptr(JsonObject) result = read_result(job);
 

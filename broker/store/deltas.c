@@ -1,6 +1,7 @@
 #include "store/deltas.h"
 
 #include "base/text.h"
+#include "base/words.h"
 #include "common/walk.h"
 
 #include <errno.h>
@@ -308,23 +309,23 @@ const char *pb_gap_explain(int problem)
 {
     switch (problem) {
     case EFBIG:
-        return "it is too large to keep";
+        return WN_("it is too large to keep");
     case E2BIG:
-        return "it holds too many files to keep";
+        return WN_("it holds too many files to keep");
     case ENOSPC:
-        return "the job store has no room for a copy";
+        return WN_("the job store has no room for a copy");
     case ENOTEMPTY:
-        return "somebody else can change that directory, or one in it";
+        return WN_("somebody else can change that directory, or one in it");
     case EBUSY:
-        return "a file system is mounted in it";
+        return WN_("a file system is mounted in it");
     case ENOTSUP:
-        return "it is a setting of the kernel";
+        return WN_("it is a setting of the kernel");
     case PB_WALK_UNSAFE:
-        return "it leads through a link that somebody else could have planted";
+        return WN_("it leads through a link that somebody else could have planted");
     case ESTALE:
-        return "something else changed it at the same moment";
+        return WN_("something else changed it at the same moment");
     case ECHILD:
-        return "the helper that reads it failed or was stopped";
+        return WN_("the helper that reads it failed or was stopped");
     default:
         return g_strerror(problem);
     }

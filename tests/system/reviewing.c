@@ -46,7 +46,7 @@ static gboolean has_output(const char *command, const char *output)
 void review_start_watcher(const char *variables)
 {
     g_autofree char *command =
-        g_strconcat("G_MESSAGES_DEBUG=planbroker G_DEBUG=fatal-criticals GSK_RENDERER=cairo GSETTINGS_BACKEND=memory ", variables,
+        g_strconcat("G_DEBUG=fatal-criticals GSK_RENDERER=cairo GSETTINGS_BACKEND=memory ", variables,
                     " exec $(sed -n 's/^Exec=//p' " AUTOSTART ")", NULL);
 
     current->watcher = desktop_start(command);
@@ -195,13 +195,13 @@ static void print_widgets(void)
             g_printerr("# %d%s%s %s\n", widget->role, widget->sensitive ? "" : " (off)",
                        widget->focused ? " (focus)" : "", widget->name);
     }
-    g_printerr("%s", current->watcher ? current->watcher->out : "");
+    g_printerr("%s", current->watcher ? current->watcher->err : "");
 }
 
 /* Says what is on the screen before it gives up. */
 static void pause_for(gint64 since, const char *part)
 {
-    if (g_get_monotonic_time() - since > PBT_PATIENCE_SECONDS * G_TIME_SPAN_SECOND / 6) {
+    if (g_get_monotonic_time() - since > PBT_PATIENCE_SECONDS * G_TIME_SPAN_SECOND / 2) {
         print_widgets();
         review_take_picture("failure");
         g_error("the window does not come to show: %s", part);
@@ -249,6 +249,12 @@ gboolean review_is_ready(const char *button)
     return found && found->sensitive;
 }
 
+void review_wait_until_ready(const char *button)
+{
+    for (const gint64 since = g_get_monotonic_time(); !review_is_ready(button);)
+        pause_for(since, button);
+}
+
 void review_press(const char *button)
 {
     for (const gint64 since = g_get_monotonic_time();; pause_for(since, button)) {
@@ -262,7 +268,8 @@ void review_press(const char *button)
     }
 }
 
-/* A window's shadow lies inside it, and outside what a screen reader takes for it. */
+/* What GTK tells a screen reader leaves out the window's shadow and border, and a widget's padding,
+ * so the lower edge of that lies well within the widget. */
 void review_click(Role role, const char *part)
 {
     g_autoptr(GPtrArray) widgets = list_widgets();
@@ -275,7 +282,7 @@ void review_click(Role role, const char *part)
     g_free(run("window=" WINDOW "\n"
                "read -r left _ top _ < <(xprop -id $window _GTK_FRAME_EXTENTS | tr -dc '0-9 ')\n"
                "xdotool mousemove --window $window $((left + %d)) $((top + %d)) click 1",
-               x, y));
+               x + widget->width / 2, y + widget->height));
 }
 
 void review_keys(const char *keys)

@@ -42,6 +42,7 @@ gboolean review_shows(Role role, const char *part);
 void review_wait_for(Role role, const char *part);
 void review_wait_for_output(const char *part);
 gboolean review_is_ready(const char *button);
+void review_wait_until_ready(const char *button);
 /* Waits until the button is on. */
 void review_press(const char *button);
 /* With the pointer, at once. */

@@ -33,12 +33,12 @@ static void test_nothing_approves_before_the_end_was_in_view(void)
 
     /* It is no default either. */
     review_keys("End");
-    PBT_WAIT_UNTIL(review_is_ready("Approve"));
+    review_wait_until_ready("Approve");
     review_keys("Return KP_Enter space y a Home");
     review_wait_for(ROLE_ITEM, "bob asks to run");
     assert_state(job, "pending");
     review_click(ROLE_BUTTON, "Approve");
-    assert_success(job);
+    review_wait_for(ROLE_ITEM, "Succeeded, bob");
 }
 
 static void test_each_question_rests_before_it_can_be_approved(void)
@@ -65,7 +65,7 @@ static void test_no_plan_takes_the_place_of_the_one_being_read(void)
     g_autofree char *first = pbt_submit(bob, ID);
 
     review_open(first);
-    PBT_WAIT_UNTIL(review_is_ready("Approve"));
+    review_wait_until_ready("Approve");
 
     g_autofree char *second = pbt_submit(bob, AS_ROOT(RUN("'date'")));
     pbt_cancel(bob, first);
@@ -91,7 +91,8 @@ static void test_the_keyboard_alone_chooses_and_denies_with_a_sentence(void)
     review_wait_for(ROLE_ITEM, "1. [ROOT] /usr/bin/date");
     review_keys("ctrl+l Tab Tab space");
     review_wait_for(ROLE_LABEL, "Nothing will run.");
-    review_type("use the staging host\n");
+    review_type("use the staging host");
+    review_keys("Return");
 
     g_autoptr(JsonObject) result = pbt_wait(alice, second);
     pbt_assert_json(result, "{'state':'denied','error':{'message':'alice refused the plan: use the staging host'}}");
@@ -144,7 +145,7 @@ static void test_a_grant_takes_one_password_and_can_be_revoked(void)
     review_wait_for(ROLE_ITEM, "For 25 minutes:");
     review_press("Revoke…");
     review_press("Revoke");
-    review_wait_for(ROLE_ITEM, "Cancelled, alice, a grant for 25 minutes");
+    review_wait_for(ROLE_ITEM, "Revoked, alice, a grant for 25 minutes");
     assert_decision("alice", ID, "ask");
 }
 
@@ -232,7 +233,7 @@ static void test_one_password_unlocks_other_users_plans_until_it_closes(void)
     g_autofree char *job = pbt_submit(bob, ID);
     review_open("");
     review_press("Unlock Other Users’ Plans");
-    review_give_password("without a further");
+    review_give_password("Authentication is required");
     review_wait_for(ROLE_LABEL, "Other users’ plans take no password");
     review_press("Approve");
     assert_success(job);

@@ -44,7 +44,7 @@ static void test_each_later_question_has_its_own(void)
     pbt_approve(job);
     PBT_WAIT_UNTIL(strstr(review_get_notices(), "alice asks to go on with a running plan"));
     PBT_WAIT_UNTIL(review_count_notices() == 1);
-    assert_no_dialog_because(alice, job, "window");
+    g_assert_cmpuint(desktop_count_drawn("alice asks"), ==, 0);
     pbt_cancel(alice, job);
     PBT_WAIT_UNTIL(review_count_notices() == 0);
 }
@@ -177,7 +177,7 @@ static void test_another_users_plan_is_told_of_only_to_a_reviewer(void)
     pbt_assert_lacks(review_get_notices(), "bob asks");
 
     pbt_rule("return id == 'review-jobs' ? YES : id == 'approve-plan' && subject.user == 'bob' ? NO : null;");
-    g_free(pbt_submit(bob, ID));
+    g_free(pbt_submit(bob, AS_ROOT(RUN("'date'"))));
     PBT_WAIT_UNTIL(review_count_notices() == 3);
 }
 

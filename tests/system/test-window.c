@@ -18,7 +18,7 @@ static void test_a_requesters_text_stays_text(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autofree char *job = pbt_submit(
         alice, "{'reason':'<b>a_b</b> &amp; \\u05d0\\n2. x','plan':" AS_ROOT(SEQ(
-                   RUN("'printf','<i>\\\\\\\\033[2J\\\\\\\\342\\\\\\\\200\\\\\\\\256\\\\\\\\377</i>\\\\\\\\n'"),
+                   RUN("'printf','<i>\\\\033[2J\\\\342\\\\200\\\\256\\\\377</i>\\\\n'"),
                    "{'op':'write-file','path':'" PBT_SCRATCH "/<u>','text':'<s>\\t\\u05d0 \\n'}")) "}");
 
     review_open(job);
@@ -82,7 +82,7 @@ static void test_a_thousand_steps_and_a_huge_argument_can_be_read(void)
     g_assert_false(review_is_ready("Approve"));
     review_keys("End");
     review_wait_for(ROLE_ITEM, "xxx last");
-    PBT_WAIT_UNTIL(review_is_ready("Approve"));
+    review_wait_until_ready("Approve");
 }
 
 static void test_a_later_question_shows_what_has_run(void)
@@ -94,6 +94,7 @@ static void test_a_later_question_shows_what_has_run(void)
 
     review_open(job);
     review_wait_for(ROLE_ITEM, "template The step holds a value that is not known yet");
+    g_assert_false(review_shows(ROLE_ITEM, "late The program"));
     pbt_approve(job);
     review_wait_for(ROLE_ITEM, "needs an answer: 2. [ROOT] /usr/bin/echo found");
     g_assert_true(review_shows(ROLE_ITEM, "1. (ran, status 0) [ROOT] /usr/bin/echo found"));
@@ -132,8 +133,8 @@ static void test_empty_busy_and_gone_say_so(void)
     review_wait_for(ROLE_LABEL, "No Plan Is Waiting");
 
     pbt_configure("Escalator=<none>");
-    review_wait_for(ROLE_LABEL, "Broker Not Available");
-    g_assert_true(review_shows(ROLE_LABEL, "Escalator"));
+    review_wait_for(ROLE_LABEL, "Escalator");
+    g_assert_true(review_shows(ROLE_LABEL, "Broker Not Available"));
     PBT_WAIT_UNTIL(pbt_daemon_pid() == 0);
     pbt_configure("%s", "");
     review_press("Try Again");
@@ -172,7 +173,7 @@ static void assert_named_and_within(int width)
             continue;
         widgets_locate(desktop_get_widgets(), widget, &x, &y);
         g_assert_cmpstr(widget->name, !=, "");
-        g_assert_cmpint(x + widget->width / 2, <=, width);
+        g_assert_cmpint(x + widget->width, <=, width);
     }
 }
 
@@ -189,7 +190,7 @@ static void test_it_fits_a_narrow_window_and_names_its_controls(void)
     PBT_WAIT_UNTIL(!review_shows(ROLE_LABEL, "alice · "));
     assert_named_and_within(372);
     review_keys("End");
-    PBT_WAIT_UNTIL(review_is_ready("Approve"));
+    review_wait_until_ready("Approve");
     pbt_approve(job);
     review_wait_for_output("/srv/shop/15");
     assert_named_and_within(372);

@@ -142,6 +142,4 @@ void widgets_locate(GDBusConnection *bus, const Widget *widget, int *x, int *y)
 
     g_assert_nonnull(place);
     g_variant_get(place, "(iiii)", x, y, NULL, NULL);
-    *x += widget->width / 2;
-    *y += widget->height / 2;
 }

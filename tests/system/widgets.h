@@ -43,5 +43,5 @@ const Widget *widgets_find(GPtrArray *widgets, Role role, const char *part);
 /* Does what a screen reader does for a click. A widget that is off ignores it. */
 void widgets_press(GDBusConnection *bus, const Widget *widget);
 
-/* Its middle, from the corner of its window. */
+/* Its top left corner, from that of its window. */
 void widgets_locate(GDBusConnection *bus, const Widget *widget, int *x, int *y);
