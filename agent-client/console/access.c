@@ -34,7 +34,8 @@ gboolean pb_access_review(PbAccess *access, gboolean *granted, GError **error)
     GCancellable *interrupted = pb_interrupt_catch();
     PbSessionOutcome outcome = PB_SESSION_UNAVAILABLE;
 
-    if (access->wants_session && pb_broker_suggests_session() && !open_session(access, &outcome, error))
+    if (access->wants_session && pb_broker_suggests_session() &&
+        !open_session(access, &outcome, error))
         return FALSE;
     *granted = FALSE;
     if (outcome == PB_SESSION_REFUSED)

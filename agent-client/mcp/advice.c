@@ -25,8 +25,7 @@ static void describe_pending(GString *out, const PbSnapshot *result, const char 
         result->dialog == PB_DIALOG_OPEN     ? "answer the dialog on your screen, or "
         : result->dialog == PB_DIALOG_WINDOW ? "open the notification from Plan Review, or "
                                              : "",
-        command,
-        (int)result->expires_in);
+        command, (int)result->expires_in);
 }
 
 static void describe_denial(GString *out, PbError error)

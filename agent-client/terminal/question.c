@@ -65,10 +65,9 @@ static void offer_terminal(PbQuestions *questions, const PbSnapshot *snapshot)
  * have the next question already, which its end would refuse. */
 static void turn_to(PbQuestions *questions, const PbSnapshot *snapshot)
 {
-    const gboolean is_free = snapshot->dialog_approved >= questions->number ||
-                             questions->dialog == PB_DIALOG_TOO_LONG ||
-                             questions->dialog == PB_DIALOG_WINDOW ||
-                             questions->dialog == PB_DIALOG_POLICY;
+    const gboolean is_free =
+        snapshot->dialog_approved >= questions->number || questions->dialog == PB_DIALOG_TOO_LONG ||
+        questions->dialog == PB_DIALOG_WINDOW || questions->dialog == PB_DIALOG_POLICY;
 
     if (!is_free || !snapshot->may_ask_again)
         g_clear_pointer(&questions->agent, pb_tty_agent_stop);

@@ -75,7 +75,8 @@ static void unlock(const PbChore *chore, GError **error)
         !pb_broker_review(chore->broker, &granted, chore->cancellable, error))
         return;
     if (!granted)
-        pb_fail(error, PB_ERROR_ACCESS_DENIED, _("you were not authorized to see other users' jobs"));
+        pb_fail(error, PB_ERROR_ACCESS_DENIED,
+                _("you were not authorized to see other users' jobs"));
 }
 
 static void work(PbChore *chore)

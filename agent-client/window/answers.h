@@ -1,4 +1,5 @@
-/* What a person does in the window, as calls to the broker. polkit's agent asks for any password. */
+/* What a person does in the window, as calls to the broker. polkit's agent asks for any password.
+ */
 #pragma once
 
 #include "agent-client/window/board.h"
@@ -9,7 +10,7 @@ typedef enum {
     PB_DEED_DENY,
     PB_DEED_CANCEL,
     PB_DEED_CONFIRM,
-    PB_DEED_UNDO,        /* only if somebody will be asked about that plan */
+    PB_DEED_UNDO, /* only if somebody will be asked about that plan */
     PB_DEED_UNDO_ANYWAY,
     PB_DEED_READ_PRIVATE,
     PB_DEED_UNLOCK, /* these two are about other users' jobs, and have none of their own */

@@ -15,7 +15,8 @@ struct PbBoard {
     void (*changed)(gpointer data);
     gpointer data;
     PbBell *bell;
-    PbConnection *broker;
+    PbConnection *resting; /* it stays, or the broker would take a question from the window */
+    PbConnection *broker;  /* that one, unless the board is open */
     GCancellable *cancellable;
     GHashTable *lookouts; /* the jobs that have one */
     PbSurvey *survey;
@@ -81,10 +82,9 @@ static guint hear_job(const PbSnapshot *job, gpointer data)
 static void look_out(PbChore *chore)
 {
     PbSnapshot *known = ((Lookout *)chore)->known;
-    G_GNUC_UNUSED g_autoptr(PbSnapshot) last =
-        pb_follow_job(chore->broker, known->job,
-                      &(PbFollower){hear_job, known, .cancellable = chore->cancellable},
-                      &chore->error);
+    G_GNUC_UNUSED g_autoptr(PbSnapshot) last = pb_follow_job(
+        chore->broker, known->job,
+        &(PbFollower){hear_job, known, .cancellable = chore->cancellable}, &chore->error);
 }
 
 static void on_job_changed(PbChore *chore)
@@ -111,9 +111,9 @@ static void post_lookouts(PbBoard *board, const GPtrArray *jobs)
         const PbSnapshot *job = jobs->pdata[i];
 
         if (g_hash_table_add(board->lookouts, g_strdup(job->job)))
-            pb_chore_start(g_memdup2(&(Lookout){.board = board, pb_snapshot_new(job->json)},
-                                     sizeof(Lookout)),
-                           &KIND, board->broker, board->cancellable);
+            pb_chore_start(
+                g_memdup2(&(Lookout){.board = board, pb_snapshot_new(job->json)}, sizeof(Lookout)),
+                &KIND, board->broker, board->cancellable);
     }
 }
 
@@ -244,7 +244,7 @@ static void hang_up(PbBoard *board)
 void pb_board_set_open(PbBoard *board, gboolean is_open)
 {
     hang_up(board);
-    board->broker = pb_connection_new(NULL);
+    board->broker = is_open ? pb_connection_new(NULL) : pb_connection_ref(board->resting);
     board->cancellable = g_cancellable_new();
     board->is_open = is_open;
     pb_board_refresh(board);
@@ -254,9 +254,10 @@ PbBoard *pb_board_new(void (*changed)(gpointer data), gpointer data)
 {
     PbBoard *board = g_new(PbBoard, 1);
 
-    *board = (PbBoard){changed, data, .broker = pb_connection_new(NULL),
+    *board = (PbBoard){changed, data, .resting = pb_connection_new(NULL),
                        .cancellable = g_cancellable_new(),
                        .lookouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    board->broker = pb_connection_ref(board->resting);
     board->survey = pb_survey_new_empty();
     board->bell = pb_bell_new(on_bell, board);
     return board;
@@ -266,6 +267,7 @@ void pb_board_free(PbBoard *board)
 {
     hang_up(board);
     pb_bell_free(board->bell);
+    pb_connection_unref(board->resting);
     g_clear_handle_id(&board->timer, g_source_remove);
     g_hash_table_unref(board->lookouts);
     pb_survey_free(board->survey);

@@ -17,13 +17,16 @@ static const struct {
     const char *meaning;
 } FLAGS[] = {
     {"terminal", N_("The step has a terminal, on which the requester can type anything.")},
-    {"opaque", N_("The program runs code that it is handed. Read that code, or ask for plain steps.")},
+    {"opaque",
+     N_("The program runs code that it is handed. Read that code, or ask for plain steps.")},
     {"changeable", N_("Somebody else can replace what the step runs, before it starts.")},
     {"late", N_("The program is not there yet. It is looked up as the step starts.")},
     {"background", N_("The step’s processes may go on after the job has ended.")},
     {"sandboxed", N_("The step can change only the directory that is named beneath it.")},
-    {"template", N_("The step holds a value that is not known yet, and is checked again once it is.")},
-    {"as expected", N_("The step holds a value. If that turns out otherwise, it is checked again.")},
+    {"template",
+     N_("The step holds a value that is not known yet, and is checked again once it is.")},
+    {"as expected",
+     N_("The step holds a value. If that turns out otherwise, it is checked again.")},
 };
 
 /* Takes the texts of `data`. */
@@ -107,7 +110,8 @@ static PbLineData read_row(const PbRows *rows, guint index, gboolean is_grant)
     const PbRow *row = pb_rows_get(rows, index);
     PbLineData data = {.kind = KINDS[row->kind],
                        .depth = row->depth,
-                       .is_prose = is_grant || row->kind == PB_ROW_HEADING || row->kind == PB_ROW_WARNING,
+                       .is_prose =
+                           is_grant || row->kind == PB_ROW_HEADING || row->kind == PB_ROW_WARNING,
                        .is_beneath = row->indent > row->depth * INDENT_PER_DEPTH};
 
     if (row->kind == PB_ROW_STEP || data.is_beneath)
@@ -264,8 +268,9 @@ GListModel *pb_contents_of_changes(JsonObject *changes)
         add_hunks(lines, pb_lookup_string(file, "diff"));
     }
     if (left_out > 0)
-        add_text(lines, PB_LINE_SECTION,
-                 g_strdup_printf(ngettext("And %u more file", "And %u more files", left_out), left_out));
+        add_text(
+            lines, PB_LINE_SECTION,
+            g_strdup_printf(ngettext("And %u more file", "And %u more files", left_out), left_out));
     if (caveats[0])
         add_text(lines, PB_LINE_SECTION, g_strdup(_("What an undo leaves")));
     for (gsize i = 0; caveats[i]; i++)

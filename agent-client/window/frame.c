@@ -123,7 +123,8 @@ void pb_frame_open_job(PbFrame *frame, const char *job)
 
 const char *pb_frame_get_job_in_view(PbFrame *frame)
 {
-    return gtk_window_is_active(GTK_WINDOW(frame)) && gtk_widget_get_mapped(GTK_WIDGET(frame->content))
+    return gtk_window_is_active(GTK_WINDOW(frame)) &&
+                   gtk_widget_get_mapped(GTK_WIDGET(frame->content))
                ? get_job(frame)
                : NULL;
 }
@@ -131,12 +132,13 @@ const char *pb_frame_get_job_in_view(PbFrame *frame)
 static void on_unlocked(GObject *owner, const PbDeedResult *result)
 {
     PbFrame *frame = PB_FRAME(owner);
-    g_autofree char *failure = result->error ? pb_words_make_sentence(result->error->message) : NULL;
+    g_autofree char *failure =
+        result->error ? pb_words_make_sentence(result->error->message) : NULL;
 
     frame->is_unlocking = FALSE;
     if (failure)
-        adw_toast_overlay_add_toast(
-            frame->toasts, g_object_new(ADW_TYPE_TOAST, "use-markup", FALSE, "title", failure, NULL));
+        adw_toast_overlay_add_toast(frame->toasts, g_object_new(ADW_TYPE_TOAST, "use-markup", FALSE,
+                                                                "title", failure, NULL));
     else if (frame->page)
         show_job(frame, get_job(frame));
 }
@@ -208,7 +210,8 @@ static void pb_frame_class_init(PbFrameClass *class)
     gtk_widget_class_install_action(widget, "frame.retry", NULL, on_retry);
     gtk_widget_class_install_action(widget, "frame.focus-page", NULL, on_focus_page);
     gtk_widget_class_install_action(widget, "frame.focus-list", NULL, on_focus_list);
-    gtk_widget_class_add_binding_action(widget, GDK_KEY_l, GDK_CONTROL_MASK, "frame.focus-list", NULL);
+    gtk_widget_class_add_binding_action(widget, GDK_KEY_l, GDK_CONTROL_MASK, "frame.focus-list",
+                                        NULL);
     gtk_widget_class_add_binding_action(widget, GDK_KEY_w, GDK_CONTROL_MASK, "window.close", NULL);
     gtk_widget_class_add_binding_action(widget, GDK_KEY_q, GDK_CONTROL_MASK, "window.close", NULL);
 }

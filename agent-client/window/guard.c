@@ -87,8 +87,9 @@ PbGuard *pb_guard_new(GtkScrolledWindow *reader, void (*changed)(gpointer data),
 {
     PbGuard *guard = g_new(PbGuard, 1);
 
-    *guard = (PbGuard){GTK_WIDGET(g_object_ref(reader)),
-                       g_object_ref(gtk_scrolled_window_get_vadjustment(reader)), NULL, changed, data};
+    *guard =
+        (PbGuard){GTK_WIDGET(g_object_ref(reader)),
+                  g_object_ref(gtk_scrolled_window_get_vadjustment(reader)), NULL, changed, data};
     g_signal_connect_swapped(reader, "map", G_CALLBACK(on_mapped), guard);
     g_signal_connect_swapped(reader, "unmap", G_CALLBACK(on_unmapped), guard);
     g_signal_connect_swapped(guard->position, "changed", G_CALLBACK(on_moved), guard);
@@ -110,5 +111,7 @@ void pb_guard_free(PbGuard *guard)
 
 PbGuardState pb_guard_get_state(const PbGuard *guard)
 {
-    return !guard->has_seen_end ? PB_GUARD_UNREAD : guard->is_rested ? PB_GUARD_OPEN : PB_GUARD_RESTING;
+    return !guard->has_seen_end ? PB_GUARD_UNREAD
+           : guard->is_rested   ? PB_GUARD_OPEN
+                                : PB_GUARD_RESTING;
 }

@@ -28,11 +28,11 @@ typedef struct {
     PbLineKind kind;
     PbSpanRole role; /* of `text` */
     guint depth;
-    guint step; /* from 1, or 0 */
-    gboolean is_prose; /* `text` is the broker's sentence, and no command or file */
+    guint step;          /* from 1, or 0 */
+    gboolean is_prose;   /* `text` is the broker's sentence, and no command or file */
     gboolean is_beneath; /* it belongs to the step above it */
     gboolean needs_answer;
-    gboolean goes_on;    /* `text` continues in the next line */
+    gboolean goes_on; /* `text` continues in the next line */
     gboolean has_outcome;
     PbStepState state;
     int status; /* the exit code or the signal */

@@ -71,6 +71,7 @@ static void on_open_job(GSimpleAction *action, GVariant *job, gpointer unused)
 
 static void on_about(GSimpleAction *action, GVariant *parameter, gpointer unused)
 {
+    present(NULL);
     adw_show_about_dialog(GTK_WIDGET(review.frame), "application-name", _("Plan Review"),
                           "application-icon", APPLICATION_ID, "developer-name",
                           _("The planbroker authors"), "version", PB_VERSION, "license-type",
@@ -88,13 +89,16 @@ static void on_startup(GApplication *application, gpointer unused)
     static const GActionEntry ACTIONS[] = {{"open-job", on_open_job, "s"}, {"about", on_about}};
     g_autofree char *name = g_strdup_printf(PB_WINDOW_NAME_FORMAT, getuid());
 
-    g_action_map_add_action_entries(G_ACTION_MAP(application), ACTIONS, G_N_ELEMENTS(ACTIONS), NULL);
+    g_action_map_add_action_entries(G_ACTION_MAP(application), ACTIONS, G_N_ELEMENTS(ACTIONS),
+                                    NULL);
     g_unix_signal_add(SIGTERM, on_signal, NULL);
     g_unix_signal_add(SIGINT, on_signal, NULL);
     review.notices = pb_notices_new(application);
     review.board = pb_board_new(on_board_changed, NULL);
-    /* While this name is taken, the broker opens no dialog for this user's plans on this desktop. */
-    g_bus_own_name(G_BUS_TYPE_SYSTEM, name, G_BUS_NAME_OWNER_FLAGS_NONE, NULL, NULL, NULL, NULL, NULL);
+    /* While this name is taken, the broker opens no dialog for this user's plans on this desktop.
+     */
+    g_bus_own_name(G_BUS_TYPE_SYSTEM, name, G_BUS_NAME_OWNER_FLAGS_NONE, NULL, NULL, NULL, NULL,
+                   NULL);
 }
 
 static void on_shutdown(GApplication *application, gpointer unused)
@@ -123,7 +127,8 @@ static int check_options(GApplication *application, GVariantDict *options, gpoin
     return EXIT_FAILURE;
 }
 
-static int on_command_line(GApplication *application, GApplicationCommandLine *line, gpointer unused)
+static int on_command_line(GApplication *application, GApplicationCommandLine *line,
+                           gpointer unused)
 {
     GVariantDict *options = g_application_command_line_get_options_dict(line);
     g_autofree const char **jobs = NULL;
@@ -140,7 +145,8 @@ static int on_command_line(GApplication *application, GApplicationCommandLine *l
 int main(int argc, char **argv)
 {
     static const GOptionEntry OPTIONS[] = {
-        {"watch", 0, 0, G_OPTION_ARG_NONE, NULL, N_("Open no window, and tell of waiting plans until the session ends")},
+        {"watch", 0, 0, G_OPTION_ARG_NONE, NULL,
+         N_("Open no window, and tell of waiting plans until the session ends")},
         {"version", 0, 0, G_OPTION_ARG_NONE, NULL, N_("Print the version and exit")},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, NULL, NULL, N_("[ID]")},
         G_OPTION_ENTRY_NULL,
@@ -158,7 +164,8 @@ int main(int argc, char **argv)
     review.application = G_APPLICATION(application);
     g_application_add_main_option_entries(review.application, OPTIONS);
     g_application_set_option_context_summary(
-        review.application, _("Shows the plans that wait for approval, and the jobs that have run."));
+        review.application,
+        _("Shows the plans that wait for approval, and the jobs that have run."));
     g_signal_connect(application, "handle-local-options", G_CALLBACK(check_options), NULL);
     g_signal_connect(application, "startup", G_CALLBACK(on_startup), NULL);
     g_signal_connect(application, "command-line", G_CALLBACK(on_command_line), NULL);

@@ -6,7 +6,7 @@
 
 struct PbNotices {
     GApplication *application;
-    GHashTable *told; /* the id of each question that the person has been told of */
+    GHashTable *told;  /* the id of each question that the person has been told of */
     GHashTable *shown; /* of those, the ones whose notification is still up */
 };
 

@@ -150,10 +150,11 @@ static void show_progress(PbPage *page, const PbProgressReport *report)
         if (!report->output[stream])
             continue;
         gtk_stack_set_visible_child_name(page->output, "some");
-        pb_transcript_append(page->transcript, stream, report->output[stream], report->skipped[stream]);
+        pb_transcript_append(page->transcript, stream, report->output[stream],
+                             report->skipped[stream]);
     }
-    adw_status_page_set_title(page->no_output, pb_snapshot_has_ended(page->job) ? _("No Output")
-                                                                                : _("No Output Yet"));
+    adw_status_page_set_title(
+        page->no_output, pb_snapshot_has_ended(page->job) ? _("No Output") : _("No Output Yet"));
     adw_status_page_set_description(page->no_changes, pb_words_explain_no_changes(page->job));
     if (report->changes)
         show_changes(page, report->changes);
@@ -184,8 +185,7 @@ static gboolean has_keyboard(PbPage *page)
     GtkRoot *window = gtk_widget_get_root(GTK_WIDGET(page));
     GtkWidget *focus = window ? gtk_root_get_focus(window) : NULL;
 
-    return window && (!focus || page->prompt ||
-                      gtk_widget_is_ancestor(focus, GTK_WIDGET(page)));
+    return window && (!focus || page->prompt || gtk_widget_is_ancestor(focus, GTK_WIDGET(page)));
 }
 
 static void show_loss(PbPage *page, const GError *error)
@@ -283,10 +283,14 @@ static const struct {
     const char *action;
     PbDeedKind deed;
 } ACTIONS[] = {
-    {"job.approve", PB_DEED_APPROVE}, {"job.grant", PB_DEED_GRANT},
-    {"job.deny", PB_DEED_DENY},       {"job.cancel", PB_DEED_CANCEL},
-    {"job.revoke", PB_DEED_CANCEL},   {"job.roll-back", PB_DEED_CANCEL},
-    {"job.confirm", PB_DEED_CONFIRM}, {"job.undo", PB_DEED_UNDO},
+    {"job.approve", PB_DEED_APPROVE},
+    {"job.grant", PB_DEED_GRANT},
+    {"job.deny", PB_DEED_DENY},
+    {"job.cancel", PB_DEED_CANCEL},
+    {"job.revoke", PB_DEED_CANCEL},
+    {"job.roll-back", PB_DEED_CANCEL},
+    {"job.confirm", PB_DEED_CONFIRM},
+    {"job.undo", PB_DEED_UNDO},
     {"job.read-private", PB_DEED_READ_PRIVATE},
 };
 
@@ -356,7 +360,8 @@ static void pb_page_class_init(PbPageClass *class)
     /* Unlike a window's or an application's actions, these are not on the session bus. */
     for (gsize i = 0; i < G_N_ELEMENTS(ACTIONS); i++) {
         gtk_widget_class_install_action(widget, ACTIONS[i].action, NULL, on_action);
-        gtk_widget_class_bind_template_child_full(widget, ACTIONS[i].action + strlen("job."), FALSE, 0);
+        gtk_widget_class_bind_template_child_full(widget, ACTIONS[i].action + strlen("job."), FALSE,
+                                                  0);
     }
 }
 

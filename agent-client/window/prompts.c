@@ -70,16 +70,16 @@ static AdwDialog *present(AdwAlertDialog *dialog, GtkWidget *parent)
 
 AdwDialog *pb_prompts_deny(GtkWidget *parent, const PbSnapshot *job, PbPromptFunc chosen)
 {
-    AdwAlertDialog *dialog =
-        new_dialog((Prompt){parent, chosen, PB_DEED_DENY}, _("Deny This Request?"),
-                   job->is_later ? _("The job stops here. What has run stays, and its cleanups run.")
-                                 : _("Nothing will run."),
-                   _("_Cancel"), _("_Deny"));
+    AdwAlertDialog *dialog = new_dialog(
+        (Prompt){parent, chosen, PB_DEED_DENY}, _("Deny This Request?"),
+        job->is_later ? _("The job stops here. What has run stays, and its cleanups run.")
+                      : _("Nothing will run."),
+        _("_Cancel"), _("_Deny"));
 
     adw_alert_dialog_set_default_response(dialog, "forward");
     add_field(dialog, _("_Tell the agent why (optional)"),
-              g_object_new(GTK_TYPE_ENTRY, "max-length", PB_MAX_CLAIM_CHARACTERS,
-                           "max-width-chars", SENTENCE_WIDTH, "activates-default", TRUE, NULL));
+              g_object_new(GTK_TYPE_ENTRY, "max-length", PB_MAX_CLAIM_CHARACTERS, "max-width-chars",
+                           SENTENCE_WIDTH, "activates-default", TRUE, NULL));
     return present(dialog, parent);
 }
 
@@ -110,10 +110,13 @@ AdwDialog *pb_prompts_grant(GtkWidget *parent, const PbPreview *preview, PbPromp
                   g_strv_contains((const char *const *)users, "root")
                       ? _("A grant for root is root, and root can make itself permanent.")
                       : _("Whoever acts as an account can make that permanent."),
-                  is_plain(preview) ? NULL : _("This plan has more than plain steps, so it may take a second password."),
+                  is_plain(preview)
+                      ? NULL
+                      : _("This plan has more than plain steps, so it may take a second password."),
                   NULL);
-    AdwAlertDialog *dialog = new_dialog((Prompt){parent, chosen, PB_DEED_GRANT},
-                                        _("Approve With a Grant?"), body, _("_Cancel"), _("_Grant"));
+    AdwAlertDialog *dialog =
+        new_dialog((Prompt){parent, chosen, PB_DEED_GRANT}, _("Approve With a Grant?"), body,
+                   _("_Cancel"), _("_Grant"));
     const int most = PB_MAX_GRANT_SECONDS / MINUTE;
     const int usual = PB_DEFAULT_GRANT_SECONDS / MINUTE;
     GtkWidget *minutes = gtk_spin_button_new_with_range(1, most, 1);
@@ -128,10 +131,11 @@ AdwDialog *pb_prompts_cancel(GtkWidget *parent, const PbSnapshot *job, PbPromptF
     const Prompt prompt = {parent, chosen, PB_DEED_CANCEL};
 
     if (job->is_grant)
-        return present(new_dialog(prompt, _("Revoke This Grant?"),
-                                  _("The jobs that run under it are cancelled. What they have done stays."),
-                                  _("_Keep"), _("_Revoke")),
-                       parent);
+        return present(
+            new_dialog(prompt, _("Revoke This Grant?"),
+                       _("The jobs that run under it are cancelled. What they have done stays."),
+                       _("_Keep"), _("_Revoke")),
+            parent);
     if (job->awaits_confirmation)
         return present(new_dialog(prompt, _("Roll Back Now?"),
                                   _("The files that the job changed are put back."), _("_Wait"),
@@ -145,9 +149,9 @@ AdwDialog *pb_prompts_cancel(GtkWidget *parent, const PbSnapshot *job, PbPromptF
 
 AdwDialog *pb_prompts_undo(GtkWidget *parent, const PbPreview *undo, PbPromptFunc chosen)
 {
-    AdwAlertDialog *dialog = new_dialog(
-        (Prompt){parent, chosen, PB_DEED_UNDO_ANYWAY}, _("Undo This Job?"),
-        _("Policy allows this plan, so it runs at once."), _("_Cancel"), _("_Undo"));
+    AdwAlertDialog *dialog =
+        new_dialog((Prompt){parent, chosen, PB_DEED_UNDO_ANYWAY}, _("Undo This Job?"),
+                   _("Policy allows this plan, so it runs at once."), _("_Cancel"), _("_Undo"));
     GtkScrolledWindow *reader = pb_reader_new(pb_contents_of_rows(undo), _("Plan"));
 
     gtk_widget_set_size_request(GTK_WIDGET(reader), -1, UNDO_HEIGHT);

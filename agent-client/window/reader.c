@@ -53,6 +53,6 @@ GtkScrolledWindow *pb_reader_new(GListModel *lines, const char *name)
 
 gboolean pb_reader_focus(GtkScrolledWindow *reader)
 {
-    return gtk_widget_grab_focus(
-        adw_clamp_scrollable_get_child(ADW_CLAMP_SCROLLABLE(gtk_scrolled_window_get_child(reader))));
+    return gtk_widget_grab_focus(adw_clamp_scrollable_get_child(
+        ADW_CLAMP_SCROLLABLE(gtk_scrolled_window_get_child(reader))));
 }

@@ -29,7 +29,8 @@ static Standing find_outcome(const PbLineData *line)
     case PB_STEP_UNKNOWN:
         return (Standing){"dialog-warning-symbolic", "warning", g_strdup(_("outcome unknown"))};
     case PB_STEP_SKIPPED:
-        return (Standing){"action-unavailable-symbolic", "dim-label", g_strdup(_("did not run")), TRUE};
+        return (Standing){"action-unavailable-symbolic", "dim-label", g_strdup(_("did not run")),
+                          TRUE};
     case PB_STEP_WAITING:
         break;
     }
@@ -41,7 +42,8 @@ static Standing find_standing(const PbLineData *line)
     if (line->kind == PB_LINE_INPUT || line->is_beneath)
         return (Standing){NULL};
     if (line->needs_answer)
-        return (Standing){"dialog-question-symbolic", "accent", g_strdup(_("needs an answer")), TRUE};
+        return (Standing){"dialog-question-symbolic", "accent", g_strdup(_("needs an answer")),
+                          TRUE};
     return line->has_outcome ? find_outcome(line) : (Standing){NULL};
 }
 
@@ -69,7 +71,8 @@ static GtkWidget *new_prose(const char *text)
 
 static GtkWidget *new_sign(const char *text)
 {
-    return g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 1.0, "valign", GTK_ALIGN_START, NULL);
+    return g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 1.0, "valign", GTK_ALIGN_START,
+                        NULL);
 }
 
 static GtkWidget *new_icon(const char *name, const char *tooltip)
@@ -82,7 +85,8 @@ static GtkWidget *new_icon(const char *name, const char *tooltip)
 static GtkWidget *add_badge(GtkWidget *box, const char *text, const char *style)
 {
     const gsize length = strlen(text);
-    const gboolean is_one = length > 2 && strchr("[(", text[0]) && strcspn(text, "])") == length - 1;
+    const gboolean is_one =
+        length > 2 && strchr("[(", text[0]) && strcspn(text, "])") == length - 1;
     g_autofree char *inner = is_one ? g_strndup(text + 1, length - 2) : g_strdup(text);
     GtkWidget *badge = new_prose(inner);
 
@@ -100,8 +104,7 @@ static void add_words(GtkWidget *box, const PbLineData *line)
     if (line->identity)
         add_badge(box, line->identity, "user");
     if (line->text)
-        add(box, pb_wrapped_new(line->text, line->goes_on),
-            line->is_prose ? "prose" : "literal");
+        add(box, pb_wrapped_new(line->text, line->goes_on), line->is_prose ? "prose" : "literal");
 }
 
 static void add_step(GtkWidget *box, const PbLineData *line, const Standing *standing)
@@ -123,7 +126,8 @@ static GtkWidget *new_branch(const PbLineData *line)
 {
     const Standing standing = find_standing(line);
     GtkWidget *row = new_box(GTK_ORIENTATION_HORIZONTAL, line->needs_answer ? "needed" : "plain");
-    GtkWidget *body = new_box(GTK_ORIENTATION_HORIZONTAL, line->kind == PB_LINE_INPUT ? "input" : "limb");
+    GtkWidget *body =
+        new_box(GTK_ORIENTATION_HORIZONTAL, line->kind == PB_LINE_INPUT ? "input" : "limb");
     GtkWidget *icon = add(row, new_icon(standing.icon, standing.words), "standing");
 
     gtk_widget_add_css_class(icon, standing.style ? standing.style : "plain");

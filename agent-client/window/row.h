@@ -1,5 +1,5 @@
-/* The widget for one line. No text goes through markup, and each colour comes with a word, a sign or
- * an icon. */
+/* The widget for one line. No text goes through markup, and each colour comes with a word, a sign
+ * or an icon. */
 #pragma once
 
 #include "agent-client/window/line.h"

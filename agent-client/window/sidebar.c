@@ -48,8 +48,8 @@ void pb_sidebar_set_up(GtkListBox *list)
 
     /* Tab would otherwise step through every row. */
     gtk_shortcut_controller_add_shortcut(
-        GTK_SHORTCUT_CONTROLLER(keys),
-        gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Tab, 0), gtk_named_action_new("frame.focus-page")));
+        GTK_SHORTCUT_CONTROLLER(keys), gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Tab, 0),
+                                                        gtk_named_action_new("frame.focus-page")));
     gtk_widget_add_controller(GTK_WIDGET(list), keys);
     gtk_list_box_set_sort_func(list, compare_rows, NULL, NULL);
     gtk_list_box_set_header_func(list, add_heading, NULL, NULL);
@@ -71,7 +71,8 @@ static GtkWidget *add_row(GtkListBox *list, const char *job)
     GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", box, "name", job, NULL);
     Entry *entry = g_new0(Entry, 1);
 
-    entry->icon = g_object_new(GTK_TYPE_IMAGE, "accessible-role", GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
+    entry->icon =
+        g_object_new(GTK_TYPE_IMAGE, "accessible-role", GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
     entry->title = add_label(labels);
     entry->subtitle = add_label(labels);
     gtk_widget_add_css_class(GTK_WIDGET(entry->subtitle), "note");
@@ -102,15 +103,18 @@ static void fill_row(GtkWidget *row, const PbSnapshot *job, gint64 time, gboolea
     g_autofree char *title = pb_words_name_job(job);
     g_autofree char *subtitle = write_subtitle(job, time);
     /* Without the time, which would be read out every second. */
-    g_autofree char *spoken = g_strjoin(", ", pb_words_name_state(job), job->requester, title, NULL);
+    g_autofree char *spoken =
+        g_strjoin(", ", pb_words_name_state(job), job->requester, title, NULL);
 
     gtk_label_set_text(entry->title, title);
     gtk_label_set_text(entry->subtitle, subtitle);
     if (g_strcmp0(gtk_image_get_icon_name(entry->icon), pb_words_choose_icon(job)) != 0) {
         gtk_image_set_from_icon_name(entry->icon, pb_words_choose_icon(job));
-        gtk_accessible_update_property(GTK_ACCESSIBLE(row), GTK_ACCESSIBLE_PROPERTY_LABEL, spoken, -1);
+        gtk_accessible_update_property(GTK_ACCESSIBLE(row), GTK_ACCESSIBLE_PROPERTY_LABEL, spoken,
+                                       -1);
     }
-    (job->asks || job->awaits_confirmation ? gtk_widget_add_css_class : gtk_widget_remove_css_class)(row, "urgent");
+    (job->asks || job->awaits_confirmation ? gtk_widget_add_css_class
+                                           : gtk_widget_remove_css_class)(row, "urgent");
     /* The list's own selection would follow the keyboard, and part from the page. */
     if (is_shown)
         gtk_widget_set_state_flags(row, GTK_STATE_FLAG_SELECTED, FALSE);

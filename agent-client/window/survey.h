@@ -17,7 +17,7 @@ typedef struct {
     char *failure;                      /* why the broker did not answer, or NULL */
     guint session_seconds;
     gboolean is_passing; /* that failure is: the daemon was on its way out */
-    gboolean is_whole; /* it has more than the jobs that wait */
+    gboolean is_whole;   /* it has more than the jobs that wait */
     gboolean has_everyone;
     gboolean has_older; /* the history is cut */
 } PbSurvey;

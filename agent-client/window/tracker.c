@@ -63,8 +63,9 @@ static gsize measure_settled(const char *bytes, gsize length)
 {
     const char *last = g_utf8_find_prev_char(bytes, bytes + length);
 
-    return last && (*last == '\r' || g_utf8_next_char(last) > bytes + length) ? (gsize)(last - bytes)
-                                                                              : length;
+    return last && (*last == '\r' || g_utf8_next_char(last) > bytes + length)
+               ? (gsize)(last - bytes)
+               : length;
 }
 
 static void read_output(Tracker *tracker, PbProgressReport *report, PbStream stream)
@@ -120,7 +121,8 @@ static guint hear(const PbSnapshot *job, gpointer data)
     delivery.report.job = pb_snapshot_parse(copy, NULL);
     for (PbStream stream = 0; stream < PB_STREAM_COUNT; stream++)
         read_output(tracker, &delivery.report, stream);
-    if (job->authorized && !job->is_grant && (pb_snapshot_has_ended(job) || job->awaits_confirmation))
+    if (job->authorized && !job->is_grant &&
+        (pb_snapshot_has_ended(job) || job->awaits_confirmation))
         delivery.report.changes =
             pb_broker_read_changes(tracker->chore.broker, tracker->job, FALSE, NULL, NULL);
     delivery.cancellable = g_object_ref(tracker->chore.cancellable);
@@ -131,8 +133,10 @@ static guint hear(const PbSnapshot *job, gpointer data)
 static void follow(PbChore *chore)
 {
     Tracker *tracker = (Tracker *)chore;
-    const PbFollower follower = {hear, tracker, PB_TOPIC_STEPS | PB_TOPIC_OUTPUT, chore->cancellable};
-    g_autoptr(PbSnapshot) last = pb_follow_job(chore->broker, tracker->job, &follower, &chore->error);
+    const PbFollower follower = {hear, tracker, PB_TOPIC_STEPS | PB_TOPIC_OUTPUT,
+                                 chore->cancellable};
+    g_autoptr(PbSnapshot) last =
+        pb_follow_job(chore->broker, tracker->job, &follower, &chore->error);
 
     if (last && !chore->error)
         hear(last, tracker);

@@ -5,11 +5,11 @@
 
 /* The listener may take any member, and leave NULL in its place. */
 typedef struct {
-    PbSnapshot *job;                /* NULL with `error` */
-    PbPreview *preview;             /* where it is another than before; of the question of `job` */
-    char *output[PB_STREAM_COUNT];  /* what is new, fit to show, or NULL */
+    PbSnapshot *job;               /* NULL with `error` */
+    PbPreview *preview;            /* where it is another than before; of the question of `job` */
+    char *output[PB_STREAM_COUNT]; /* what is new, fit to show, or NULL */
     guint64 skipped[PB_STREAM_COUNT]; /* bytes that came before that, and are left out */
-    JsonObject *changes;            /* once it has ended, or waits to be confirmed */
+    JsonObject *changes;              /* once it has ended, or waits to be confirmed */
     GError *error;
 } PbProgressReport;
 

@@ -134,14 +134,16 @@ char *pb_words_tell_situation(const PbSnapshot *job)
     if (job->awaits_confirmation)
         return g_strdup(_("The changes are rolled back unless they are confirmed in time."));
     if (job->lacks_requester)
-        return g_strdup_printf(_("It goes on when %s runs “planctl wait %s”."), job->requester, job->job);
+        return g_strdup_printf(_("It goes on when %s runs “planctl wait %s”."), job->requester,
+                               job->job);
     if (job->error)
         return pb_words_make_sentence(job->error_message);
     if (job->state == PB_JOB_FAILED)
         return g_strdup_printf(_("The plan ended with status %d."), job->exit_code);
     if (job->state == PB_JOB_PENDING)
         return g_strdup(_("Policy is being checked…"));
-    return job->state == PB_JOB_RUNNING && !job->is_grant ? tell_progress(job) : tell_authority(job);
+    return job->state == PB_JOB_RUNNING && !job->is_grant ? tell_progress(job)
+                                                          : tell_authority(job);
 }
 
 const char *pb_words_explain_no_changes(const PbSnapshot *job)

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    MAX_WHOLE_WORD_BYTES = 16, /* a word may be split after these, so that a narrow window holds it */
+    MAX_WHOLE_WORD_BYTES =
+        16, /* a word may be split after these, so that a narrow window holds it */
     MARK_WIDTH = 12,
 };
 
@@ -74,7 +75,8 @@ static PangoAttrList *keep_words_whole(const char *text)
     PangoAttrList *attributes = pango_attr_list_new();
 
     pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
-    for (gsize start = 0, length = 0; text[start]; start += length + strspn(text + start + length, " ")) {
+    for (gsize start = 0, length = 0; text[start];
+         start += length + strspn(text + start + length, " ")) {
         length = strcspn(text + start, " ");
         if (length < 2)
             continue;

@@ -93,8 +93,9 @@ static JsonObject *read_result(const char *id)
 static void consider(History *history, const char *job)
 {
     static const char *const MEMBERS[] = {
-        "job",      "created", "requester",  "state",  "exit_code", "error",   "authorized_by",
-        "approver", "grant",   "granted_by", "reason", "label",     "summary", "changes", "terms",
+        "job",    "created",       "requester", "state",   "exit_code",
+        "error",  "authorized_by", "approver",  "grant",   "granted_by",
+        "reason", "label",         "summary",   "changes", "terms",
     };
     g_autoptr(JsonObject) result = read_result(job);
 

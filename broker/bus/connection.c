@@ -228,6 +228,20 @@ gboolean pb_bus_find_owner(const char *name, uid_t *uid, pid_t *pid)
     return read_credentials(reply, uid, pid);
 }
 
+static gboolean reviews_for(gpointer name, gpointer caller, gpointer pid)
+{
+    const PbPeer *peer = ((const Caller *)caller)->peer;
+
+    return peer && pb_peer_get_pid(peer) == *(const pid_t *)pid && pb_peer_may_review(peer);
+}
+
+const char *pb_bus_find_reviewer(pid_t pid)
+{
+    const Caller *caller = g_hash_table_find(bus.callers, reviews_for, &pid);
+
+    return caller ? caller->name : NULL;
+}
+
 void pb_bus_release_name(void)
 {
     g_autoptr(GVariant) ignored =

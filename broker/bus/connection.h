@@ -19,6 +19,9 @@ void pb_bus_broadcast(const char *name);
 /* Who owns a name. Only the bus itself is asked, so no client can make this wait. */
 gboolean pb_bus_find_owner(const char *name, uid_t *uid, pid_t *pid);
 
+/* The name of a connection of that process which may see other users' jobs, or NULL. */
+const char *pb_bus_find_reviewer(pid_t pid);
+
 /* From here on the bus keeps new calls for the next daemon. */
 void pb_bus_release_name(void);
 

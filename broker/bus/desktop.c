@@ -5,11 +5,6 @@
 
 #include <systemd/sd-login.h>
 
-static char *name_window(const PbPeer *caller)
-{
-    return g_strdup_printf(PB_WINDOW_NAME_FORMAT, pb_peer_get_subject(caller).uid);
-}
-
 /* As polkit finds it: a process of a user's own systemd belongs to their graphical login. */
 static char *find_login(pid_t pid)
 {
@@ -21,24 +16,22 @@ static char *find_login(pid_t pid)
     return session;
 }
 
-gboolean pb_desktop_has_window(const PbPeer *caller)
+char *pb_desktop_find_window(const PbPeer *caller)
 {
     g_autofree char *login = find_login(pb_peer_get_pid(caller));
-    g_autofree char *name = name_window(caller);
-    uid_t uid = 0;
+    uid_t person = 0;
+    uid_t owner = 0;
     pid_t pid = 0;
 
-    if (!login || !pb_bus_find_owner(name, &uid, &pid) || uid != pb_peer_get_subject(caller).uid)
-        return FALSE;
+    if (!login || sd_session_get_uid(login, &person) < 0)
+        return NULL;
 
-    g_autofree char *windows_login = find_login(pid);
-    return g_strcmp0(login, windows_login) == 0;
-}
+    g_autofree char *name = g_strdup_printf(PB_WINDOW_NAME_FORMAT, person);
+    g_autofree char *windows_login =
+        pb_bus_find_owner(name, &owner, &pid) && owner == person ? find_login(pid) : NULL;
 
-guint pb_desktop_watch_window(const PbPeer *caller, GBusNameVanishedCallback gone, gpointer data)
-{
-    g_autofree char *name = name_window(caller);
-
-    return g_bus_watch_name(G_BUS_TYPE_SYSTEM, name, G_BUS_NAME_WATCHER_FLAGS_NONE, NULL, gone,
-                            data, NULL);
+    if (g_strcmp0(login, windows_login) != 0)
+        return NULL;
+    return pb_peer_get_subject(caller).uid == person ? g_steal_pointer(&name)
+                                                     : g_strdup(pb_bus_find_reviewer(pid));
 }

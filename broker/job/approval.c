@@ -59,18 +59,17 @@ static void on_window_gone(GDBusConnection *bus, const char *name, gpointer data
 /* With a window, polkit is still asked, without a prompt: a rule may have the answer. */
 static void put_question(PbApproval *approval, PbPeer *answerer, PbAskWhere where)
 {
-    const gboolean has_window = where == PB_ASK_ANYWHERE && pb_desktop_has_window(answerer);
+    g_autofree char *window = where == PB_ASK_ANYWHERE ? pb_desktop_find_window(answerer) : NULL;
     const gboolean fits = pb_question_fits_dialog(approval->question);
 
-    move_dialog(approval, has_window ? PB_DIALOG_WINDOW
-                          : fits     ? PB_DIALOG_OPEN
-                                     : PB_DIALOG_TOO_LONG);
+    move_dialog(approval, window ? PB_DIALOG_WINDOW : fits ? PB_DIALOG_OPEN : PB_DIALOG_TOO_LONG);
     approval->dialog = g_cancellable_new();
-    if (has_window)
-        approval->window_watch = pb_desktop_watch_window(answerer, on_window_gone, approval);
-    pb_question_ask_async(approval->question, answerer,
-                          has_window ? PB_PROMPT_NONE : PB_PROMPT_DIALOG, approval->dialog,
-                          on_response, approval);
+    if (window)
+        approval->window_watch =
+            g_bus_watch_name(G_BUS_TYPE_SYSTEM, window, G_BUS_NAME_WATCHER_FLAGS_NONE, NULL,
+                             on_window_gone, approval, NULL);
+    pb_question_ask_async(approval->question, answerer, window ? PB_PROMPT_NONE : PB_PROMPT_DIALOG,
+                          approval->dialog, on_response, approval);
 }
 
 static gboolean turn_to_host(PbApproval *approval)

@@ -96,14 +96,14 @@ static Desktop *start_desktop(Agent agent, const char *screen, gboolean is_whole
 
     desktop->kind = agent;
     /* As alice, so that the next test's reset ends a server that a failed test left. */
-    desktop->server =
-        pbt_start("alice", NULL,
-                  PBT_ARGV("Xvfb", ":1", "-displayfd", "1", "-noreset", "-dpi", "96", "-fbdir", "/home/alice", "-screen",
-                           "0", screen));
+    desktop->server = pbt_start("alice", NULL,
+                                PBT_ARGV("Xvfb", ":1", "-displayfd", "1", "-noreset", "-dpi", "96",
+                                         "-fbdir", "/home/alice", "-screen", "0", screen));
     pbt_expect(desktop->server, "1\n");
     desktop_forget_drawn();
     if (is_whole || AGENTS[agent].accessible) {
-        desktop->session_bus = desktop_start("exec dbus-daemon --session --print-address --address=" SESSION_BUS);
+        desktop->session_bus =
+            desktop_start("exec dbus-daemon --session --print-address --address=" SESSION_BUS);
         pbt_expect(desktop->session_bus, SESSION_BUS);
         desktop->widgets = widgets_connect(SESSION_BUS);
     }
@@ -122,7 +122,8 @@ static Desktop *start_desktop(Agent agent, const char *screen, gboolean is_whole
 
 Desktop *desktop_new(Agent agent)
 {
-    return start_desktop(agent, G_STRINGIFY(DESKTOP_WIDTH) "x" G_STRINGIFY(DESKTOP_HEIGHT) "x24", FALSE);
+    return start_desktop(agent, G_STRINGIFY(DESKTOP_WIDTH) "x" G_STRINGIFY(DESKTOP_HEIGHT) "x24",
+                         FALSE);
 }
 
 Desktop *desktop_new_whole(Agent agent)

@@ -58,16 +58,18 @@ static void show_one_plan(void)
 
 static void show_other_jobs(PbtClient *alice)
 {
-    g_autofree char *grant = submit(alice, "{'reason':'upgrade the shops','grant':{'users':['root']}}");
+    g_autofree char *grant =
+        submit(alice, "{'reason':'upgrade the shops','grant':{'users':['root']}}");
 
     take("grant-request");
     pbt_approve(grant);
     take("grant");
     pbt_cancel(alice, grant);
 
-    g_autofree char *later = submit(
-        alice, "{'reason':'stop the <b>old</b> worker & its log','plan':" SEQ(
-                   CAPTURE("pid", AS_ROOT(RUN("'echo','4242424'"))), AS_ROOT(RUN("'kill'", V("pid")))) "}");
+    g_autofree char *later =
+        submit(alice, "{'reason':'stop the <b>old</b> worker & its log','plan':" SEQ(
+                          CAPTURE("pid", AS_ROOT(RUN("'echo','4242424'"))),
+                          AS_ROOT(RUN("'kill'", V("pid")))) "}");
     take("template");
     pbt_approve(later);
     review_wait_for(ROLE_LABEL, "asks to go on");

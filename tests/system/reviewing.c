@@ -46,11 +46,12 @@ static gboolean has_output(const char *command, const char *output)
 void review_start_watcher(const char *variables)
 {
     g_autofree char *command =
-        g_strconcat("G_DEBUG=fatal-criticals GSK_RENDERER=cairo GSETTINGS_BACKEND=memory ", variables,
-                    " exec $(sed -n 's/^Exec=//p' " AUTOSTART ")", NULL);
+        g_strconcat("G_DEBUG=fatal-criticals GSK_RENDERER=cairo GSETTINGS_BACKEND=memory ",
+                    variables, " exec $(sed -n 's/^Exec=//p' " AUTOSTART ")", NULL);
 
     current->watcher = desktop_start(command);
-    PBT_WAIT_UNTIL(has_output("busctl status org.planbroker.Window.u$UID &>/dev/null && echo yes", "yes"));
+    PBT_WAIT_UNTIL(
+        has_output("busctl status org.planbroker.Window.u$UID &>/dev/null && echo yes", "yes"));
 }
 
 void review_stop_watcher(void)
@@ -73,14 +74,16 @@ GPid review_get_pid(void)
 Review *review_new(Agent agent)
 {
     /* A build without packages has installed it already. */
-    pbt_shell("root", "[[ -e " AUTOSTART " ]] || { dpkg --install " PACKAGE "; systemctl reload dbus; }");
+    pbt_shell("root",
+              "[[ -e " AUTOSTART " ]] || { dpkg --install " PACKAGE "; systemctl reload dbus; }");
     current = g_new0(Review, 1);
     current->desktop = desktop_new_whole(agent);
     if (agent == AGENT_GNOME) {
         review_keys("Escape"); /* leaves the overview */
     } else {
         current->notifier = desktop_start("exec stdbuf -oL dunst -print");
-        PBT_WAIT_UNTIL(has_output("busctl --user status org.freedesktop.Notifications &>/dev/null && echo yes", "yes"));
+        PBT_WAIT_UNTIL(has_output(
+            "busctl --user status org.freedesktop.Notifications &>/dev/null && echo yes", "yes"));
     }
     review_start_watcher("");
     return current;
@@ -302,7 +305,8 @@ void review_give_password(const char *part)
     g_autoptr(Dialog) dialog = desktop_wait_for_dialog(part);
 
     dialog_type_password(dialog, "admin");
-    PBT_WAIT_UNTIL(!review_shows(ROLE_PASSWORD, "") && (!dialog->window || desktop_count_dialogs() == 0));
+    PBT_WAIT_UNTIL(!review_shows(ROLE_PASSWORD, "") &&
+                   (!dialog->window || desktop_count_dialogs() == 0));
     desktop_forget_drawn();
     wait_for_keyboard();
 }
@@ -310,7 +314,8 @@ void review_give_password(const char *part)
 static void add_sites(GString *steps, int first, int last)
 {
     for (int site = first; site <= last; site++)
-        g_string_append_printf(steps, RUN("'install','-v','-d','-o','www-data','/srv/shop/%d'") ",", site);
+        g_string_append_printf(steps, RUN("'install','-v','-d','-o','www-data','/srv/shop/%d'") ",",
+                               site);
 }
 
 PbtProcess *review_run_long_plan(void)
@@ -336,5 +341,6 @@ PbtProcess *review_run_long_plan(void)
     /* clang-format on */
 
     pbt_write("alice", "/home/alice/plan.json", 0644, request);
-    return pbt_start("alice", NULL, PBT_ARGV("planctl", "run", "--cwd", "/", "/home/alice/plan.json"));
+    return pbt_start("alice", NULL,
+                     PBT_ARGV("planctl", "run", "--cwd", "/", "/home/alice/plan.json"));
 }

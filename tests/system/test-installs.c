@@ -89,10 +89,9 @@ static void test_the_rpm_installs_and_erases(void)
                       "/usr/libexec/planbroker/shim/sudo -u postgres true");
     assert_works("/usr/bin/planctl", "/etc/planbroker/planbroker.conf");
 
-    pbt_shell("root",
-              "echo '# edited' >>/etc/sudoers.d/planbroker\n"
-              "! rpm --query planbroker-gtk || planbroker-review --version\n"
-              "rpm --erase --nodeps $(rpm --query --all 'planbroker*')");
+    pbt_shell("root", "echo '# edited' >>/etc/sudoers.d/planbroker\n"
+                      "! rpm --query planbroker-gtk || planbroker-review --version\n"
+                      "rpm --erase --nodeps $(rpm --query --all 'planbroker*')");
     g_assert_false(pbt_broker_may_sudo());
     g_assert_false(pbt_exists("/usr/share/polkit-1/rules.d/50-planbroker.rules"));
     restore_the_debian_package();

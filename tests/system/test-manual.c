@@ -167,10 +167,11 @@ static void test_the_reference_has_every_method(void)
 static void test_every_file_with_messages_is_listed_for_translators(void)
 {
     g_autofree char *marked = pbt_shell_output(
-        "alice", "cd " PBT_SOURCE "; { ls polkit-actions/*.policy.in data/window/*.{desktop,xml}.in\n"
-                 "ls agent-client/window/*.ui\n"
-                 "grep -rlE '\\b(([CNW]|W[NP])?_|ngettext)\\([^)]' agent-client broker |\n"
-                 "grep -vx broker/base/words.h; } | sort");
+        "alice",
+        "cd " PBT_SOURCE "; { ls polkit-actions/*.policy.in data/window/*.{desktop,xml}.in\n"
+        "ls agent-client/window/*.ui\n"
+        "grep -rlE '\\b(([CNW]|W[NP])?_|ngettext)\\([^)]' agent-client broker |\n"
+        "grep -vx broker/base/words.h; } | sort");
     g_autofree char *listed = pbt_shell_output("alice", "sort " PBT_SOURCE "/po/POTFILES");
 
     g_assert_cmpstr(marked, ==, listed);

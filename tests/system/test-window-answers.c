@@ -24,7 +24,8 @@ static void test_nothing_approves_before_the_end_was_in_view(void)
 
     review_open(job);
     review_wait_for(ROLE_LABEL, "Scroll to the end to approve.");
-    for (const gint64 since = g_get_monotonic_time(); g_get_monotonic_time() - since < 2 * REST_MICROSECONDS;) {
+    for (const gint64 since = g_get_monotonic_time();
+         g_get_monotonic_time() - since < 2 * REST_MICROSECONDS;) {
         review_keys("alt+a Return space");
         review_click(ROLE_BUTTON, "Approve");
     }
@@ -49,10 +50,11 @@ static void test_each_question_rests_before_it_can_be_approved(void)
     review_open("");
     review_wait_for(ROLE_LABEL, "No Plan Is Waiting");
 
-    g_autoptr(PbtProcess) hand = desktop_start("exec xdotool key --repeat 5000 --delay 50 alt+a End");
+    g_autoptr(PbtProcess) hand =
+        desktop_start("exec xdotool key --repeat 5000 --delay 50 alt+a End");
     const gint64 since = g_get_monotonic_time();
-    g_autofree char *job = pbt_submit(
-        bob, SEQ(CAPTURE("word", AS_ROOT(RUN("'echo','found'"))), AS_ROOT(RUN("'echo'", V("word")))));
+    g_autofree char *job = pbt_submit(bob, SEQ(CAPTURE("word", AS_ROOT(RUN("'echo','found'"))),
+                                               AS_ROOT(RUN("'echo'", V("word")))));
 
     assert_success(job);
     g_assert_cmpint(g_get_monotonic_time() - since, >=, 2 * REST_MICROSECONDS);
@@ -95,7 +97,9 @@ static void test_the_keyboard_alone_chooses_and_denies_with_a_sentence(void)
     review_keys("Return");
 
     g_autoptr(JsonObject) result = pbt_wait(alice, second);
-    pbt_assert_json(result, "{'state':'denied','error':{'message':'alice refused the plan: use the staging host'}}");
+    pbt_assert_json(
+        result,
+        "{'state':'denied','error':{'message':'alice refused the plan: use the staging host'}}");
     review_wait_for(ROLE_ITEM, "Denied, alice");
     assert_state(first, "pending");
 }
@@ -175,14 +179,16 @@ static void test_a_change_is_confirmed_or_rolled_back(void)
     make_files();
     review_open("");
 
-    g_autofree char *kept = pbt_submit(alice, AS_ROOT(KEEP("'atomic':true,'confirm':300", REPLACE(CONF, "new\\n"))));
+    g_autofree char *kept =
+        pbt_submit(alice, AS_ROOT(KEEP("'atomic':true,'confirm':300", REPLACE(CONF, "new\\n"))));
     review_wait_for(ROLE_ITEM, "Waiting to be confirmed, alice");
     review_click(ROLE_ITEM, "Waiting to be confirmed");
     review_wait_for(ROLE_ITEM, "Added: new");
     review_press("Confirm");
     assert_success(kept);
 
-    g_autofree char *dropped = pbt_submit(alice, AS_ROOT(KEEP("'atomic':true,'confirm':300", REPLACE(CONF, "bad\\n"))));
+    g_autofree char *dropped =
+        pbt_submit(alice, AS_ROOT(KEEP("'atomic':true,'confirm':300", REPLACE(CONF, "bad\\n"))));
     review_open(dropped);
     review_press("Roll Back…");
     review_press("Roll Back");
@@ -228,18 +234,23 @@ static void test_one_password_unlocks_other_users_plans_until_it_closes(void)
     g_autoptr(Review) review = review_new(AGENT_MATE);
     g_autoptr(PbtClient) bob = pbt_client_new("bob");
 
-    pbt_rule("return id == 'approve-plan' ? NO : null;");
-
-    g_autofree char *job = pbt_submit(bob, ID);
     review_open("");
     review_press("Unlock Other Users’ Plans");
     review_give_password("Authentication is required");
     review_wait_for(ROLE_LABEL, "Other users’ plans take no password");
+
+    /* bob's processes are in alice's login, as after "sudo -u", so his dialog would be on her
+     * screen. */
+    g_autofree char *job = pbt_submit(bob, ID);
     review_press("Approve");
     assert_success(job);
+    g_assert_cmpuint(desktop_count_drawn("bob asks"), ==, 0);
 
+    g_autofree char *next = pbt_submit(bob, ID);
+    review_wait_for(ROLE_ITEM, "Waiting for an answer, bob");
     review_close();
-    g_free(pbt_submit(bob, ID));
+    dialog_free(desktop_wait_for_dialog("bob asks"));
+    pbt_cancel(bob, next);
     review_open("");
     review_wait_for(ROLE_LABEL, "No Plan Is Waiting");
     g_assert_false(review_shows(ROLE_ITEM, "bob"));
@@ -249,16 +260,26 @@ int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
     desktop_log_in("mate");
-    pbt_add("/window-answers/nothing-approves-before-the-end-was-in-view", test_nothing_approves_before_the_end_was_in_view);
-    pbt_add("/window-answers/each-question-rests-before-it-can-be-approved", test_each_question_rests_before_it_can_be_approved);
-    pbt_add("/window-answers/no-plan-takes-the-place-of-the-one-being-read", test_no_plan_takes_the_place_of_the_one_being_read);
-    pbt_add("/window-answers/the-keyboard-alone-chooses-and-denies-with-a-sentence", test_the_keyboard_alone_chooses_and_denies_with_a_sentence);
-    pbt_add("/window-answers/a-dismissed-password-leaves-the-plan-waiting", test_a_dismissed_password_leaves_the_plan_waiting);
-    pbt_add("/window-answers/a-grant-takes-one-password-and-can-be-revoked", test_a_grant_takes_one_password_and_can_be_revoked);
+    pbt_add("/window-answers/nothing-approves-before-the-end-was-in-view",
+            test_nothing_approves_before_the_end_was_in_view);
+    pbt_add("/window-answers/each-question-rests-before-it-can-be-approved",
+            test_each_question_rests_before_it_can_be_approved);
+    pbt_add("/window-answers/no-plan-takes-the-place-of-the-one-being-read",
+            test_no_plan_takes_the_place_of_the_one_being_read);
+    pbt_add("/window-answers/the-keyboard-alone-chooses-and-denies-with-a-sentence",
+            test_the_keyboard_alone_chooses_and_denies_with_a_sentence);
+    pbt_add("/window-answers/a-dismissed-password-leaves-the-plan-waiting",
+            test_a_dismissed_password_leaves_the_plan_waiting);
+    pbt_add("/window-answers/a-grant-takes-one-password-and-can-be-revoked",
+            test_a_grant_takes_one_password_and_can_be_revoked);
     pbt_add("/window-answers/a-running-job-is-cancelled", test_a_running_job_is_cancelled);
-    pbt_add("/window-answers/a-change-is-confirmed-or-rolled-back", test_a_change_is_confirmed_or_rolled_back);
-    pbt_add("/window-answers/an-undo-that-policy-allows-is-shown-first", test_an_undo_that_policy_allows_is_shown_first);
-    pbt_add("/window-answers/a-private-change-takes-a-password", test_a_private_change_takes_a_password);
-    pbt_add("/window-answers/one-password-unlocks-other-users-plans-until-it-closes", test_one_password_unlocks_other_users_plans_until_it_closes);
+    pbt_add("/window-answers/a-change-is-confirmed-or-rolled-back",
+            test_a_change_is_confirmed_or_rolled_back);
+    pbt_add("/window-answers/an-undo-that-policy-allows-is-shown-first",
+            test_an_undo_that_policy_allows_is_shown_first);
+    pbt_add("/window-answers/a-private-change-takes-a-password",
+            test_a_private_change_takes_a_password);
+    pbt_add("/window-answers/one-password-unlocks-other-users-plans-until-it-closes",
+            test_one_password_unlocks_other_users_plans_until_it_closes);
     return g_test_run();
 }

@@ -11,7 +11,8 @@ static void test_a_notification_is_text_and_is_withdrawn(void)
 {
     g_autoptr(Review) review = review_new(AGENT_GNOME);
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autofree char *job = pbt_submit(alice, "{'reason':'<b>a</b> & b','plan':" AS_ROOT(RUN("'id'")) "}");
+    g_autofree char *job =
+        pbt_submit(alice, "{'reason':'<b>a</b> & b','plan':" AS_ROOT(RUN("'id'")) "}");
 
     review_wait_for(ROLE_LABEL, "Claimed: “\\x3cb>a\\x3c/b> \\x26 b”");
     g_assert_false(review_shows(ROLE_BUTTON, "Approve"));

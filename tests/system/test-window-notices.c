@@ -71,8 +71,10 @@ static void test_the_watcher_neither_starts_nor_keeps_the_daemon(void)
     PBT_WAIT_UNTIL(pbt_daemon_pid() == 0);
 
     g_autofree char *starts = pbt_shell_output(
-        "root", "journalctl --sync; journalctl --unit=planbroker --output=cat --since=@$(date +%%s "
-                "--date=\"$(ps -o lstart= %d)\") | grep -c ^Started", review_get_pid());
+        "root",
+        "journalctl --sync; journalctl --unit=planbroker --output=cat --since=@$(date +%%s "
+        "--date=\"$(ps -o lstart= %d)\") | grep -c ^Started",
+        review_get_pid());
     g_assert_cmpstr(starts, ==, "3");
 }
 
@@ -122,8 +124,9 @@ static void test_a_plan_from_another_login_keeps_its_own_prompt(void)
 {
     g_autoptr(Review) review = review_new(AGENT_MATE);
     g_autoptr(PbtProcess) planctl = pbt_start_on_terminal(
-        "root", PBT_ARGV("systemd-run", "--quiet", "--pty", "--uid=alice", "--property=PAMName=login",
-                         "--setenv=XDG_SESSION_CLASS=user", "planctl", "run", "--root", "--", "id", "-un"));
+        "root",
+        PBT_ARGV("systemd-run", "--quiet", "--pty", "--uid=alice", "--property=PAMName=login",
+                 "--setenv=XDG_SESSION_CLASS=user", "planctl", "run", "--root", "--", "id", "-un"));
 
     pbt_type_password(planctl, "admin");
     pbt_finish(planctl);
@@ -135,8 +138,9 @@ static void test_a_plan_from_no_login_is_told_of(void)
 {
     g_autoptr(Review) review = review_new(AGENT_MATE);
     g_autoptr(PbtProcess) planctl =
-        pbt_start("root", NULL, PBT_ARGV("systemd-run", "--quiet", "--pipe", "--uid=alice", "planctl",
-                                         "run", "--root", "--", "id"));
+        pbt_start("root", NULL,
+                  PBT_ARGV("systemd-run", "--quiet", "--pipe", "--uid=alice", "planctl", "run",
+                           "--root", "--", "id"));
 
     review_click_notice("alice asks to run 1 step");
     review_press("Approve");
@@ -156,7 +160,8 @@ static void test_another_user_cannot_take_the_dialog_away(void)
 
     g_autoptr(GVariant) taken = g_dbus_connection_call_sync(
         pbt_client_connection(bob), "org.freedesktop.DBus", "/", "org.freedesktop.DBus",
-        "RequestName", g_variant_new("(su)", name, 0), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
+        "RequestName", g_variant_new("(su)", name, 0), NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL,
+        NULL);
     g_assert_nonnull(taken);
 
     g_autofree char *job = pbt_submit(alice, ID);
@@ -176,9 +181,28 @@ static void test_another_users_plan_is_told_of_only_to_a_reviewer(void)
     PBT_WAIT_UNTIL(strstr(review_get_notices(), "alice asks"));
     pbt_assert_lacks(review_get_notices(), "bob asks");
 
-    pbt_rule("return id == 'review-jobs' ? YES : id == 'approve-plan' && subject.user == 'bob' ? NO : null;");
+    pbt_rule("return id == 'review-jobs' ? YES : id == 'approve-plan' && subject.user == 'bob' ? "
+             "NO : null;");
     g_free(pbt_submit(bob, AS_ROOT(RUN("'date'"))));
     PBT_WAIT_UNTIL(review_count_notices() == 3);
+}
+
+static void test_a_reviewer_opens_another_users_plan_without_a_dialog(void)
+{
+    g_autoptr(Review) review = review_new(AGENT_MATE);
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+
+    pbt_rule("return id == 'review-jobs' ? YES : null;");
+    g_free(pbt_submit(alice, ID));
+    PBT_WAIT_UNTIL(review_count_notices() == 1);
+
+    g_autofree char *job = pbt_submit(bob, ID);
+    PBT_WAIT_UNTIL(review_count_notices() == 2);
+    review_open(job);
+    review_wait_until_ready("Approve");
+    assert_no_dialog_because(bob, job, "window");
+    PBT_WAIT_UNTIL(review_count_notices() == 1);
 }
 
 static void test_a_rules_answer_needs_none(void)
@@ -193,16 +217,28 @@ int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
     desktop_log_in("mate");
-    pbt_add("/window-notices/it-says-who-and-why-and-is-withdrawn", test_it_says_who_and_why_and_is_withdrawn);
-    pbt_add("/window-notices/each-later-question-has-its-own", test_each_later_question_has_its_own);
-    pbt_add("/window-notices/the-watcher-neither-starts-nor-keeps-the-daemon", test_the_watcher_neither_starts_nor_keeps_the_daemon);
-    pbt_add("/window-notices/it-goes-with-a-daemon-that-is-killed", test_it_goes_with_a_daemon_that_is_killed);
-    pbt_add("/window-notices/the-dialog-comes-when-the-watcher-goes", test_the_dialog_comes_when_the_watcher_goes);
-    pbt_add("/window-notices/a-caller-that-asks-for-its-agent-gets-only-that", test_a_caller_that_asks_for_its_agent_gets_only_that);
-    pbt_add("/window-notices/a-plan-from-another-login-keeps-its-own-prompt", test_a_plan_from_another_login_keeps_its_own_prompt);
-    pbt_add("/window-notices/a-plan-from-no-login-is-told-of", test_a_plan_from_no_login_is_told_of);
-    pbt_add("/window-notices/another-user-cannot-take-the-dialog-away", test_another_user_cannot_take_the_dialog_away);
-    pbt_add("/window-notices/another-users-plan-is-told-of-only-to-a-reviewer", test_another_users_plan_is_told_of_only_to_a_reviewer);
+    pbt_add("/window-notices/it-says-who-and-why-and-is-withdrawn",
+            test_it_says_who_and_why_and_is_withdrawn);
+    pbt_add("/window-notices/each-later-question-has-its-own",
+            test_each_later_question_has_its_own);
+    pbt_add("/window-notices/the-watcher-neither-starts-nor-keeps-the-daemon",
+            test_the_watcher_neither_starts_nor_keeps_the_daemon);
+    pbt_add("/window-notices/it-goes-with-a-daemon-that-is-killed",
+            test_it_goes_with_a_daemon_that_is_killed);
+    pbt_add("/window-notices/the-dialog-comes-when-the-watcher-goes",
+            test_the_dialog_comes_when_the_watcher_goes);
+    pbt_add("/window-notices/a-caller-that-asks-for-its-agent-gets-only-that",
+            test_a_caller_that_asks_for_its_agent_gets_only_that);
+    pbt_add("/window-notices/a-plan-from-another-login-keeps-its-own-prompt",
+            test_a_plan_from_another_login_keeps_its_own_prompt);
+    pbt_add("/window-notices/a-plan-from-no-login-is-told-of",
+            test_a_plan_from_no_login_is_told_of);
+    pbt_add("/window-notices/another-user-cannot-take-the-dialog-away",
+            test_another_user_cannot_take_the_dialog_away);
+    pbt_add("/window-notices/another-users-plan-is-told-of-only-to-a-reviewer",
+            test_another_users_plan_is_told_of_only_to_a_reviewer);
+    pbt_add("/window-notices/a-reviewer-opens-another-users-plan-without-a-dialog",
+            test_a_reviewer_opens_another_users_plan_without_a_dialog);
     pbt_add("/window-notices/a-rules-answer-needs-none", test_a_rules_answer_needs_none);
     return g_test_run();
 }

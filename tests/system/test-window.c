@@ -16,10 +16,11 @@ static void test_a_requesters_text_stays_text(void)
 {
     g_autoptr(Review) review = review_new(AGENT_MATE);
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autofree char *job = pbt_submit(
-        alice, "{'reason':'<b>a_b</b> &amp; \\u05d0\\n2. x','plan':" AS_ROOT(SEQ(
-                   RUN("'printf','<i>\\\\033[2J\\\\342\\\\200\\\\256\\\\377</i>\\\\n'"),
-                   "{'op':'write-file','path':'" PBT_SCRATCH "/<u>','text':'<s>\\t\\u05d0 \\n'}")) "}");
+    g_autofree char *job =
+        pbt_submit(alice, "{'reason':'<b>a_b</b> &amp; \\u05d0\\n2. x','plan':" AS_ROOT(SEQ(
+                              RUN("'printf','<i>\\\\033[2J\\\\342\\\\200\\\\256\\\\377</i>\\\\n'"),
+                              "{'op':'write-file','path':'" PBT_SCRATCH
+                              "/<u>','text':'<s>\\t\\u05d0 \\n'}")) "}");
 
     review_open(job);
     review_wait_for(ROLE_LABEL, "“<b>a_b</b> &amp; \\u05d0\\n2. x”");
@@ -41,9 +42,8 @@ static void test_only_what_needs_the_answer_is_marked(void)
 
     pbt_rule("return id == 'run-as-self' ? YES : null;");
 
-    g_autofree char *job = pbt_submit(
-        alice, SEQ(RUN("'true'"), AS_USER("postgres", RUN("'id'")),
-                   AS_ROOT(TO_FILE(CONF, AS_SELF(RUN("'date'"))))));
+    g_autofree char *job = pbt_submit(alice, SEQ(RUN("'true'"), AS_USER("postgres", RUN("'id'")),
+                                                 AS_ROOT(TO_FILE(CONF, AS_SELF(RUN("'date'"))))));
     review_open(job);
     review_wait_for(ROLE_ITEM, "needs an answer: 2. [as postgres] /usr/bin/id");
     g_assert_true(review_shows(ROLE_ITEM, "needs an answer: stdout to " CONF));
@@ -89,8 +89,8 @@ static void test_a_later_question_shows_what_has_run(void)
 {
     g_autoptr(Review) review = review_new(AGENT_MATE);
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autofree char *job = pbt_submit(
-        alice, SEQ(CAPTURE("word", AS_ROOT(RUN("'echo','found'"))), AS_ROOT(RUN("'echo'", V("word")))));
+    g_autofree char *job = pbt_submit(alice, SEQ(CAPTURE("word", AS_ROOT(RUN("'echo','found'"))),
+                                                 AS_ROOT(RUN("'echo'", V("word")))));
 
     review_open(job);
     review_wait_for(ROLE_ITEM, "template The step holds a value that is not known yet");
@@ -208,9 +208,10 @@ static void test_a_translation_does_not_change_what_is_approved(void)
               "msgid \"_Approve\"\nmsgstr \"_Evorppa\"\n"
               "msgid \"in order, stopping at the first failure:\"\nmsgstr \"redro ni:\"\n"
               "msgid \"/usr/bin/id\"\nmsgstr \"harmless\"\n");
-    pbt_shell("root", "localedef --no-archive -i C -f UTF-8 xx_XX.UTF-8\n"
-                      "mkdir -p " PB_LOCALEDIR "/xx/LC_MESSAGES\n"
-                      "msgfmt -o " PB_LOCALEDIR "/xx/LC_MESSAGES/planbroker.mo " PBT_SCRATCH "/xx.po");
+    pbt_shell("root",
+              "localedef --no-archive -i C -f UTF-8 xx_XX.UTF-8\n"
+              "mkdir -p " PB_LOCALEDIR "/xx/LC_MESSAGES\n"
+              "msgfmt -o " PB_LOCALEDIR "/xx/LC_MESSAGES/planbroker.mo " PBT_SCRATCH "/xx.po");
     review_stop_watcher();
     review_start_watcher("LC_ALL=xx_XX.UTF-8");
 
@@ -227,12 +228,13 @@ static void test_its_files_are_valid_and_the_broker_needs_no_gtk(void)
 {
     g_autoptr(Review) review = review_new(AGENT_MATE);
     g_autofree char *complaints = pbt_shell_output(
-        "alice", "desktop-file-validate {/usr/share/applications,/etc/xdg/autostart}/org.planbroker.*\n"
-                 "appstreamcli validate --no-net --strict /usr/share/metainfo/org.planbroker.* >&2\n"
-                 "man --warnings --where planbroker-review >/dev/null\n"
-                 "{ ldd /usr/bin/planctl " PB_PKGLIBEXECDIR "/planbrokerd\n"
-                 "  dpkg-query -W -f '${Depends} ${Recommends}' planbroker || true; } |\n"
-                 "    grep -E 'gtk|adwaita' || true");
+        "alice",
+        "desktop-file-validate {/usr/share/applications,/etc/xdg/autostart}/org.planbroker.*\n"
+        "appstreamcli validate --no-net --strict /usr/share/metainfo/org.planbroker.* >&2\n"
+        "man --warnings --where planbroker-review >/dev/null\n"
+        "{ ldd /usr/bin/planctl " PB_PKGLIBEXECDIR "/planbrokerd\n"
+        "  dpkg-query -W -f '${Depends} ${Recommends}' planbroker || true; } |\n"
+        "    grep -E 'gtk|adwaita' || true");
 
     g_assert_cmpstr(complaints, ==, "");
 }
@@ -241,16 +243,24 @@ int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
     desktop_log_in("mate");
-    pbt_add("/window/a-long-plan-is-approved-with-one-password-and-undone", test_a_long_plan_is_approved_with_one_password_and_undone);
+    pbt_add("/window/a-long-plan-is-approved-with-one-password-and-undone",
+            test_a_long_plan_is_approved_with_one_password_and_undone);
     pbt_add("/window/a-requesters-text-stays-text", test_a_requesters_text_stays_text);
-    pbt_add("/window/only-what-needs-the-answer-is-marked", test_only_what_needs_the_answer_is_marked);
-    pbt_add("/window/a-thousand-steps-and-a-huge-argument-can-be-read", test_a_thousand_steps_and_a_huge_argument_can_be_read);
-    pbt_add("/window/a-later-question-shows-what-has-run", test_a_later_question_shows_what_has_run);
+    pbt_add("/window/only-what-needs-the-answer-is-marked",
+            test_only_what_needs_the_answer_is_marked);
+    pbt_add("/window/a-thousand-steps-and-a-huge-argument-can-be-read",
+            test_a_thousand_steps_and_a_huge_argument_can_be_read);
+    pbt_add("/window/a-later-question-shows-what-has-run",
+            test_a_later_question_shows_what_has_run);
     pbt_add("/window/a-flood-of-output-shows-its-end", test_a_flood_of_output_shows_its_end);
     pbt_add("/window/empty-busy-and-gone-say-so", test_empty_busy_and_gone_say_so);
-    pbt_add("/window/a-crash-of-the-daemon-ends-the-question", test_a_crash_of_the_daemon_ends_the_question);
-    pbt_add("/window/it-fits-a-narrow-window-and-names-its-controls", test_it_fits_a_narrow_window_and_names_its_controls);
-    pbt_add("/window/a-translation-does-not-change-what-is-approved", test_a_translation_does_not_change_what_is_approved);
-    pbt_add("/window/its-files-are-valid-and-the-broker-needs-no-gtk", test_its_files_are_valid_and_the_broker_needs_no_gtk);
+    pbt_add("/window/a-crash-of-the-daemon-ends-the-question",
+            test_a_crash_of_the_daemon_ends_the_question);
+    pbt_add("/window/it-fits-a-narrow-window-and-names-its-controls",
+            test_it_fits_a_narrow_window_and_names_its_controls);
+    pbt_add("/window/a-translation-does-not-change-what-is-approved",
+            test_a_translation_does_not_change_what_is_approved);
+    pbt_add("/window/its-files-are-valid-and-the-broker-needs-no-gtk",
+            test_its_files_are_valid_and_the_broker_needs_no_gtk);
     return g_test_run();
 }

@@ -137,8 +137,9 @@ void widgets_press(GDBusConnection *bus, const Widget *widget)
 
 void widgets_locate(GDBusConnection *bus, const Widget *widget, int *x, int *y)
 {
-    g_autoptr(GVariant) place = ask(&(Object){bus, widget->owner, widget->path},
-                                    "org.a11y.atspi.Component", "GetExtents", g_variant_new("(u)", 1));
+    g_autoptr(GVariant) place =
+        ask(&(Object){bus, widget->owner, widget->path}, "org.a11y.atspi.Component", "GetExtents",
+            g_variant_new("(u)", 1));
 
     g_assert_nonnull(place);
     g_variant_get(place, "(iiii)", x, y, NULL, NULL);
