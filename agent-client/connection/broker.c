@@ -197,13 +197,12 @@ gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *
     return call_for_effect(broker, &call, error);
 }
 
-/* By default the answer to review-jobs is one that polkit keeps. Whoever gets another has a rule of
- * the site's, and may not know the password that a session takes. */
-gboolean pb_broker_suggests_session(void)
+/* Gives polkit's details, or NULL. */
+static GVariant *check_review(gboolean *authorized)
 {
     g_autoptr(GDBusConnection) bus = g_bus_get_sync(G_BUS_TYPE_SYSTEM, NULL, NULL);
     g_autoptr(GVariant) reply = NULL;
-    g_autoptr(GVariant) details = NULL;
+    GVariant *details = NULL;
 
     if (bus)
         reply = g_dbus_connection_call_sync(
@@ -211,11 +210,28 @@ gboolean pb_broker_suggests_session(void)
             g_variant_new_parsed("(('system-bus-name', {'name': <%s>}), %s, @a{ss} {}, @u 0, '')",
                                  g_dbus_connection_get_unique_name(bus), PB_REVIEW_ACTION),
             G_VARIANT_TYPE("((bba{ss}))"), G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
-    if (!reply)
-        return FALSE;
-    g_variant_get(reply, "((bb@a{ss}))", NULL, NULL, &details);
-    return g_variant_lookup(details, "polkit.retains_authorization_after_challenge", "&s", NULL) ||
-           g_variant_lookup(details, "polkit.temporary_authorization_id", "&s", NULL);
+    if (reply)
+        g_variant_get(reply, "((bb@a{ss}))", authorized, NULL, &details);
+    return details;
+}
+
+gboolean pb_broker_shows_everyone(void)
+{
+    gboolean authorized = FALSE;
+    G_GNUC_UNUSED g_autoptr(GVariant) details = check_review(&authorized);
+
+    return authorized;
+}
+
+/* By default the answer to review-jobs is one that polkit keeps. Whoever gets another has a rule of
+ * the site's, and may not know the password that a session takes. */
+gboolean pb_broker_suggests_session(void)
+{
+    g_autoptr(GVariant) details = check_review(NULL);
+
+    return details &&
+           (g_variant_lookup(details, "polkit.retains_authorization_after_challenge", "&s", NULL) ||
+            g_variant_lookup(details, "polkit.temporary_authorization_id", "&s", NULL));
 }
 
 gboolean pb_broker_open_session(PbConnection *broker, PbSessionOutcome *outcome,

@@ -58,7 +58,9 @@ gboolean pb_broker_review(PbConnection *broker, gboolean *granted, GCancellable 
 gboolean pb_broker_approve(PbConnection *broker, const char *job, const PbRows *rows,
                            GCancellable *cancellable, GError **error);
 
-/* Whether the caller is best let in to other users' jobs on this host by a session. */
+/* These two ask this host's polkit, and start no daemon: whether the caller sees other users' jobs
+ * without a password, and whether a session is their best way in. */
+gboolean pb_broker_shows_everyone(void);
 gboolean pb_broker_suggests_session(void);
 /* It waits for a password. A broker that is too old for sessions has none available. */
 gboolean pb_broker_open_session(PbConnection *broker, PbSessionOutcome *outcome,

@@ -1,11 +1,5 @@
-/* Runs a command when a question about a job opens, and again when it has closed.
- *
- * The command is its user's own, and is split into words once. What a requester wrote reaches it
- * only as JSON on standard input, and escaped in the environment: never as an argument, and never
- * through a shell. It gets no terminal, and nothing here waits for it. The commands about one job
- * run one after the other.
- *
- * The daemon is called only when it has announced a change, so it is neither started nor kept. */
+/* Tells a messenger when a question about a job opens, and again when it has closed. The daemon is
+ * called only when it has announced a change, so it is neither started nor kept. */
 #pragma once
 
 #include "agent-client/connection/connection.h"

@@ -4,13 +4,13 @@
 #include "agent-client/request/grant.h"
 #include "agent-client/request/prepare.h"
 #include "agent-client/request/undo.h"
-#include "agent-client/window/chore.h"
+#include "agent-client/window/trip.h"
 #include "base/lookup.h"
 
 #include <glib/gi18n.h>
 
 typedef struct {
-    PbChore chore;
+    PbTrip trip;
     PbDeedKind kind;
     guint seconds;
     char *job;
@@ -25,22 +25,22 @@ typedef struct {
 
 static void approve(Answer *answer, GError **error)
 {
-    pb_broker_approve(answer->chore.broker, answer->job, answer->rows, answer->chore.cancellable,
+    pb_broker_approve(answer->trip.broker, answer->job, answer->rows, answer->trip.cancellable,
                       error);
 }
 
 static gboolean approve_grant(const char *grant, const PbPreview *preview, gpointer data,
                               GError **error)
 {
-    const PbChore *chore = data;
+    const PbTrip *trip = data;
 
-    return pb_broker_approve(chore->broker, grant, preview->rows, chore->cancellable, error);
+    return pb_broker_approve(trip->broker, grant, preview->rows, trip->cancellable, error);
 }
 
 static void give_grant(Answer *answer, GError **error)
 {
-    PbConnection *broker = answer->chore.broker;
-    const PbGiver giver = {approve_grant, &answer->chore, answer->chore.cancellable};
+    PbConnection *broker = answer->trip.broker;
+    const PbGiver giver = {approve_grant, &answer->trip, answer->trip.cancellable};
     g_autofree char *grant = pb_grant_give(broker, answer->job, answer->seconds, &giver, error);
     g_autoptr(PbSnapshot) job = grant ? pb_broker_read_job(broker, answer->job, error) : NULL;
 
@@ -50,7 +50,7 @@ static void give_grant(Answer *answer, GError **error)
 
 static void undo(Answer *answer, GError **error)
 {
-    PbConnection *broker = answer->chore.broker;
+    PbConnection *broker = answer->trip.broker;
     g_auto(PbInput) input = {.reason = g_strdup_printf("undo job %s", answer->job)};
     g_autoptr(PbDraft) draft = pb_undo_prepare(broker, answer->job, &input, error)
                                    ? pb_prepare_draft(broker, &input, error)
@@ -63,26 +63,26 @@ static void undo(Answer *answer, GError **error)
         answer->result.undo_job = pb_submit_request(broker, draft->request, NULL, error);
 }
 
-static void unlock(const PbChore *chore, GError **error)
+static void unlock(const PbTrip *trip, GError **error)
 {
     PbSessionOutcome outcome = PB_SESSION_UNAVAILABLE;
     gboolean granted = FALSE;
 
     if (pb_broker_suggests_session() &&
-        !pb_broker_open_session(chore->broker, &outcome, chore->cancellable, error))
+        !pb_broker_open_session(trip->broker, &outcome, trip->cancellable, error))
         return;
     if (outcome != PB_SESSION_REFUSED &&
-        !pb_broker_review(chore->broker, &granted, chore->cancellable, error))
+        !pb_broker_review(trip->broker, &granted, trip->cancellable, error))
         return;
     if (!granted)
         pb_fail(error, PB_ERROR_ACCESS_DENIED,
                 _("you were not authorized to see other users' jobs"));
 }
 
-static void work(PbChore *chore)
+static void work(PbTrip *trip)
 {
-    Answer *answer = (Answer *)chore;
-    GError **error = &chore->error;
+    Answer *answer = (Answer *)trip;
+    GError **error = &trip->error;
 
     switch (answer->kind) {
     case PB_DEED_APPROVE:
@@ -92,13 +92,13 @@ static void work(PbChore *chore)
         give_grant(answer, error);
         break;
     case PB_DEED_DENY:
-        pb_broker_deny(chore->broker, answer->job, answer->sentence, error);
+        pb_broker_deny(trip->broker, answer->job, answer->sentence, error);
         break;
     case PB_DEED_CANCEL:
-        pb_broker_cancel(chore->broker, answer->job, error);
+        pb_broker_cancel(trip->broker, answer->job, error);
         break;
     case PB_DEED_CONFIRM:
-        pb_broker_confirm(chore->broker, answer->job, error);
+        pb_broker_confirm(trip->broker, answer->job, error);
         break;
     case PB_DEED_UNDO:
     case PB_DEED_UNDO_ANYWAY:
@@ -106,29 +106,29 @@ static void work(PbChore *chore)
         break;
     case PB_DEED_READ_PRIVATE:
         answer->result.changes =
-            pb_broker_read_changes(chore->broker, answer->job, TRUE, chore->cancellable, error);
+            pb_broker_read_changes(trip->broker, answer->job, TRUE, trip->cancellable, error);
         break;
     case PB_DEED_UNLOCK:
-        unlock(chore, error);
+        unlock(trip, error);
         break;
     case PB_DEED_LOCK:
-        pb_broker_close_session(chore->broker);
+        pb_broker_close_session(trip->broker);
         break;
     }
 }
 
-static void on_done(PbChore *chore)
+static void on_done(PbTrip *trip)
 {
-    Answer *answer = (Answer *)chore;
+    Answer *answer = (Answer *)trip;
 
-    answer->result.error = chore->error;
+    answer->result.error = trip->error;
     answer->done(answer->owner, &answer->result);
     pb_board_refresh(answer->board);
 }
 
-static void clear_answer(PbChore *chore)
+static void clear_answer(PbTrip *trip)
 {
-    Answer *answer = (Answer *)chore;
+    Answer *answer = (Answer *)trip;
 
     g_application_unmark_busy(g_application_get_default());
     g_clear_pointer(&answer->rows, pb_rows_free);
@@ -142,7 +142,7 @@ static void clear_answer(PbChore *chore)
 
 void pb_answers_carry_out(PbBoard *board, const PbDeed *deed, GObject *owner, PbDeedFunc done)
 {
-    static const PbChoreKind KIND = {work, on_done, clear_answer};
+    static const PbTripKind KIND = {work, on_done, clear_answer};
     const Answer answer = {
         .kind = deed->kind,
         .seconds = deed->seconds,
@@ -156,6 +156,6 @@ void pb_answers_carry_out(PbBoard *board, const PbDeed *deed, GObject *owner, Pb
     };
 
     g_application_mark_busy(g_application_get_default());
-    pb_chore_start(g_memdup2(&answer, sizeof answer), &KIND, pb_board_get_broker(board),
-                   pb_board_get_cancellable(board));
+    pb_trip_start(g_memdup2(&answer, sizeof answer), &KIND, pb_board_get_broker(board),
+                  pb_board_get_cancellable(board));
 }

@@ -2,7 +2,7 @@
 
 #include "agent-client/connection/bell.h"
 #include "agent-client/connection/follow.h"
-#include "agent-client/window/chore.h"
+#include "agent-client/window/trip.h"
 #include "base/lookup.h"
 
 enum {
@@ -29,7 +29,7 @@ struct PbBoard {
 };
 
 typedef struct {
-    PbChore chore;
+    PbTrip trip;
     PbBoard *board;
     GHashTable *unfinished; /* or NULL */
     PbSurvey *survey;
@@ -39,13 +39,13 @@ typedef struct {
 
 /* Waits for one job's next change. */
 typedef struct {
-    PbChore chore;
+    PbTrip trip;
     PbBoard *board;
     PbSnapshot *known;
 } Lookout;
 
 typedef struct {
-    PbChore chore;
+    PbTrip trip;
     PbBoard *board;
 } Feed;
 
@@ -57,15 +57,15 @@ static void put_up(PbBoard *board, PbSurvey *survey)
     board->changed(board->data);
 }
 
-static void read_survey(PbChore *chore)
+static void read_survey(PbTrip *trip)
 {
-    Reading *reading = (Reading *)chore;
+    Reading *reading = (Reading *)trip;
     /* The feed begins first, so that it has all that the lists miss. */
     G_GNUC_UNUSED g_autoptr(JsonObject) begun =
-        reading->wants_feed ? pb_broker_read_news(chore->broker, 0, NULL, NULL) : NULL;
+        reading->wants_feed ? pb_broker_read_news(trip->broker, 0, NULL, NULL) : NULL;
 
-    reading->survey = reading->wants_all ? pb_survey_read_whole(chore->broker, reading->unfinished)
-                                         : pb_survey_read_waiting(chore->broker);
+    reading->survey = reading->wants_all ? pb_survey_read_whole(trip->broker, reading->unfinished)
+                                         : pb_survey_read_waiting(trip->broker);
 }
 
 static guint hear_job(const PbSnapshot *job, gpointer data)
@@ -79,39 +79,39 @@ static guint hear_job(const PbSnapshot *job, gpointer data)
                : PB_FOLLOW_STOP;
 }
 
-static void look_out(PbChore *chore)
+static void look_out(PbTrip *trip)
 {
-    PbSnapshot *known = ((Lookout *)chore)->known;
+    PbSnapshot *known = ((Lookout *)trip)->known;
     G_GNUC_UNUSED g_autoptr(PbSnapshot) last = pb_follow_job(
-        chore->broker, known->job,
-        &(PbFollower){hear_job, known, .cancellable = chore->cancellable}, &chore->error);
+        trip->broker, known->job, &(PbFollower){hear_job, known, .cancellable = trip->cancellable},
+        &trip->error);
 }
 
-static void on_job_changed(PbChore *chore)
+static void on_job_changed(PbTrip *trip)
 {
-    const Lookout *lookout = (Lookout *)chore;
+    const Lookout *lookout = (Lookout *)trip;
 
     g_hash_table_remove(lookout->board->lookouts, lookout->known->job);
-    if (!chore->error)
+    if (!trip->error)
         pb_board_refresh(lookout->board);
 }
 
-static void clear_lookout(PbChore *chore)
+static void clear_lookout(PbTrip *trip)
 {
-    pb_snapshot_free(((Lookout *)chore)->known);
+    pb_snapshot_free(((Lookout *)trip)->known);
 }
 
 /* Neither the signal nor the feed tells when a question leaves its dialog, or when a job begins to
  * wait for a confirmation. Such a job keeps the daemon running anyway. */
 static void post_lookouts(PbBoard *board, const GPtrArray *jobs)
 {
-    static const PbChoreKind KIND = {look_out, on_job_changed, clear_lookout};
+    static const PbTripKind KIND = {look_out, on_job_changed, clear_lookout};
 
     for (guint i = 0; i < jobs->len && g_hash_table_size(board->lookouts) < MAX_LOOKOUTS; i++) {
         const PbSnapshot *job = jobs->pdata[i];
 
         if (g_hash_table_add(board->lookouts, g_strdup(job->job)))
-            pb_chore_start(
+            pb_trip_start(
                 g_memdup2(&(Lookout){.board = board, pb_snapshot_new(job->json)}, sizeof(Lookout)),
                 &KIND, board->broker, board->cancellable);
     }
@@ -130,11 +130,11 @@ static gboolean is_about_a_job(JsonObject *news)
     return found;
 }
 
-static void await_news(PbChore *chore)
+static void await_news(PbTrip *trip)
 {
     for (;;) {
         g_autoptr(JsonObject) news =
-            pb_broker_read_news(chore->broker, G_MAXINT, chore->cancellable, &chore->error);
+            pb_broker_read_news(trip->broker, G_MAXINT, trip->cancellable, &trip->error);
 
         if (!news || is_about_a_job(news))
             return;
@@ -152,12 +152,12 @@ static void on_timer(gpointer data)
 
 static void follow_feed(PbBoard *board);
 
-static void on_news(PbChore *chore)
+static void on_news(PbTrip *trip)
 {
-    PbBoard *board = ((Feed *)chore)->board;
+    PbBoard *board = ((Feed *)trip)->board;
 
     board->has_feed = FALSE;
-    if (!chore->error)
+    if (!trip->error)
         follow_feed(board);
     else if (!board->timer)
         board->timer = g_timeout_add_once(RETRY_MILLISECONDS, on_timer, board);
@@ -166,16 +166,16 @@ static void on_news(PbChore *chore)
 
 static void follow_feed(PbBoard *board)
 {
-    static const PbChoreKind KIND = {await_news, on_news};
+    static const PbTripKind KIND = {await_news, on_news};
 
     board->has_feed = TRUE;
-    pb_chore_start(g_memdup2(&(Feed){.board = board}, sizeof(Feed)), &KIND, board->broker,
-                   board->cancellable);
+    pb_trip_start(g_memdup2(&(Feed){.board = board}, sizeof(Feed)), &KIND, board->broker,
+                  board->cancellable);
 }
 
-static void on_read(PbChore *chore)
+static void on_read(PbTrip *trip)
 {
-    Reading *reading = (Reading *)chore;
+    Reading *reading = (Reading *)trip;
     PbBoard *board = reading->board;
 
     board->is_reading = FALSE;
@@ -189,9 +189,9 @@ static void on_read(PbChore *chore)
     put_up(board, g_steal_pointer(&reading->survey));
 }
 
-static void clear_reading(PbChore *chore)
+static void clear_reading(PbTrip *trip)
 {
-    Reading *reading = (Reading *)chore;
+    Reading *reading = (Reading *)trip;
 
     g_clear_pointer(&reading->survey, pb_survey_free);
     g_clear_pointer(&reading->unfinished, g_hash_table_unref);
@@ -199,7 +199,7 @@ static void clear_reading(PbChore *chore)
 
 void pb_board_refresh(PbBoard *board)
 {
-    static const PbChoreKind KIND = {read_survey, on_read, clear_reading};
+    static const PbTripKind KIND = {read_survey, on_read, clear_reading};
 
     board->is_stale = board->is_reading || board->timer;
     if (board->is_stale)
@@ -217,7 +217,7 @@ void pb_board_refresh(PbBoard *board)
     };
 
     board->is_reading = TRUE;
-    pb_chore_start(g_memdup2(&reading, sizeof reading), &KIND, board->broker, board->cancellable);
+    pb_trip_start(g_memdup2(&reading, sizeof reading), &KIND, board->broker, board->cancellable);
 }
 
 /* A daemon that cannot work leaves at once, and must not be started over and over. */

@@ -1,7 +1,7 @@
 #include "agent-client/window/tracker.h"
 
 #include "agent-client/connection/follow.h"
-#include "agent-client/window/chore.h"
+#include "agent-client/window/trip.h"
 #include "base/lookup.h"
 #include "base/text.h"
 
@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    PbChore chore;
+    PbTrip trip;
     char *job;
     PbTrackerFunc listener;
     gpointer data;
@@ -75,7 +75,7 @@ static void read_output(Tracker *tracker, PbProgressReport *report, PbStream str
     const guint64 start =
         MAX(MAX(offset, kept->gap_to), kept->bytes - MIN(kept->bytes, MAX_OUTPUT_BYTES));
     g_autoptr(GBytes) chunk = start < kept->bytes
-                                  ? pb_broker_read_output(tracker->chore.broker, tracker->job,
+                                  ? pb_broker_read_output(tracker->trip.broker, tracker->job,
                                                           stream, start, MAX_OUTPUT_BYTES, NULL)
                                   : NULL;
     gsize length = 0;
@@ -97,10 +97,10 @@ static gboolean read_preview(Tracker *tracker, const PbSnapshot *job, PbProgress
     g_autoptr(PbPreview) preview =
         question == tracker->shown
             ? NULL
-            : pb_broker_describe(tracker->chore.broker, tracker->job, &tracker->chore.error);
+            : pb_broker_describe(tracker->trip.broker, tracker->job, &tracker->trip.error);
 
     if (!preview)
-        return !tracker->chore.error;
+        return !tracker->trip.error;
     if (pb_lookup_int(preview->json, "question", 0) != (job->is_later ? question : 0))
         return FALSE;
     tracker->shown = question;
@@ -114,7 +114,7 @@ static guint hear(const PbSnapshot *job, gpointer data)
     Delivery delivery = {.listener = tracker->listener, .data = tracker->data};
 
     if (!read_preview(tracker, job, &delivery.report))
-        return tracker->chore.error ? PB_FOLLOW_STOP : PATIENCE_MILLISECONDS;
+        return tracker->trip.error ? PB_FOLLOW_STOP : PATIENCE_MILLISECONDS;
 
     /* Two threads cannot share a JsonObject. */
     g_autofree char *copy = pb_json_object_to_text(job->json);
@@ -124,42 +124,41 @@ static guint hear(const PbSnapshot *job, gpointer data)
     if (job->authorized && !job->is_grant &&
         (pb_snapshot_has_ended(job) || job->awaits_confirmation))
         delivery.report.changes =
-            pb_broker_read_changes(tracker->chore.broker, tracker->job, FALSE, NULL, NULL);
-    delivery.cancellable = g_object_ref(tracker->chore.cancellable);
+            pb_broker_read_changes(tracker->trip.broker, tracker->job, FALSE, NULL, NULL);
+    delivery.cancellable = g_object_ref(tracker->trip.cancellable);
     g_timeout_add_once(0, deliver, g_memdup2(&delivery, sizeof delivery));
     return PATIENCE_MILLISECONDS;
 }
 
-static void follow(PbChore *chore)
+static void follow(PbTrip *trip)
 {
-    Tracker *tracker = (Tracker *)chore;
+    Tracker *tracker = (Tracker *)trip;
     const PbFollower follower = {hear, tracker, PB_TOPIC_STEPS | PB_TOPIC_OUTPUT,
-                                 chore->cancellable};
-    g_autoptr(PbSnapshot) last =
-        pb_follow_job(chore->broker, tracker->job, &follower, &chore->error);
+                                 trip->cancellable};
+    g_autoptr(PbSnapshot) last = pb_follow_job(trip->broker, tracker->job, &follower, &trip->error);
 
-    if (last && !chore->error)
+    if (last && !trip->error)
         hear(last, tracker);
 }
 
-static void on_ended(PbChore *chore)
+static void on_ended(PbTrip *trip)
 {
-    const Tracker *tracker = (Tracker *)chore;
+    const Tracker *tracker = (Tracker *)trip;
 
-    if (chore->error)
-        tracker->listener(&(PbProgressReport){.error = chore->error}, tracker->data);
+    if (trip->error)
+        tracker->listener(&(PbProgressReport){.error = trip->error}, tracker->data);
 }
 
-static void clear_tracker(PbChore *chore)
+static void clear_tracker(PbTrip *trip)
 {
-    g_free(((Tracker *)chore)->job);
+    g_free(((Tracker *)trip)->job);
 }
 
 void pb_tracker_start(PbConnection *broker, const char *job, GCancellable *cancellable,
                       PbTrackerFunc listener, gpointer data)
 {
-    static const PbChoreKind KIND = {follow, on_ended, clear_tracker};
+    static const PbTripKind KIND = {follow, on_ended, clear_tracker};
     const Tracker tracker = {.job = g_strdup(job), listener, data, .shown = -1};
 
-    pb_chore_start(g_memdup2(&tracker, sizeof tracker), &KIND, broker, cancellable);
+    pb_trip_start(g_memdup2(&tracker, sizeof tracker), &KIND, broker, cancellable);
 }

@@ -23,8 +23,8 @@ struct PbHearing {
     GError *error; /* from a thread */
     PbBalance balance;
 
-    guint question;   /* its number, or 0 */
-    GPtrArray *pasts; /* these two as they were then */
+    guint question; /* its number, or 0 */
+    PbPast *pasts;  /* these two as they were then */
     GPtrArray *strays;
     PbProposal *proposal;
     char *preview;
@@ -39,7 +39,7 @@ static void hearing_clear(gpointer data)
 
     g_clear_pointer(&hearing->proposal, pb_proposal_free);
     g_clear_pointer(&hearing->narrow, pb_docket_free);
-    g_clear_pointer(&hearing->pasts, g_ptr_array_unref);
+    g_clear_pointer(&hearing->pasts, g_free);
     g_clear_pointer(&hearing->strays, g_ptr_array_unref);
     g_clear_pointer(&hearing->checked, pb_peer_unref);
     g_clear_error(&hearing->error);
@@ -215,12 +215,8 @@ static void render(gpointer data)
 {
     PbHearing *hearing = data;
     const PbFilling *first = hearing->docket->fillings->pdata[0];
-    const PbSequel sequel = {hearing->docket->plan,
-                             hearing->question,
-                             hearing->pasts ? (const char *const *)hearing->pasts->pdata : NULL,
-                             !hearing->question,
-                             hearing->strays,
-                             first->renewed};
+    const PbSequel sequel = {hearing->docket->plan, hearing->question, hearing->pasts,
+                             !hearing->question,    hearing->strays,   first->renewed};
 
     hearing->proposal = pb_proposal_new(hearing->whole, &sequel,
                                         pb_registry_get_config()->audit_text, &hearing->error);

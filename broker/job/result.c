@@ -153,23 +153,17 @@ gboolean pb_result_conclude(PbResult *result, int status)
     return started;
 }
 
-static char *tell_past(const PbOutcome *outcome)
+PbPast *pb_result_tell_pasts(const PbResult *result)
 {
-    const guint runs = pb_outcome_count_runs(outcome);
+    PbPast *pasts = g_new(PbPast, pb_plan_count_steps(result->plan));
 
-    if (outcome->state == PB_STEP_RUNNING)
-        return g_strdup("(is running)");
-    if (runs > 1)
-        return g_strdup_printf("(ran %u times, last status %d)", runs, outcome->status);
-    return runs > 0 ? g_strdup_printf("(ran, status %d)", outcome->status) : NULL;
-}
+    for (guint i = 0; i < pb_plan_count_steps(result->plan); i++) {
+        const PbOutcome *outcome = &result->outcomes[i];
+        const gboolean is_running = outcome->state == PB_STEP_RUNNING;
 
-GPtrArray *pb_result_tell_pasts(const PbResult *result)
-{
-    GPtrArray *pasts = g_ptr_array_new_with_free_func(g_free);
-
-    for (guint i = 0; i < pb_plan_count_steps(result->plan); i++)
-        g_ptr_array_add(pasts, tell_past(&result->outcomes[i]));
+        pasts[i] = (PbPast){MAX(pb_outcome_count_runs(outcome), (guint)is_running), outcome->status,
+                            is_running};
+    }
     return pasts;
 }
 

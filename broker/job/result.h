@@ -3,6 +3,7 @@
 
 #include "audit/audit.h"
 #include "execute/outcome.h"
+#include "plan/show/sheet.h"
 #include "store/output.h"
 
 typedef struct PbResult PbResult;
@@ -35,8 +36,8 @@ void pb_result_note_grant(PbResult *result, const PbGrantName *name, gint64 end)
 /* `status` is the plan's own, which counts unless a ruling gave a fault. Returns whether any step
  * has run, or may have. */
 gboolean pb_result_conclude(PbResult *result, int status);
-/* For each step, what it has done so far in words, or NULL. */
-GPtrArray *pb_result_tell_pasts(const PbResult *result);
+/* For each step, what it has done so far. */
+PbPast *pb_result_tell_pasts(const PbResult *result);
 
 PbAuditEnd pb_result_get_end(const PbResult *result);
 

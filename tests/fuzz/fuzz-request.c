@@ -121,7 +121,7 @@ static void assert_later_question(const PbPlan *plan, guint choice)
 {
     const PbFlow *flow = pb_plan_get_flow(plan);
     const char *reason = pb_plan_get_options(plan)->reason;
-    g_autofree const char **pasts = g_new0(const char *, pb_plan_count_steps(plan));
+    g_autofree PbPast *pasts = g_new0(PbPast, pb_plan_count_steps(plan));
     g_autoptr(PbValues) values = pb_values_new();
     PbEvaluation evaluation = pb_evaluation_begin(values, NULL);
 

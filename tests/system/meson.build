@@ -5,7 +5,7 @@
 #   installs   what tests/packaging/build makes; it runs only with --full
 #   desktops   GNOME Shell and KDE's agent; it runs only with --full
 #   agents     the agents' own npm packages; it runs only with --full, and not on Debian 12
-#   window     planbroker-review; it is left out where that cannot be built
+#   window     planbroker-review; it does not run where that cannot be built
 #   slow       time; it runs only with --full
 # These say where else than on Debian 13 it runs without --full:
 #   release    on Debian 12, since it depends on the version of polkit, systemd, PAM or the like
@@ -134,13 +134,12 @@ harness = declare_dependency(
 
 lines = []
 foreach name, extra : system_tests
-  if extra.get('marks', '').contains('window') and not adwaita.found()
-    continue
-  endif
   program = executable('test-' + name, 'test-' + name + '.c', extra.get('sources', []),
                        dependencies: [harness, extra.get('dependencies', [])], c_args: test_args)
   release_tests += extra.get('marks', '').contains('release') ? [program] : []
-  lines += name + ' ' + extra.get('marks', '')
+  if adwaita.found() or not extra.get('marks', '').contains('window')
+    lines += name + ' ' + extra.get('marks', '')
+  endif
 endforeach
 configure_file(output: 'list', command: ['echo', '\n'.join(lines)], capture: true)
 

@@ -77,6 +77,9 @@ Review *review_new(Agent agent)
     pbt_shell("root",
               "[[ -e " AUTOSTART " ]] || { dpkg --install " PACKAGE "; systemctl reload dbus; }");
     current = g_new0(Review, 1);
+    /* Without animations, GNOME Shell shows no banner that was queued behind this one of its own.
+     */
+    pbt_write("alice", "/home/alice/.local/share/gnome-shell/lock-warning-shown", 0644, "");
     current->desktop = desktop_new_whole(agent);
     if (agent == AGENT_GNOME) {
         review_keys("Escape"); /* leaves the overview */

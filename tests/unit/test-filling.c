@@ -187,7 +187,7 @@ static void test_a_plan_with_values_reads_as_written(void)
 
 static void test_a_later_dialog_shows_what_feeds_the_step(void)
 {
-    static const char *const PASTS[] = {"(ran, status 0)", NULL, NULL, NULL};
+    static const PbPast PASTS[4] = {{.runs = 1}};
     g_autoptr(PbPlan) plan =
         pbt_plan(SEQ(CAPTURE("x", RUN("'cat','f'")),
                      PIPE(RUN("'curl','u'"), AS_ROOT(RUN("'tee'", V("x")))), PBT_RUN));

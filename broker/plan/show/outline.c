@@ -382,12 +382,12 @@ static void add_filled_file(const PbSheet *sheet, const PbFile *file)
 
 static void add_started(const PbSheet *sheet)
 {
-    const char *const *pasts = sheet->sequel->pasts;
+    const PbPast *pasts = sheet->sequel->pasts;
     const guint count = pb_plan_count_steps(sheet->plan);
     g_autoptr(GString) list = g_string_new(NULL);
 
     for (guint first = 0, end = 0; first < count; first = end + 1) {
-        for (end = first; end < count && pasts[end];)
+        for (end = first; end < count && pasts[end].runs > 0;)
             end++;
 
         g_autofree char *steps = number_steps(first, end);

@@ -67,7 +67,7 @@ const char *pb_sheet_name_use(const PbSheet *sheet, const PbFlow *flow)
         return "";
     if (is_filled_above(sheet, flow))
         return W_("filled in above");
-    if (step && sheet->sequel && sheet->sequel->pasts[flow->first_step])
+    if (step && sheet->sequel && sheet->sequel->pasts[flow->first_step].runs > 0)
         return W_("template");
     return (file ? pb_file_is_deferred(file) : pb_step_is_deferred(step))
                ? W_("template, will ask again")

@@ -19,13 +19,20 @@ typedef struct {
     gboolean without_diffs; /* each text is shown whole instead */
 } PbBrief;
 
+/* What a step has done so far. */
+typedef struct {
+    guint runs; /* the one in progress included */
+    int status; /* of the last */
+    gboolean is_running;
+} PbPast;
+
 /* What is put before a running plan, when it is shown again. */
 typedef struct {
     const PbPlan *filled;
-    guint question;           /* its number, or 0 where nobody is asked */
-    const char *const *pasts; /* for each step of the whole plan: what it has done, or NULL */
-    gboolean stands_alone;    /* the whole plan is left out */
-    GPtrArray *strays; /* PbFlow: what has run with other values than those expected; or NULL */
+    guint question;        /* its number, or 0 where nobody is asked */
+    const PbPast *pasts;   /* for each step of the whole plan */
+    gboolean stands_alone; /* the whole plan is left out */
+    GPtrArray *strays;     /* PbFlow: what has run with other values than those expected; or NULL */
     /* PbDiff, where the question is about files that have changed since the last; or NULL */
     const GPtrArray *renewed;
 } PbSequel;

@@ -164,16 +164,30 @@ static gboolean append_printed(const PbSheet *sheet, const PbNode *node)
     return TRUE;
 }
 
+static void add_past(const PbSheet *sheet, const PbPast *past)
+{
+    if (past->runs == 0)
+        return;
+    if (past->is_running)
+        g_string_assign(sheet->span, W_("(is running)"));
+    else if (past->runs == 1)
+        g_string_printf(sheet->span, W_("(ran, status %d)"), past->status);
+    else
+        g_string_printf(
+            sheet->span,
+            WP_("(ran %u time, last status %d)", "(ran %u times, last status %d)", past->runs),
+            past->runs, past->status);
+    pb_sheet_end_span(sheet, PB_SPAN_NOTE);
+}
+
 void pb_steps_add_one(const PbSheet *sheet, const PbStep *step, const PbFlow *flow, guint depth)
 {
-    const char *past = flow && sheet->sequel ? sheet->sequel->pasts[flow->first_step] : NULL;
     PbRow row = pb_sheet_place(PB_ROW_STEP, step->number - 1, step->number, depth);
 
     g_string_printf(sheet->span, "%u.", step->number);
     pb_sheet_end_row(sheet, row, PB_SPAN_NUMBER);
-    if (past)
-        pb_rows_add_span(sheet->rows, PB_SPAN_NOTE,
-                         g_str_equal(past, "(is running)") ? W_("(is running)") : past);
+    if (flow && sheet->sequel)
+        add_past(sheet, &sheet->sequel->pasts[flow->first_step]);
     if (!sheet->brief.account && pb_steps_has_identity(step)) {
         pb_phrase_identity(sheet->span, step->account, sheet->style);
         pb_sheet_end_span(sheet, step->account->is_root ? PB_SPAN_ROOT : PB_SPAN_USER);
