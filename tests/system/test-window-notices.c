@@ -169,6 +169,19 @@ static void test_another_user_cannot_take_the_dialog_away(void)
     g_assert_true(dialog->fits);
 }
 
+static void test_a_plan_that_it_cannot_see_keeps_its_dialog(void)
+{
+    g_autoptr(Review) review = review_new(AGENT_MATE);
+    g_autoptr(PbtClient) bob = pbt_client_new("bob");
+
+    review_open("");
+    review_wait_for(ROLE_LABEL, "No Plan Is Waiting");
+    g_free(pbt_submit(bob, ID));
+
+    g_autoptr(Dialog) dialog = desktop_wait_for_dialog("bob asks to run 1 step");
+    g_assert_false(review_shows(ROLE_ITEM, "bob"));
+}
+
 static void test_another_users_plan_is_told_of_only_to_a_reviewer(void)
 {
     g_autoptr(Review) review = review_new(AGENT_MATE);
@@ -235,6 +248,8 @@ int main(int argc, char **argv)
             test_a_plan_from_no_login_is_told_of);
     pbt_add("/window-notices/another-user-cannot-take-the-dialog-away",
             test_another_user_cannot_take_the_dialog_away);
+    pbt_add("/window-notices/a-plan-that-it-cannot-see-keeps-its-dialog",
+            test_a_plan_that_it_cannot_see_keeps_its_dialog);
     pbt_add("/window-notices/another-users-plan-is-told-of-only-to-a-reviewer",
             test_another_users_plan_is_told_of_only_to_a_reviewer);
     pbt_add("/window-notices/a-reviewer-opens-another-users-plan-without-a-dialog",
