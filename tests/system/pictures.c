@@ -64,10 +64,14 @@ static void show_other_jobs(PbtClient *alice)
     take("grant-request");
     pbt_approve(grant);
     take("grant");
+    review_click(ROLE_ITEM, "Succeeded, alice");
+    review_press("Undo…");
+    take("undo-dialog");
+    review_keys("Escape");
     pbt_cancel(alice, grant);
 
     g_autofree char *later =
-        submit(alice, "{'reason':'stop the <b>old</b> worker & its log','plan':" SEQ(
+        submit(alice, "{'reason':'stop the old worker','plan':" SEQ(
                           CAPTURE("pid", AS_ROOT(RUN("'echo','4242424'"))),
                           AS_ROOT(RUN("'kill'", V("pid")))) "}");
     take("template");
@@ -91,6 +95,8 @@ static void take_all(void)
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
     g_autoptr(Review) review = NULL;
 
+    /* The wallpaper is somebody else's work. */
+    pbt_shell("root", "rm -rf /usr/share/{backgrounds,desktop-base,images/desktop-base}");
     /* What GNOME's settings daemon would say. */
     pbt_write("alice", "/home/alice/.config/gtk-4.0/settings.ini", 0644,
               "[Settings]\ngtk-font-name=Cantarell 11\ngtk-decoration-layout=:close\n"
@@ -99,6 +105,9 @@ static void take_all(void)
     pbt_rule("return id == 'run-as-self' ? YES : null;");
     review_open("");
     take("empty");
+    review_press("Unlock Other Users’ Plans");
+    review_give_password("Authentication is required");
+    take("unlocked");
     review_close();
     show_one_plan();
     review_press("Deny…");
