@@ -11,7 +11,8 @@
 enum {
     MINUTE = 60,
     SENTENCE_WIDTH = 40,
-    UNDO_HEIGHT = 260,
+    UNDO_WIDTH = 760,
+    UNDO_HEIGHT = 520,
 };
 
 typedef struct {
@@ -147,14 +148,38 @@ AdwDialog *pb_prompts_cancel(GtkWidget *parent, const PbSnapshot *job, PbPromptF
                    parent);
 }
 
+static void on_undo(GtkWidget *button, const Prompt *prompt)
+{
+    const Prompt chosen = *prompt;
+
+    adw_dialog_close(ADW_DIALOG(gtk_widget_get_ancestor(button, ADW_TYPE_DIALOG)));
+    chosen.chosen(chosen.parent, (PbDeed){chosen.kind});
+}
+
+/* A plan needs more room than an alert has. */
 AdwDialog *pb_prompts_undo(GtkWidget *parent, const PbPreview *undo, PbPromptFunc chosen)
 {
-    AdwAlertDialog *dialog =
-        new_dialog((Prompt){parent, chosen, PB_DEED_UNDO_ANYWAY}, _("Undo This Job?"),
-                   _("Policy allows this plan, so it runs at once."), _("_Cancel"), _("_Undo"));
-    GtkScrolledWindow *reader = pb_reader_new(pb_contents_of_rows(undo), _("Plan"));
+    Prompt *prompt = g_memdup2(&(Prompt){parent, chosen, PB_DEED_UNDO_ANYWAY}, sizeof *prompt);
+    GtkWidget *back = gtk_button_new_with_mnemonic(_("_Cancel"));
+    GtkWidget *forward = gtk_button_new_with_mnemonic(_("_Undo"));
+    AdwHeaderBar *header = g_object_new(
+        ADW_TYPE_HEADER_BAR, "show-start-title-buttons", FALSE, "show-end-title-buttons", FALSE,
+        "title-widget",
+        adw_window_title_new(_("Undo This Job?"), _("Policy lets this plan run at once")), NULL);
+    AdwToolbarView *view = g_object_new(ADW_TYPE_TOOLBAR_VIEW, "content",
+                                        pb_reader_new(pb_contents_of_rows(undo), _("Plan")), NULL);
+    AdwDialog *dialog =
+        g_object_new(ADW_TYPE_DIALOG, "title", _("Undo This Job?"), "content-width", UNDO_WIDTH,
+                     "content-height", UNDO_HEIGHT, "child", view, NULL);
 
-    gtk_widget_set_size_request(GTK_WIDGET(reader), -1, UNDO_HEIGHT);
-    adw_alert_dialog_set_extra_child(dialog, GTK_WIDGET(reader));
-    return present(dialog, parent);
+    gtk_widget_add_css_class(forward, "destructive-action");
+    adw_header_bar_pack_start(header, back);
+    adw_header_bar_pack_end(header, forward);
+    adw_toolbar_view_add_top_bar(view, GTK_WIDGET(header));
+    g_object_set_data_full(G_OBJECT(dialog), "prompt", prompt, g_free);
+    g_signal_connect_swapped(back, "clicked", G_CALLBACK(adw_dialog_close), dialog);
+    g_signal_connect(forward, "clicked", G_CALLBACK(on_undo), prompt);
+    adw_dialog_set_focus(dialog, back);
+    adw_dialog_present(dialog, parent);
+    return dialog;
 }
