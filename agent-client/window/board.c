@@ -23,6 +23,7 @@ struct PbBoard {
     guint timer;
     gboolean is_open;
     gboolean daemon_runs;
+    gboolean may_start; /* the next reading may start a daemon */
     gboolean is_reading;
     gboolean is_stale; /* something has happened since that reading began */
     gboolean has_feed;
@@ -35,6 +36,7 @@ typedef struct {
     PbSurvey *survey;
     gboolean wants_all;
     gboolean wants_feed;
+    gboolean may_start;
 } Reading;
 
 /* Waits for one job's next change. */
@@ -179,11 +181,13 @@ static void on_read(PbTrip *trip)
     PbBoard *board = reading->board;
 
     board->is_reading = FALSE;
+    /* It has met a daemon that was just leaving. */
+    if (reading->may_start && reading->survey->presence == PB_DAEMON_STOPPED)
+        board->may_start = board->is_stale = TRUE;
     post_lookouts(board, reading->survey->shelves[PB_SHELF_WAITING]);
     post_lookouts(board, reading->survey->shelves[PB_SHELF_RUNNING]);
-    if (reading->wants_feed && !reading->survey->failure)
+    if (reading->wants_feed && reading->survey->presence == PB_DAEMON_ANSWERING)
         follow_feed(board);
-    board->is_stale |= reading->survey->is_passing;
     if (!board->timer)
         board->timer = g_timeout_add_once(GAP_MILLISECONDS, on_timer, board);
     put_up(board, g_steal_pointer(&reading->survey));
@@ -197,6 +201,18 @@ static void clear_reading(PbTrip *trip)
     g_clear_pointer(&reading->unfinished, g_hash_table_unref);
 }
 
+/* A daemon that could not work has said why before it left. */
+static void note_absence(PbBoard *board)
+{
+    PbSurvey *survey = pb_survey_new_empty();
+
+    survey->presence = PB_DAEMON_STOPPED;
+    if (board->is_open && board->survey->presence == PB_DAEMON_FAILING)
+        pb_survey_free(survey);
+    else
+        put_up(board, survey);
+}
+
 void pb_board_refresh(PbBoard *board)
 {
     static const PbTripKind KIND = {read_survey, on_read, clear_reading};
@@ -204,32 +220,36 @@ void pb_board_refresh(PbBoard *board)
     board->is_stale = board->is_reading || board->timer;
     if (board->is_stale)
         return;
-    if (!board->is_open && !board->daemon_runs) {
-        put_up(board, pb_survey_new_empty());
+    if (!board->daemon_runs && !board->may_start) {
+        note_absence(board);
         return;
     }
 
     const Reading reading = {
         .board = board,
         .unfinished = board->survey->is_whole ? pb_survey_list_unfinished(board->survey) : NULL,
+        .may_start = board->may_start,
         .wants_all = board->is_open,
         .wants_feed = board->is_open && !board->has_feed,
     };
 
     board->is_reading = TRUE;
+    board->may_start = FALSE;
     pb_trip_start(g_memdup2(&reading, sizeof reading), &KIND, board->broker, board->cancellable);
 }
 
-/* A daemon that cannot work leaves at once, and must not be started over and over. */
+void pb_board_wake(PbBoard *board)
+{
+    board->may_start = TRUE;
+    pb_board_refresh(board);
+}
+
 static void on_bell(gboolean daemon_runs, gpointer data)
 {
     PbBoard *board = data;
 
     board->daemon_runs = daemon_runs;
-    if (daemon_runs || !board->survey->failure || board->survey->is_passing)
-        pb_board_refresh(board);
-    else
-        board->is_stale = FALSE;
+    pb_board_refresh(board);
 }
 
 static void hang_up(PbBoard *board)
@@ -246,7 +266,9 @@ void pb_board_set_open(PbBoard *board, gboolean is_open)
     hang_up(board);
     board->broker = is_open ? pb_connection_new(NULL) : pb_connection_ref(board->resting);
     board->cancellable = g_cancellable_new();
-    board->is_open = is_open;
+    board->is_open = board->may_start = is_open;
+    if (is_open && board->survey->presence == PB_DAEMON_STOPPED)
+        board->survey->presence = PB_DAEMON_UNASKED;
     pb_board_refresh(board);
 }
 

@@ -13,7 +13,9 @@ PbBoard *pb_board_new(void (*changed)(gpointer data), gpointer data);
 void pb_board_free(PbBoard *board);
 
 void pb_board_set_open(PbBoard *board, gboolean is_open);
+/* Only the second, and opening, start a daemon. One that an administrator stops stays stopped. */
 void pb_board_refresh(PbBoard *board);
+void pb_board_wake(PbBoard *board);
 
 /* It is stale after the next change. */
 const PbSurvey *pb_board_get_survey(const PbBoard *board);

@@ -63,14 +63,20 @@ static gboolean is_empty(const PbSurvey *survey)
     return count == 0;
 }
 
+static gboolean is_gone(const PbSurvey *survey)
+{
+    return survey->presence == PB_DAEMON_FAILING || survey->presence == PB_DAEMON_STOPPED;
+}
+
 static void show_state(PbFrame *frame, const PbSurvey *survey)
 {
     g_autofree char *failure = survey->failure ? pb_words_make_sentence(survey->failure) : NULL;
 
-    gtk_widget_set_visible(frame->retry, failure && !survey->is_passing);
+    gtk_widget_set_visible(frame->retry, is_gone(survey));
     gtk_widget_set_visible(frame->unlock, survey->is_whole && !survey->has_everyone);
-    if (survey->is_passing)
-        show_status(frame, "view-refresh-symbolic", _("The Broker Is Restarting…"), "");
+    if (survey->presence == PB_DAEMON_STOPPED)
+        show_status(frame, "media-playback-stop-symbolic", _("The Broker Has Stopped"),
+                    _("No plan is waiting. It starts again with the next one."));
     else if (failure)
         show_status(frame, "network-error-symbolic", _("Broker Not Available"), failure);
     else if (!frame->page && !survey->is_whole)
@@ -105,9 +111,9 @@ void pb_frame_update(PbFrame *frame)
 
     if (!frame->page && waiting->len > 0)
         pb_frame_open_job(frame, ((const PbSnapshot *)waiting->pdata[0])->job);
-    else if (frame->page && frame->was_gone && !survey->failure)
+    else if (frame->page && frame->was_gone && !is_gone(survey))
         show_job(frame, get_job(frame));
-    frame->was_gone = survey->failure != NULL;
+    frame->was_gone = is_gone(survey);
     gtk_widget_set_visible(frame->older, survey->has_older);
     show_state(frame, survey);
     tick(frame);
@@ -155,7 +161,7 @@ static void on_lock(GtkWidget *widget, const char *action, GVariant *unused)
 
 static void on_retry(GtkWidget *widget, const char *action, GVariant *unused)
 {
-    pb_board_refresh(PB_FRAME(widget)->board);
+    pb_board_wake(PB_FRAME(widget)->board);
 }
 
 static void on_focus_page(GtkWidget *widget, const char *action, GVariant *unused)

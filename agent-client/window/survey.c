@@ -28,20 +28,22 @@ static void fill(PbSurvey *survey, PbShelf shelf, PbConnection *broker,
                  GPtrArray *(*list)(PbConnection *broker, GError **error))
 {
     g_autoptr(GError) error = NULL;
-    GPtrArray *jobs = survey->failure ? NULL : list(broker, &error);
+    GPtrArray *jobs = survey->presence != PB_DAEMON_ANSWERING ? NULL : list(broker, &error);
 
     if (jobs)
         g_ptr_array_extend_and_steal(survey->shelves[shelf], jobs);
     if (!error)
         return;
     survey->failure = g_strdup(error->message);
-    survey->is_passing = g_error_matches(error, PB_ERROR, PB_ERROR_RESTARTING);
+    survey->presence = g_error_matches(error, PB_ERROR, PB_ERROR_RESTARTING) ? PB_DAEMON_STOPPED
+                                                                             : PB_DAEMON_FAILING;
 }
 
 PbSurvey *pb_survey_read_waiting(PbConnection *broker)
 {
     PbSurvey *survey = pb_survey_new_empty();
 
+    survey->presence = PB_DAEMON_ANSWERING;
     fill(survey, PB_SHELF_WAITING, broker, pb_broker_read_pending);
     return survey;
 }
@@ -125,7 +127,7 @@ PbSurvey *pb_survey_read_whole(PbConnection *broker, GHashTable *unfinished)
     PbSurvey *survey = pb_survey_read_waiting(broker);
 
     fill(survey, PB_SHELF_GRANTS, broker, pb_broker_read_grants);
-    if (survey->failure)
+    if (survey->presence != PB_DAEMON_ANSWERING)
         return survey;
     read_history(survey, broker, unfinished);
     survey->session_seconds = pb_broker_count_session_seconds(broker);

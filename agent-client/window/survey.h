@@ -11,13 +11,20 @@ typedef enum {
     PB_SHELF_COUNT,
 } PbShelf;
 
+typedef enum {
+    PB_DAEMON_UNASKED,
+    PB_DAEMON_ANSWERING,
+    PB_DAEMON_FAILING,
+    PB_DAEMON_STOPPED, /* or on its way out */
+} PbDaemonPresence;
+
 typedef struct {
     GPtrArray *shelves[PB_SHELF_COUNT]; /* PbSnapshot, in the order in which they are shown */
     gint64 time;                        /* when it was read, by g_get_real_time() */
-    char *failure;                      /* why the broker did not answer, or NULL */
+    char *failure;                      /* the cause, for a daemon that is failing */
     guint session_seconds;
-    gboolean is_passing; /* that failure is: the daemon was on its way out */
-    gboolean is_whole;   /* it has more than the jobs that wait */
+    PbDaemonPresence presence;
+    gboolean is_whole; /* it has more than the jobs that wait */
     gboolean has_everyone;
     gboolean has_older; /* the history is cut */
 } PbSurvey;

@@ -70,10 +70,9 @@ static void show_other_jobs(PbtClient *alice)
     review_keys("Escape");
     pbt_cancel(alice, grant);
 
-    g_autofree char *later =
-        submit(alice, "{'reason':'stop the old worker','plan':" SEQ(
-                          CAPTURE("pid", AS_ROOT(RUN("'echo','4242424'"))),
-                          AS_ROOT(RUN("'kill'", V("pid")))) "}");
+    g_autofree char *later = submit(alice, "{'reason':'stop the old worker','plan':" SEQ(
+                                               CAPTURE("pid", AS_ROOT(RUN("'echo','4242424'"))),
+                                               AS_ROOT(RUN("'kill'", V("pid")))) "}");
     take("template");
     pbt_approve(later);
     review_wait_for(ROLE_LABEL, "asks to go on");
@@ -133,6 +132,8 @@ static void take_all(void)
     review_keys("ctrl+l");
     take("narrow-list");
     pbt_configure("Escalator=none");
+    take("stopped");
+    review_press("Try Again");
     review_wait_for(ROLE_LABEL, "Broker Not Available");
     take("gone");
 }

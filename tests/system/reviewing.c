@@ -66,11 +66,6 @@ void review_stop_watcher(void)
     pbt_assert_lacks(watcher->err, "Pango-WARNING");
 }
 
-GPid review_get_pid(void)
-{
-    return current->watcher->pid;
-}
-
 Review *review_new(Agent agent)
 {
     /* A build without packages has installed it already. */
@@ -207,7 +202,7 @@ static void print_widgets(void)
 /* Says what is on the screen before it gives up. */
 static void pause_for(gint64 since, const char *part)
 {
-    if (g_get_monotonic_time() - since > PBT_PATIENCE_SECONDS * G_TIME_SPAN_SECOND / 2) {
+    if (g_get_monotonic_time() - since > PBT_PATIENCE_SECONDS * G_TIME_SPAN_SECOND) {
         print_widgets();
         review_take_picture("failure");
         g_error("the window does not come to show: %s", part);

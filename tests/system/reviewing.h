@@ -22,7 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Review, review_free)
 void review_stop_watcher(void);
 /* `variables` are a shell's assignments. */
 void review_start_watcher(const char *variables);
-GPid review_get_pid(void);
 
 /* Runs planbroker-review, with a job or "", and waits for its window. */
 void review_open(const char *job);

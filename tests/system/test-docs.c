@@ -15,7 +15,8 @@
 
 /* Programs that pages name and the test machine lacks. */
 #define ELSEWHERE                                                                                  \
-    "claude codex gemini dnf meson ninja nginx openssl psql pg_dump lintian dpkg-buildpackage"
+    "claude codex gemini dnf meson ninja nginx openssl psql pg_dump lintian dpkg-buildpackage "    \
+    "planbroker-review"
 
 typedef struct {
     const char *path;
@@ -272,7 +273,8 @@ static void check_prose(Page *page, const char *markdown)
     for (char **manual = manuals; *manual; manual++) {
         g_autoptr(PbtProcess) man = pbt_run("alice", NULL, PBT_ARGV("man", "--where", *manual));
 
-        if (man->status != 0)
+        /* That one is in a package of its own, whose tests look for it. */
+        if (man->status != 0 && !g_str_equal(*manual, "planbroker-review(1)"))
             complain(page, "there is no manual page %s", *manual);
     }
     for (char **path = paths; *path; path++) {

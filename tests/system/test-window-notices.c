@@ -52,6 +52,7 @@ static void test_each_later_question_has_its_own(void)
 static void test_the_watcher_neither_starts_nor_keeps_the_daemon(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *since = pbt_shell_output("root", "date +%%s.%%6N");
     g_autoptr(Review) review = NULL;
 
     pbt_configure("IdleTimeout=1");
@@ -70,11 +71,10 @@ static void test_the_watcher_neither_starts_nor_keeps_the_daemon(void)
     review_close();
     PBT_WAIT_UNTIL(pbt_daemon_pid() == 0);
 
-    g_autofree char *starts = pbt_shell_output(
-        "root",
-        "journalctl --sync; journalctl --unit=planbroker --output=cat --since=@$(date +%%s "
-        "--date=\"$(ps -o lstart= %d)\") | grep -c ^Started",
-        review_get_pid());
+    g_autofree char *starts = pbt_shell_output("root",
+                                               "journalctl --sync; journalctl --unit=planbroker "
+                                               "--output=cat --since=@%s | grep -c ^Started",
+                                               since);
     g_assert_cmpstr(starts, ==, "3");
 }
 

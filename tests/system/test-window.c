@@ -133,9 +133,13 @@ static void test_empty_busy_and_gone_say_so(void)
     review_wait_for(ROLE_LABEL, "No Plan Is Waiting");
 
     pbt_configure("Escalator=<none>");
+    review_wait_for(ROLE_LABEL, "The Broker Has Stopped");
+    g_assert_cmpint(pbt_daemon_pid(), ==, 0);
+    review_press("Try Again");
     review_wait_for(ROLE_LABEL, "Escalator");
     g_assert_true(review_shows(ROLE_LABEL, "Broker Not Available"));
     PBT_WAIT_UNTIL(pbt_daemon_pid() == 0);
+    g_assert_true(review_shows(ROLE_LABEL, "Escalator"));
     pbt_configure("%s", "");
     review_press("Try Again");
     review_wait_for(ROLE_LABEL, "No Plan Is Waiting");

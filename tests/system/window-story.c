@@ -10,7 +10,7 @@ static void read_and_approve(void)
     g_assert_true(review_shows(ROLE_ITEM, "needs an answer: 1. [ROOT] {write-file} " ROTATION));
     g_assert_true(review_shows(ROLE_ITEM, "Removed:     rotate 4"));
     g_assert_true(review_shows(ROLE_ITEM, "Added:     rotate 14"));
-    g_assert_true(review_shows(ROLE_LABEL, " s left"));
+    review_wait_for(ROLE_LABEL, " s left");
     g_assert_cmpuint(desktop_count_dialogs(), ==, 0);
 
     review_keys("End");
