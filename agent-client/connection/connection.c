@@ -18,6 +18,7 @@ enum {
 struct PbConnection {
     char *host;
     gboolean is_unshared;
+    gboolean is_passive;
     GMutex lock;
     GDBusConnection *connection;
 };
@@ -36,6 +37,14 @@ PbConnection *pb_connection_new_unshared(const char *host)
     PbConnection *broker = pb_connection_new(host);
 
     broker->is_unshared = TRUE;
+    return broker;
+}
+
+PbConnection *pb_connection_new_passive(void)
+{
+    PbConnection *broker = pb_connection_new(NULL);
+
+    broker->is_passive = TRUE;
     return broker;
 }
 
@@ -181,14 +190,16 @@ static GVariant *take_body(GDBusMessage *reply, const PbMethodCall *call, GError
     return g_steal_pointer(&body);
 }
 
-static GVariant *exchange(GDBusConnection *connection, const char *path, const char *interface,
-                          const PbMethodCall *call, GError **error)
+static GVariant *exchange(const PbConnection *broker, GDBusConnection *connection, const char *path,
+                          const char *interface, const PbMethodCall *call, GError **error)
 {
     g_autoptr(GDBusMessage) message =
         g_dbus_message_new_method_call(PB_BUS_NAME, path, interface, call->method);
     g_autoptr(GDBusMessage) reply = NULL;
 
     g_dbus_message_set_body(message, call->arguments);
+    if (broker->is_passive)
+        g_dbus_message_set_flags(message, G_DBUS_MESSAGE_FLAGS_NO_AUTO_START);
     reply = g_dbus_connection_send_message_with_reply_sync(connection, message,
                                                            G_DBUS_SEND_MESSAGE_FLAGS_NONE, G_MAXINT,
                                                            NULL, call->cancellable, error);
@@ -233,6 +244,13 @@ static void explain(const GError *cause, GError **error)
                 _("the broker does not answer: %s; run \"planctl doctor\""), cause->message);
 }
 
+static gboolean finds_no_daemon(const GError *error)
+{
+    return g_error_matches(error, G_DBUS_ERROR, G_DBUS_ERROR_NAME_HAS_NO_OWNER) ||
+           g_error_matches(error, G_DBUS_ERROR, G_DBUS_ERROR_SERVICE_UNKNOWN) ||
+           g_error_matches(error, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY);
+}
+
 static GVariant *send_call(PbConnection *broker, const char *path, const char *interface,
                            const PbMethodCall *call, GError **error)
 {
@@ -244,11 +262,15 @@ static GVariant *send_call(PbConnection *broker, const char *path, const char *i
         if (!connection)
             return NULL;
         g_debug("calling %s on %s, attempt %d", call->method, path, attempt);
-        reply = exchange(connection, path, interface, call, &cause);
+        reply = exchange(broker, connection, path, interface, call, &cause);
         if (reply)
             return reply;
         g_debug("%s failed with code %d of %s", call->method, cause->code,
                 g_quark_to_string(cause->domain));
+        if (broker->is_passive && finds_no_daemon(cause)) {
+            pb_fail(error, PB_ERROR_RESTARTING, _("the broker has stopped"));
+            return NULL;
+        }
         if (attempt == MAX_ATTEMPTS || !may_repeat(broker, connection, call, cause)) {
             explain(cause, error);
             return NULL;
@@ -289,18 +311,39 @@ GVariant *pb_connection_call_relay(PbConnection *broker, const char *method, GVa
     return send_call(broker, PB_BUS_PATH, PB_RELAY_INTERFACE, &call, error);
 }
 
+/* A method of the bus, about the broker's name. */
+static GVariant *ask_bus(PbConnection *broker, const char *method, GVariant *arguments,
+                         GError **error)
+{
+    g_autoptr(GVariant) held = g_variant_ref_sink(arguments);
+    g_autoptr(GDBusConnection) connection = get_connection(broker, error);
+
+    return connection ? g_dbus_connection_call_sync(connection, "org.freedesktop.DBus", "/",
+                                                    "org.freedesktop.DBus", method, held, NULL,
+                                                    G_DBUS_CALL_FLAGS_NONE, -1, NULL, error)
+                      : NULL;
+}
+
+gboolean pb_connection_wake(PbConnection *broker, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GVariant) reply =
+        ask_bus(broker, "StartServiceByName", g_variant_new("(su)", PB_BUS_NAME, 0), &cause);
+
+    if (!reply) {
+        g_dbus_error_strip_remote_error(cause);
+        explain(cause, error);
+    }
+    return reply != NULL;
+}
+
 char *pb_connection_identify(PbConnection *broker)
 {
-    g_autoptr(GDBusConnection) connection = get_connection(broker, NULL);
-    g_autoptr(GVariant) reply = NULL;
+    g_autoptr(GVariant) reply =
+        ask_bus(broker, "GetNameOwner", g_variant_new("(s)", PB_BUS_NAME), NULL);
     char *name = NULL;
 
-    if (connection)
-        reply = g_dbus_connection_call_sync(
-            connection, "org.freedesktop.DBus", "/", "org.freedesktop.DBus", "GetNameOwner",
-            g_variant_new("(s)", PB_BUS_NAME), G_VARIANT_TYPE("(s)"), G_DBUS_CALL_FLAGS_NONE, -1,
-            NULL, NULL);
-    if (reply)
+    if (reply && g_variant_is_of_type(reply, G_VARIANT_TYPE("(s)")))
         g_variant_get(reply, "(s)", &name);
     return name;
 }

@@ -16,6 +16,9 @@ typedef struct PbConnection PbConnection;
 PbConnection *pb_connection_new(const char *host);
 /* The same over a login of its own, whatever connections ssh shares. */
 PbConnection *pb_connection_new_unshared(const char *host);
+/* To this host's broker, whose daemon no call starts: without one, a call is PB_ERROR_RESTARTING.
+ */
+PbConnection *pb_connection_new_passive(void);
 PbConnection *pb_connection_ref(PbConnection *broker);
 void pb_connection_unref(PbConnection *broker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbConnection, pb_connection_unref)
@@ -39,6 +42,9 @@ GVariant *pb_connection_call(PbConnection *broker, const PbMethodCall *call, GEr
 /* A method of relay.h. It takes floating `arguments`. */
 GVariant *pb_connection_call_relay(PbConnection *broker, const char *method, GVariant *arguments,
                                    const char *reply_type, GError **error);
+
+/* Has the bus start this host's daemon, unless that runs. */
+gboolean pb_connection_wake(PbConnection *broker, GError **error);
 
 /* A name that differs from one run of this host's daemon to the next; NULL while none runs. */
 char *pb_connection_identify(PbConnection *broker);

@@ -62,6 +62,13 @@ static void put_up(PbBoard *board, PbSurvey *survey)
 static void read_survey(PbTrip *trip)
 {
     Reading *reading = (Reading *)trip;
+
+    if (reading->may_start && !pb_connection_wake(trip->broker, &trip->error)) {
+        reading->survey = pb_survey_new_empty();
+        pb_survey_note_failure(reading->survey, trip->error);
+        return;
+    }
+
     /* The feed begins first, so that it has all that the lists miss. */
     G_GNUC_UNUSED g_autoptr(JsonObject) begun =
         reading->wants_feed ? pb_broker_read_news(trip->broker, 0, NULL, NULL) : NULL;
@@ -264,7 +271,7 @@ static void hang_up(PbBoard *board)
 void pb_board_set_open(PbBoard *board, gboolean is_open)
 {
     hang_up(board);
-    board->broker = is_open ? pb_connection_new(NULL) : pb_connection_ref(board->resting);
+    board->broker = is_open ? pb_connection_new_passive() : pb_connection_ref(board->resting);
     board->cancellable = g_cancellable_new();
     board->is_open = board->may_start = is_open;
     if (is_open && board->survey->presence == PB_DAEMON_STOPPED)
@@ -276,7 +283,7 @@ PbBoard *pb_board_new(void (*changed)(gpointer data), gpointer data)
 {
     PbBoard *board = g_new(PbBoard, 1);
 
-    *board = (PbBoard){changed, data, .resting = pb_connection_new(NULL),
+    *board = (PbBoard){changed, data, .resting = pb_connection_new_passive(),
                        .cancellable = g_cancellable_new(),
                        .lookouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     board->broker = pb_connection_ref(board->resting);

@@ -75,7 +75,7 @@ static void show_state(PbFrame *frame, const PbSurvey *survey)
     gtk_widget_set_visible(frame->retry, is_gone(survey));
     gtk_widget_set_visible(frame->unlock, survey->is_whole && !survey->has_everyone);
     if (survey->presence == PB_DAEMON_STOPPED)
-        show_status(frame, "media-playback-stop-symbolic", _("The Broker Has Stopped"),
+        show_status(frame, "network-offline-symbolic", _("The Broker Has Stopped"),
                     _("No plan is waiting. It starts again with the next one."));
     else if (failure)
         show_status(frame, "network-error-symbolic", _("Broker Not Available"), failure);

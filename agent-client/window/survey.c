@@ -24,6 +24,13 @@ void pb_survey_free(PbSurvey *survey)
     g_free(survey);
 }
 
+void pb_survey_note_failure(PbSurvey *survey, const GError *error)
+{
+    survey->failure = g_strdup(error->message);
+    survey->presence = g_error_matches(error, PB_ERROR, PB_ERROR_RESTARTING) ? PB_DAEMON_STOPPED
+                                                                             : PB_DAEMON_FAILING;
+}
+
 static void fill(PbSurvey *survey, PbShelf shelf, PbConnection *broker,
                  GPtrArray *(*list)(PbConnection *broker, GError **error))
 {
@@ -32,11 +39,8 @@ static void fill(PbSurvey *survey, PbShelf shelf, PbConnection *broker,
 
     if (jobs)
         g_ptr_array_extend_and_steal(survey->shelves[shelf], jobs);
-    if (!error)
-        return;
-    survey->failure = g_strdup(error->message);
-    survey->presence = g_error_matches(error, PB_ERROR, PB_ERROR_RESTARTING) ? PB_DAEMON_STOPPED
-                                                                             : PB_DAEMON_FAILING;
+    if (error)
+        pb_survey_note_failure(survey, error);
 }
 
 PbSurvey *pb_survey_read_waiting(PbConnection *broker)

@@ -31,6 +31,7 @@ typedef struct {
 
 PbSurvey *pb_survey_new_empty(void);
 void pb_survey_free(PbSurvey *survey);
+void pb_survey_note_failure(PbSurvey *survey, const GError *error);
 
 /* These two block. `unfinished` is what pb_survey_list_unfinished() gave for the last whole survey,
  * or NULL, which takes a search of the whole history. */

@@ -135,7 +135,10 @@ static void follow(PbTrip *trip)
     Tracker *tracker = (Tracker *)trip;
     const PbFollower follower = {hear, tracker, PB_TOPIC_STEPS | PB_TOPIC_OUTPUT,
                                  trip->cancellable};
-    g_autoptr(PbSnapshot) last = pb_follow_job(trip->broker, tracker->job, &follower, &trip->error);
+    g_autoptr(PbSnapshot) last =
+        pb_connection_wake(trip->broker, &trip->error)
+            ? pb_follow_job(trip->broker, tracker->job, &follower, &trip->error)
+            : NULL;
 
     if (last && !trip->error)
         hear(last, tracker);

@@ -15,6 +15,6 @@ typedef struct {
 
 typedef void (*PbTrackerFunc)(PbProgressReport *report, gpointer data);
 
-/* Nothing is reported once `cancellable` is cancelled. */
+/* It starts the daemon, but not again. Nothing is reported once `cancellable` is cancelled. */
 void pb_tracker_start(PbConnection *broker, const char *job, GCancellable *cancellable,
                       PbTrackerFunc listener, gpointer data);

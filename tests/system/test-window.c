@@ -157,8 +157,11 @@ static void test_a_crash_of_the_daemon_ends_the_question(void)
     review_open(job);
     review_wait_for(ROLE_BUTTON, "Approve");
     pbt_daemon_kill();
+    review_wait_for(ROLE_LABEL, "The Broker Has Stopped");
+    review_press("Try Again");
     review_wait_for(ROLE_ITEM, "Interrupted, alice");
-    PBT_WAIT_UNTIL(!review_shows(ROLE_BUTTON, "Approve"));
+    review_wait_for(ROLE_ITEM, "alice asked to run 1 step");
+    g_assert_false(review_shows(ROLE_BUTTON, "Approve"));
     g_free(pbt_submit(alice, AS_ROOT(RUN("'date'"))));
     review_wait_for(ROLE_ITEM, "Waiting for an answer, alice, [ROOT] /usr/bin/date");
 }
