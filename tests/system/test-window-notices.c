@@ -128,6 +128,11 @@ static void test_a_plan_from_another_login_keeps_its_own_prompt(void)
         PBT_ARGV("systemd-run", "--quiet", "--pty", "--uid=alice", "--property=PAMName=login",
                  "--setenv=XDG_SESSION_CLASS=user", "planctl", "run", "--root", "--", "id", "-un"));
 
+    /* The inner terminal discards input as its echo goes off. */
+    pbt_expect(planctl, "Authenticating as");
+    pbt_shell("root", "until stty -F /proc/$(pgrep -n pkttyagent)/fd/2 | grep -qw -- -echo; do\n"
+                      "    sleep 0.05\n"
+                      "done");
     pbt_type_password(planctl, "admin");
     pbt_finish(planctl);
     pbt_assert_status(planctl, 0);
