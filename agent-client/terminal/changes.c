@@ -47,7 +47,7 @@ static void add_file(PbView *view, JsonObject *file)
     add_hunks(view, pb_lookup_string(file, "diff"));
 }
 
-static const char *explain_absence(const PbSnapshot *result)
+const char *pb_view_explain_no_changes(const PbSnapshot *result)
 {
     if (result->changed[0])
         return _("The job changed files, but its copies are not kept.");
@@ -66,7 +66,7 @@ void pb_view_add_changes(PbView *view, JsonObject *changes, const PbSnapshot *re
     if (left_out > 0)
         pb_view_add_line(view, PB_STYLE_PLAIN, _("... and %d more files"), left_out);
     if (files->len == 0 && !caveats[0])
-        pb_view_add_line(view, PB_STYLE_PLAIN, "%s", explain_absence(result));
+        pb_view_add_line(view, PB_STYLE_PLAIN, "%s", pb_view_explain_no_changes(result));
     for (gsize i = 0; caveats[i]; i++)
         pb_view_add_line(view, PB_STYLE_WARNING, "! %s", caveats[i]);
     if (!pb_snapshot_has_ended(result))

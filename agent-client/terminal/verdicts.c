@@ -17,7 +17,7 @@ char *pb_verdicts_name_subject(const PbActionPreview *answer)
                         : g_strdup(_("printing and values"));
 }
 
-static gboolean needs_answer(const PbActionPreview *answer)
+gboolean pb_verdicts_need_answer(const PbActionPreview *answer)
 {
     return answer->decision == PB_DECISION_ASK && !answer->granted;
 }
@@ -34,7 +34,7 @@ static guint add_steps(GPtrArray *needs, const GArray *answers, guint at)
 
         if (next->step != last && next->step != last + 1)
             break;
-        if (needs_answer(next)) {
+        if (pb_verdicts_need_answer(next)) {
             last = next->step;
             at = i;
         }
@@ -55,9 +55,9 @@ char *pb_verdicts_tell_needs(const PbPreview *preview)
         const PbActionPreview *answer = &g_array_index(preview->actions, PbActionPreview, i);
         g_autofree char *subject = pb_verdicts_name_subject(answer);
 
-        if (needs_answer(answer) && answer->step)
+        if (pb_verdicts_need_answer(answer) && answer->step)
             i = add_steps(needs, preview->actions, i);
-        else if (needs_answer(answer) && (answer->path || needs->len == 0) &&
+        else if (pb_verdicts_need_answer(answer) && (answer->path || needs->len == 0) &&
                  !g_ptr_array_find_with_equal_func(needs, subject, g_str_equal, NULL))
             g_ptr_array_add(needs, g_steal_pointer(&subject));
     }

@@ -11,3 +11,6 @@ char *pb_verdicts_tell_needs(const PbPreview *preview);
 
 /* A table of these PbSnapshot. */
 void pb_verdicts_add_grants(PbView *view, const GPtrArray *grants);
+
+/* polkit would ask, and no grant reaches it. */
+gboolean pb_verdicts_need_answer(const PbActionPreview *answer);

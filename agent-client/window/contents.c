@@ -1,5 +1,6 @@
 #include "agent-client/window/contents.h"
 
+#include "agent-client/terminal/verdicts.h"
 #include "agent-client/terminal/view.h"
 #include "agent-client/window/words.h"
 #include "base/lookup.h"
@@ -127,7 +128,7 @@ static gboolean needs_answer(const PbPreview *preview, const PbLineData *data)
     for (guint i = 0; i < preview->actions->len; i++) {
         const PbActionPreview *action = &g_array_index(preview->actions, PbActionPreview, i);
 
-        if (action->decision != PB_DECISION_ASK || action->granted)
+        if (!pb_verdicts_need_answer(action))
             continue;
         if (data->step && action->step == (int)data->step)
             return TRUE;

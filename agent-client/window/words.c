@@ -1,5 +1,6 @@
 #include "agent-client/window/words.h"
 
+#include "agent-client/terminal/changes.h"
 #include "agent-client/terminal/view.h"
 #include "base/text.h"
 
@@ -150,10 +151,7 @@ const char *pb_words_explain_no_changes(const PbSnapshot *job)
 {
     if (!pb_snapshot_has_ended(job))
         return _("Changed files are shown once the job has ended.");
-    if (job->changed[0])
-        return _("The job changed files, but its copies are not kept.");
-    return job->rolled_back ? _("The job was rolled back, so no kept file differs.")
-                            : _("No file that the broker kept has changed.");
+    return pb_view_explain_no_changes(job);
 }
 
 char *pb_words_make_sentence(const char *message)
