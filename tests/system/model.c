@@ -19,17 +19,30 @@ void order(PbtProcess *agent, const char *format, ...)
     pbt_type(agent, "\n");
 }
 
-JsonObject *collect(PbtProcess *agent, const char *tag)
+static char *find_answer(const PbtProcess *agent, const char *tag)
 {
     g_autofree char *pattern = g_strdup_printf("^%s (.*)\n", tag);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *json = NULL;
 
-    PBT_WAIT_UNTIL(pbt_poll(agent) || g_regex_match(regex, agent->out, 0, NULL));
+    return g_regex_match(regex, agent->out, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+gboolean is_answered(PbtProcess *agent, const char *tag)
+{
+    const gboolean has_ended = pbt_poll(agent);
+    g_autofree char *json = find_answer(agent, tag);
+
+    return has_ended || json;
+}
+
+JsonObject *collect(PbtProcess *agent, const char *tag)
+{
+    PBT_WAIT_UNTIL(is_answered(agent, tag));
+
+    g_autofree char *json = find_answer(agent, tag);
     g_assert_cmpstr(agent->err, ==, "");
-    g_assert_true(g_regex_match(regex, agent->out, 0, &match));
-    json = g_match_info_fetch(match, 1);
+    g_assert_nonnull(json);
     return pbt_parse(json);
 }
 

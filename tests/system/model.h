@@ -10,6 +10,8 @@
 /* `flavour` is as for the driver, which also says what an order is. */
 PbtProcess *connect_as(const char *user, const char *flavour);
 void order(PbtProcess *agent, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Whether collect() would return at once. Progress is no answer. */
+gboolean is_answered(PbtProcess *agent, const char *tag);
 JsonObject *collect(PbtProcess *agent, const char *tag);
 
 /* The format gives the members of the arguments. */

@@ -59,7 +59,7 @@ static void use_tool(Day *day, const char *tool, const char *arguments)
 
     order(day->agent, "{'tag':'%s','tool':'%s','arguments':{%s,'wait_seconds':45}}", tag, tool,
           arguments);
-    PBT_WAIT_UNTIL((attend(day), pbt_poll(day->agent) || strstr(day->agent->out, tag)));
+    PBT_WAIT_UNTIL((attend(day), is_answered(day->agent, tag)));
 
     g_autoptr(JsonObject) result = collect(day->agent, tag);
     pbt_assert_json(result, "{'structuredContent':{'state':'%s'}}",
