@@ -26,6 +26,7 @@ struct PbProcess {
 
     PbVisit *visit;
     PbOpener *opener;
+    PbChannel *summoned; /* until it gets its errand */
     PbChannel *channel;
     PbGroup *own_group; /* a sandbox's default limits */
     GCancellable *entering;
@@ -295,9 +296,10 @@ static PbChannel *send_start(PbProcess *process, const PbAnchor *anchor, GError 
     message.fds[PB_SLOT_DRAIN_STDOUT] = process->site->drains[0];
     message.fds[PB_SLOT_DRAIN_STDERR] = process->site->drains[1];
     message.fds[PB_SLOT_LIFELINE] = process->site->lifeline;
-    return give_terminal(process, message.fds, error)
-               ? pb_site_send(process->site, &errand, message, error)
-               : NULL;
+    if (!give_terminal(process, message.fds, error))
+        return NULL;
+    errand.helper = g_steal_pointer(&process->summoned);
+    return pb_site_send(process->site, &errand, message, error);
 }
 
 static void launch(PbProcess *process, const PbAnchor *anchor)
@@ -348,6 +350,11 @@ static void on_workspace_opened(int fd, const char *problem, const PbFault *faul
         try_lock(process);
 }
 
+static gboolean has_workspace(const PbStep *step)
+{
+    return step->context->workspace || step->work == PB_WORK_WORKSPACE;
+}
+
 static void on_arrived(const PbAnchor *anchor, const char *problem, const PbFault *fault,
                        gpointer data)
 {
@@ -357,15 +364,25 @@ static void on_arrived(const PbAnchor *anchor, const char *problem, const PbFaul
     process->visit = NULL;
     if (!anchor)
         conclude_unopened(process, problem, fault);
-    else if (step->context->workspace || step->work == PB_WORK_WORKSPACE)
+    else if (has_workspace(step))
         process->opener = pb_opener_open_workspace(process->site, step, process->place.deadline,
                                                    on_workspace_opened, process);
     else
         launch(process, anchor);
 }
 
-PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *place,
-                            PbOutcome *outcome, PbProcessHandler handler, gpointer data)
+PbChannel *pb_process_summon(const PbSite *site, const PbStep *step)
+{
+    if (!step->escalated || has_workspace(step))
+        return NULL;
+
+    g_auto(GStrv) argv = pb_command_build_argv(step);
+    return pb_site_summon(site, step->account, (const char *const *)argv);
+}
+
+PbProcess *pb_process_start(PbSite *site, const PbStep *step, PbChannel *helper,
+                            const PbPlace *place, PbOutcome *outcome, PbProcessHandler handler,
+                            gpointer data)
 {
     const PbLimits defaults = pb_group_subtract(place->group, site->settings.sandbox_limits);
     PbProcess *process = g_new(PbProcess, 1);
@@ -376,6 +393,7 @@ PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *pla
                            outcome,
                            handler,
                            data,
+                           .summoned = helper,
                            .entering = g_cancellable_new(),
                            .workspace = -1,
                            .lock = -1,
@@ -425,6 +443,7 @@ void pb_process_free(PbProcess *process)
 {
     if (process->lock >= 0)
         pb_workspaces_unlock(process->site->workspaces, process->lock);
+    g_clear_pointer(&process->summoned, pb_channel_free);
     g_clear_pointer(&process->channel, pb_channel_free);
     g_clear_pointer(&process->own_group, pb_group_unref);
     g_object_unref(process->entering);

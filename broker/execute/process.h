@@ -22,8 +22,14 @@ typedef struct PbProcess PbProcess;
  * stay. `fault` is NULL unless the broker failed. Never called before the process is returned. */
 typedef void (*PbProcessHandler)(const PbFault *fault, gpointer data);
 
-PbProcess *pb_process_start(PbSite *site, const PbStep *step, const PbPlace *place,
-                            PbOutcome *outcome, PbProcessHandler handler, gpointer data);
+/* Starts the escalator for a step whose start is on record, so that it need not wait for the step's
+ * copies and directory. NULL for a step that has none of its own, or that may wait for a lock. */
+PbChannel *pb_process_summon(const PbSite *site, const PbStep *step);
+
+/* Takes `helper`, which may be NULL. */
+PbProcess *pb_process_start(PbSite *site, const PbStep *step, PbChannel *helper,
+                            const PbPlace *place, PbOutcome *outcome, PbProcessHandler handler,
+                            gpointer data);
 
 /* SIGTERM, or on a terminal SIGHUP, to the whole tree, and SIGKILL after the grace time. */
 void pb_process_stop(PbProcess *process);

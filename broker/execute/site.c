@@ -38,12 +38,12 @@ static int write_spec(const PbSite *site, const PbErrand *errand, GError **error
     return pb_sealed_file_new(spec->str, spec->len, error);
 }
 
-static PbChannel *spawn_helper(const PbSite *site, const PbErrand *errand, const char *mode,
+static PbChannel *spawn_helper(const PbSite *site, const PbAccount *account, const char *mode,
                                const char *const *words, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-    g_strv_builder_add_many(builder, "step-helper", "--user", errand->account->name, mode, NULL);
+    g_strv_builder_add_many(builder, "step-helper", "--user", account->name, mode, NULL);
     if (words)
         g_strv_builder_addv(builder, (const char **)words);
 
@@ -51,24 +51,32 @@ static PbChannel *spawn_helper(const PbSite *site, const PbErrand *errand, const
     return pb_channel_spawn(site->settings.escalator, (const char *const *)argv, error);
 }
 
+PbChannel *pb_site_summon(const PbSite *site, const PbAccount *account, const char *const *words)
+{
+    return spawn_helper(site, account, "--", words, NULL);
+}
+
 static PbChannel *reach_helper(PbSite *site, const PbErrand *errand, gboolean opening,
                                GError **error)
 {
     if (errand->escalated)
-        return spawn_helper(site, errand, opening ? "--open" : "--", errand->words, error);
+        return spawn_helper(site, errand->account, opening ? "--open" : "--", errand->words, error);
     if (site->spare)
         return g_steal_pointer(&site->spare);
     if (!site->own_helper)
-        site->own_helper = spawn_helper(site, errand, "--shared", NULL, error);
+        site->own_helper = spawn_helper(site, errand->account, "--shared", NULL, error);
     return site->own_helper ? pb_channel_fork(site->own_helper, errand->account->uid, error) : NULL;
 }
 
 PbChannel *pb_site_send(PbSite *site, const PbErrand *errand, PbWireMessage message, GError **error)
 {
     pb_autofd int spec = write_spec(site, errand, error);
-    PbChannel *channel =
-        spec < 0 ? NULL : reach_helper(site, errand, message.header.type == PB_WIRE_OPEN, error);
+    PbChannel *channel = errand->helper;
 
+    if (spec < 0)
+        g_clear_pointer(&channel, pb_channel_free);
+    else if (!channel)
+        channel = reach_helper(site, errand, message.header.type == PB_WIRE_OPEN, error);
     if (!channel)
         return NULL;
     message.header.uid = errand->account->uid;

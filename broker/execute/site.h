@@ -58,7 +58,12 @@ typedef struct {
     guint umask;
     const char *const *environment; /* these two may be NULL */
     const char *const *guarded;
+    PbChannel *helper; /* from pb_site_summon(), or NULL; pb_site_send() takes it */
 } PbErrand;
+
+/* Has the escalator start a helper for this command line. The helper does nothing until it gets its
+ * errand, and exits if the channel is freed first. On failure, pb_site_send() finds out why. */
+PbChannel *pb_site_summon(const PbSite *site, const PbAccount *account, const char *const *words);
 
 /* Sends `message`, a PB_WIRE_START or PB_WIRE_OPEN, to a helper of its own: for an escalated
  * errand a new sudo or pkexec process with the words as its argv, and otherwise a fork of the

@@ -142,8 +142,8 @@ static void print_into_file(PbTask *task, const PbNode *node, int stream)
     place.fds[STDOUT_FILENO] = place.fds[stream];
     place.own_input = FALSE;
     place.group = NULL;
-    task->process = pb_process_start(&task->run->site, &task->writer, &place, get_outcome(task),
-                                     on_ended, task);
+    task->process = pb_process_start(&task->run->site, &task->writer, NULL, &place,
+                                     get_outcome(task), on_ended, task);
 }
 
 static void print(PbTask *task)
@@ -177,8 +177,9 @@ static void start_process(PbTask *task)
     if (finds && !pb_task_gather(task, &place))
         end_without_process(task, PB_STEP_NOT_STARTED, PB_STATUS_REFUSED, NULL);
     else
-        task->process = pb_process_start(&task->run->site, task->step, &place, get_outcome(task),
-                                         on_ended, task);
+        task->process =
+            pb_process_start(&task->run->site, task->step, g_steal_pointer(&task->helper), &place,
+                             get_outcome(task), on_ended, task);
 }
 
 static void on_undone(PbTask *task, const char *problem)
@@ -193,6 +194,12 @@ static void on_kept(PbTask *task, const PbFault *fault)
         end_without_process(task, PB_STEP_NOT_STARTED, PB_STATUS_REFUSED, fault);
     else
         start_process(task);
+}
+
+static void prepare_process(PbTask *task)
+{
+    task->helper = pb_process_summon(&task->run->site, task->step);
+    pb_keeping_begin(task, on_kept);
 }
 
 void pb_step_task_permit(PbTask *task, const PbFault *fault)
@@ -214,7 +221,7 @@ void pb_step_task_permit(PbTask *task, const PbFault *fault)
     else if (task->step->work == PB_WORK_UNDO)
         pb_keeping_undo(task, on_undone);
     else
-        pb_keeping_begin(task, on_kept);
+        prepare_process(task);
 }
 
 static void ask_for_permit(PbTask *task)

@@ -54,6 +54,7 @@ PbTask *pb_task_new(PbRun *run, const PbFlow *flow, const PbPlace *place)
 
 static void task_free(PbTask *task)
 {
+    g_clear_pointer(&task->helper, pb_channel_free);
     g_clear_pointer(&task->process, pb_process_free);
     g_clear_pointer(&task->group, pb_group_unref);
     g_clear_pointer(&task->gatherer, pb_gatherer_free);

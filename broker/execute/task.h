@@ -64,6 +64,7 @@ struct PbTask {
     int writers_end; /* of the pipe that a stopped stage reads */
     PbGroup *group;
     guint timer;
+    PbChannel *helper; /* while its copies are taken */
     PbProcess *process;
     PbVisit *visit;
     PbOpener *opener;

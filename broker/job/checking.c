@@ -100,10 +100,11 @@ PbChecking *pb_checking_begin(PbProposal *proposal, const PbPeer *requester, PbL
 
     *checking = (PbChecking){events, data, g_cancellable_new(),
                              pb_plan_ref(pb_proposal_get_plan(proposal))};
-    pb_ledger_record_request(ledger, proposal, on_recorded, g_rc_box_acquire(checking));
-    ask_polkit(checking, requester);
+    /* The slowest goes first. */
     pb_account_check_async(pb_registry_get_config()->escalator, subject.uid, NULL, on_account,
                            g_rc_box_acquire(checking));
+    ask_polkit(checking, requester);
+    pb_ledger_record_request(ledger, proposal, on_recorded, g_rc_box_acquire(checking));
     return checking;
 }
 

@@ -133,11 +133,27 @@ static void search(const char *name, char **directories, uid_t identity, PbProgr
     program->missing = missing;
 }
 
+/* `found` has the plan's earlier searches, by identity and name. */
+static void search_once(const char *name, char **directories, uid_t identity, GHashTable *found,
+                        PbProgram *program)
+{
+    g_autofree char *key = g_strdup_printf("%u/%s", identity, name);
+    const PbProgram *same = g_hash_table_lookup(found, key);
+
+    if (same) {
+        *program = (PbProgram){g_strdup(same->path), g_strdup(same->real_name), same->changeable,
+                               same->missing};
+        return;
+    }
+    search(name, directories, identity, program);
+    g_hash_table_insert(found, g_steal_pointer(&key), program);
+}
+
 static void resolve_program(const PbCompiledStep *step, char **directories, uid_t identity,
-                            PbProgram *program)
+                            GHashTable *found, PbProgram *program)
 {
     if (!step->path)
-        search(step->node->words[0], directories, identity, program);
+        search_once(step->node->words[0], directories, identity, found, program);
     else if (!step->context.workspace)
         examine(step->path, identity, FALSE, program);
     else
@@ -181,6 +197,7 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
     const PbCompiled *compiled = pb_request_get_compiled(request);
     const PbGrantTerms *grant = pb_request_get_grant(request);
     g_auto(GStrv) directories = g_strsplit(search_path, ":", -1);
+    g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GError *failure = NULL;
     PbAccount *own = look_up(NULL, requester, &failure);
 
@@ -205,7 +222,7 @@ PbFacts *pb_resolve(const PbRequest *request, uid_t requester, const char *searc
         add_account(facts, step->context.user, &failure);
         const PbAccount *account = pb_facts_find_account(facts, step->context.user);
         if (account && step->work == PB_WORK_COMMAND)
-            resolve_program(step, directories, account->uid,
+            resolve_program(step, directories, account->uid, found,
                             &g_array_index(facts->programs, PbProgram, i));
     }
     pb_reach_trace(facts, compiled, search_path, look);
