@@ -8,6 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    /* sudo, run0 and the broker all tidy up after their caller has its result. */
+    SETTLE_MICROSECONDS = 30000,
+};
+
 static G_NORETURN void become(const struct passwd *account, const char *const *argv)
 {
     const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -21,16 +26,17 @@ static G_NORETURN void become(const struct passwd *account, const char *const *a
 
 static double time_once(const PbtContender *contender)
 {
-    const struct passwd *alice = getpwnam("alice");
+    const struct passwd *account = getpwnam(contender->user ? contender->user : "alice");
     int status;
 
     if (contender->prepare)
         contender->prepare();
+    g_usleep(SETTLE_MICROSECONDS);
 
     const gint64 began = g_get_monotonic_time();
     const pid_t child = fork();
     if (child == 0)
-        become(alice, contender->argv);
+        become(account, contender->argv);
     if (waitpid(child, &status, 0) != child || status != 0)
         g_error("\"%s\" failed", contender->name);
     return (double)(g_get_monotonic_time() - began) / G_TIME_SPAN_MILLISECOND;
@@ -67,7 +73,7 @@ void pbt_measure(const char *title, int rounds, const PbtContender *contenders)
         if (i > 0)
             printf("  ratio %.2f", ratio);
         if (contenders[i].target > 0)
-            printf(", target %.1f: %s", contenders[i].target,
+            printf(", target %.2f: %s", contenders[i].target,
                    ratio <= contenders[i].target ? "met" : "MISSED");
         printf("\n");
     }

@@ -6,9 +6,10 @@
 
 typedef struct {
     const char *name;
-    const char *const *argv; /* runs as alice, with /dev/null as input and output */
+    const char *const *argv; /* runs with /dev/null as input and output */
     void (*prepare)(void);   /* before each run and not timed, or NULL */
     double target;           /* the most that the first command may take, against this one; or 0 */
+    const char *user;        /* or NULL for alice */
 } PbtContender;
 
 /* Prints each command's median and quartiles, and the first one's ratio to each of the others. The
