@@ -2,7 +2,7 @@
 %bcond window 1
 
 Name:           planbroker
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Privilege broker that runs approved plans of commands
 
@@ -124,5 +124,8 @@ install -d -m 0700 %{buildroot}%{_sharedstatedir}/%{name}
 %endif
 
 %changelog
+* Sat Jan 02 2027 The planbroker authors <maintainers@planbroker.invalid> - 0.2.0-1
+- Update to 0.2.0, and add the subpackage planbroker-gtk
+
 * Fri Dec 25 2026 The planbroker authors <maintainers@planbroker.invalid> - 0.1.0-1
 - Initial package
