@@ -8,6 +8,9 @@
 
 #include <glib/gi18n.h>
 
+/* A broker without it is of an earlier release. */
+#define NEWEST_METHOD "History"
+
 enum {
     MAX_ATTEMPTS = 6,
     FIRST_PAUSE_MICROSECONDS = 20000,
@@ -292,14 +295,69 @@ static char *job_path(const char *job, GError **error)
     return NULL;
 }
 
+static const char *name_interface(const char *job)
+{
+    return job ? PB_BUS_JOB_INTERFACE : PB_BUS_NAME;
+}
+
+static GVariant *send_to_broker(PbConnection *broker, const PbMethodCall *call, GError **error)
+{
+    g_autofree char *path = call->job ? job_path(call->job, error) : g_strdup(PB_BUS_PATH);
+
+    return path ? send_call(broker, path, name_interface(call->job), call, error) : NULL;
+}
+
+gboolean pb_connection_lacks_method(PbConnection *broker, const char *job, const char *method)
+{
+    g_autoptr(GVariant) reply =
+        send_to_broker(broker, &(PbMethodCall){job, "Introspect", NULL, "(s)"}, NULL);
+    g_autoptr(GDBusNodeInfo) node = NULL;
+    GDBusInterfaceInfo *interface;
+    const char *xml;
+
+    if (!reply)
+        return FALSE;
+    g_variant_get(reply, "(&s)", &xml);
+    node = g_dbus_node_info_new_for_xml(xml, NULL);
+    interface = node ? g_dbus_node_info_lookup_interface(node, name_interface(job)) : NULL;
+    return interface && !g_dbus_interface_info_lookup_method(interface, method);
+}
+
+static char *tell_age(const PbConnection *broker)
+{
+    if (broker->host)
+        return pb_ssh_tell_age(broker->host);
+    return g_strdup(_("the running broker is older than this planctl; once no job runs, \"sudo "
+                      "systemctl restart planbroker\" starts the installed one"));
+}
+
+/* An earlier release calls a new request invalid, as it does a wrong one. Takes `cause`. */
+static void blame_age(PbConnection *broker, const PbMethodCall *call, GError *cause, GError **error)
+{
+    g_autofree char *age = tell_age(broker);
+
+    if (g_error_matches(cause, PB_ERROR, PB_ERROR_FAILED) &&
+        pb_connection_lacks_method(broker, call->job, call->method))
+        pb_fail(error, PB_ERROR_FAILED, "%s", age);
+    else if (g_error_matches(cause, PB_ERROR, PB_ERROR_INVALID_REQUEST) &&
+             pb_connection_lacks_method(broker, NULL, NEWEST_METHOD))
+        pb_fail(error, PB_ERROR_INVALID_REQUEST, _("%s. That may be because %s"), cause->message,
+                age);
+    else
+        g_propagate_error(error, g_steal_pointer(&cause));
+    g_clear_error(&cause);
+}
+
 GVariant *pb_connection_call(PbConnection *broker, const PbMethodCall *call, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(GVariant) held =
         call->arguments ? g_variant_ref_sink(call->arguments) : NULL;
-    g_autofree char *path = call->job ? job_path(call->job, error) : g_strdup(PB_BUS_PATH);
-    const char *interface = call->job ? PB_BUS_JOB_INTERFACE : PB_BUS_NAME;
+    GError *cause = NULL;
+    GVariant *reply = send_to_broker(broker, call, error ? &cause : NULL);
 
-    return path ? send_call(broker, path, interface, call, error) : NULL;
+    if (cause)
+        blame_age(broker, call, cause, error);
+    return reply;
 }
 
 GVariant *pb_connection_call_relay(PbConnection *broker, const char *method, GVariant *arguments,
@@ -307,8 +365,15 @@ GVariant *pb_connection_call_relay(PbConnection *broker, const char *method, GVa
 {
     g_autoptr(GVariant) held = g_variant_ref_sink(arguments);
     const PbMethodCall call = {NULL, method, held, reply_type};
+    GError *cause = NULL;
+    GVariant *reply = send_call(broker, PB_BUS_PATH, PB_RELAY_INTERFACE, &call, &cause);
 
-    return send_call(broker, PB_BUS_PATH, PB_RELAY_INTERFACE, &call, error);
+    /* The relay's methods are not among the broker's. */
+    if (g_error_matches(cause, PB_ERROR, PB_ERROR_INVALID_REQUEST))
+        blame_age(broker, &call, cause, error);
+    else if (cause)
+        g_propagate_error(error, cause);
+    return reply;
 }
 
 /* A method of the bus, about the broker's name. */

@@ -39,6 +39,9 @@ typedef struct {
 /* For this directory and the relay. Others use broker.h, submit.h and follow.h. */
 GVariant *pb_connection_call(PbConnection *broker, const PbMethodCall *call, GError **error);
 
+/* Whether the broker answers, and has no such method; `job` is as in PbMethodCall. */
+gboolean pb_connection_lacks_method(PbConnection *broker, const char *job, const char *method);
+
 /* A method of relay.h. It takes floating `arguments`. */
 GVariant *pb_connection_call_relay(PbConnection *broker, const char *method, GVariant *arguments,
                                    const char *reply_type, GError **error);

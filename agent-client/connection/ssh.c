@@ -38,17 +38,23 @@ static gboolean is_attended(void)
     return isatty(STDIN_FILENO) || isatty(STDOUT_FILENO);
 }
 
+typedef enum {
+    LOGIN_TERMINAL = 1 << 0,
+    LOGIN_UNSHARED = 1 << 1,
+    LOGIN_UNATTENDED = 1 << 2,
+} LoginFlags;
+
 /* As scp does, this turns off what in a configuration is meant for logins. */
-static GStrv make_command(const char *host, gboolean terminal, gboolean unshared, const char *words)
+static GStrv make_command(const char *host, LoginFlags flags, const char *words)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
 
-    g_strv_builder_add_many(command, "ssh", terminal ? "-t" : "-T", "-oRemoteCommand=none",
-                            "-oClearAllForwardings=yes", "-oPermitLocalCommand=no",
-                            "-oServerAliveInterval=10", NULL);
-    if (unshared)
+    g_strv_builder_add_many(command, "ssh", flags & LOGIN_TERMINAL ? "-t" : "-T",
+                            "-oRemoteCommand=none", "-oClearAllForwardings=yes",
+                            "-oPermitLocalCommand=no", "-oServerAliveInterval=10", NULL);
+    if (flags & LOGIN_UNSHARED)
         g_strv_builder_add(command, "-oControlPath=none");
-    if (!is_attended())
+    if ((flags & LOGIN_UNATTENDED) || !is_attended())
         g_strv_builder_add(command, "-oBatchMode=yes");
     g_strv_builder_add_many(command, "--", host, "planctl", "relay", words, NULL);
     return g_strv_builder_end(command);
@@ -67,7 +73,7 @@ static GSubprocess *spawn_relay(const char *host, gboolean unshared, int channel
                                 GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
-    g_auto(GStrv) command = make_command(host, FALSE, unshared, NULL);
+    g_auto(GStrv) command = make_command(host, unshared ? LOGIN_UNSHARED : 0, NULL);
     g_autoptr(GError) cause = NULL;
     GSubprocess *ssh;
 
@@ -170,10 +176,28 @@ static char *pack_without_host(char **argv)
     return pb_relay_pack_words(words);
 }
 
+char *pb_ssh_tell_age(const char *host)
+{
+    return g_strdup_printf(_("planbroker on %s is older than this planctl; upgrade it there"),
+                           host);
+}
+
+static gboolean lacks_command(const char *host, const char *name)
+{
+    g_autofree char *words = pb_relay_pack_words((const char *const[]){name, "--help", NULL});
+    g_auto(GStrv) command = make_command(host, LOGIN_UNATTENDED, words);
+    g_autoptr(GSubprocess) ssh = g_subprocess_newv(
+        (const char *const *)command,
+        G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL);
+
+    return ssh && g_subprocess_wait(ssh, NULL, NULL) && g_subprocess_get_if_exited(ssh) &&
+           g_subprocess_get_exit_status(ssh) == PB_STATUS_REFUSED;
+}
+
 int pb_ssh_exec(const char *host, char **argv, gboolean terminal, GError **error)
 {
     g_autofree char *words = pack_without_host(argv);
-    g_auto(GStrv) command = make_command(host, terminal, FALSE, words);
+    g_auto(GStrv) command = make_command(host, terminal ? LOGIN_TERMINAL : 0, words);
     g_autoptr(GSubprocess) ssh = NULL;
 
     if (check_host(host, error))
@@ -183,6 +207,11 @@ int pb_ssh_exec(const char *host, char **argv, gboolean terminal, GError **error
         return PB_STATUS_REFUSED;
     if (g_subprocess_get_if_signaled(ssh))
         return PB_STATUS_SIGNAL + g_subprocess_get_term_sig(ssh);
+    if (g_subprocess_get_exit_status(ssh) == PB_STATUS_REFUSED && lacks_command(host, argv[0])) {
+        g_autofree char *age = pb_ssh_tell_age(host);
+
+        pb_fail(error, PB_ERROR_FAILED, "%s", age);
+    }
     return g_subprocess_get_exit_status(ssh) == SSH_FAILED ? PB_STATUS_REFUSED
                                                            : g_subprocess_get_exit_status(ssh);
 }

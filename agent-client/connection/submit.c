@@ -196,22 +196,6 @@ static GVariant *open_streams(PbConnection *broker, const char *request, const c
     return reply;
 }
 
-static gboolean lacks_method(PbConnection *broker, const char *method)
-{
-    g_autoptr(GVariant) reply =
-        pb_connection_call(broker, &(PbMethodCall){NULL, "Introspect", NULL, "(s)"}, NULL);
-    g_autoptr(GDBusNodeInfo) node = NULL;
-    GDBusInterfaceInfo *interface;
-    const char *xml;
-
-    if (!reply)
-        return FALSE;
-    g_variant_get(reply, "(&s)", &xml);
-    node = g_dbus_node_info_new_for_xml(xml, NULL);
-    interface = node ? g_dbus_node_info_lookup_interface(node, PB_BUS_NAME) : NULL;
-    return interface && !g_dbus_interface_info_lookup_method(interface, method);
-}
-
 /* An unknown method fails as a call does that has made a job, which must not be made twice. */
 static GVariant *open_best_streams(PbConnection *broker, const char *request, PbLivePipes *pipes,
                                    GError **error)
@@ -220,7 +204,7 @@ static GVariant *open_best_streams(PbConnection *broker, const char *request, Pb
     GVariant *reply = open_streams(broker, request, pipes->options, pipes, &cause);
 
     if (pipes->options && g_error_matches(cause, PB_ERROR, PB_ERROR_FAILED) &&
-        lacks_method(broker, "StreamWith"))
+        pb_connection_lacks_method(broker, NULL, "StreamWith"))
         return open_streams(broker, request, NULL, pipes, error);
     if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));
