@@ -3,6 +3,7 @@
 #   qemu       cgroup controllers, or a clock of its own
 #   package    the Debian package, even with --quick
 #   installs   what tests/packaging/build makes; it runs only with --full
+#   released   the last release's package; it runs only with --full, and not with sudo-rs
 #   desktops   GNOME Shell and KDE's agent; it runs only with --full
 #   agents     the agents' own npm packages; it runs only with --full, and not on Debian 12
 #   window     planbroker-review; it does not run where that cannot be built
@@ -94,6 +95,7 @@ system_tests = {
   'translation': {},
   'tree-differential': {'sources': 'tree-generator.c'},
   'undo': {},
+  'upgrade': {'marks': 'package released'},
   'user-namespace': {'marks': 'release'},
   'users': {'dependencies': libsystemd},
   'values': {},
