@@ -28,7 +28,7 @@ broker_sources = files(
   'bus/activity.c', 'bus/budget.c', 'bus/call.c', 'bus/connection.c', 'bus/peer.c', 'bus/user.c',
   'bus/desktop.c',
   'config/config.c',
-  'spawn/channel.c', 'spawn/diff.c', 'spawn/escalator.c',
+  'spawn/channel.c', 'spawn/diff.c', 'spawn/escalator.c', 'spawn/sealed-file.c',
 )
 broker_dependencies = [common, plan, gio, polkit, libsystemd]
 broker_library = static_library('broker', broker_sources,

@@ -1,7 +1,7 @@
 #include "audit/journal.h"
 
 #include "common/cleanup.h"
-#include "spawn/channel.h"
+#include "spawn/sealed-file.h"
 
 #include <string.h>
 #include <sys/socket.h>

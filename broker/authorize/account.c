@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "spawn/channel.h"
 
 #include <security/pam_appl.h>
 #include <unistd.h>

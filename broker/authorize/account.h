@@ -3,7 +3,7 @@
  * the helpers, and turns to pkexec. */
 #pragma once
 
-#include "spawn/channel.h"
+#include "spawn/escalator.h"
 
 #include <gio/gio.h>
 

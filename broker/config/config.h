@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plan/language/node.h"
-#include "spawn/channel.h"
+#include "spawn/escalator.h"
 
 typedef struct {
     PbEscalator escalator;

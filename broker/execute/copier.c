@@ -3,6 +3,8 @@
 #include "build-config.h"
 #include "common/cleanup.h"
 #include "common/image.h"
+#include "spawn/channel.h"
+#include "spawn/sealed-file.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * of sudo or pkexec serves all the runs of an account. */
 #pragma once
 
-#include "spawn/channel.h"
+#include "spawn/escalator.h"
 
 #include <gio/gio.h>
 #include <stdio.h>

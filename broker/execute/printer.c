@@ -1,6 +1,6 @@
 #include "execute/printer.h"
 
-#include "spawn/channel.h"
+#include "spawn/sealed-file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,6 +5,7 @@
 #include "execute/command.h"
 #include "execute/directories.h"
 #include "execute/workspace.h"
+#include "spawn/sealed-file.h"
 
 #include <signal.h>
 #include <sys/mman.h>

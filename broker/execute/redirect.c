@@ -3,6 +3,7 @@
 #include "execute/keeping.h"
 #include "execute/pipes.h"
 #include "execute/recheck.h"
+#include "spawn/sealed-file.h"
 
 #include <string.h>
 #include <unistd.h>

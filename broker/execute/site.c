@@ -1,6 +1,7 @@
 #include "execute/site.h"
 
 #include "common/cleanup.h"
+#include "spawn/sealed-file.h"
 
 #include <string.h>
 

@@ -26,6 +26,3 @@ void pb_channel_send(PbChannel *channel, const PbWireMessage *message);
 char *pb_channel_explain(const PbChannel *channel);
 
 void pb_channel_free(PbChannel *channel);
-
-/* A sealed file that holds these bytes, or -1. */
-int pb_sealed_file_new(const char *bytes, gsize length, GError **error);
