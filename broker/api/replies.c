@@ -1,12 +1,15 @@
 #include "api/replies.h"
 
 #include "api/cursor.h"
+#include "base/json.h"
 #include "base/names.h"
 #include "job/job.h"
-#include "job/result.h"
+
+#include <string.h>
 
 enum {
     MAX_READ_BYTES = 1024 * 1024,
+    INLINE_BYTES = 256 * 1024, /* of each stream, in a result */
 };
 
 typedef struct {
@@ -58,6 +61,55 @@ GVariant *pb_reply_path(PbCall *call, GError **error)
     return g_variant_new("(o)", path);
 }
 
+static void append_kept(GString *text, const PbOutput *output, guint64 offset, gsize most)
+{
+    g_autoptr(GBytes) bytes = pb_output_read(output, offset, most);
+
+    if (g_bytes_get_size(bytes) > 0)
+        g_string_append_len(text, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
+}
+
+static const char *name_member(GString *buffer, const char *stream, const char *suffix)
+{
+    g_string_printf(buffer, "%s_%s", stream, suffix);
+    return buffer->str;
+}
+
+static void add_stream(GString *out, const char *stream, const PbOutput *output)
+{
+    const guint64 total = pb_output_get_total(output);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    guint64 from = 0;
+    guint64 to = 0;
+    const gboolean gap = pb_output_get_gap(output, &from, &to);
+
+    append_kept(text, output, 0, INLINE_BYTES / 2);
+    const guint64 tail = MAX(MAX(text->len, to), total - MIN(total, INLINE_BYTES / 2));
+    append_kept(text, output, tail, INLINE_BYTES / 2);
+
+    pb_json_add_bytes(out, stream, text->str, text->len);
+    pb_json_add_int(out, name_member(name, stream, "bytes"), (gint64)total);
+    pb_json_add_boolean(out, name_member(name, stream, "truncated"), text->len < total);
+    if (gap) {
+        pb_json_begin_object(out, name_member(name, stream, "dropped"));
+        pb_json_add_int(out, "from", (gint64)from);
+        pb_json_add_int(out, "to", (gint64)to);
+        pb_json_end_object(out);
+    }
+}
+
+/* `result` has no output members: the store does not keep them twice. */
+static char *add_output(const char *result, PbOutput *const outputs[PB_STREAM_COUNT])
+{
+    GString *out = g_string_new_len(result, (gssize)(strlen(result) - strlen("}")));
+
+    for (guint i = 0; PB_STREAM_NAMES[i]; i++)
+        add_stream(out, PB_STREAM_NAMES[i], outputs[i]);
+    pb_json_end_object(out);
+    return g_string_free(out, FALSE);
+}
+
 static char *format_result(const PbCall *call, GError **error)
 {
     g_auto(View) view = {NULL};
@@ -66,7 +118,7 @@ static char *format_result(const PbCall *call, GError **error)
         return NULL;
     if (view.job)
         view.result = pb_job_format_result(view.job);
-    return pb_result_add_output(view.result, pb_streams_get_outputs(view.streams));
+    return add_output(view.result, pb_streams_get_outputs(view.streams));
 }
 
 GVariant *pb_reply_result(PbCall *call, GError **error)

@@ -4,7 +4,6 @@
 #include "audit/audit.h"
 #include "execute/outcome.h"
 #include "plan/show/sheet.h"
-#include "store/output.h"
 
 typedef struct PbResult PbResult;
 
@@ -41,8 +40,6 @@ PbPast *pb_result_tell_pasts(const PbResult *result);
 
 PbAuditEnd pb_result_get_end(const PbResult *result);
 
-/* Without the output members, which the store does not keep twice. */
+/* Without the output members, which a reply adds. */
 char *pb_result_format(const PbResult *result);
 char *pb_result_format_step(const PbStep *step, const PbOutcome *outcome);
-
-char *pb_result_add_output(const char *result, PbOutput *const outputs[PB_STREAM_COUNT]);
