@@ -43,6 +43,13 @@ void pb_peer_unref(PbPeer *peer)
     g_rc_box_release_full(peer, peer_clear);
 }
 
+void pb_peer_replace(PbPeer **place, PbPeer *peer)
+{
+    pb_peer_ref(peer);
+    g_clear_pointer(place, pb_peer_unref);
+    *place = peer;
+}
+
 GDBusConnection *pb_peer_get_bus(const PbPeer *peer)
 {
     return peer->bus;

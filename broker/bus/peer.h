@@ -17,6 +17,9 @@ PbPeer *pb_peer_new(GDBusConnection *bus, const char *name, uid_t uid, pid_t pid
 PbPeer *pb_peer_ref(PbPeer *peer);
 void pb_peer_unref(PbPeer *peer);
 
+/* Makes `place`, which holds a reference or NULL, hold one to `peer` instead. */
+void pb_peer_replace(PbPeer **place, PbPeer *peer);
+
 GDBusConnection *pb_peer_get_bus(const PbPeer *peer);
 PbSubject pb_peer_get_subject(const PbPeer *peer);
 PbUser *pb_peer_get_user(const PbPeer *peer);

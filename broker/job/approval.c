@@ -141,9 +141,7 @@ void pb_approval_ask(PbApproval *approval, PbPeer *requester, PbAskWhere where)
     if (approval->dialog && approval->dialog_state != PB_DIALOG_WINDOW &&
         requester == approval->requester && !pb_peer_has_left(requester))
         return;
-    pb_peer_ref(requester);
-    pb_peer_unref(approval->requester);
-    approval->requester = requester;
+    pb_peer_replace(&approval->requester, requester);
     if (pb_proposal_is_offer(approval->proposal)) {
         move_dialog(approval, PB_DIALOG_POLICY);
         return;

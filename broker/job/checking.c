@@ -110,9 +110,7 @@ PbChecking *pb_checking_begin(PbProposal *proposal, const PbPeer *requester, PbL
 
 void pb_checking_adopt(PbChecking *checking, PbPeer *requester)
 {
-    pb_peer_ref(requester);
-    g_clear_pointer(&checking->successor, pb_peer_unref);
-    checking->successor = requester;
+    pb_peer_replace(&checking->successor, requester);
 }
 
 void pb_checking_end(PbChecking *checking)

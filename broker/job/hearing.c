@@ -356,8 +356,7 @@ static void ask_polkit(PbHearing *hearing)
 {
     const PbSubject subject = pb_peer_get_subject(hearing->requester);
 
-    g_clear_pointer(&hearing->checked, pb_peer_unref);
-    hearing->checked = pb_peer_ref(hearing->requester);
+    pb_peer_replace(&hearing->checked, hearing->requester);
     if (!pb_peer_is_gone(hearing->requester))
         pb_policy_check_async(hearing->docket->plan, &subject,
                               pb_peer_get_presence(hearing->requester), on_policy,
@@ -428,9 +427,7 @@ void pb_hearing_end(PbHearing *hearing)
 
 void pb_hearing_adopt(PbHearing *hearing, PbPeer *requester)
 {
-    pb_peer_ref(requester);
-    pb_peer_unref(hearing->requester);
-    hearing->requester = requester;
+    pb_peer_replace(&hearing->requester, requester);
     if (!hearing->awaits_requester)
         return;
     stop_waiting(hearing);

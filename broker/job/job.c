@@ -248,9 +248,7 @@ static void adopt(PbJob *job, PbPeer *peer)
 
     if (grant && grant->attached)
         return;
-    pb_peer_ref(peer);
-    pb_peer_unref(job->requester);
-    job->requester = peer;
+    pb_peer_replace(&job->requester, peer);
     if (job->round.checking)
         pb_checking_adopt(job->round.checking, peer);
     if (job->running)

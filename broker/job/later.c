@@ -226,9 +226,7 @@ void pb_later_withdraw(PbLater *later, PbWish *wish)
 
 void pb_later_adopt(PbLater *later, PbPeer *requester)
 {
-    pb_peer_ref(requester);
-    pb_peer_unref(later->requester);
-    later->requester = requester;
+    pb_peer_replace(&later->requester, requester);
     if (later->hearing)
         pb_hearing_adopt(later->hearing, requester);
 }

@@ -92,9 +92,7 @@ void pb_streams_expect(PbJobStreams *streams, PbPeer *client, PbStreamOptions op
     if (streams->committed)
         return;
     close_input(streams);
-    pb_peer_ref(client);
-    g_clear_pointer(&streams->client, pb_peer_unref);
-    streams->client = client;
+    pb_peer_replace(&streams->client, client);
     streams->options = options;
     if (streams->terminal)
         pb_terminal_resize(streams->terminal, options.window);
