@@ -66,7 +66,7 @@ static void write_files(GString *out, Comparison *comparison, const PbCopies *co
 {
     g_autoptr(GPtrArray) deltas = pb_deltas_list(pb_copies_get_deltas(copies));
     g_autoptr(GHashTable) unseen = g_hash_table_new(NULL, NULL);
-    const PbReporter plain = {copies, pb_user_get_uid(pb_call_get_user(comparison->call))};
+    const PbReporter plain = {copies, pb_call_get_uid(comparison->call)};
     PbReporter reporter = {copies, plain.viewer, comparison->sees_all};
     guint count = 0;
 

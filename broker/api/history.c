@@ -134,7 +134,7 @@ static gboolean take_turn(gpointer data)
 
 void pb_history_handle(PbCall *call)
 {
-    const uid_t uid = pb_user_get_uid(pb_call_get_user(call));
+    const uid_t uid = pb_call_get_uid(call);
     const gboolean everyone = pb_peer_may_review(pb_call_get_peer(call));
     History *history = g_memdup2(&(History){call, .limit = MAX_JOBS,
                                             .jobs = g_ptr_array_new_with_free_func(g_free),

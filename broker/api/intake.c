@@ -100,7 +100,7 @@ static void prepare(gpointer data)
 {
     Intake *intake = data;
     const PbConfig *config = pb_registry_get_config();
-    const uid_t uid = pb_user_get_uid(pb_call_get_user(intake->call));
+    const uid_t uid = pb_call_get_uid(intake->call);
     GError **error = &intake->error;
     const char *text;
 
@@ -203,9 +203,7 @@ static gboolean check_parent(Intake *intake)
     const char *parent = pb_plan_get_options(pb_proposal_get_plan(intake->proposal))->parent;
     const PbEntry *entry = parent ? pb_store_find(pb_registry_get_store(), parent) : NULL;
 
-    return !parent ||
-           (entry &&
-            pb_entry_get_header(entry)->uid == pb_user_get_uid(pb_call_get_user(intake->call))) ||
+    return !parent || (entry && pb_entry_get_header(entry)->uid == pb_call_get_uid(intake->call)) ||
            pb_refuse(&intake->error, "", "parent", "you have no job %s; remove this member",
                      parent);
 }

@@ -27,7 +27,7 @@ static void add_path(GVariantBuilder *paths, const char *job)
 
 static GVariant *build_jobs(PbCall *call, GError **error)
 {
-    const uid_t uid = pb_user_get_uid(pb_call_get_user(call));
+    const uid_t uid = pb_call_get_uid(call);
     g_autoptr(GPtrArray) entries = pb_store_list(
         pb_registry_get_store(), pb_peer_may_review(pb_call_get_peer(call)) ? NULL : &uid);
     GVariantBuilder paths = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_OBJECT_PATH_ARRAY);
@@ -51,7 +51,7 @@ static GVariant *build_grants(PbCall *call, GError **error)
         const PbGrantName *grant = grants->pdata[i];
 
         if (pb_peer_may_review(pb_call_get_peer(call)) ||
-            grant->giver_uid == pb_user_get_uid(pb_call_get_user(call)) ||
+            grant->giver_uid == pb_call_get_uid(call) ||
             pb_job_get_user(pb_registry_find(grant->job)) == pb_call_get_user(call))
             add_path(&paths, grant->job);
     }
@@ -71,7 +71,7 @@ gboolean pb_listing_is_gift(const PbCall *call)
         const PbGrantName *grant = grants->pdata[i];
 
         if (g_str_equal(grant->job, pb_call_get_job(call)))
-            return grant->giver_uid == pb_user_get_uid(pb_call_get_user(call));
+            return grant->giver_uid == pb_call_get_uid(call);
     }
     return FALSE;
 }

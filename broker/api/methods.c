@@ -53,7 +53,7 @@ static gboolean owns_job(const PbCall *call)
                                ? pb_store_find(pb_registry_get_store(), pb_call_get_job(call))
                                : NULL;
 
-    return entry && pb_entry_get_header(entry)->uid == pb_user_get_uid(pb_call_get_user(call));
+    return entry && pb_entry_get_header(entry)->uid == pb_call_get_uid(call);
 }
 
 static const char *get_string(const PbCall *call)
@@ -122,7 +122,7 @@ static char *describe_cancel(const PbCall *call)
     if (owns_job(call))
         return g_strdup("the requester cancelled the job");
     return g_strdup_printf("uid %u cancelled the job; ask why before you send the plan again",
-                           pb_user_get_uid(pb_call_get_user(call)));
+                           pb_call_get_uid(call));
 }
 
 static void handle_cancel(PbCall *call)
@@ -206,7 +206,7 @@ static void handle_deny(PbCall *call)
 /* review-jobs is about seeing and stopping, so it lets nobody make a change stay. */
 static void handle_confirm(PbCall *call)
 {
-    const uid_t uid = pb_user_get_uid(pb_call_get_user(call));
+    const uid_t uid = pb_call_get_uid(call);
 
     if (!owns_job(call) && uid != 0) {
         pb_call_fail(call, PB_ERROR_ACCESS_DENIED, "only its own user or root confirms job %s",

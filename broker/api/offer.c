@@ -19,9 +19,8 @@ typedef struct {
 static char *write_request(const PbCall *call, const PbJob *job, guint seconds)
 {
     g_autofree const char **users = pb_scope_list_users(pb_job_get_plan(job));
-    g_autofree char *reason =
-        g_strdup_printf("offered by uid %u in answer to job %s",
-                        pb_user_get_uid(pb_call_get_user(call)), pb_job_get_id(job));
+    g_autofree char *reason = g_strdup_printf("offered by uid %u in answer to job %s",
+                                              pb_call_get_uid(call), pb_job_get_id(job));
     GString *out = g_string_new("{");
 
     pb_json_add_string(out, "reason", reason);

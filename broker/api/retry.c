@@ -76,7 +76,7 @@ void pb_retry_find(PbCall *call)
 
     g_variant_get(pb_call_get_arguments(call), "(&s&s)", &id, &source);
     if (g_variant_get_size(pb_call_get_arguments(call)) <= 2 * (MAX_MARK_BYTES + sizeof(guint32))) {
-        marks.key = make_key(pb_user_get_uid(pb_call_get_user(call)), id);
+        marks.key = make_key(pb_call_get_uid(call), id);
         marks.hash = pb_request_hash_source(source);
     }
     pb_call_drop_arguments(call);

@@ -49,7 +49,7 @@ static void on_recorded(gboolean taken, gpointer call)
 static void on_prompted(GObject *source, GAsyncResult *result, gpointer call)
 {
     const PbAnswer given = pb_polkit_check_finish(result, NULL);
-    const PbAuditSubject subject = {.uid = pb_user_get_uid(pb_call_get_user(call)),
+    const PbAuditSubject subject = {.uid = pb_call_get_uid(call),
                                     .pid = pb_peer_get_pid(pb_call_get_peer(call))};
     const guint seconds = (guint)pb_registry_get_config()->session_seconds;
 

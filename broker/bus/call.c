@@ -69,6 +69,11 @@ PbUser *pb_call_get_user(const PbCall *call)
     return pb_peer_get_user(call->peer);
 }
 
+uid_t pb_call_get_uid(const PbCall *call)
+{
+    return pb_user_get_uid(pb_call_get_user(call));
+}
+
 GVariant *pb_call_get_arguments(const PbCall *call)
 {
     return call->arguments;

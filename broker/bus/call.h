@@ -23,6 +23,7 @@ PbCall *pb_call_new_bare(PbPeer *peer, guint32 serial);
 
 PbPeer *pb_call_get_peer(const PbCall *call);
 PbUser *pb_call_get_user(const PbCall *call);
+uid_t pb_call_get_uid(const PbCall *call);
 
 /* NULL for a call without any, and once they are dropped to save memory. */
 GVariant *pb_call_get_arguments(const PbCall *call);

@@ -63,17 +63,12 @@ static void answer_finish(Answer *answer, const char *problem)
     g_free(answer);
 }
 
-static uid_t get_uid(const Answer *answer)
-{
-    return pb_user_get_uid(pb_call_get_user(answer->call));
-}
-
 /* In a thread. */
 static void identify(gpointer data)
 {
     Answer *answer = data;
 
-    answer->account = pb_resolve_uid(get_uid(answer));
+    answer->account = pb_resolve_uid(pb_call_get_uid(answer->call));
     answer->login = pb_resolve_login(pb_peer_get_pid(pb_call_get_peer(answer->call)));
 }
 
@@ -88,8 +83,8 @@ static char *explain_refusal(const char *who, const char *reason)
 static void deliver(gpointer data)
 {
     Answer *answer = data;
-    g_autofree char *name =
-        answer->account ? g_strdup(answer->account->name) : g_strdup_printf("#%u", get_uid(answer));
+    g_autofree char *name = answer->account ? g_strdup(answer->account->name)
+                                            : g_strdup_printf("#%u", pb_call_get_uid(answer->call));
     const char *login =
         answer->login && !g_str_equal(answer->login->name, name) ? answer->login->name : NULL;
     g_autofree char *refusal =
@@ -98,7 +93,7 @@ static void deliver(gpointer data)
                              {refusal ? PB_ERROR_APPROVAL_REFUSED : PB_ERROR_NONE, refusal},
                              name,
                              login,
-                             get_uid(answer),
+                             pb_call_get_uid(answer->call),
                              answer->in_session};
     const gboolean counts = !g_cancellable_is_cancelled(answer->ballot.open);
 
@@ -136,7 +131,7 @@ static void on_response(GObject *source, GAsyncResult *result, gpointer data)
         answer->authority = response == PB_RESPONSE_RULE && !answer->is_own
                                 ? PB_AUTHORITY_HUMAN
                                 : pb_response_get_authority(response);
-        pb_account_check_async(pb_registry_get_config()->escalator, get_uid(answer),
+        pb_account_check_async(pb_registry_get_config()->escalator, pb_call_get_uid(answer->call),
                                answer->cancellable, on_approver_account, answer);
         break;
     case PB_RESPONSE_REFUSED:
