@@ -134,12 +134,20 @@ static void add_class(PolkitDetails *details, gboolean inspects)
         polkit_details_insert(details, "class", "inspect");
 }
 
+/* All that is described as a file has these three, even where one is empty. */
+static void add_access(PolkitDetails *details, const char *path, const char *operation,
+                       const char *mode)
+{
+    polkit_details_insert(details, "path", path);
+    polkit_details_insert(details, "operation", operation);
+    polkit_details_insert(details, "mode", mode);
+}
+
 static void add_operation(PolkitDetails *details, const PbStep *step)
 {
-    take(details, "path",
-         step->path ? pb_context_to_host_path(step->context, step->path) : g_strdup(""));
-    polkit_details_insert(details, "operation", pb_step_get_operation(step));
-    polkit_details_insert(details, "mode", "");
+    g_autofree char *path = step->path ? pb_context_to_host_path(step->context, step->path) : NULL;
+
+    add_access(details, path ? path : "", pb_step_get_operation(step), "");
 }
 
 static void add_creation(PolkitDetails *details, const PbNode *node)
@@ -192,12 +200,12 @@ PolkitDetails *pb_details_for_step(const PbStep *step)
 PolkitDetails *pb_details_for_file(const PbFile *file)
 {
     PolkitDetails *details = details_new(file->account, file->context);
+    g_autofree char *path = pb_context_to_host_path(file->context, file->path);
 
     add_terms(details, file->context, file->umask, file->timeout);
     add_use(details, file->use);
-    take(details, "path", pb_context_to_host_path(file->context, file->path));
-    polkit_details_insert(details, "operation", file->mode == PB_FILE_READ ? "read" : "write");
-    polkit_details_insert(details, "mode", PB_FILE_MODE_NAMES[file->mode]);
+    add_access(details, path, file->mode == PB_FILE_READ ? "read" : "write",
+               PB_FILE_MODE_NAMES[file->mode]);
     return details;
 }
 
@@ -207,10 +215,8 @@ PolkitDetails *pb_details_for_restore(const PbPlan *plan, const PbRestore *resto
     PolkitDetails *details = details_new(restore->account, &plain);
 
     add_terms(details, &plain, PB_USUAL_UMASK, pb_plan_get_options(plan)->timeout);
-    polkit_details_insert(details, "path", restore->path);
+    add_access(details, restore->path, PB_RESTORE_CAUSE_NAMES[restore->cause], "");
     polkit_details_insert(details, "beneath", restore->beneath ? "true" : "false");
-    polkit_details_insert(details, "operation", PB_RESTORE_CAUSE_NAMES[restore->cause]);
-    polkit_details_insert(details, "mode", "");
     return details;
 }
 
@@ -219,9 +225,7 @@ PolkitDetails *pb_details_for_workspace(const PbStep *step)
     PolkitDetails *details = details_new(step->account, step->context);
 
     add_terms(details, step->context, step->umask, step->timeout);
-    polkit_details_insert(details, "path", step->context->workspace);
-    polkit_details_insert(details, "operation", "sandbox");
-    polkit_details_insert(details, "mode", "");
+    add_access(details, step->context->workspace, "sandbox", "");
     return details;
 }
 
@@ -233,9 +237,7 @@ PolkitDetails *pb_details_for_computing(const PbPlan *plan)
     add_terms(details, &plain, PB_USUAL_UMASK, pb_plan_get_options(plan)->timeout);
     add_class(details, pb_plan_computes_blindly(plan));
     polkit_details_insert(details, "flags", "");
-    polkit_details_insert(details, "path", "");
-    polkit_details_insert(details, "operation", "compute");
-    polkit_details_insert(details, "mode", "");
+    add_access(details, "", "compute", "");
     return details;
 }
 
