@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "plan/bound/plan.h"
 
+#define PB_STOPPED_BEFORE_START "stopped before it started"
+
 typedef struct {
     PbStepState state;
     int status; /* the exit code; 128 + N after a signal */

@@ -126,7 +126,7 @@ static void on_ended(PbProcess *process, const PbWireHeader *header)
 
     if (!process->started)
         conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
-                 g_strdup("stopped before it started"));
+                 g_strdup(PB_STOPPED_BEFORE_START));
     else if (WIFSIGNALED(status))
         conclude(process, PB_STEP_KILLED, PB_STATUS_SIGNAL + WTERMSIG(status), NULL);
     else
@@ -430,7 +430,7 @@ void pb_process_stop(PbProcess *process)
         return;
     if (!process->channel) {
         conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
-                 g_strdup("stopped before it started"));
+                 g_strdup(PB_STOPPED_BEFORE_START));
         return;
     }
     g_cancellable_cancel(process->entering);

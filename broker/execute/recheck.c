@@ -76,6 +76,6 @@ void pb_recheck_begin(PbTask *task, void (*go_on)(PbTask *task))
 void pb_recheck_give_up(PbTask *task)
 {
     g_steal_pointer(&task->recheck)->task = NULL;
-    pb_task_give_up_steps(task, PB_STATUS_REFUSED, "stopped before it started");
+    pb_task_give_up_steps(task, PB_STATUS_REFUSED, PB_STOPPED_BEFORE_START);
     pb_task_finish(task, PB_STATUS_REFUSED);
 }

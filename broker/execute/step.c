@@ -115,7 +115,7 @@ static void end_without_process(PbTask *task, PbStepState state, int status, con
     outcome->state = state;
     outcome->status = status;
     if (state == PB_STEP_NOT_STARTED)
-        outcome->error = g_strdup(fault ? fault->message : "stopped before it started");
+        outcome->error = g_strdup(fault ? fault->message : PB_STOPPED_BEFORE_START);
     on_ended(fault, task);
 }
 

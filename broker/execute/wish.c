@@ -90,7 +90,7 @@ void pb_wish_refuse(PbWish *wish, const PbFault *fault)
 void pb_wish_withdraw(PbTask *task)
 {
     task->run->observer->wish_withdrawn(task->wish, task->run->data);
-    give_up(end(task->wish), "stopped before it started");
+    give_up(end(task->wish), PB_STOPPED_BEFORE_START);
 }
 
 void pb_wish_fill(PbTask *task, void (*go_on)(PbTask *task))

@@ -7,6 +7,10 @@
 /* Stands where a template has a value. */
 #define PB_PLACEHOLDER "(value)"
 
+/* Where a read splits and ends its line unless it says otherwise. These go unshown. */
+#define PB_READ_SEPARATORS " \t\n"
+#define PB_READ_DELIMITER "\n"
+
 /* Nothing switches on this with a default, so the compiler names each place that a new one needs.
  */
 typedef enum {

@@ -116,8 +116,8 @@ gboolean pb_op_read_line(const PbMembers *members, PbNode *node)
 {
     g_autofree char *pointer = pb_pointer_append(members->pointer, "names");
 
-    node->separators = " \t\n";
-    node->delimiter = "\n";
+    node->separators = PB_READ_SEPARATORS;
+    node->delimiter = PB_READ_DELIMITER;
     node->words = pb_read_words(json_object_get_member(members->object, "names"), pointer,
                                 PB_STRING_TEXT, members->error);
     for (gsize i = 0; node->words && node->words[i]; i++) {

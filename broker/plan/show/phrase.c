@@ -107,10 +107,10 @@ static void append_read(GString *out, const PbNode *node, PbTextStyle style)
         node->raw ? W_("read a raw line into %s") : W_("read a line into %s"), names->str);
 
     append_braced(out, g_strchomp(words));
-    if (!g_str_equal(node->separators, " \t\n"))
+    if (!g_str_equal(node->separators, PB_READ_SEPARATORS))
         /* TRANSLATORS: The characters that part a line's fields follow. */
         append_noted_word(out, W_("(split at)"), node->separators, style);
-    if (!g_str_equal(node->delimiter, "\n"))
+    if (!g_str_equal(node->delimiter, PB_READ_DELIMITER))
         /* TRANSLATORS: The character that ends a line follows. */
         append_noted_word(out, W_("(up to)"), node->delimiter, style);
 }
