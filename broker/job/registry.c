@@ -19,8 +19,8 @@ void pb_registry_open(const PbJobObserver *observer)
     registry.jobs = g_hash_table_new(g_str_hash, g_str_equal);
     registry.config = pb_config_load(PB_CONFIG_FILE, &registry.failure);
     if (registry.config)
-        registry.store = pb_store_open_with_spare(PB_STATE_DIR, PB_RUNTIME_DIR, registry.config,
-                                                  &registry.failure);
+        registry.store =
+            pb_store_open(PB_STATE_DIR, PB_RUNTIME_DIR, registry.config, &registry.failure);
 }
 
 const GError *pb_registry_get_failure(void)

@@ -418,8 +418,8 @@ static gboolean load(PbStore *store, GError **error)
     return TRUE;
 }
 
-PbStore *pb_store_open_with_spare(const char *directory, const char *spare, const PbConfig *config,
-                                  GError **error)
+PbStore *pb_store_open(const char *directory, const char *spare, const PbConfig *config,
+                       GError **error)
 {
     PbStore *store = g_new0(PbStore, 1);
 
@@ -433,11 +433,6 @@ PbStore *pb_store_open_with_spare(const char *directory, const char *spare, cons
     if (!load(store, error))
         g_clear_pointer(&store, pb_store_free);
     return store;
-}
-
-PbStore *pb_store_open(const char *directory, const PbConfig *config, GError **error)
-{
-    return pb_store_open_with_spare(directory, NULL, config, error);
 }
 
 void pb_store_free(PbStore *store)

@@ -16,10 +16,9 @@
 
 typedef struct PbStore PbStore;
 
-/* The first has no spare directory. */
-PbStore *pb_store_open(const char *directory, const PbConfig *config, GError **error);
-PbStore *pb_store_open_with_spare(const char *directory, const char *spare, const PbConfig *config,
-                                  GError **error);
+/* `spare` may be NULL. */
+PbStore *pb_store_open(const char *directory, const char *spare, const PbConfig *config,
+                       GError **error);
 void pb_store_free(PbStore *store);
 
 PbEntry *pb_store_find(PbStore *store, const char *job);

@@ -75,7 +75,7 @@ static void assert_recovery(const char *directory, const char *record, gsize len
 {
     g_autoptr(PbConfig) config = pb_config_parse("", NULL);
     g_autoptr(GError) error = NULL;
-    PbStore *store = pb_store_open(directory, config, &error);
+    PbStore *store = pb_store_open(directory, NULL, config, &error);
     PbEntry *entry = store ? pb_store_find(store, JOB) : NULL;
     g_autofree char *key = entry ? g_strdup(pb_entry_get_header(entry)->key) : NULL;
     PbRecordRemains remains;
@@ -88,7 +88,7 @@ static void assert_recovery(const char *directory, const char *record, gsize len
     if (entry) {
         close_job(entry, record, length, &remains);
         pb_store_free(store);
-        store = pb_store_open(directory, config, NULL);
+        store = pb_store_open(directory, NULL, config, NULL);
         g_assert_nonnull(store);
         assert_closed(store, &remains, key, output_size);
         pb_record_remains_clear(&remains);

@@ -26,7 +26,7 @@ typedef struct {
 static void set_up(Fixture *fixture, gconstpointer unused)
 {
     *fixture = (Fixture){pbt_scratch_new(), pb_config_parse("", NULL)};
-    fixture->store = pb_store_open(fixture->scratch, fixture->config, NULL);
+    fixture->store = pb_store_open(fixture->scratch, NULL, fixture->config, NULL);
 }
 
 static void tear_down(Fixture *fixture, gconstpointer unused)
@@ -42,7 +42,7 @@ static void restart(Fixture *fixture)
     g_autoptr(GError) error = NULL;
 
     pb_store_free(fixture->store);
-    fixture->store = pb_store_open(fixture->scratch, fixture->config, &error);
+    fixture->store = pb_store_open(fixture->scratch, NULL, fixture->config, &error);
     g_assert_no_error(error);
 
     g_autoptr(GPtrArray) entries = pb_store_list(fixture->store, NULL);
@@ -138,7 +138,7 @@ static void a_newer_format_is_left_alone(Fixture *fixture, gconstpointer unused)
     g_autoptr(GError) error = NULL;
 
     pbt_scratch_write(fixture->scratch, "jobs/abcdefgh.ran", "{\"format\":2}\n", -1);
-    g_assert_null(pb_store_open(fixture->scratch, fixture->config, &error));
+    g_assert_null(pb_store_open(fixture->scratch, NULL, fixture->config, &error));
     pbt_assert_error(error, PB_ERROR_FAILED, "*/abcdefgh.ran: a newer planbroker wrote it*");
     g_assert_true(pbt_scratch_has(fixture->scratch, "jobs/abcdefgh.ran"));
 }
