@@ -1,6 +1,5 @@
 #include "api/comparison.h"
 
-#include "api/replies.h"
 #include "authorize/polkit.h"
 #include "base/json.h"
 #include "execute/keeper.h"

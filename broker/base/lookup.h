@@ -1,5 +1,5 @@
-/* Reads members of the broker's answers. A missing object or member, or one of another type, gives
- * an empty value, so that a broker of another version cannot crash the client. */
+/* Reads members of JSON whose shape is not certain. A missing object or member, or one of another
+ * type, gives an empty value, so that what another version wrote cannot crash its reader. */
 #pragma once
 
 #include <json-glib/json-glib.h>

@@ -164,7 +164,7 @@ static void on_entered(GObject *source, GAsyncResult *result, gpointer data)
     }
 }
 
-/* Under limits only the step enters, so that it cannot starve its supervisor. */
+/* Only the step enters the scope, so that under limits it cannot starve its supervisor. */
 static void on_held(PbProcess *process, const PbWireHeader *header)
 {
     const guint turns = process->outcome->turns;

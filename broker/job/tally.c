@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "job/registry.h"
 #include "plan/show/render.h"
-#include "resolve/report.h"
 
 enum {
     MAX_LISTED_FILES = 200, /* with more, the paths that the plan named stand for them */

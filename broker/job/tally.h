@@ -7,7 +7,8 @@
 
 typedef struct PbTally PbTally;
 
-/* NULL for a plan that can keep nothing, with which the functions below do nothing. */
+/* NULL for a plan that can keep nothing. Such a plan is never rolled back, and the other functions
+ * but pb_tally_free() take NULL and do nothing. */
 PbTally *pb_tally_new(const PbPlan *plan, PbEntry *entry, PbEscalator escalator);
 void pb_tally_free(PbTally *tally);
 

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <grp.h>
-#include <string.h>
 #include <sys/xattr.h>
 
 enum {

@@ -1,6 +1,5 @@
 #include "store/inventory.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -1,4 +1,5 @@
-/* file-helper: the program behind every step that is not a command.
+/* file-helper: the program behind write-file, edit-file, workspace, glob, read, and a print into
+ * a file.
  *
  * It is started like any other step, already under the step's identity, and has no power of its
  * own. It may run as root in directories that somebody else changes meanwhile. */

@@ -4,7 +4,6 @@
 #include "common/open-file.h"
 #include "helpers/files/census.h"
 #include "helpers/files/item.h"
-#include "helpers/files/publish.h"
 #include "helpers/files/tree.h"
 
 #include <archive.h>

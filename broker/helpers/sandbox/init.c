@@ -6,7 +6,6 @@
 #include "helpers/sandbox/modes.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>

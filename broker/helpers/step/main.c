@@ -2,7 +2,7 @@
  *
  *   step-helper --user NAME -- PROGRAM [ARGUMENT...]
  *   step-helper --user NAME --open MODE PATH [BENEATH]
- *   step-helper --user NAME --shared          the requester's own steps and files
+ *   step-helper --user NAME --shared          the requester's own steps and files, and saved copies
  *
  * NAME is "USER" or "USER:GROUP". It trusts the daemon, which has authorized the step; only the
  * planbroker account may start it. An escalated step's argv is the one on the command line, where

@@ -22,5 +22,5 @@ gboolean pb_catalogue_is_service_script(const char *program, const char *real_na
  * it code. */
 gboolean pb_catalogue_finds_inline_code(const char *const *arguments);
 
-/* Whether one of a list's patterns matches `value`. The list may be NULL. */
+/* Whether one of a list's patterns matches `value`, in any letter case. The list may be NULL. */
 gboolean pb_catalogue_matches(const char *patterns, const char *value);

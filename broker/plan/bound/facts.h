@@ -47,7 +47,7 @@ typedef struct {
     GPtrArray *file_effects; /* and for each file */
     PbEffects *keep;         /* the paths that a keep names */
     const PbAccount *keeper; /* who reads those */
-    char *seal;              /* see PbPlan; may be NULL */
+    char *seal;              /* see pb_plan_get_seal(); may be NULL */
 } PbFacts;
 
 PbAccount *pb_account_new(const char *name, const char *home, uid_t uid, gid_t gid,

@@ -1,6 +1,5 @@
 #include "plan/language/fill.h"
 
-#include "plan/language/bounds.h"
 #include "plan/language/compile.h"
 #include "plan/language/environment.h"
 #include "plan/language/pattern.h"

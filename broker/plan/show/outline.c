@@ -7,8 +7,6 @@
 #include "plan/show/steps.h"
 #include "plan/show/terms.h"
 
-#include <string.h>
-
 static void add_flow(const PbSheet *sheet, const PbFlow *flow, guint depth);
 
 const char *pb_outline_find_shared_directory(const PbPlan *plan)
