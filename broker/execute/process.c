@@ -5,6 +5,7 @@
 #include "execute/command.h"
 #include "execute/directories.h"
 #include "execute/workspace.h"
+#include "spawn/sealed-file.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -125,7 +126,7 @@ static void on_ended(PbProcess *process, const PbWireHeader *header)
 
     if (!process->started)
         conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
-                 g_strdup("stopped before it started"));
+                 g_strdup(PB_STOPPED_BEFORE_START));
     else if (WIFSIGNALED(status))
         conclude(process, PB_STEP_KILLED, PB_STATUS_SIGNAL + WTERMSIG(status), NULL);
     else
@@ -163,7 +164,7 @@ static void on_entered(GObject *source, GAsyncResult *result, gpointer data)
     }
 }
 
-/* Under limits only the step enters, so that it cannot starve its supervisor. */
+/* Only the step enters the scope, so that under limits it cannot starve its supervisor. */
 static void on_held(PbProcess *process, const PbWireHeader *header)
 {
     const guint turns = process->outcome->turns;
@@ -429,7 +430,7 @@ void pb_process_stop(PbProcess *process)
         return;
     if (!process->channel) {
         conclude(process, PB_STEP_NOT_STARTED, PB_STATUS_CANNOT_START,
-                 g_strdup("stopped before it started"));
+                 g_strdup(PB_STOPPED_BEFORE_START));
         return;
     }
     g_cancellable_cancel(process->entering);
