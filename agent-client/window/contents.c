@@ -2,7 +2,7 @@
 
 #include "agent-client/terminal/verdicts.h"
 #include "agent-client/terminal/view.h"
-#include "agent-client/window/words.h"
+#include "agent-client/window/captions.h"
 #include "base/lookup.h"
 #include "base/text.h"
 
@@ -205,11 +205,11 @@ static char *tell_origin(const PbPreview *preview, const PbSnapshot *job)
 GListModel *pb_contents_of_plan(const PbPreview *preview, const PbSnapshot *job)
 {
     GListStore *lines = g_list_store_new(PB_TYPE_LINE);
-    char *claim = pb_words_quote_claim(preview->label, preview->reason);
+    char *claim = pb_captions_quote_claim(preview->label, preview->reason);
     const char *key = _("A question mark and a bar show what needs your answer.");
 
     add_line(lines, (PbLineData){.kind = PB_LINE_TITLE,
-                                 .text = pb_words_tell_request(job),
+                                 .text = pb_captions_tell_request(job),
                                  .note = tell_origin(preview, job)});
     if (claim)
         add_line(lines, (PbLineData){.kind = PB_LINE_CLAIM,

@@ -1,9 +1,9 @@
 #include "agent-client/window/frame.h"
 
 #include "agent-client/window/answers.h"
+#include "agent-client/window/captions.h"
 #include "agent-client/window/page.h"
 #include "agent-client/window/sidebar.h"
-#include "agent-client/window/words.h"
 
 #include <glib/gi18n.h>
 
@@ -70,7 +70,7 @@ static gboolean is_gone(const PbSurvey *survey)
 
 static void show_state(PbFrame *frame, const PbSurvey *survey)
 {
-    g_autofree char *failure = survey->failure ? pb_words_make_sentence(survey->failure) : NULL;
+    g_autofree char *failure = survey->failure ? pb_captions_make_sentence(survey->failure) : NULL;
 
     gtk_widget_set_visible(frame->retry, is_gone(survey));
     gtk_widget_set_visible(frame->unlock, survey->is_whole && !survey->has_everyone);
@@ -139,7 +139,7 @@ static void on_unlocked(GObject *owner, const PbDeedResult *result)
 {
     PbFrame *frame = PB_FRAME(owner);
     g_autofree char *failure =
-        result->error ? pb_words_make_sentence(result->error->message) : NULL;
+        result->error ? pb_captions_make_sentence(result->error->message) : NULL;
 
     frame->is_unlocking = FALSE;
     if (failure)

@@ -1,6 +1,6 @@
 #include "agent-client/window/notices.h"
 
-#include "agent-client/window/words.h"
+#include "agent-client/window/captions.h"
 
 #include <glib/gi18n.h>
 
@@ -52,8 +52,8 @@ void pb_notices_free(PbNotices *notices)
  */
 static char *write_body(const PbSnapshot *job)
 {
-    g_autofree char *claim = pb_words_quote_claim(job->label, job->reason);
-    g_autofree char *summary = pb_words_name_job(job);
+    g_autofree char *claim = pb_captions_quote_claim(job->label, job->reason);
+    g_autofree char *summary = pb_captions_name_job(job);
     GString *body = g_string_new(summary);
 
     if (claim)
@@ -66,7 +66,7 @@ static char *write_body(const PbSnapshot *job)
 /* It is urgent, because it stands in for a dialog, and the question runs out within minutes. */
 static void send_notice(const PbNotices *notices, const char *id, const PbSnapshot *job)
 {
-    g_autofree char *title = pb_words_tell_request(job);
+    g_autofree char *title = pb_captions_tell_request(job);
     g_autofree char *body = write_body(job);
     g_autoptr(GNotification) notice = g_notification_new(title);
     g_autoptr(GIcon) icon =

@@ -1,12 +1,12 @@
 #include "agent-client/window/page.h"
 
+#include "agent-client/window/captions.h"
 #include "agent-client/window/contents.h"
 #include "agent-client/window/guard.h"
 #include "agent-client/window/prompts.h"
 #include "agent-client/window/reader.h"
 #include "agent-client/window/tracker.h"
 #include "agent-client/window/transcript.h"
-#include "agent-client/window/words.h"
 #include "base/lookup.h"
 
 #include <glib/gi18n.h>
@@ -67,7 +67,7 @@ static char *write_hint(const PbPage *page)
         return g_strdup(page->failure);
     if (page->guard && pb_guard_get_state(page->guard) == PB_GUARD_UNREAD)
         return g_strdup(_("Scroll to the end to approve."));
-    return pb_words_tell_situation(page->job);
+    return pb_captions_tell_situation(page->job);
 }
 
 static void update_bar(gpointer data)
@@ -94,10 +94,10 @@ static void update_bar(gpointer data)
 
 void pb_page_tick(PbPage *page)
 {
-    g_autofree char *left = page->job ? pb_words_tell_time_left(page->job, page->time) : NULL;
-    g_autofree char *start = page->job ? pb_words_tell_start(page->job) : NULL;
+    g_autofree char *left = page->job ? pb_captions_tell_time_left(page->job, page->time) : NULL;
+    g_autofree char *start = page->job ? pb_captions_tell_start(page->job) : NULL;
 
-    adw_window_title_set_title(page->title, page->job ? pb_words_name_state(page->job) : "");
+    adw_window_title_set_title(page->title, page->job ? pb_captions_name_state(page->job) : "");
     adw_window_title_set_subtitle(page->title, left ? left : start ? start : "");
 }
 
@@ -155,7 +155,7 @@ static void show_progress(PbPage *page, const PbProgressReport *report)
     }
     adw_status_page_set_title(
         page->no_output, pb_snapshot_has_ended(page->job) ? _("No Output") : _("No Output Yet"));
-    adw_status_page_set_description(page->no_changes, pb_words_explain_no_changes(page->job));
+    adw_status_page_set_description(page->no_changes, pb_captions_explain_no_changes(page->job));
     if (report->changes)
         show_changes(page, report->changes);
 }
@@ -190,7 +190,7 @@ static gboolean has_keyboard(PbPage *page)
 
 static void show_loss(PbPage *page, const GError *error)
 {
-    g_autofree char *sentence = pb_words_make_sentence(error->message);
+    g_autofree char *sentence = pb_captions_make_sentence(error->message);
     g_autofree char *markup = g_markup_escape_text(sentence, -1);
 
     close_prompt(page);
@@ -249,7 +249,7 @@ static void on_done(GObject *owner, const PbDeedResult *result)
     if (!page->job || g_cancellable_is_cancelled(page->closed))
         return;
     if (result->error) {
-        page->failure = pb_words_make_sentence(result->error->message);
+        page->failure = pb_captions_make_sentence(result->error->message);
         gtk_accessible_announce(GTK_ACCESSIBLE(page), page->failure,
                                 GTK_ACCESSIBLE_ANNOUNCEMENT_PRIORITY_HIGH);
     }

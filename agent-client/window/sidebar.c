@@ -1,6 +1,6 @@
 #include "agent-client/window/sidebar.h"
 
-#include "agent-client/window/words.h"
+#include "agent-client/window/captions.h"
 #include "base/text.h"
 
 #include <glib/gi18n.h>
@@ -88,28 +88,28 @@ static GtkWidget *add_row(GtkListBox *list, const char *job)
 static char *write_subtitle(const PbSnapshot *job, gint64 time)
 {
     g_autofree char *user = pb_text_escape(job->requester);
-    g_autofree char *left = pb_words_tell_time_left(job, time);
-    g_autofree char *start = pb_words_tell_start(job);
+    g_autofree char *left = pb_captions_tell_time_left(job, time);
+    g_autofree char *start = pb_captions_tell_start(job);
 
     if (job->awaits_confirmation)
         return g_strjoin(" · ", user, _("Unconfirmed"), left, NULL);
     return left ? g_strjoin(" · ", user, left, NULL)
-                : g_strjoin(" · ", user, pb_words_name_state(job), start, NULL);
+                : g_strjoin(" · ", user, pb_captions_name_state(job), start, NULL);
 }
 
 static void fill_row(GtkWidget *row, const PbSnapshot *job, gint64 time, gboolean is_shown)
 {
     const Entry *entry = get_entry(GTK_LIST_BOX_ROW(row));
-    g_autofree char *title = pb_words_name_job(job);
+    g_autofree char *title = pb_captions_name_job(job);
     g_autofree char *subtitle = write_subtitle(job, time);
     /* Without the time, which would be read out every second. */
     g_autofree char *spoken =
-        g_strjoin(", ", pb_words_name_state(job), job->requester, title, NULL);
+        g_strjoin(", ", pb_captions_name_state(job), job->requester, title, NULL);
 
     gtk_label_set_text(entry->title, title);
     gtk_label_set_text(entry->subtitle, subtitle);
-    if (g_strcmp0(gtk_image_get_icon_name(entry->icon), pb_words_choose_icon(job)) != 0) {
-        gtk_image_set_from_icon_name(entry->icon, pb_words_choose_icon(job));
+    if (g_strcmp0(gtk_image_get_icon_name(entry->icon), pb_captions_choose_icon(job)) != 0) {
+        gtk_image_set_from_icon_name(entry->icon, pb_captions_choose_icon(job));
         gtk_accessible_update_property(GTK_ACCESSIBLE(row), GTK_ACCESSIBLE_PROPERTY_LABEL, spoken,
                                        -1);
     }

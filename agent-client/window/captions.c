@@ -1,4 +1,4 @@
-#include "agent-client/window/words.h"
+#include "agent-client/window/captions.h"
 
 #include "agent-client/terminal/changes.h"
 #include "agent-client/terminal/view.h"
@@ -20,7 +20,7 @@ static const struct {
     [PB_JOB_INTERRUPTED] = {N_("Interrupted"), "dialog-warning-symbolic"},
 };
 
-char *pb_words_tell_request(const PbSnapshot *job)
+char *pb_captions_tell_request(const PbSnapshot *job)
 {
     g_autofree char *user = pb_text_escape(job->requester);
     const guint steps = job->step_count;
@@ -35,7 +35,7 @@ char *pb_words_tell_request(const PbSnapshot *job)
         user, steps);
 }
 
-char *pb_words_quote_claim(const char *label, const char *reason)
+char *pb_captions_quote_claim(const char *label, const char *reason)
 {
     g_autofree char *both = g_strconcat(label, *label && *reason ? ": " : "", reason, NULL);
     g_autofree char *escaped = pb_text_escape(both);
@@ -44,14 +44,14 @@ char *pb_words_quote_claim(const char *label, const char *reason)
     return *both ? g_strdup_printf(_("“%s”"), escaped) : NULL;
 }
 
-char *pb_words_name_job(const PbSnapshot *job)
+char *pb_captions_name_job(const PbSnapshot *job)
 {
-    char *claim = job->is_grant ? NULL : pb_words_quote_claim(job->label, job->reason);
+    char *claim = job->is_grant ? NULL : pb_captions_quote_claim(job->label, job->reason);
 
     return claim ? claim : pb_text_printable(job->summary);
 }
 
-const char *pb_words_name_state(const PbSnapshot *job)
+const char *pb_captions_name_state(const PbSnapshot *job)
 {
     if (job->asks)
         return _("Waiting for an answer");
@@ -66,7 +66,7 @@ const char *pb_words_name_state(const PbSnapshot *job)
     return job->rolled_back ? _("Rolled back") : _(STATES[job->state].name);
 }
 
-const char *pb_words_choose_icon(const PbSnapshot *job)
+const char *pb_captions_choose_icon(const PbSnapshot *job)
 {
     if (job->asks)
         return "dialog-question-symbolic";
@@ -77,7 +77,7 @@ const char *pb_words_choose_icon(const PbSnapshot *job)
     return job->rolled_back ? "edit-undo-symbolic" : STATES[job->state].icon;
 }
 
-char *pb_words_tell_time_left(const PbSnapshot *job, gint64 time)
+char *pb_captions_tell_time_left(const PbSnapshot *job, gint64 time)
 {
     const gint64 whole = job->asks || job->lacks_requester ? job->expires_in
                          : job->awaits_confirmation        ? job->confirm_expires_in
@@ -89,7 +89,7 @@ char *pb_words_tell_time_left(const PbSnapshot *job, gint64 time)
     return whole > 0 ? g_strdup_printf(_("%s left"), left) : NULL;
 }
 
-char *pb_words_tell_start(const PbSnapshot *job)
+char *pb_captions_tell_start(const PbSnapshot *job)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(job->created);
@@ -125,7 +125,7 @@ static char *tell_authority(const PbSnapshot *job)
                         : _("Allowed by policy."));
 }
 
-char *pb_words_tell_situation(const PbSnapshot *job)
+char *pb_captions_tell_situation(const PbSnapshot *job)
 {
     if (job->asks && job->dialog == PB_DIALOG_OPEN)
         return g_strdup(_("A dialog asks about this too. The first answer counts."));
@@ -138,7 +138,7 @@ char *pb_words_tell_situation(const PbSnapshot *job)
         return g_strdup_printf(_("It goes on when %s runs “planctl wait %s”."), job->requester,
                                job->job);
     if (job->error)
-        return pb_words_make_sentence(job->error_message);
+        return pb_captions_make_sentence(job->error_message);
     if (job->state == PB_JOB_FAILED)
         return g_strdup_printf(_("The plan ended with status %d."), job->exit_code);
     if (job->state == PB_JOB_PENDING)
@@ -147,14 +147,14 @@ char *pb_words_tell_situation(const PbSnapshot *job)
                                                           : tell_authority(job);
 }
 
-const char *pb_words_explain_no_changes(const PbSnapshot *job)
+const char *pb_captions_explain_no_changes(const PbSnapshot *job)
 {
     if (!pb_snapshot_has_ended(job))
         return _("Changed files are shown once the job has ended.");
     return pb_view_explain_no_changes(job);
 }
 
-char *pb_words_make_sentence(const char *message)
+char *pb_captions_make_sentence(const char *message)
 {
     g_autofree char *printable = pb_text_printable(message);
 
