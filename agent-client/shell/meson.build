@@ -14,8 +14,8 @@ shell_sources = files(
   'compile/program.c', 'compile/questions.c', 'compile/read.c', 'compile/redirect.c',
   'compile/regex.c', 'compile/search.c', 'compile/settings-file.c', 'compile/settings.c',
   'compile/simple.c', 'compile/source.c', 'compile/spelling.c', 'compile/substitution.c',
-  'compile/tidy.c', 'compile/trace.c', 'compile/trap.c', 'compile/umask.c', 'compile/venv.c',
-  'compile/verify.c',
+  'compile/sudo.c', 'compile/tidy.c', 'compile/trace.c', 'compile/trap.c', 'compile/umask.c',
+  'compile/venv.c', 'compile/verify.c',
 )
 shell_compiler = declare_dependency(
   link_with: static_library('shell', shell_sources, dependencies: plan),

@@ -1,8 +1,7 @@
-/* Commands that start other commands, and are opened up: sudo, sh -c and bash -c. */
+/* sh -c and bash -c, which are opened up. */
 #pragma once
 
 #include "agent-client/shell/compile/piece.h"
 
-/* Each returns FALSE for a command that is not theirs. */
-gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piece);
+/* Returns FALSE for another command. */
 gboolean pb_compile_inner_shell(PbScope *scope, const PbInvocation *call, PbPiece *piece);

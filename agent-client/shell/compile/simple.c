@@ -8,6 +8,7 @@
 #include "agent-client/shell/compile/program.h"
 #include "agent-client/shell/compile/redirect.h"
 #include "agent-client/shell/compile/substitution.h"
+#include "agent-client/shell/compile/sudo.h"
 #include "agent-client/shell/compile/trace.h"
 #include "agent-client/shell/expand/arithmetic.h"
 #include "agent-client/shell/expand/braces.h"
