@@ -400,8 +400,7 @@ static PbPiece compile_command(PbScope *scope, const PbCommand *command, PbState
     scope->offset = command->start;
     if (pb_compiler_check_depth(scope, ++scope->compiler->depth, 4 * PB_MAX_NODE_DEPTH)) {
         if (!state.status && state.status_is_kept && pb_piece_reads_status(scope, &state, command))
-            state.status =
-                pb_emit_snapshot(scope, &snapshot, "status", PB_TERM(scope, "status", NULL));
+            state.status = pb_emit_last_status(scope, &snapshot);
         state.status_is_kept = FALSE;
         piece = compile_with_redirects(scope, (PbInvocation){command, state, mode, &DESCENT});
         if (pb_handover_is_wanted(scope)) {

@@ -164,7 +164,7 @@ static PbPiece compile_condition(const Loop *loop, PbState head)
         return pb_piece_test(scope, loop->call->descent, condition, head);
     piece = pb_piece_test(scope, loop->call->descent, condition->children->pdata[0], head);
     piece.node = pb_emit_something(scope, piece.node);
-    status = pb_emit_snapshot(scope, &piece.node, "status", PB_TERM(scope, "status", NULL));
+    status = pb_emit_last_status(scope, &piece.node);
     piece.failed.status = status;
     return (PbPiece){pb_emit_then(scope, piece.node, pb_emit_test(scope, status)), piece.failed,
                      piece.succeeded};

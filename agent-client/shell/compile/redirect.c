@@ -283,15 +283,10 @@ GPtrArray *pb_redirects_compile(PbExpansion *expansion, const PbCommand *command
     return nodes;
 }
 
-static gboolean writes_file(JsonObject *node)
-{
-    return pb_lookup_is(pb_lookup_object(node, "target"), "to", "file");
-}
-
 gboolean pb_redirects_may_fail(const GPtrArray *redirects)
 {
     for (guint i = 0; i < redirects->len; i++) {
-        if (writes_file(redirects->pdata[i]) || json_object_has_member(redirects->pdata[i], "path"))
+        if (pb_emitted_opens_file(redirects->pdata[i]))
             return TRUE;
     }
     return FALSE;
@@ -343,7 +338,7 @@ static JsonObject *add_consumer(const PbScope *scope, JsonObject *pipe, JsonObje
     json_array_add_object_element(
         stages, json_object_ref(pb_emit_followed_by(scope, node, pb_emit_store(scope, after))));
 
-    const PbTerm *status = pb_emit_snapshot(scope, &pipe, "status", PB_TERM(scope, "status", NULL));
+    const PbTerm *status = pb_emit_last_status(scope, &pipe);
 
     return pb_emit_then(
         scope, pb_emit_then(scope, start, pipe),

@@ -177,17 +177,11 @@ static gboolean always_exits(JsonObject *node)
 static JsonObject *join_range(const Hold *hold, const char *op, const GPtrArray *nodes, guint start,
                               guint end)
 {
-    JsonObject *list;
-    JsonArray *steps;
+    g_autoptr(GPtrArray) range = g_ptr_array_new();
 
-    if (end - start == 1)
-        return nodes->pdata[start];
-    list = pb_emit(hold->scope, op);
-    steps = json_array_new();
     for (guint i = start; i < end; i++)
-        json_array_add_object_element(steps, json_object_ref(nodes->pdata[i]));
-    json_object_set_array_member(list, "steps", steps);
-    return list;
+        g_ptr_array_add(range, nodes->pdata[i]);
+    return pb_emit_list(hold->scope, op, range);
 }
 
 /* In `a && cd d && b || exit; c`, no node covers just b and c. So the item at `index` becomes

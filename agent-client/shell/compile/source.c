@@ -142,7 +142,7 @@ static JsonObject *emit_check(const PbScope *scope, JsonObject *check)
 
     if (scope->posix)
         return pb_emit_or_exit(scope, check);
-    status = pb_emit_snapshot(scope, &failure, "status", PB_TERM(scope, "status", NULL));
+    status = pb_emit_last_status(scope, &failure);
     failure = pb_emit_then(
         scope, failure,
         pb_emit_if(scope, pb_emit_test(scope, PB_TERM(scope, "equal", status, WORD("1"))),

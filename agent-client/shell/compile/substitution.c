@@ -77,8 +77,7 @@ static const PbTerm *substitute(PbExpansion *expansion, const PbWordPart *part)
 
     pb_emit_expectation(scope, capture, value, output);
     pb_expansion_add(expansion, pb_emit_child(scope, capture, "do", inner));
-    expansion->status =
-        pb_emit_snapshot(scope, &expansion->prelude, "status", PB_TERM(scope, "status", NULL));
+    expansion->status = pb_emit_last_status(scope, &expansion->prelude);
     return value;
 }
 

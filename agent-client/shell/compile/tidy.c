@@ -112,21 +112,6 @@ static gboolean is_idle(JsonObject *node)
     return is(node, "status") || is(node, "test");
 }
 
-static JsonObject *make_list(const Tidy *tidy, const char *op, const GPtrArray *nodes)
-{
-    JsonObject *list;
-    JsonArray *steps;
-
-    if (nodes->len <= 1)
-        return nodes->len == 1 ? nodes->pdata[0] : pb_emit_status(tidy->scope, 0);
-    list = pb_emit(tidy->scope, op);
-    steps = json_array_new();
-    for (guint i = 0; i < nodes->len; i++)
-        json_array_add_object_element(steps, json_object_ref(nodes->pdata[i]));
-    json_object_set_array_member(list, "steps", steps);
-    return list;
-}
-
 static JsonObject *simplify_stores(const Tidy *tidy, JsonObject *node, gboolean wants_status)
 {
     const PbMark *mark = get_mark(tidy, node);
@@ -150,7 +135,7 @@ static JsonObject *simplify_stores(const Tidy *tidy, JsonObject *node, gboolean 
         pb_emit_term(&mark->scope, let, "words", store->term);
         pb_mark_node(&mark->scope, let)->moment = mark->moment;
     }
-    return make_list(tidy, "each", nodes);
+    return pb_emit_list(tidy->scope, "each", nodes);
 }
 
 /* A status that is kept only to be given back at once needs no value. */
@@ -202,10 +187,10 @@ static JsonObject *make_sequence(const Tidy *tidy, GPtrArray *nodes)
 
     if (!first || pb_emitted_get_status(first->pdata[first->len - 1]) != 0 ||
         reads_status(tidy, nodes->pdata[1]))
-        return make_list(tidy, "seq", nodes);
+        return pb_emit_list(tidy->scope, "seq", nodes);
     g_ptr_array_remove_index(nodes, 0);
-    first->pdata[first->len - 1] = make_list(tidy, "seq", nodes);
-    return make_list(tidy, "each", first);
+    first->pdata[first->len - 1] = pb_emit_list(tidy->scope, "seq", nodes);
+    return pb_emit_list(tidy->scope, "each", first);
 }
 
 static JsonObject *simplify_list(const Tidy *tidy, JsonObject *list, gboolean wants_status)
@@ -227,7 +212,8 @@ static JsonObject *simplify_list(const Tidy *tidy, JsonObject *list, gboolean wa
         for (guint member = members ? members->len : 1; member-- > 0;)
             g_ptr_array_insert(kept, 0, members ? members->pdata[member] : node);
     }
-    return *op == 's' && tidy->is_last ? make_sequence(tidy, kept) : make_list(tidy, op, kept);
+    return *op == 's' && tidy->is_last ? make_sequence(tidy, kept)
+                                       : pb_emit_list(tidy->scope, op, kept);
 }
 
 static JsonObject *simplify_member(const Tidy *tidy, JsonObject *node, const char *name,
@@ -280,7 +266,7 @@ static JsonObject *drop_last_jumps(const Tidy *tidy, JsonObject *node, const PbC
         return node;
     members->pdata[members->len - 1] =
         drop_last_jumps(tidy, members->pdata[members->len - 1], label);
-    return make_list(tidy, pb_lookup_string(node, "op"), members);
+    return pb_emit_list(tidy->scope, pb_lookup_string(node, "op"), members);
 }
 
 static JsonObject *simplify_block(const Tidy *tidy, JsonObject *node, gboolean wants_status)
@@ -326,11 +312,12 @@ static JsonObject *simplify_pipe(const Tidy *tidy, JsonObject *pipe)
                !reads_status(tidy, members->pdata[1]))
             g_ptr_array_add(before, g_ptr_array_steal_index(members, 0));
         json_array_add_object_element(
-            rest, json_object_ref(members->len ? make_list(tidy, "each", members) : stage));
+            rest,
+            json_object_ref(members->len ? pb_emit_list(tidy->scope, "each", members) : stage));
     }
     json_object_set_array_member(pipe, "stages", rest);
     g_ptr_array_add(before, pipe);
-    return make_list(tidy, "each", before);
+    return pb_emit_list(tidy->scope, "each", before);
 }
 
 static JsonObject *simplify_around(const Tidy *tidy, JsonObject *node, gboolean wants_status)
@@ -339,15 +326,13 @@ static JsonObject *simplify_around(const Tidy *tidy, JsonObject *node, gboolean 
     JsonObject *inner = simplify_member(tidy, node, "do",
                                         wants_status || is(node, "finally") ||
                                             (condition && reads_status(tidy, condition)));
-    const gboolean opens_file = json_object_has_member(node, "path") ||
-                                pb_lookup_is(pb_lookup_object(node, "target"), "to", "file");
 
     simplify_member(tidy, node, "cleanup", TRUE);
     if (is(node, "not"))
         return !wants_status                       ? inner
                : pb_emitted_get_status(inner) >= 0 ? pb_emit_negation(tidy->scope, inner)
                                                    : node;
-    if (inner && is_idle(inner) && !opens_file &&
+    if (inner && is_idle(inner) && !pb_emitted_opens_file(node) &&
         PB_IS_ONE_OF(pb_lookup_string(node, "op"), "setenv", "redirect", "with-stdin-from"))
         return inner;
     return node;

@@ -169,7 +169,7 @@ static JsonObject *compile_cleanup(const PbScope *scope, const PbDescent *descen
     JsonObject *snapshot = NULL;
     JsonObject *cleanup = NULL;
 
-    state.status = pb_emit_snapshot(scope, &snapshot, "status", PB_TERM(scope, "status", NULL));
+    state.status = pb_emit_last_status(scope, &snapshot);
     pb_state_put(scope, &state, (PbVariable){PB_STATUS_BEFORE_TRAP, .term = state.status});
     if (handler && handler->store && !choices)
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_ODD_TRAP, NULL);

@@ -118,6 +118,12 @@ gboolean pb_emitted_may_exit(JsonObject *node)
     return exits;
 }
 
+gboolean pb_emitted_opens_file(JsonObject *node)
+{
+    return json_object_has_member(node, "path") ||
+           pb_lookup_is(pb_lookup_object(node, "target"), "to", "file");
+}
+
 /* Most `let`s will go, so they do not count. */
 guint pb_emitted_count(JsonObject *node)
 {
@@ -186,10 +192,15 @@ void pb_emit_expectation(const PbScope *scope, JsonObject *capture, const PbTerm
     pb_term_expect(scope, value, strings);
 }
 
+const PbTerm *pb_emit_last_status(const PbScope *scope, JsonObject **nodes)
+{
+    return pb_emit_let(scope, nodes, "status", PB_TERM(scope, "status", NULL));
+}
+
 JsonObject *pb_emit_keeping_status(const PbScope *scope, JsonObject *node)
 {
     JsonObject *let = NULL;
-    const PbTerm *status = pb_emit_let(scope, &let, "status", PB_TERM(scope, "status", NULL));
+    const PbTerm *status = pb_emit_last_status(scope, &let);
 
     return pb_emit_then(scope, pb_emit_then(scope, let, node), pb_emit_status_of(scope, status));
 }
@@ -445,6 +456,21 @@ JsonObject *pb_emit_join(const PbScope *scope, const char *op, JsonObject *first
     return node;
 }
 
+JsonObject *pb_emit_list(const PbScope *scope, const char *op, const GPtrArray *nodes)
+{
+    JsonObject *list;
+    JsonArray *steps;
+
+    if (nodes->len <= 1)
+        return nodes->len == 1 ? nodes->pdata[0] : pb_emit_status(scope, 0);
+    list = pb_emit(scope, op);
+    steps = json_array_new();
+    for (guint i = 0; i < nodes->len; i++)
+        json_array_add_object_element(steps, json_object_ref(nodes->pdata[i]));
+    json_object_set_array_member(list, "steps", steps);
+    return list;
+}
+
 JsonObject *pb_emit_then(const PbScope *scope, JsonObject *first, JsonObject *rest)
 {
     return rest ? pb_emit_join(scope, "each", first, rest) : first;
@@ -453,9 +479,8 @@ JsonObject *pb_emit_then(const PbScope *scope, JsonObject *first, JsonObject *re
 static gboolean has_process(JsonObject *node)
 {
     g_autoptr(GPtrArray) children = pb_tree_children(node);
-    gboolean has = PB_IS_ONE_OF(pb_lookup_string(node, "op"), "run", "system") ||
-                   json_object_has_member(node, "path") ||
-                   pb_lookup_is(pb_lookup_object(node, "target"), "to", "file");
+    gboolean has =
+        PB_IS_ONE_OF(pb_lookup_string(node, "op"), "run", "system") || pb_emitted_opens_file(node);
 
     for (guint i = 0; !has && i < children->len; i++)
         has = has_process(children->pdata[i]);

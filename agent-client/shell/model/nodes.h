@@ -74,6 +74,8 @@ JsonObject *pb_emit_setenv(const PbScope *scope, const char *key, const PbTerm *
 JsonObject *pb_emit_chdir(const PbScope *scope, const PbTerm *directory, JsonObject *inner);
 JsonObject *pb_emit_umask(const PbScope *scope, unsigned mask, JsonObject *inner);
 JsonObject *pb_emit_join(const PbScope *scope, const char *op, JsonObject *first, JsonObject *rest);
+/* Keeps each of `nodes` whole. One alone is returned as it is, and none give a success. */
+JsonObject *pb_emit_list(const PbScope *scope, const char *op, const GPtrArray *nodes);
 JsonObject *pb_emit_negation(const PbScope *scope, JsonObject *inner);
 
 /* Still without its "do". */
@@ -116,6 +118,9 @@ const PbTerm *pb_emit_snapshot(const PbScope *scope, JsonObject **nodes, const c
 const PbTerm *pb_emit_let(const PbScope *scope, JsonObject **nodes, const char *hint,
                           const PbTerm *term);
 
+/* Such a value for the status of the node that has just ended. */
+const PbTerm *pb_emit_last_status(const PbScope *scope, JsonObject **nodes);
+
 /* Makes `scope` that of a new process, and returns the node that must come first in it. */
 JsonObject *pb_emit_frame(PbScope *scope);
 
@@ -129,6 +134,8 @@ JsonObject *pb_emit_block(const PbScope *scope, JsonObject *node);
 gboolean pb_emitted_succeeds(JsonObject *node);
 gboolean pb_emitted_may_exit(JsonObject *node);
 gboolean pb_emitted_has_step(const PbCompiler *compiler, JsonObject *node);
+/* Whether the node itself is a redirection from or to a file. */
+gboolean pb_emitted_opens_file(JsonObject *node);
 
 /* The status of a node that does nothing but end with a known one, or -1. */
 int pb_emitted_get_status(JsonObject *node);
