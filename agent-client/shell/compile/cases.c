@@ -2,7 +2,6 @@
 
 #include "agent-client/shell/model/nodes.h"
 #include "base/error.h"
-#include "plan/language/bounds.h"
 
 static const GPtrArray *list_cases(const PbScope *scope, const PbTerm *value)
 {
@@ -107,7 +106,7 @@ PbPiece pb_compile_cases(PbScope *scope, const PbInvocation *call, const PbTerm 
         return piece;
     }
     scope->tested = TRUE;
-    if (pb_compiler_check_depth(scope, ++scope->compiler->depth, 4 * PB_MAX_NODE_DEPTH))
+    if (pb_compiler_check_depth(scope, ++scope->compiler->depth, PB_MAX_COMMAND_DEPTH))
         piece = compile_from(scope, call, value, (const PbTerm *const *)cases->pdata);
     scope->compiler->depth--;
     scope->tested = tested;

@@ -212,7 +212,7 @@ static PbPrediction answer(const PbScope *scope, const PbInvocation *call, const
 const PbPrediction *pb_facts_answer(const PbScope *scope, const PbInvocation *call)
 {
     const char *name = call->argv[0];
-    const char *program = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    const char *program = pb_shell_get_base_name(name);
     const PbLocation location = program == name ? pb_search_locate(scope, &call->environment, name)
                                                 : (PbLocation){name, TRUE};
     const PbTerm *words = pb_term_apply(scope, "list", call->words + 1);

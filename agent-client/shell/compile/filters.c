@@ -147,7 +147,7 @@ static char *run(const char *program, const char *const *words, const char *inpu
 
 PbPrediction pb_filter_guess(const PbScope *scope, const char *const *argv, const char *input)
 {
-    const char *program = strrchr(argv[0], '/') ? strrchr(argv[0], '/') + 1 : argv[0];
+    const char *program = pb_shell_get_base_name(argv[0]);
     g_auto(GStrv) words = g_strdupv((char **)argv + 1);
     const guint count = g_strv_length(words);
     g_autofree char *file = NULL;

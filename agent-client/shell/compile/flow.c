@@ -15,7 +15,6 @@
 #include "agent-client/shell/model/merge.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
-#include "plan/language/bounds.h"
 
 /* Where an item of a list began, so that it can be compiled again in another way. */
 typedef struct {
@@ -398,7 +397,7 @@ static PbPiece compile_command(PbScope *scope, const PbCommand *command, PbState
     JsonObject *snapshot = NULL;
 
     scope->offset = command->start;
-    if (pb_compiler_check_depth(scope, ++scope->compiler->depth, 4 * PB_MAX_NODE_DEPTH)) {
+    if (pb_compiler_check_depth(scope, ++scope->compiler->depth, PB_MAX_COMMAND_DEPTH)) {
         if (!state.status && state.status_is_kept && pb_piece_reads_status(scope, &state, command))
             state.status = pb_emit_last_status(scope, &snapshot);
         state.status_is_kept = FALSE;

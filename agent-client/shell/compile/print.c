@@ -164,13 +164,13 @@ static gboolean are_single(const PbTerm *const *words)
 static PbPiece print_late_format(PbScope *scope, const PbInvocation *call,
                                  const PbTerm *const *words)
 {
-    const gboolean is_joined = pb_term_is(words[0], "join");
+    const GPtrArray *pieces = pb_term_get_pieces(scope, words[0]);
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     PbPrintout output = pb_printout_begin(scope, call);
     const PbTerm *const none[] = {NULL};
 
-    for (guint i = 0; i < (is_joined ? words[0]->expression.arguments->len : 1); i++) {
-        const PbTerm *piece = is_joined ? words[0]->expression.arguments->pdata[i] : words[0];
+    for (guint i = 0; i < pieces->len; i++) {
+        const PbTerm *piece = pieces->pdata[i];
         const char *text = pb_term_get_text(piece);
 
         if (words[1] || !pb_term_has(words[0], PB_TERM_SINGLE) ||

@@ -146,7 +146,7 @@ PbPiece pb_compile_program(const PbScope *scope, const PbInvocation *call)
 {
     const gsize offset = call->command->start;
     const char *name = call->argv[0];
-    const char *base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    const char *base = pb_shell_get_base_name(name);
     const PbSearch search = pb_search_program(scope, call);
     GPtrArray *words = pb_arena_array(scope->compiler->arena);
     const GPtrArray *variables = sort_variables(scope, call, search.passes_path, words);

@@ -10,7 +10,6 @@
 #include "agent-client/shell/syntax/sudo-options.h"
 #include "agent-client/shell/syntax/vocabulary.h"
 #include "base/error.h"
-#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -197,7 +196,7 @@ gboolean pb_compile_sudo(PbScope *scope, const PbInvocation *call, PbPiece *piec
     }
     if (find_obstacle(scope, call, options))
         pb_compiler_fail(scope, call->command->start, "%s", find_obstacle(scope, call, options));
-    if (++compiler->depth > PB_MAX_NODE_DEPTH * 4)
+    if (++compiler->depth > PB_MAX_COMMAND_DEPTH)
         pb_compiler_fail(scope, call->command->start, _("this is nested too deeply: flatten it"));
     if (options->action == PB_SUDO_RUN && !pb_sudo_options_is_probe(options))
         *(options->non_interactive ? &compiler->sudo_must_not_ask : &compiler->sudo_may_ask) = TRUE;

@@ -24,12 +24,12 @@ static const char *spell_handler(const PbScope *scope, const PbTerm *word, PbSta
                                  JsonObject **nodes)
 {
     PbArena *arena = scope->compiler->arena;
-    const gboolean is_joined = pb_term_is(word, "join");
+    const GPtrArray *pieces = pb_term_get_pieces(scope, word);
     GString *text = pb_arena_string(arena);
     char quote = '\0';
 
-    for (guint i = 0; i < (is_joined ? word->expression.arguments->len : 1); i++) {
-        const PbTerm *piece = is_joined ? word->expression.arguments->pdata[i] : word;
+    for (guint i = 0; i < pieces->len; i++) {
+        const PbTerm *piece = pieces->pdata[i];
         const char *name = pb_arena_printf(arena, "trap_%u", pb_compiler_tick(scope).tick);
 
         for (const char *at = pb_term_get_prefix(piece); *at; at++) {

@@ -341,14 +341,14 @@ static const PbTerm *compute(const Reader *outer, const PbTerm *text)
 {
     g_autoptr(GString) source = g_string_new(NULL);
     g_autoptr(GPtrArray) holes = g_ptr_array_new();
-    const gboolean is_joined = pb_term_is(text, "join");
+    const GPtrArray *pieces = pb_term_get_pieces(outer->scope, text);
     Reader reader = *outer;
     const PbTerm *value;
 
     if (pb_term_has(text, PB_TERM_NUMERIC))
         return text;
-    for (guint i = 0; i < (is_joined ? text->expression.arguments->len : 1); i++) {
-        const PbTerm *piece = is_joined ? text->expression.arguments->pdata[i] : text;
+    for (guint i = 0; i < pieces->len; i++) {
+        const PbTerm *piece = pieces->pdata[i];
         const char *literal = pb_term_get_text(piece);
 
         if (literal && strstr(literal, HOLE))

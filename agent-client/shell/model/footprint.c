@@ -194,8 +194,7 @@ static void read_rmdir(Reading *reading)
 
 static const PbChangesRow *find_row(const char *program)
 {
-    const char *slash = strrchr(program, '/');
-    const char *name = slash ? slash + 1 : program;
+    const char *name = pb_shell_get_base_name(program);
 
     return pb_shell_names_program(program, name) ? pb_catalogue_find_changes(name) : NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "agent-client/shell/syntax/grammar.h"
 #include "base/text.h"
-#include "plan/language/bounds.h"
 
 #include <glib/gi18n.h>
 #include <string.h>

@@ -5,7 +5,12 @@
 #include "agent-client/shell/model/options.h"
 #include "agent-client/shell/model/variables.h"
 #include "agent-client/shell/syntax/script.h"
+#include "plan/language/bounds.h"
 #include "plan/language/values.h"
+
+enum {
+    PB_MAX_COMMAND_DEPTH = 4 * PB_MAX_NODE_DEPTH, /* of commands that hold or call commands */
+};
 
 typedef struct {
     PbArena *arena;

@@ -367,6 +367,17 @@ GPtrArray *pb_term_get_items(const PbScope *scope, const PbTerm *term)
     return splice(scope, "list", alone);
 }
 
+const GPtrArray *pb_term_get_pieces(const PbScope *scope, const PbTerm *term)
+{
+    GPtrArray *alone;
+
+    if (pb_term_is(term, "join"))
+        return term->expression.arguments;
+    alone = pb_arena_array(scope->compiler->arena);
+    g_ptr_array_add(alone, (gpointer)term);
+    return alone;
+}
+
 gboolean pb_term_equal(const PbTerm *one, const PbTerm *other)
 {
     if (one == other || !one || !other)

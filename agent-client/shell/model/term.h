@@ -85,6 +85,8 @@ const PbTerm *pb_term_drop_prefix(const PbScope *scope, const PbTerm *term, gsiz
 
 /* The members of a list, or else the term itself. */
 GPtrArray *pb_term_get_items(const PbScope *scope, const PbTerm *term);
+/* The same for the pieces of a "join". */
+const GPtrArray *pb_term_get_pieces(const PbScope *scope, const PbTerm *term);
 
 /* Whether both are the same term, or the same known texts. Either may be NULL. */
 gboolean pb_term_equal(const PbTerm *one, const PbTerm *other);

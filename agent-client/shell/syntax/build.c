@@ -9,11 +9,6 @@ enum {
     MAX_PARTS = 65536,
 };
 
-void pb_parser_advance(PbShellParser *parser, gsize count)
-{
-    parser->at += MIN(count, (gsize)(parser->end - parser->at));
-}
-
 PbWord *pb_build_word(PbShellParser *parser)
 {
     PbWord *word = pb_arena_alloc(parser->arena, sizeof *word);

@@ -3,10 +3,6 @@
 
 #include "agent-client/shell/syntax/parser.h"
 
-#define PB_WORD_ENDS " \t\n|&;()<>"
-
-void pb_parser_advance(PbShellParser *parser, gsize count);
-
 PbWord *pb_build_word(PbShellParser *parser);
 PbWordPart *pb_build_part(PbShellParser *parser, PbWord *word, PbWordPartKind kind,
                           gboolean quoted);

@@ -16,6 +16,11 @@ gsize pb_parser_offset(const PbShellParser *parser)
     return (gsize)(parser->at - parser->script->text);
 }
 
+void pb_parser_advance(PbShellParser *parser, gsize count)
+{
+    parser->at += MIN(count, (gsize)(parser->end - parser->at));
+}
+
 void pb_parser_fail(PbShellParser *parser, gsize offset, const char *message)
 {
     if (!parser->script->error) {
@@ -76,7 +81,7 @@ void pb_parser_skip_blanks(PbShellParser *parser)
 gboolean pb_parser_at_operator(PbShellParser *parser, const char *token)
 {
     pb_parser_skip_blanks(parser);
-    return strncmp(parser->at, token, strlen(token)) == 0;
+    return pb_parser_starts(parser->at, token);
 }
 
 gboolean pb_parser_take_operator(PbShellParser *parser, const char *token)
@@ -97,7 +102,7 @@ gboolean pb_parser_at_keyword(PbShellParser *parser, const char *keyword)
     for (after = parser->at + strlen(keyword); after[0] == '\\' && after[1] == '\n';)
         after += 2;
     pb_parser_note_carriage_return(parser, after);
-    return strchr(" \t\n|&;()<>", *after) != NULL;
+    return strchr(PB_WORD_ENDS, *after) != NULL;
 }
 
 gboolean pb_parser_take_keyword(PbShellParser *parser, const char *keyword)

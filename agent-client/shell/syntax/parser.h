@@ -4,6 +4,8 @@
 
 #include "agent-client/shell/syntax/script.h"
 
+#define PB_WORD_ENDS " \t\n|&;()<>"
+
 typedef struct PbShellParser PbShellParser;
 struct PbShellParser {
     PbArena *arena;
@@ -27,6 +29,7 @@ struct PbShellParser {
 gboolean pb_parser_starts(const char *at, const char *text);
 
 gsize pb_parser_offset(const PbShellParser *parser);
+void pb_parser_advance(PbShellParser *parser, gsize count);
 void pb_parser_fail(PbShellParser *parser, gsize offset, const char *message);
 void pb_parser_note_bashism(PbShellParser *parser, gsize offset, const char *name);
 void pb_parser_note_carriage_return(PbShellParser *parser, const char *at);

@@ -86,6 +86,13 @@ PbRefusal pb_shell_get_refusal(const char *builtin)
     return found ? found->refusal : PB_REFUSAL_BUILTIN_OTHER;
 }
 
+const char *pb_shell_get_base_name(const char *program)
+{
+    const char *slash = strrchr(program, '/');
+
+    return slash ? slash + 1 : program;
+}
+
 gboolean pb_shell_names_program(const char *name, const char *base)
 {
     static const char *const directories[] = {"", "/bin/", "/usr/bin/"};

@@ -8,6 +8,8 @@ gboolean pb_shell_is_builtin(const char *name);
 /* The row for a use of `builtin` that does not compile. */
 PbRefusal pb_shell_get_refusal(const char *builtin);
 
+/* What follows the last slash, which may be nothing. */
+const char *pb_shell_get_base_name(const char *program);
 /* Whether `name` is `base`, or that program in /bin or /usr/bin. */
 gboolean pb_shell_names_program(const char *name, const char *base);
 gboolean pb_shell_is_shell(const char *name);
