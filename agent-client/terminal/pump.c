@@ -145,8 +145,7 @@ int pb_pump_finish(PbPump *pump, gint64 deadline, guint64 *copied)
     while (!pump->ended && g_cond_wait_until(&pump->changed, &pump->lock, deadline))
         continue;
     error = pump->ended ? pump->error : ETIMEDOUT;
-    if (copied)
-        *copied = pump->ended ? pump->copied : 0;
+    *copied = pump->ended ? pump->copied : 0;
     g_mutex_unlock(&pump->lock);
     g_atomic_rc_box_release_full(pump, clear_pump);
     return error;

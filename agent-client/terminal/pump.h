@@ -17,5 +17,5 @@ PbPump *pb_pump_start(PbPumpKind kind, int from, int to);
 void pb_pump_await(PbPump *pump, guint64 bytes, gint64 deadline);
 
 /* Waits for the end of the input, at most until the monotonic `deadline`, and frees the pump.
- * Returns 0, ETIMEDOUT, or the errno that stopped it. `copied` may be NULL. */
+ * Returns 0, ETIMEDOUT, or the errno that stopped it. */
 int pb_pump_finish(PbPump *pump, gint64 deadline, guint64 *copied);

@@ -77,7 +77,7 @@ static Finding find_as_broker(const PbScope *scope, const PbInvocation *call, co
     return find(scope, &call->state, call->argv[0], scope->compiler->search_path, since);
 }
 
-static const PbVariable *recall(const PbScope *scope, const PbState *state, const char *name)
+static const PbVariable *recall(const PbState *state, const char *name)
 {
     g_autofree char *key = g_strconcat(PB_HASH_PREFIX, name, NULL);
     const PbVariable *entry = pb_state_find(state, key);
@@ -88,7 +88,7 @@ static const PbVariable *recall(const PbScope *scope, const PbState *state, cons
 void pb_search_remember(const PbScope *scope, PbState *state, const char *name, const char *path)
 {
     PbCompiler *compiler = scope->compiler;
-    const PbVariable *entry = recall(scope, state, name);
+    const PbVariable *entry = recall(state, name);
 
     if (!g_hash_table_contains(compiler->first_runs, name))
         g_hash_table_insert(compiler->first_runs, (gpointer)name, (gpointer)compiler->changes);
@@ -103,7 +103,7 @@ gboolean pb_search_is_outdated(const PbScope *scope, const PbState *state, const
     const PbVariable *search_path = pb_state_find(state, "PATH");
     Finding finding;
 
-    if (!recall(scope, state, name) || !search_path || !search_path->value)
+    if (!recall(state, name) || !search_path || !search_path->value)
         return FALSE;
     finding = find(scope, state, name, search_path->value,
                    g_hash_table_lookup(scope->compiler->first_runs, name));
@@ -194,7 +194,7 @@ static PbSearch search_own(const PbScope *scope, const PbInvocation *call, const
     const Finding own = find(scope, &call->state, name, search_path, NULL);
     const Finding usual = find_as_broker(scope, call, changes);
     const gboolean differs = g_strcmp0(own.found, usual.found) != 0;
-    const PbVariable *entry = recall(scope, &call->environment, name);
+    const PbVariable *entry = recall(&call->environment, name);
     const gboolean unsettled =
         own.shadowed || own.emptied || own.touched || own.may_fill ||
         (changes &&

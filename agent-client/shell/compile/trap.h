@@ -6,7 +6,7 @@
 
 PbPiece pb_builtin_trap(PbScope *scope, const PbInvocation *call);
 
-/* The state of a shell that does not inherit the trap, or that is replaced by a program. */
+/* The state of a shell that does not inherit the trap. */
 PbState pb_trap_forget(const PbScope *scope, PbState state);
 
 /* Before the command that may set the first trap, and after all that follows it. */

@@ -188,7 +188,6 @@ void pb_emit_expectation(const PbScope *scope, JsonObject *capture, const PbTerm
     g_autoptr(GPtrArray) strings = pb_words_of(g_strdup(text));
 
     json_object_set_string_member(capture, "expect", text);
-    value->store->is_expected = TRUE;
     pb_term_expect(scope, value, strings);
 }
 

@@ -36,9 +36,8 @@ struct PbCellStore {
     JsonObject *node;   /* or a node that does nothing else, */
     GPtrArray
         *inputs; /* or whichever of these PbCellStores came last, or none: a node that stays */
-    GPtrArray *choices;   /* all the known PbTerms that it can be, or NULL */
-    gconstpointer loop;   /* whose rounds meet in it */
-    gboolean is_expected; /* the plan itself says what it should be */
+    GPtrArray *choices; /* all the known PbTerms that it can be, or NULL */
+    gconstpointer loop; /* whose rounds meet in it */
 };
 
 struct PbTerm {
