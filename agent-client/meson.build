@@ -8,7 +8,7 @@ client_sources = files(
   'commands/watch.c', 'commands/confirm.c', 'commands/diff.c', 'commands/history.c',
   'commands/hook.c', 'commands/setup.c', 'commands/undo.c',
   'mcp/advice.c', 'mcp/answer.c', 'mcp/protocol.c', 'mcp/screen.c', 'mcp/server.c', 'mcp/tools.c',
-  'mcp/changes.c', 'mcp/work.c',
+  'mcp/changes.c', 'mcp/output.c', 'mcp/work.c',
   'console/access.c', 'console/console.c', 'console/keys.c', 'console/notify.c', 'console/messenger.c',
   'console/review.c', 'console/shortcuts.c', 'console/terminal.c', 'console/watch.c',
   'sudo/background.c', 'sudo/edit.c', 'sudo/errand.c', 'sudo/revision.c', 'sudo/stand-in.c',

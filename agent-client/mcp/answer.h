@@ -1,4 +1,5 @@
-/* Turns the broker's answers into ones that fit a model's context, and that say what to do next. */
+/* Turns the broker's answers into ones that fit a model's context, and that say what to do next.
+ * Clients cut an answer at about 25,000 tokens, and may count it twice: as text and as data. */
 #pragma once
 
 #include "agent-client/connection/broker.h"
