@@ -36,9 +36,8 @@ struct PbCellStore {
     JsonObject *node;   /* or a node that does nothing else, */
     GPtrArray
         *inputs; /* or whichever of these PbCellStores came last, or none: a node that stays */
-    GPtrArray *choices;   /* all the known PbTerms that it can be, or NULL */
-    gconstpointer loop;   /* whose rounds meet in it */
-    gboolean is_expected; /* the plan itself says what it should be */
+    GPtrArray *choices; /* all the known PbTerms that it can be, or NULL */
+    gconstpointer loop; /* whose rounds meet in it */
 };
 
 struct PbTerm {
@@ -85,6 +84,8 @@ const PbTerm *pb_term_drop_prefix(const PbScope *scope, const PbTerm *term, gsiz
 
 /* The members of a list, or else the term itself. */
 GPtrArray *pb_term_get_items(const PbScope *scope, const PbTerm *term);
+/* The same for the pieces of a "join". */
+const GPtrArray *pb_term_get_pieces(const PbScope *scope, const PbTerm *term);
 
 /* Whether both are the same term, or the same known texts. Either may be NULL. */
 gboolean pb_term_equal(const PbTerm *one, const PbTerm *other);
