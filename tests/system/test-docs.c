@@ -3,7 +3,7 @@
  * A request, and the input of "planctl run" or "planctl check", goes through the real broker's
  * Check. Any other planctl line must have a real command and real options, and any other program
  * must exist. Each fault is reported, not only the first. */
-#include "harness.h"
+#include "client.h"
 #include "page.h"
 
 #include <glob.h>
@@ -399,6 +399,63 @@ static void test_the_confinement_examples_run(void)
     pbt_shell("root", "rm /etc/sysctl.d/90-swap.conf; unzip -t /home/alice/out.zip out/hello");
 }
 
+static void run_and_approve(PbtProcess *console, const char *script, const char *shown)
+{
+    g_autoptr(PbtProcess) run = pbt_start("alice", NULL, PBT_ARGV("bash", "-ec", script));
+    g_autofree char *job = expect_pending(run);
+
+    pbt_expect(console, shown);
+    answer_at(console, job, "y\n");
+    pbt_assert_status(run, 0);
+}
+
+static const char *get_block(const GPtrArray *blocks, const char *part)
+{
+    for (guint i = 0; i < blocks->len; i++) {
+        if (strstr(((const Block *)blocks->pdata[i])->text, part))
+            return ((const Block *)blocks->pdata[i])->text;
+    }
+    g_error("no block has %s", part);
+}
+
+static void test_the_first_five_minutes_work(void)
+{
+    g_autofree char *markdown = pbt_read(PBT_SOURCE "/docs/start.md");
+    g_autoptr(GPtrArray) blocks = markdown_blocks(markdown);
+    g_autofree char *task =
+        replace_all(get_block(blocks, "task"), "claude", "sudo mkdir /srv/test/web");
+
+    pbt_write("root", "/etc/motd", 0644, "Debian\n");
+    pbt_shell("alice", "%s grep -q planbroker .claude.json", get_block(blocks, "setup"));
+
+    g_autoptr(PbtProcess) console = open_session("admin");
+    run_and_approve(console, get_block(blocks, "motd"), "(changes) /etc/motd");
+    pbt_assert_file("/etc/motd", "Debian\nWelcome\n");
+
+    g_autofree char *job = newest_job("alice");
+    g_autofree char *undo = replace_all(get_block(blocks, "undo"), "k3f9x2ab", job);
+    run_and_approve(console, undo, "{undo}");
+    pbt_assert_file("/etc/motd", "Debian\n");
+
+    run_and_approve(console, task, "For 30 minutes");
+    g_assert_true(pbt_exists("/srv/test/web"));
+    g_assert_cmpuint(count_password_prompts(console), ==, 1);
+}
+
+static void test_the_demo_shows_a_diff_an_approval_and_an_undo(void)
+{
+    g_autoptr(PbtProcess) demo =
+        pbt_start("root", NULL, PBT_ARGV(PBT_SOURCE "/tests/machine/demo"));
+
+    pbt_expect(demo, "(changes) /etc/shop.conf");
+    pbt_expect(demo, "is approved.");
+    pbt_expect(demo, "\n-workers = 2\n+workers = 8\n");
+    pbt_expect(demo, "the files are back");
+    pbt_expect(demo, "\nworkers = 2\n");
+    pbt_assert_status(demo, 0);
+    g_assert_false(pbt_exists("/var/cache/shop"));
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -407,5 +464,8 @@ int main(int argc, char **argv)
     pbt_add("/docs/the-example-plans-are-valid", test_the_example_plans_are_valid);
     pbt_add("/docs/faults-are-found", test_faults_are_found);
     pbt_add("/docs/the-confinement-examples-run", test_the_confinement_examples_run);
+    pbt_add("/docs/the-first-five-minutes-work", test_the_first_five_minutes_work);
+    pbt_add("/docs/the-demo-shows-a-diff-an-approval-and-an-undo",
+            test_the_demo_shows_a_diff_an_approval_and_an_undo);
     return g_test_run();
 }
