@@ -25,7 +25,7 @@ client_sources = files(
   'request/sudo-proxy.c', 'request/filter.c', 'request/undo.c',
   'connection/broker.c', 'connection/connection.c', 'connection/follow.c', 'connection/kept.c',
   'connection/preview.c', 'connection/relay.c', 'connection/snapshot.c', 'connection/ssh.c',
-  'connection/submit.c', 'connection/bell.c',
+  'connection/submit.c', 'connection/bell.c', 'connection/received.c',
 )
 client_dependencies = [shell_compiler, common]
 client_library = static_library('client', client_sources, dependencies: client_dependencies)

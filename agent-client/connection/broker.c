@@ -1,6 +1,6 @@
 #include "agent-client/connection/broker.h"
 
-#include "base/lookup.h"
+#include "agent-client/connection/received.h"
 #include "base/names.h"
 #include "base/text.h"
 
@@ -286,7 +286,7 @@ static JsonObject *call_for_object(PbConnection *broker, const PbMethodCall *cal
 
     if (reply)
         g_variant_get(reply, "(&s)", &text);
-    return text ? pb_json_parse_object(text, error) : NULL;
+    return text ? pb_received_parse(text, error) : NULL;
 }
 
 JsonObject *pb_broker_read_news(PbConnection *broker, guint milliseconds, GCancellable *cancellable,

@@ -1,5 +1,6 @@
 #include "agent-client/connection/preview.h"
 
+#include "agent-client/connection/received.h"
 #include "base/lookup.h"
 
 static PbDecision read_verdict(JsonObject *object, const char *member)
@@ -24,7 +25,7 @@ static void read_actions(GArray *actions, JsonObject *checked, PbActionPreview s
 
 PbPreview *pb_preview_parse(const char *json, GError **error)
 {
-    JsonObject *object = pb_json_parse_object(json, error);
+    JsonObject *object = pb_received_parse(json, error);
 
     if (!object)
         return NULL;

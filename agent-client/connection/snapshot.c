@@ -1,5 +1,6 @@
 #include "agent-client/connection/snapshot.h"
 
+#include "agent-client/connection/received.h"
 #include "base/lookup.h"
 
 static PbFailedItem *read_failed_items(JsonObject *step)
@@ -144,7 +145,7 @@ PbSnapshot *pb_snapshot_new(JsonObject *result)
 
 PbSnapshot *pb_snapshot_parse(const char *json, GError **error)
 {
-    g_autoptr(JsonObject) result = pb_json_parse_object(json, error);
+    g_autoptr(JsonObject) result = pb_received_parse(json, error);
 
     return result ? pb_snapshot_new(result) : NULL;
 }
