@@ -63,7 +63,8 @@ static const char *find_gap(JsonObject *step)
     JsonObject *details = pb_lookup_object(step, "details");
     const char *unfit = details ? find_unfit_detail(details) : NULL;
 
-    if (!details)
+    /* An entry without details would match every step. */
+    if (!details || json_object_get_size(details) == 0)
         return _("the broker did not keep its details: the plan is too large, or older");
     if (pb_lookup_is(step, "decision", "deny"))
         return _("an earlier rule denies it");
