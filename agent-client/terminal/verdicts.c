@@ -32,7 +32,7 @@ static guint add_steps(GPtrArray *needs, const GArray *answers, guint at)
     for (guint i = at + 1; i < answers->len; i++) {
         const PbActionPreview *next = &g_array_index(answers, PbActionPreview, i);
 
-        if (next->step != last && next->step != last + 1)
+        if (next->step != last && next->step != (gint64)last + 1)
             break;
         if (pb_verdicts_need_answer(next)) {
             last = next->step;
