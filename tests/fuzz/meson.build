@@ -1,8 +1,24 @@
+choice = declare_dependency(
+  link_with: static_library('choice', 'choice.c', dependencies: base),
+  dependencies: unit_support,
+)
+helper_parts = declare_dependency(link_with: static_library(
+  'helper-parts', 'inside-attributes.c', 'inside-feed.c', 'inside-settings.c', 'inside-venv.c',
+  objects: file_helper.extract_objects('mismatch.c', 'publish.c', 'value.c'),
+  dependencies: choice,
+))
+report = declare_dependency(
+  link_with: static_library('report', objects: broker_library.extract_objects('resolve/report.c')),
+)
+
 # NAME builds fuzz-NAME.c, which starts from corpus/NAME. Every build compiles the targets; only
 # tools/fuzz, which has clang, links them with libFuzzer.
 fuzz_targets = {
+  'copies': [report, daemon_parts, choice],
+  'helpers': [helper_parts, choice],
   'image': [daemon_parts],
   'mcp': [mcp_protocol],
+  'replies': [client, choice],
   'request': [unit_support],
   'shell': [shell_world],
   'store': [daemon_parts, unit_support],
