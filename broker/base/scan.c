@@ -16,9 +16,10 @@ typedef struct {
     const char *end;
     gsize values_left;
     gsize most_members;
+    guint most_depth;
     guint depth;
     /* For each open container: an object's member names so far, or NULL for an array. */
-    GHashTable *names[PB_MAX_JSON_DEPTH];
+    GHashTable *names[PB_MAX_OWN_JSON_DEPTH];
     GError **error;
 } Scanner;
 
@@ -240,7 +241,7 @@ static gboolean scan_member(Scanner *scanner, GHashTable *names)
 
 static gboolean open_container(Scanner *scanner)
 {
-    if (scanner->depth == PB_MAX_JSON_DEPTH)
+    if (scanner->depth == scanner->most_depth)
         return refuse_as(scanner, PB_ERROR_LIMIT_EXCEEDED, "nested too deeply; flatten the plan");
     scanner->names[scanner->depth++] =
         *scanner->at++ == '{' ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
@@ -345,12 +346,13 @@ static gboolean scan_document(Scanner *scanner)
 }
 
 static JsonNode *scan_and_parse(const char *text, gsize length, gsize values, gsize members,
-                                GError **error)
+                                guint depth, GError **error)
 {
     Scanner scanner = {.at = text,
                        .end = text + length,
                        .values_left = values,
                        .most_members = members,
+                       .most_depth = depth,
                        .error = error};
 
     take(&scanner, "\xEF\xBB\xBF");
@@ -369,17 +371,18 @@ static JsonNode *scan_and_parse(const char *text, gsize length, gsize values, gs
 
 JsonNode *pb_scan_json(const char *text, gsize length, GError **error)
 {
-    return scan_and_parse(text, length, PB_MAX_JSON_VALUES, PB_MAX_JSON_MEMBERS, error);
+    return scan_and_parse(text, length, PB_MAX_JSON_VALUES, PB_MAX_JSON_MEMBERS, PB_MAX_JSON_DEPTH,
+                          error);
 }
 
 JsonNode *pb_scan_stored_json(const char *text, gsize length)
 {
-    return scan_and_parse(text, length, length, PB_MAX_JSON_MEMBERS, NULL);
+    return scan_and_parse(text, length, length, PB_MAX_JSON_MEMBERS, PB_MAX_OWN_JSON_DEPTH, NULL);
 }
 
 JsonNode *pb_scan_own_json(const char *text, gsize length, GError **error)
 {
-    return scan_and_parse(text, length, length, length, error);
+    return scan_and_parse(text, length, length, length, PB_MAX_OWN_JSON_DEPTH, error);
 }
 
 gboolean pb_scan_text(const char *text, gsize length, GError **error)

@@ -10,6 +10,8 @@
 enum {
     /* A plan's node in a list takes two levels; the rest is room for a message around it. */
     PB_MAX_JSON_DEPTH = 80,
+    /* A preview holds its request, with the shorthands written out. */
+    PB_MAX_OWN_JSON_DEPTH = 2 * PB_MAX_JSON_DEPTH,
     /* These bound the memory and the time that parsing takes. */
     PB_MAX_JSON_VALUES = 65536,
     PB_MAX_JSON_MEMBERS = 256,
@@ -21,7 +23,8 @@ JsonNode *pb_scan_json(const char *text, gsize length, GError **error);
 /* The same for the broker's own files, which can hold more values than a request. */
 JsonNode *pb_scan_stored_json(const char *text, gsize length);
 
-/* The same for a client's reading of its user's own file, which may be of any size. */
+/* The same for a client's reading of its user's own file or of a reply, which may be of any size.
+ */
 JsonNode *pb_scan_own_json(const char *text, gsize length, GError **error);
 
 /* For a file that is not JSON: fails in the same words if it is UTF-16 or holds a NUL. */

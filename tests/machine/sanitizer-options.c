@@ -1,20 +1,46 @@
 /* Linked into every program of the build that tools/test --sanitize makes. The escalators drop the
  * environment, so the options cannot travel there. The harness fails a test that leaves a report.
  */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #define REPORTS "log_path=/var/tmp/sanitizer"
+#define TEST_PROGRAMS "/opt/tests/bin/"
+
+enum {
+    STATUS_BYTES = 1024,
+};
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's names */
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
+int __lsan_is_turned_off(void);
 
-/* The leak check traces its process at exit, which the sandbox and other identities forbid. */
 const char *__asan_default_options(void)
 {
-    return REPORTS ":detect_leaks=0";
+    return REPORTS ":detect_leaks=1:include_if_exists=/opt/tests/asan-options";
 }
 
 const char *__ubsan_default_options(void)
 {
     return REPORTS ":print_stacktrace=1:halt_on_error=1";
+}
+
+/* The leak check traces its process at exit. It cannot in a sandbox, under strace, or after a
+ * change of identity. The tests' own programs are not checked. */
+int __lsan_is_turned_off(void)
+{
+    char program[sizeof TEST_PROGRAMS] = "";
+    char status[STATUS_BYTES] = "";
+    const int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    const int is_free =
+        read(fd, status, sizeof status - 1) > 0 && strstr(status, "\nTracerPid:\t0\n");
+
+    close(fd);
+    return !is_free || prctl(PR_GET_DUMPABLE) != 1 || access(TEST_PROGRAMS, F_OK) < 0 ||
+           readlink("/proc/self/exe", program, sizeof program - 1) < 0 ||
+           strcmp(program, TEST_PROGRAMS) == 0;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -49,6 +49,17 @@ void pbt_init(int *argc, char ***argv)
     signal(SIGTRAP, show_journal_and_abort);
 }
 
+/* The daemon's leaks show only when it exits, which it does once its steps have ended. */
+static void check_daemon_for_leaks(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    pbt_shell("root", "pkill -KILL --uid alice,bob,admin,postgres,service || true\n"
+                      "systemctl stop --no-block planbroker || true\n"
+                      "pkill --exact step-helper || true\n"
+                      "timeout 5 systemctl stop planbroker || true");
+#endif
+}
+
 /* See tests/machine/sanitizer-options.c. */
 static gboolean take_sanitizer_reports(void)
 {
@@ -75,6 +86,7 @@ static void run_test(gconstpointer data)
         exit(g_test_failed() ? EXIT_FAILURE : EXIT_SUCCESS);
     }
     g_assert_no_errno(waitpid(child, &status, 0));
+    check_daemon_for_leaks();
     if (take_sanitizer_reports() || status != 0)
         g_test_fail();
 }

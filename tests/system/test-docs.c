@@ -425,6 +425,7 @@ static void test_the_first_five_minutes_work(void)
     g_autofree char *task =
         replace_all(get_block(blocks, "task"), "claude", "sudo mkdir /srv/test/web");
 
+    pbt_shell("root", "rm -f /usr/local/bin/claude");
     pbt_write("root", "/etc/motd", 0644, "Debian\n");
     pbt_shell("alice", "%s grep -q planbroker .claude.json", get_block(blocks, "setup"));
 

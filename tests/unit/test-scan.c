@@ -232,6 +232,18 @@ static void test_limits_hold_at_their_edge(void)
     g_assert_nonnull(stored);
 }
 
+static void test_a_reply_has_room_around_the_deepest_request(void)
+{
+    g_autofree char *deepest = nest(PB_MAX_OWN_JSON_DEPTH);
+    g_autofree char *deeper = nest(PB_MAX_OWN_JSON_DEPTH + 1);
+    g_autoptr(JsonNode) reply = pb_scan_own_json(deepest, strlen(deepest), NULL);
+    g_autoptr(JsonNode) stored = pb_scan_stored_json(deepest, strlen(deepest));
+
+    g_assert_nonnull(reply);
+    g_assert_nonnull(stored);
+    g_assert_null(pb_scan_own_json(deeper, strlen(deeper), NULL));
+}
+
 static void assert_string_is(const char *json, const char *expected)
 {
     g_autoptr(JsonNode) node = scan(json, strlen(json), NULL);
@@ -301,5 +313,7 @@ int main(int argc, char **argv)
                     test_characters_survive_reading_and_writing);
     g_test_add_func("/scan/the-writer-replaces-bad-bytes-and-places-commas",
                     test_the_writer_replaces_bad_bytes_and_places_commas);
+    g_test_add_func("/scan/a-reply-has-room-around-the-deepest-request",
+                    test_a_reply_has_room_around_the_deepest_request);
     return g_test_run();
 }
