@@ -261,6 +261,34 @@ static void test_ps_shows_no_environment(void)
     }
 }
 
+/* For root, the kernel loads the module of that name if there is no such interface. So these are
+ * only checked, and never run. */
+static void test_root_names_no_interface(void)
+{
+    static const char *const NAMING[] = {
+        "ip link show word",      "ip -br addr show dev word", "ip route list dev word",
+        "ip neigh show dev word", "ip link show master word",  "ip link show default",
+        "ip addr show lo word",   "ip route show vrf word",    "ip link show type word",
+    };
+    static const char *const USUAL[] = {"ip -br addr",           "ip route", "ip link show",
+                                        "ip route show default", "ss -0p",   "ss -t sport = :ssh"};
+
+    join_group();
+    for (gsize i = 0; i < G_N_ELEMENTS(NAMING); i++) {
+        g_autofree char *script = g_strconcat("sudo ", NAMING[i], NULL);
+
+        assert_script("alice", script, "ask");
+        assert_script("alice", NAMING[i], "allow");
+    }
+    /* A packet socket's port is an interface. */
+    assert_script("alice", "sudo ss -0 sport = :word", "ask");
+    for (gsize i = 0; i < G_N_ELEMENTS(USUAL); i++) {
+        g_autofree char *script = g_strconcat("sudo ", USUAL[i], NULL);
+
+        assert_script("alice", script, "allow");
+    }
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -273,5 +301,6 @@ int main(int argc, char **argv)
     pbt_add("/inspect/the-examples-change-nothing", test_the_examples_change_nothing);
     pbt_add("/inspect/each-option-with-a-value-takes-one", test_each_option_with_a_value_takes_one);
     pbt_add("/inspect/ps-shows-no-environment", test_ps_shows_no_environment);
+    pbt_add("/inspect/root-names-no-interface", test_root_names_no_interface);
     return g_test_run();
 }

@@ -34,10 +34,13 @@
     "(time|close)-wait|syn-(sent|recv)|[()]|[=!<>]=?|:[a-z][a-z\\d-]*|[\\d.:/]+"
 
 /* "ip link s" is "set", so no command is abbreviated. */
+#define IP_OPTIONS "(-([46cdjops]|br|brief|color|details|json|oneline|stats) )*"
 #define IP_LINE                                                                                    \
-    "(-([46cdjops]|br|brief|color|details|json|oneline|stats) )*"                                  \
-    "((a|addr|address|l|link|n|neigh|neighbor|r|route|rule)( (show|list)( [\\w.:/@-]+)*)?|"        \
-    "(r|route) get [\\da-f.:]+)"
+    IP_OPTIONS "((a|addr|address|l|link)( (show|list)(( dev)? lo)?( up)?)?|"                       \
+               "(n|neigh|neighbor|rule)( show| list)?|"                                            \
+               "(r|route)( (show|list)( default)?( table (all|local|main))?| get [\\da-f.:]+)?)"
+#define IP_OWN_LINE                                                                                \
+    IP_OPTIONS "(a|addr|address|l|link|n|neigh|neighbor|r|route|rule) (show|list)( [\\w.:/@-]+)+"
 
 const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"journalctl",
@@ -71,11 +74,13 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
      .inside = "dmesg -T; dmesg --level=err,warn",
      .outside = "dmesg -C; dmesg -Tc; dmesg -n 1; dmesg -F /etc/shadow"},
     {"ss",
-     "-046aeHilmnoOpstuwx --all --listening --no-header --numeric --processes --summary --tcp "
+     "-46aeHilmnoOpstuwx --all --listening --no-header --numeric --processes --summary --tcp "
      "--udp",
      WORDS(SS_WORD), .told = "a filter of states, ports and numeric addresses",
      .inside = "ss -tulpn; ss -tn state established '( sport = :22 )'; ss -s",
      .outside = "ss -K; ss -tD /etc/passwd; ss -F /etc/shadow; ss -N a; ss -r; ss dst example.org"},
+    /* In a filter, a packet socket's port is an interface. */
+    {"ss", "-aeHilmnoOpstuwx", .required = "-0", .inside = "ss -0p", .outside = "ss -0 sport = :a"},
     {"lsof", NULL, WORDS(LSOF_WORD),
      .told = "-alnPtUw, -i without a host, -sTCP:STATE, -cpu with a value, +L1, and absolute paths",
      .inside = "lsof -i :80; lsof -nP -iTCP -sTCP:LISTEN; lsof -p 1; lsof +L1; lsof /var/log",
@@ -94,10 +99,14 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"pidof", "-sx", ANY, .told = "any", .inside = "pidof systemd", .outside = "pidof -c a"},
     {"ip", NULL, IP_LINE,
      .told = "-46cdjops and -br, then addr, link, neigh, route or rule, alone or with show or "
-             "list; and route get",
+             "list; after those only lo and up, or for routes default and table all, local or "
+             "main; and route get",
      .inside = "ip a; ip -br addr show lo; ip -s link; ip route get 127.0.0.1; ip r list table all",
      .outside = "ip link s lo down; ip addr flush lo; ip -b /etc/shadow; ip -n a link; ip -r r; "
                 "ip netns exec a id; ip route save"},
+    {"ip", NULL, IP_OWN_LINE, .inspector = PB_INSPECTOR_OWN,
+     .told = "the same, with any words after show or list",
+     .inside = "ip link show type bridge; ip route show dev lo", .outside = "ip link set lo down"},
 
     {"df",
      "-ahHiklmPT -tx= --human-readable --inodes --local --output? --print-type --total "

@@ -1,6 +1,10 @@
 /* The catalogue's rows for the class "inspect": commands that only look. A row lists all that is
  * allowed, so an option or operand that it does not know gives no class. Lists of options are as in
- * catalogue-row.h, and none can be abbreviated. */
+ * catalogue-row.h, and none can be abbreviated. A program may have several rows, of which one must
+ * hold.
+ *
+ * Root gets no free word that the program takes for an interface: where there is none of that name,
+ * the kernel loads the module. */
 #pragma once
 
 #include <glib.h>
@@ -13,7 +17,7 @@ typedef enum {
 
 typedef enum {
     PB_INSPECTOR_ANY,
-    PB_INSPECTOR_OWN,   /* as root, it would write */
+    PB_INSPECTOR_OWN,   /* as root, it would do more than look */
     PB_INSPECTOR_OTHER, /* as the requester, it would run code from their home */
 } PbInspector;
 

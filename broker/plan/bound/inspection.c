@@ -20,7 +20,8 @@ typedef struct {
     guint looks_left;
 } Inspector;
 
-static const PbInspectRow *find_row(const char *path)
+/* The program's first row from `row` on. */
+static const PbInspectRow *find_row(const char *path, const PbInspectRow *row)
 {
     static const char *const SYSTEM[] = {"/usr/bin", "/usr/sbin", "/bin", "/sbin", NULL};
     g_autofree char *directory = g_path_get_dirname(path);
@@ -29,7 +30,7 @@ static const PbInspectRow *find_row(const char *path)
 
     if (!g_strv_contains(SYSTEM, directory) || length == 0 || strchr(name, ' '))
         return NULL;
-    for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++) {
+    for (; row->names; row++) {
         for (const char *at = row->names; (at = strstr(at, name)); at++) {
             if ((at == row->names || at[-1] == ' ') && (!at[length] || at[length] == ' '))
                 return row;
@@ -167,14 +168,15 @@ static gboolean is_small(const char *const *words)
 static void classify(Inspector *inspector, const PbCompiledStep *step, gboolean is_own,
                      PbProgram *program)
 {
-    const PbInspectRow *row = program->path ? find_row(program->path) : NULL;
+    const PbInspectRow *row = program->path ? find_row(program->path, PB_CATALOGUE_INSPECT) : NULL;
 
     if (!row || program->changeable || program->reach.paths->len > 0 ||
-        row->inspector == (is_own ? PB_INSPECTOR_OTHER : PB_INSPECTOR_OWN) ||
         !is_small(step->node->words) || !sets_only_harmless_variables(&step->context))
         return;
     program->unseen_logs = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-    program->inspects = only_looks(inspector, row, step, program->unseen_logs);
+    for (; row && !program->inspects; row = find_row(program->path, row + 1))
+        program->inspects = row->inspector != (is_own ? PB_INSPECTOR_OTHER : PB_INSPECTOR_OWN) &&
+                            only_looks(inspector, row, step, program->unseen_logs);
 }
 
 void pb_inspection_classify(PbFacts *facts, const PbCompiled *compiled, PbLookAtLog look)
