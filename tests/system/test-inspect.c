@@ -5,6 +5,7 @@
 #include "plan/bound/catalogue-inspect.h"
 
 #define LOGS "/var/log/test"
+#define CANARY PBT_SCRATCH "/canary"
 #define MARK "A=a-variable-of-another-process"
 /* The quotes keep the mark out of every command line. */
 #define EXPORT_MARK "export A=a-variable-of-''another-process; "
@@ -289,6 +290,99 @@ static void test_root_names_no_interface(void)
     }
 }
 
+static gboolean is_free_as_root(const char *line)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_auto(GStrv) words = NULL;
+
+    g_assert_true(g_shell_parse_argv(line, NULL, &words, NULL));
+    for (char **word = words; *word; word++) {
+        g_autofree char *escaped = g_strescape(*word, NULL);
+
+        g_string_append_printf(list, "%s'%s'", list->len ? "," : "", escaped);
+    }
+
+    g_autoptr(JsonObject) preview =
+        pbt_check("alice", CHDIR(PBT_SCRATCH, AS_ROOT(RUN("%s"))), list->str);
+    return g_str_equal(pbt_string(preview, "decision"), "allow");
+}
+
+/* Neither O_PATH nor O_DIRECTORY reaches a device or a file's content. */
+static void try_canary(const char *before)
+{
+    static const char *const SPELLINGS[] = {"/dev/.." CANARY, "canary",
+                                            "'TZ=\"" CANARY "\" 00:00'"};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(SPELLINGS); i++) {
+        g_autofree char *line = g_strconcat(before, SPELLINGS[i], NULL);
+
+        if (!is_free_as_root(line))
+            continue;
+
+        g_autofree char *opened = pbt_shell_output(
+            "root",
+            "cd " PBT_SCRATCH "; strace -u alice -fqqyz --seccomp-bpf -o trace -e 'trace=/^open' "
+            "%s &>/dev/null || true\n"
+            "grep '<" CANARY ">$' trace | grep -vE 'O_PATH|O_DIRECTORY' || true",
+            line);
+        if (*opened) {
+            g_test_message("%s: %s", line, opened);
+            g_test_fail();
+        }
+    }
+}
+
+/* Adds each start of a command line that the canary may follow. */
+static void list_openings(GHashTable *openings, const PbInspectRow *row)
+{
+    g_autofree char *list =
+        g_strjoin(" ", row->options ? row->options : "", row->script_option, NULL);
+    g_auto(GStrv) options = g_strsplit(list, " ", -1);
+    g_auto(GStrv) lines = g_strsplit(row->inside, "; ", -1);
+
+    for (char **line = lines; *line; line++) {
+        g_autoptr(GString) start = g_string_new(NULL);
+        g_auto(GStrv) words = NULL;
+
+        g_assert_true(g_shell_parse_argv(*line, NULL, &words, NULL));
+        for (char **word = words; *word; word++) {
+            g_autofree char *quoted = g_shell_quote(*word);
+
+            g_string_append_printf(start, "%s ", quoted);
+            g_hash_table_add(openings, g_strdup(start->str));
+        }
+    }
+    for (char **option = options; *option; option++) {
+        const int length = (int)strcspn(*option, "=?");
+
+        if ((*option)[length] && (*option)[1] == '-')
+            g_hash_table_add(openings, g_strdup_printf("%s %.*s=", lines[0], length, *option));
+        for (int i = 1; (*option)[length] && (*option)[1] != '-' && i < length; i++)
+            g_hash_table_add(openings, g_strdup_printf("%s -%c", lines[0], (*option)[i]));
+    }
+}
+
+/* To open a device can be to use it. What the broker would let root run is traced as alice. */
+static void test_root_opens_nothing_that_a_word_names(void)
+{
+    g_autoptr(GHashTable) openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    join_group();
+    pbt_shell("root", "rpm -qa; touch /var/log/dpkg.log; echo text >" CANARY);
+    for (const PbInspectRow *row = PB_CATALOGUE_INSPECT; row->names; row++)
+        list_openings(openings, row);
+
+    g_autofree const char **all = (const char **)g_hash_table_get_keys_as_array(openings, NULL);
+    for (const char **opening = all; *opening; opening++)
+        try_canary(*opening);
+    assert_script("alice", "sudo df -h / /var /srv/test/ .", "allow");
+    assert_script("alice", "sudo df '. .'", "ask");
+    assert_script("alice", "df " CANARY "; date -d yesterday; findmnt -o UUID " CANARY, "allow");
+    /* These open a device only beside a mount with a made-up source, as FUSE lets a user have. */
+    assert_script("alice", "sudo findmnt " CANARY, "ask");
+    assert_script("alice", "sudo findmnt -o UUID", "ask");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -302,5 +396,7 @@ int main(int argc, char **argv)
     pbt_add("/inspect/each-option-with-a-value-takes-one", test_each_option_with_a_value_takes_one);
     pbt_add("/inspect/ps-shows-no-environment", test_ps_shows_no_environment);
     pbt_add("/inspect/root-names-no-interface", test_root_names_no_interface);
+    pbt_add("/inspect/root-opens-nothing-that-a-word-names",
+            test_root_opens_nothing_that_a_word_names);
     return g_test_run();
 }

@@ -6,6 +6,18 @@
 #define NAME "\\w[\\w.+:@*-]*"
 #define PATH "/\\S*"
 
+/* What can only be a directory: by its last character, or as a name of the system's own. */
+#define DIRECTORY                                                                                  \
+    "\\.|\\S*/|/(boot(/efi)?|dev(/shm)?|etc|home|mnt|opt|root|run|srv|tmp|usr|var(/"               \
+    "(cache|lib|log|tmp))?)"
+#define DIRECTORY_TOLD                                                                             \
+    "the system's main directories, such as /home and /var/log; a dot; and paths that end in a "   \
+    "slash"
+
+#define DF_OPTIONS                                                                                 \
+    "-ahHiklmPT -tx= --human-readable --inodes --local --output? --print-type --total "            \
+    "--exclude-type= --type="
+
 #define UNITS "( [\\w@.:*\\\\-]+)*"
 
 /* When ps cannot make sense of its options, it reads them again without their dashes, and "e" then
@@ -108,10 +120,11 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
      .told = "the same, with any words after show or list",
      .inside = "ip link show type bridge; ip route show dev lo", .outside = "ip link set lo down"},
 
-    {"df",
-     "-ahHiklmPT -tx= --human-readable --inodes --local --output? --print-type --total "
-     "--exclude-type= --type=",
-     ANY, .told = "any", .inside = "df -h; df -iT /var", .outside = "df --sync"},
+    /* It opens each operand. */
+    {"df", DF_OPTIONS, WORDS(DIRECTORY), .is_spaceless = TRUE, .told = DIRECTORY_TOLD,
+     .inside = "df -h; df -iT /var; df -h / /var/log /usr/share/ .", .outside = "df --sync"},
+    {"df", DF_OPTIONS, ANY, .inspector = PB_INSPECTOR_OWN, .told = "any",
+     .inside = "df /etc/passwd; df '. .'", .outside = "df --sync a"},
     {"du",
      "-chkmsSx -dt= --apparent-size --human-readable --inodes --one-file-system --summarize "
      "--total --exclude= --max-depth= --threshold=",
@@ -120,16 +133,23 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"free", "-bghklmtw --human --si --total --wide", .inside = "free -m", .outside = "free a"},
     {"lsblk", "-abdfiJlmnpt -o= --fs --json --output=", WORDS("/dev/\\S+"), .told = "devices",
      .inside = "lsblk -f", .outside = "lsblk --sysroot /root"},
-    {"findmnt", "-DJlnr -otT= --df --json --output= --target= --types=", WORDS(PATH),
-     .told = "absolute paths", .inside = "findmnt -T /var",
+    /* To learn a label, it opens an operand or a mount's source, which FUSE lets a user make up. */
+    {"findmnt", "-DJlnr -tT= --df --json --target= --types=", WORDS(DIRECTORY),
+     .is_spaceless = TRUE, .told = DIRECTORY_TOLD, .inside = "findmnt -T /var; findmnt /",
      .outside = "findmnt -F /etc/shadow; findmnt -N 1"},
+    {"findmnt", "-DJlnr -otT= --df --json --output= --target= --types=", WORDS(PATH),
+     .inspector = PB_INSPECTOR_OWN, .told = "absolute paths",
+     .inside = "findmnt -o TARGET; findmnt /etc/passwd", .outside = "findmnt -s /etc/passwd"},
     {"uptime", "-ps", .inside = "uptime", .outside = "uptime /etc/shadow"},
     {"uname", "-amnorsv", .inside = "uname -a", .outside = "uname a"},
     {"id", "-gGnu", WORDS(NAME), .told = "accounts", .inside = "id; id -nG root",
      .outside = "id -Z"},
     {"hostname", "-Is", .inside = "hostname", .outside = "hostname a; hostname -F /etc/shadow"},
-    {"date", "-Ru -I? -d= --utc --date=", "(\\+.*)?", .told = "a format", .inside = "date -u +%F",
+    {"date", "-Ru -I? --utc", "(\\+.*)?", .told = "a format", .inside = "date -u +%F",
      .outside = "date -s now; date 01010000; date -f /etc/shadow"},
+    /* A date can begin with TZ="FILE". */
+    {"date", "-Ru -I? -d= --utc --date=", "(\\+.*)?", .inspector = PB_INSPECTOR_OWN,
+     .told = "a format", .inside = "date -d yesterday +%F", .outside = "date -d now -s now"},
     {"false nproc true whoami", "", .inside = "true; nproc", .outside = "true a"},
 
     {"dpkg", "--no-pager", WORDS("[\\w/*]\\S*"),

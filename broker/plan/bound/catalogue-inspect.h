@@ -4,7 +4,8 @@
  * hold.
  *
  * Root gets no free word that the program takes for an interface: where there is none of that name,
- * the kernel loads the module. */
+ * the kernel loads the module. Nor one that it opens, unless as a log or only as a directory: to
+ * open a device can be to use it. */
 #pragma once
 
 #include <glib.h>
@@ -35,6 +36,7 @@ typedef struct {
     const char *required;      /* one of these options must be */
     gboolean has_counts;       /* "-20" is an option */
     gboolean in_order;         /* the first operand ends the options */
+    gboolean is_spaceless;     /* no operand holds a space, so none passes for two */
     PbInspector inspector;
     const char *told; /* `operands` in words, for the manual */
 

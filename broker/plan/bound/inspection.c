@@ -97,8 +97,11 @@ static gboolean match_operands(const PbInspectRow *row, const char *const *opera
 
     if (!row->operands || (row->has_script && count == 0))
         return count == 0;
-    for (guint i = 0; i < count; i++)
+    for (guint i = 0; i < count; i++) {
+        if (row->is_spaceless && strchr(operands[i], ' '))
+            return FALSE;
         g_string_append(g_string_append(line, i > 0 ? " " : ""), operands[i]);
+    }
     whole = g_strdup_printf("\\A(?:%s)\\z", row->operands);
     return g_regex_match_simple(whole, line->str, G_REGEX_RAW, 0);
 }
