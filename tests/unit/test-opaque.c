@@ -174,6 +174,20 @@ static void test_sed_itself_finds_no_code_that_was_missed(void)
     g_assert_true(sed_accepts("-n", "1e id") && !sed_accepts("--sandbox", "1e id"));
 }
 
+static void test_letter_case_counts_where_a_match_spares_a_flag(void)
+{
+    g_autoptr(PbPlan) plan = pbt_plan_command("root", "/", "env -u path id");
+
+    g_assert_cmpstr(pb_plan_get_step(plan, 0)->guarded[0], ==, "/usr/bin/id");
+    ASSERT_FLAGS("root", PB_FLAG_OPAQUE, "env PAGER=CAT git log", "env GIT_EDITOR=True git commit",
+                 "tar -I GZIP -cf a b", "tcpdump -z XZ",
+                 "rsync --rsync-path=RSYNC a b:", "python3 -m VENV a",
+                 "git CONFIG --upload-pack=id");
+    ASSERT_FLAGS("root", 0, "env PAGER=cat git log", "tar -I gzip -cf a b",
+                 "apt-get -o DPkg::Options::=--force-confold upgrade");
+    ASSERT_FLAGS("root", PB_FLAG_OPAQUE, "socat - EXEC:id", "docker RUN a");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -192,5 +206,7 @@ int main(int argc, char **argv)
                     test_a_warning_is_true_of_all_its_steps);
     g_test_add_func("/opaque/sed-itself-finds-no-code-that-was-missed",
                     test_sed_itself_finds_no_code_that_was_missed);
+    g_test_add_func("/opaque/letter-case-counts-where-a-match-spares-a-flag",
+                    test_letter_case_counts_where_a_match_spares_a_flag);
     return g_test_run();
 }

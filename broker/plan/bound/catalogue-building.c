@@ -4,7 +4,7 @@
 #define GIT_PLAIN_SETTINGS                                                                         \
     "user.name=* user.email=* color.* advice.* init.defaultBranch=* core.autocrlf=* "              \
     "core.fileMode=* core.quotePath=* core.pager=cat commit.gpgSign=false pull.rebase=* "          \
-    "pull.ff=* "                                                                                   \
+    "pull.ff=* core.filemode=* core.quotepath=* commit.gpgsign=false http.sslverify=* "            \
     "http.sslVerify=* http.proxy=*"
 #define GIT_PROGRAM_SETTINGS                                                                       \
     "alias.* pager.* include.* includeIf.* filter.* *.pager *editor *Command *.cmd *.helper "      \

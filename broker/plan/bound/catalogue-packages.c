@@ -4,6 +4,7 @@
 
 #define APT_SETTINGS                                                                               \
     "Dpkg::Options::=--force-* DPkg::Lock::Timeout=* Dpkg::Use-Pty=* Dpkg::Progress-Fancy=* "      \
+    "DPkg::Options::=--force-* Dpkg::Lock::Timeout=* DPkg::Use-Pty=* "                             \
     "APT::Get::* APT::Install-* APT::AutoRemove::* APT::Color=* APT::Default-Release=* "           \
     "APT::Update::Error-Mode=* APT::Keep-Downloaded-Packages=* Acquire::Retries=* "                \
     "Acquire::ForceIPv* Acquire::Check-* Acquire::Languages=* Acquire::AllowReleaseInfoChange* "   \

@@ -35,7 +35,8 @@ typedef struct {
     const char *with;    /* only where one of these options is given */
     const char *without; /* only where none of these is */
     const char *command; /* only where the first operand is one of these */
-    /* Patterns for the value, in any letter case. A "*" may stand at either end. */
+    /* Patterns for the value. A "*" may stand at either end. Letter case counts in `except`, and
+     * for PB_FORGETS_PATH. */
     const char *matching;
     const char *except;
     /* Only where the values, as the lines of one text, run something in this language. */

@@ -91,6 +91,16 @@ const PbCatalogueRow *pb_catalogue_find_command(const PbCatalogueRow *row, const
     return NULL;
 }
 
+const PbCatalogueRow *pb_catalogue_find_command_any_case(const PbCatalogueRow *row,
+                                                         const char *command)
+{
+    for (row = row->commands; row && row->names; row++) {
+        if (pb_catalogue_matches_any_case(row->names, command))
+            return row;
+    }
+    return NULL;
+}
+
 gboolean pb_catalogue_is_service_script(const char *program, const char *real_name)
 {
     return g_str_has_prefix(program, SERVICE_SCRIPTS) &&
@@ -126,7 +136,10 @@ gboolean pb_catalogue_finds_inline_code(const char *const *arguments)
     return (wanted & given) != 0;
 }
 
-static gboolean matches(const char *pattern, gsize length, const char *value, gsize size)
+typedef int (*Compare)(const char *one, const char *other, gsize length);
+
+static gboolean matches(const char *pattern, gsize length, const char *value, gsize size,
+                        Compare compare)
 {
     const gboolean open_start = pattern[0] == '*';
     const gboolean open_end = length > 1 && pattern[length - 1] == '*';
@@ -137,22 +150,32 @@ static gboolean matches(const char *pattern, gsize length, const char *value, gs
 
     const gsize last = open_start ? size - fixed : 0;
     for (gsize at = open_end ? 0 : size - fixed; at <= last; at++) {
-        if (g_ascii_strncasecmp(value + at, pattern + open_start, fixed) == 0)
+        if (compare(value + at, pattern + open_start, fixed) == 0)
             return TRUE;
     }
     return FALSE;
 }
 
-gboolean pb_catalogue_matches(const char *patterns, const char *value)
+static gboolean matches_any(const char *patterns, const char *value, Compare compare)
 {
     const gsize size = strlen(value);
 
     while (patterns && *patterns) {
         const gsize length = strcspn(patterns, " ");
 
-        if (matches(patterns, length, value, size))
+        if (matches(patterns, length, value, size, compare))
             return TRUE;
         patterns += length + (patterns[length] == ' ');
     }
     return FALSE;
+}
+
+gboolean pb_catalogue_matches(const char *patterns, const char *value)
+{
+    return matches_any(patterns, value, strncmp);
+}
+
+gboolean pb_catalogue_matches_any_case(const char *patterns, const char *value)
+{
+    return matches_any(patterns, value, g_ascii_strncasecmp);
 }

@@ -13,6 +13,8 @@ extern const PbCatalogueRow *const PB_CATALOGUE[];
 const PbCatalogueRow *pb_catalogue_find(const char *program);
 
 const PbCatalogueRow *pb_catalogue_find_command(const PbCatalogueRow *row, const char *command);
+const PbCatalogueRow *pb_catalogue_find_command_any_case(const PbCatalogueRow *row,
+                                                         const char *command);
 
 /* Whether the program is a service's script in /etc/init.d, which only shares the name of what it
  * starts. `real_name` is that of the file that it leads to, or NULL. */
@@ -22,5 +24,7 @@ gboolean pb_catalogue_is_service_script(const char *program, const char *real_na
  * it code. */
 gboolean pb_catalogue_finds_inline_code(const char *const *arguments);
 
-/* Whether one of a list's patterns matches `value`, in any letter case. The list may be NULL. */
+/* Whether one of a list's patterns matches `value`. The list may be NULL. */
 gboolean pb_catalogue_matches(const char *patterns, const char *value);
+/* The same in any letter case. Only for where a match can add a flag, and never spare one. */
+gboolean pb_catalogue_matches_any_case(const char *patterns, const char *value);

@@ -39,6 +39,8 @@ typedef struct {
 
 static void trace_program(Tracer *tracer, Place place, const char *name, const char *real_name,
                           const char *const *arguments);
+static void trace_row(Tracer *tracer, Place place, const PbCatalogueRow *row,
+                      const PbCatalogueRow *parent, const char *const *words);
 
 static void mark_changeable(PbReach *reach, const char *path)
 {
@@ -252,13 +254,23 @@ static void enter(Reading *reading, const char *directory)
         reading->place.directory = reading->entered;
 }
 
+/* To forget PATH takes directories out of the search, so it can spare a flag as an exception does.
+ */
+static gboolean holds_for(const PbTrait *trait, const char *value)
+{
+    if (pb_catalogue_matches(trait->except, value))
+        return FALSE;
+    return !trait->matching ||
+           (trait->does == PB_FORGETS_PATH ? pb_catalogue_matches(trait->matching, value)
+                                           : pb_catalogue_matches_any_case(trait->matching, value));
+}
+
 /* The value is the first of `words`. An operand has the rest of the arguments after it. */
 static void apply_words(Reading *reading, const PbTrait *trait, const char *const *words)
 {
     const char *value = words[0];
 
-    if ((trait->matching && !pb_catalogue_matches(trait->matching, value)) ||
-        pb_catalogue_matches(trait->except, value))
+    if (!holds_for(trait, value))
         return;
     switch (trait->does) {
     case PB_RUNS_CODE:
@@ -325,7 +337,7 @@ static gboolean has_command(const PbArguments *arguments, const char *commands)
     for (guint i = 0; i < arguments->operands->len; i++) {
         const PbOperand *operand = &g_array_index(arguments->operands, PbOperand, i);
 
-        if (operand->least == 0 && pb_catalogue_matches(commands, *operand->word))
+        if (operand->least == 0 && pb_catalogue_matches_any_case(commands, *operand->word))
             return TRUE;
     }
     return FALSE;
@@ -365,6 +377,19 @@ static gboolean is_query(const PbCatalogueRow *row, const char *const *words)
     return words[0] && !words[1] && g_strv_contains((const char *const *)queries, words[0]);
 }
 
+/* Programs differ on whether a command's letter case counts, so it is read both ways. */
+static void trace_command(const Reading *reading, const char *const *words)
+{
+    const PbCatalogueRow *parent = reading->row->syntax & PB_SYNTAX_IN_ORDER ? NULL : reading->row;
+    const PbCatalogueRow *exact = pb_catalogue_find_command(reading->row, words[0]);
+    const PbCatalogueRow *alike = pb_catalogue_find_command_any_case(reading->row, words[0]);
+
+    if (exact)
+        trace_row(reading->tracer, reading->place, exact, parent, words + 1);
+    if (alike && alike != exact)
+        trace_row(reading->tracer, reading->place, alike, parent, words + 1);
+}
+
 static void trace_row(Tracer *tracer, Place place, const PbCatalogueRow *row,
                       const PbCatalogueRow *parent, const char *const *words)
 {
@@ -384,12 +409,9 @@ static void trace_row(Tracer *tracer, Place place, const PbCatalogueRow *row,
         apply_trait(&reading, trait, arguments);
     for (guint i = 0; i < arguments->operands->len && !tracer->gave_up; i++) {
         const PbOperand *operand = &g_array_index(arguments->operands, PbOperand, i);
-        const PbCatalogueRow *command =
-            operand->least == 0 ? pb_catalogue_find_command(row, *operand->word) : NULL;
 
-        if (command)
-            trace_row(tracer, reading.place, command, row->syntax & PB_SYNTAX_IN_ORDER ? NULL : row,
-                      operand->word + 1);
+        if (operand->least == 0)
+            trace_command(&reading, operand->word);
     }
     g_free(reading.entered);
 }
