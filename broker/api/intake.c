@@ -243,6 +243,16 @@ static void continue_submit(gpointer data)
         begin_job(intake);
 }
 
+gboolean pb_intake_admit_job(PbUser *user, GError **error)
+{
+    if (!pb_registry_is_serving(error))
+        return FALSE;
+    return pb_user_has_audit_room(user, pb_registry_get_config()) ||
+           pb_fail(error, PB_ERROR_BUSY,
+                   "too many of your requests were rejected or denied within a minute; wait, "
+                   "and try plans with Check first");
+}
+
 static gboolean admit(PbCall *call, gboolean is_check, GError **error)
 {
     PbUser *user = pb_call_get_user(call);
@@ -251,12 +261,8 @@ static gboolean admit(PbCall *call, gboolean is_check, GError **error)
     /* Refused here, so that it does not wait for a thread in memory. */
     if (!pb_request_check_size(g_variant_get_size(request) - 1, error))
         return FALSE;
-    if (!is_check && !pb_registry_is_serving(error))
+    if (!is_check && !pb_intake_admit_job(user, error))
         return FALSE;
-    if (!is_check && !pb_user_has_audit_room(user, pb_registry_get_config()))
-        return pb_fail(error, PB_ERROR_BUSY,
-                       "too many of your requests were rejected or denied within a minute; wait, "
-                       "and try plans with Check first");
     return pb_call_take_place(call, pb_registry_get_config(), error);
 }
 

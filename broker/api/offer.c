@@ -81,7 +81,8 @@ void pb_offer_grant(PbCall *call)
                      "the requester of job %s has left, and polkit decides on a grant only with "
                      "them there; approve the plan alone",
                      pb_call_get_job(call));
-    } else if (!pb_user_take_place(pb_job_get_user(job), pb_registry_get_config(), &error)) {
+    } else if (!pb_intake_admit_job(pb_job_get_user(job), &error) ||
+               !pb_user_take_place(pb_job_get_user(job), pb_registry_get_config(), &error)) {
         pb_call_refuse(call, error);
     } else {
         const Offer offer = {call, pb_peer_ref(pb_job_get_requester(job)),

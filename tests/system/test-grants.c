@@ -293,6 +293,27 @@ static void test_it_ends_with_the_daemon(void)
     }
 }
 
+static void test_offers_count_towards_the_ration_of_records(void)
+{
+    pbt_configure("MaxAuditBytesPerMinute=8K");
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *job = pbt_submit(alice, TRUE_AS_ROOT);
+    g_autoptr(GError) error = NULL;
+
+    for (int offers = 0; !error; offers++) {
+        g_autoptr(GVariant) reply =
+            pbt_call(alice, job, "OfferGrant", g_variant_new("(u)", 60), &error);
+
+        g_assert_cmpint(offers, <, 30);
+        if (reply) {
+            g_autofree char *offer = newest_job("alice");
+
+            g_variant_unref(pbt_call(alice, offer, "Withdraw", NULL, NULL));
+        }
+    }
+    pbt_assert_contains(error->message, "too many of your requests");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -318,5 +339,7 @@ int main(int argc, char **argv)
     pbt_add("/grants/it-does-not-change-what-a-person-let-into-another-identity",
             test_it_does_not_change_what_a_person_let_into_another_identity);
     pbt_add("/grants/it-ends-with-the-daemon", test_it_ends_with_the_daemon);
+    pbt_add("/grants/offers-count-towards-the-ration-of-records",
+            test_offers_count_towards_the_ration_of_records);
     return g_test_run();
 }
