@@ -1,11 +1,14 @@
 #include "authorize/question.h"
 
 #include "authorize/details.h"
+#include "plan/bound/scope.h"
 #include "plan/show/dialog.h"
 
+#define OWN_PLAN_ACTION "org.planbroker.approve-own-plan"
+
 struct PbQuestion {
-    /* PolkitDetails. A grant has one more for each of its identities, so that a rule about the
-     * plans of exactly that one holds for it. */
+    /* PolkitDetails. A grant has one more for each of its identities, the requester's too, so that
+     * a rule about the plans of exactly that one holds for it. */
     GPtrArray *details;
     uid_t requester;
     gboolean escalated;
@@ -13,13 +16,21 @@ struct PbQuestion {
     gboolean fits;
 };
 
+typedef enum {
+    GATE_FULL,
+    GATE_VETO,    /* only its "no" counts */
+    GATE_SESSION, /* the same, and that only keeps the session from covering the question */
+} GateKind;
+
 typedef struct {
     const char *action;
     PolkitDetails *details;
+    GateKind kind;
 } Gate;
 
 /* Every gate is tried without a prompt: only so can a rule's answer be told from a person's. Any
- * "no" closes the question. The first gate that wants a password then gets the one prompt. */
+ * "no" but a session's closes the question. The first gate that wants a password then gets the one
+ * prompt. */
 typedef struct {
     GPtrArray *details;
     char *bus_name;
@@ -28,7 +39,6 @@ typedef struct {
     guint next;
     const Gate *challenger;
     gboolean remembered;
-    gboolean has_session;
     PbPrompt prompt;
 } Asking;
 
@@ -47,6 +57,31 @@ static gboolean feeds(const PbPlan *plan, const PbStep *filled)
 {
     return filled->work == PB_WORK_PRINT ||
            pb_node_feeds(pb_plan_get_step(plan, filled->number - 1)->node);
+}
+
+static void add_users(PbQuestion *question, const PbPlan *grant, const char *digest,
+                      PbDialogText message, const char *users)
+{
+    PolkitDetails *details = pb_details_for_question(grant, NULL, digest, message);
+
+    polkit_details_insert(details, "users", users);
+    g_ptr_array_add(question->details, details);
+}
+
+/* A plan with another group lists both names, and a rule against the account holds too. */
+static void add_identities(PbQuestion *question, const PbPlan *grant, const char *digest,
+                           PbDialogText message)
+{
+    g_autoptr(GPtrArray) accounts = pb_scope_list_accounts(grant);
+
+    for (guint i = 0; i < accounts->len; i++) {
+        const PbAccount *account = accounts->pdata[i];
+        g_autofree char *both = g_strjoin(" ", account->user, account->name, NULL);
+
+        add_users(question, grant, digest, message, account->user);
+        if (account->group)
+            add_users(question, grant, digest, message, both);
+    }
 }
 
 PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const PbPolicy *policy,
@@ -89,12 +124,8 @@ PbQuestion *pb_question_new(const PbPlan *plan, const PbSequel *sequel, const Pb
 
     question->details = g_ptr_array_new_with_free_func(g_object_unref);
     g_ptr_array_add(question->details, pb_details_for_question(plan, sequel, digest, message));
-    for (gsize i = 0; grant && grant->users[i]; i++) {
-        PolkitDetails *single = pb_details_for_question(plan, NULL, digest, message);
-
-        polkit_details_insert(single, "users", pb_plan_find_account(plan, grant->users[i])->user);
-        g_ptr_array_add(question->details, single);
-    }
+    if (grant)
+        add_identities(question, plan, digest, message);
     question->is_grant = grant != NULL;
     question->escalated |= question->is_grant;
     question->requester = pb_plan_get_requester(plan)->uid;
@@ -117,7 +148,7 @@ static const char *choose_action(const PbQuestion *question, uid_t answerer)
 {
     if (answerer != question->requester)
         return "org.planbroker.approve-for-others";
-    return question->escalated ? "org.planbroker.approve-plan" : "org.planbroker.approve-own-plan";
+    return question->escalated ? "org.planbroker.approve-plan" : OWN_PLAN_ACTION;
 }
 
 static void check(GTask *task, Gate gate, PbPrompt prompt, GAsyncReadyCallback callback)
@@ -165,18 +196,6 @@ static void ask_for_password(GTask *task)
         check(task, *asking->challenger, asking->prompt, on_prompted);
 }
 
-/* A rule may keep a session from covering this question. */
-static void on_session_checked(GObject *source, GAsyncResult *result, gpointer data)
-{
-    g_autoptr(GTask) task = data;
-    const PbAnswer answer = take_answer(task, result);
-
-    if (answer == PB_ANSWER_NO)
-        ask_for_password(task);
-    else if (answer != PB_ANSWER_NONE)
-        g_task_return_int(task, PB_RESPONSE_SESSION);
-}
-
 static void on_gate_tried(GObject *source, GAsyncResult *result, gpointer data)
 {
     g_autoptr(GTask) task = data;
@@ -186,18 +205,22 @@ static void on_gate_tried(GObject *source, GAsyncResult *result, gpointer data)
 
     if (answer == PB_ANSWER_NONE)
         return;
-    asking->remembered |= answer == PB_ANSWER_REMEMBERED;
-    if (answer == PB_ANSWER_CHALLENGE && !asking->challenger)
+    asking->remembered |= gate->kind == GATE_FULL && answer == PB_ANSWER_REMEMBERED;
+    if (gate->kind == GATE_FULL && answer == PB_ANSWER_CHALLENGE && !asking->challenger)
         asking->challenger = gate;
+    if (gate->kind == GATE_SESSION && answer == PB_ANSWER_NO) {
+        ask_for_password(task);
+        return;
+    }
     if (answer == PB_ANSWER_NO)
         g_task_return_int(task, PB_RESPONSE_CLOSED);
-    else if (asking->next < asking->gates->len)
+    else if (asking->next < asking->gates->len &&
+             (gate[1].kind != GATE_SESSION || asking->challenger))
         check(task, gate[1], PB_PROMPT_NONE, on_gate_tried);
     else if (!asking->challenger)
         g_task_return_int(task, asking->remembered ? PB_RESPONSE_REMEMBERED : PB_RESPONSE_RULE);
-    else if (asking->has_session)
-        check(task, (Gate){PB_SESSION_ACTION, asking->details->pdata[0]}, PB_PROMPT_NONE,
-              on_session_checked);
+    else if (gate->kind == GATE_SESSION)
+        g_task_return_int(task, PB_RESPONSE_SESSION);
     else
         ask_for_password(task);
 }
@@ -212,19 +235,30 @@ static void asking_free(gpointer data)
     g_free(asking);
 }
 
-/* Whoever may not approve a plan cannot give a grant that would cover it. */
-static GArray *list_gates(const PbQuestion *question, uid_t answerer)
+static void add_gates(GArray *gates, const PbQuestion *question, const char *action, GateKind kind)
 {
+    for (guint i = 0; i < question->details->len; i++) {
+        const Gate gate = {action, question->details->pdata[i], kind};
+
+        g_array_append_val(gates, gate);
+    }
+}
+
+/* Whoever may not approve a plan cannot give a grant that would cover it. A session's gates come
+ * last, and are tried only where a password is due. */
+static GArray *list_gates(const PbQuestion *question, const PbPeer *answerer)
+{
+    const uid_t uid = pb_peer_get_subject(answerer).uid;
     const Gate granting = {PB_ACTION_IDS[PB_ACTION_GRANT], question->details->pdata[0]};
     GArray *gates = g_array_new(FALSE, FALSE, sizeof(Gate));
 
     if (question->is_grant)
         g_array_append_val(gates, granting);
-    for (guint i = 0; i < question->details->len; i++) {
-        const Gate approving = {choose_action(question, answerer), question->details->pdata[i]};
-
-        g_array_append_val(gates, approving);
-    }
+    add_gates(gates, question, choose_action(question, uid), GATE_FULL);
+    if (uid == question->requester && question->is_grant)
+        add_gates(gates, question, OWN_PLAN_ACTION, GATE_VETO);
+    if (uid != question->requester && pb_peer_count_session_seconds(answerer) > 0)
+        add_gates(gates, question, PB_SESSION_ACTION, GATE_SESSION);
     return gates;
 }
 
@@ -237,9 +271,7 @@ void pb_question_ask_async(const PbQuestion *question, const PbPeer *answerer, P
         .details = g_ptr_array_ref(question->details),
         .bus_name = g_strdup(subject.bus_name),
         .uid = subject.uid,
-        .gates = list_gates(question, subject.uid),
-        .has_session =
-            subject.uid != question->requester && pb_peer_count_session_seconds(answerer) > 0,
+        .gates = list_gates(question, answerer),
         .prompt = prompt == PB_PROMPT_DIALOG && !question->fits ? PB_PROMPT_NONE : prompt,
     };
 

@@ -314,6 +314,44 @@ static void test_offers_count_towards_the_ration_of_records(void)
     pbt_assert_contains(error->message, "too many of your requests");
 }
 
+/* Everything but `condition` is a yes. */
+static void assert_closed_by(const char *answerer, const char *users, const char *condition)
+{
+    pbt_rule("if (subject.user == 'alice' && /^approve-/.test(id)) return NO;");
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) approver = pbt_client_new(answerer);
+    g_autofree char *grant = pbt_submit(alice, "{'grant':{'users':[%s]}}", users);
+    g_autoptr(JsonObject) pending = pbt_wait_for_approval(alice, grant, "console");
+    const char *digest = pbt_string(pending, "digest");
+
+    pbt_rule("return %s ? NO : YES;", condition);
+    g_free(
+        pbt_call_fails(approver, grant, "Approve", g_variant_new("(s)", digest), "AccessDenied"));
+    pbt_rule(
+        "if (id == 'grant' || id == 'approve-plan' || id == 'approve-for-others') return YES;");
+    g_variant_unref(pbt_call(approver, grant, "Approve", g_variant_new("(s)", digest), NULL));
+    pbt_cancel(alice, grant);
+}
+
+static void test_a_no_about_the_requesters_steps_holds(void)
+{
+    assert_closed_by("bob", "'root'",
+                     "id == 'approve-for-others' && action.lookup('users') == 'alice'");
+}
+
+static void test_a_no_about_own_plans_holds(void)
+{
+    assert_closed_by("alice", "'root'", "id == 'approve-own-plan'");
+    assert_closed_by("alice", "'root'",
+                     "id == 'approve-own-plan' && action.lookup('users') == 'alice'");
+}
+
+static void test_a_no_about_another_group_holds(void)
+{
+    assert_closed_by("bob", "'root:adm'", "action.lookup('users') == 'root root:adm'");
+    assert_closed_by("bob", "'root:adm'", "action.lookup('users') == 'root'");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -341,5 +379,9 @@ int main(int argc, char **argv)
     pbt_add("/grants/it-ends-with-the-daemon", test_it_ends_with_the_daemon);
     pbt_add("/grants/offers-count-towards-the-ration-of-records",
             test_offers_count_towards_the_ration_of_records);
+    pbt_add("/grants/a-no-about-the-requesters-steps-holds",
+            test_a_no_about_the_requesters_steps_holds);
+    pbt_add("/grants/a-no-about-own-plans-holds", test_a_no_about_own_plans_holds);
+    pbt_add("/grants/a-no-about-another-group-holds", test_a_no_about_another_group_holds);
     return g_test_run();
 }

@@ -225,6 +225,21 @@ static void test_it_works_on_another_host(void)
     pbt_expect(console, LOCKED);
 }
 
+static void test_a_no_about_one_identity_holds_for_a_grant(void)
+{
+    pbt_rule(SESSIONS_ARE_FREE
+             "if (id == 'approve-session' && action.lookup('users') == 'root') return NO;");
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) admin = pbt_client_new("admin");
+    g_autofree char *root = pbt_submit(alice, "{'grant':{}}");
+    g_autofree char *postgres = pbt_submit(alice, "{'grant':{'users':['postgres']}}");
+
+    assert_opening(admin, "opened");
+    assert_takes_a_password(admin, root);
+    g_variant_unref(pbt_call(admin, postgres, "Approve", digest_of(postgres), NULL));
+    wait_until_in_force(postgres);
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -240,5 +255,7 @@ int main(int argc, char **argv)
             test_without_sessions_each_approval_takes_a_password);
     pbt_add("/session/a-restart-of-the-daemon-ends-it", test_a_restart_of_the_daemon_ends_it);
     pbt_add("/session/it-works-on-another-host", test_it_works_on_another_host);
+    pbt_add("/session/a-no-about-one-identity-holds-for-a-grant",
+            test_a_no_about_one_identity_holds_for_a_grant);
     return g_test_run();
 }
