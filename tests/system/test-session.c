@@ -240,6 +240,25 @@ static void test_a_no_about_one_identity_holds_for_a_grant(void)
     wait_until_in_force(postgres);
 }
 
+static void test_an_expired_account_approves_nothing_in_it(void)
+{
+    pbt_rule(SESSIONS_ARE_FREE);
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) admin = pbt_client_new("admin");
+    g_autofree char *job = pbt_submit(alice, TRUE_AS_ROOT);
+    g_autoptr(GError) error = NULL;
+
+    assert_opening(admin, "opened");
+    pbt_shell("root", "chage --expiredate 1 admin");
+    g_autoptr(GVariant) reply = pbt_call(admin, job, "Approve", digest_of(job), &error);
+    pbt_shell("root", "chage --expiredate -1 admin");
+    g_assert_null(reply);
+    pbt_assert_contains(error->message, "account");
+    assert_state(job, "pending");
+    g_variant_unref(pbt_call(admin, job, "Approve", digest_of(job), NULL));
+    assert_approved(alice, job, "'true'");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -257,5 +276,7 @@ int main(int argc, char **argv)
     pbt_add("/session/it-works-on-another-host", test_it_works_on_another_host);
     pbt_add("/session/a-no-about-one-identity-holds-for-a-grant",
             test_a_no_about_one_identity_holds_for_a_grant);
+    pbt_add("/session/an-expired-account-approves-nothing-in-it",
+            test_an_expired_account_approves_nothing_in_it);
     return g_test_run();
 }
