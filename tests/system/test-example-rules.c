@@ -345,6 +345,20 @@ static void test_check_names_each_action_and_its_answer(void)
     g_assert_cmpuint(pbt_count_records(NULL, "step-started"), ==, 0);
 }
 
+/* The broker never prompts for a step's or a file's action, and for "grant" only once those for
+ * approving have passed. pkcheck exits with 1 for a "no", and with 2 where it would prompt. */
+static void test_a_servers_agent_is_denied_all_that_prompts(void)
+{
+    install(PBT_ARGV("server"));
+    g_autofree char *open = pbt_shell_output(
+        "alice", "for id in $(pkaction | grep '^org.planbroker' | "
+                 "grep -vE '[.]run-|-file$|list-names|grant'); do\n"
+                 "status=0; pkcheck --action-id $id --process $$ &>/dev/null || status=$?\n"
+                 "[ $status = 1 ] || echo $id; done; echo end");
+
+    g_assert_cmpstr(open, ==, "end");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -368,5 +382,7 @@ int main(int argc, char **argv)
             test_copying_them_all_grants_a_bystander_nothing);
     pbt_add("/example-rules/check-names-each-action-and-its-answer",
             test_check_names_each_action_and_its_answer);
+    pbt_add("/example-rules/a-servers-agent-is-denied-all-that-prompts",
+            test_a_servers_agent_is_denied_all_that_prompts);
     return g_test_run();
 }
