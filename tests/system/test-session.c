@@ -225,6 +225,40 @@ static void test_it_works_on_another_host(void)
     pbt_expect(console, LOCKED);
 }
 
+static void test_a_no_about_one_identity_holds_for_a_grant(void)
+{
+    pbt_rule(SESSIONS_ARE_FREE
+             "if (id == 'approve-session' && action.lookup('users') == 'root') return NO;");
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) admin = pbt_client_new("admin");
+    g_autofree char *root = pbt_submit(alice, "{'grant':{}}");
+    g_autofree char *postgres = pbt_submit(alice, "{'grant':{'users':['postgres']}}");
+
+    assert_opening(admin, "opened");
+    assert_takes_a_password(admin, root);
+    g_variant_unref(pbt_call(admin, postgres, "Approve", digest_of(postgres), NULL));
+    wait_until_in_force(postgres);
+}
+
+static void test_an_expired_account_approves_nothing_in_it(void)
+{
+    pbt_rule(SESSIONS_ARE_FREE);
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(PbtClient) admin = pbt_client_new("admin");
+    g_autofree char *job = pbt_submit(alice, TRUE_AS_ROOT);
+    g_autoptr(GError) error = NULL;
+
+    assert_opening(admin, "opened");
+    pbt_shell("root", "chage --expiredate 1 admin");
+    g_autoptr(GVariant) reply = pbt_call(admin, job, "Approve", digest_of(job), &error);
+    pbt_shell("root", "chage --expiredate -1 admin");
+    g_assert_null(reply);
+    pbt_assert_contains(error->message, "account");
+    assert_state(job, "pending");
+    g_variant_unref(pbt_call(admin, job, "Approve", digest_of(job), NULL));
+    assert_approved(alice, job, "'true'");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -240,5 +274,9 @@ int main(int argc, char **argv)
             test_without_sessions_each_approval_takes_a_password);
     pbt_add("/session/a-restart-of-the-daemon-ends-it", test_a_restart_of_the_daemon_ends_it);
     pbt_add("/session/it-works-on-another-host", test_it_works_on_another_host);
+    pbt_add("/session/a-no-about-one-identity-holds-for-a-grant",
+            test_a_no_about_one_identity_holds_for_a_grant);
+    pbt_add("/session/an-expired-account-approves-nothing-in-it",
+            test_an_expired_account_approves_nothing_in_it);
     return g_test_run();
 }

@@ -6,6 +6,18 @@
 #define NAME "\\w[\\w.+:@*-]*"
 #define PATH "/\\S*"
 
+/* What can only be a directory: by its last character, or as a name of the system's own. */
+#define DIRECTORY                                                                                  \
+    "\\.|\\S*/|/(boot(/efi)?|dev(/shm)?|etc|home|mnt|opt|root|run|srv|tmp|usr|var(/"               \
+    "(cache|lib|log|tmp))?)"
+#define DIRECTORY_TOLD                                                                             \
+    "the system's main directories, such as /home and /var/log; a dot; and paths that end in a "   \
+    "slash"
+
+#define DF_OPTIONS                                                                                 \
+    "-ahHiklmPT -tx= --human-readable --inodes --local --output? --print-type --total "            \
+    "--exclude-type= --type="
+
 #define UNITS "( [\\w@.:*\\\\-]+)*"
 
 /* When ps cannot make sense of its options, it reads them again without their dashes, and "e" then
@@ -34,10 +46,13 @@
     "(time|close)-wait|syn-(sent|recv)|[()]|[=!<>]=?|:[a-z][a-z\\d-]*|[\\d.:/]+"
 
 /* "ip link s" is "set", so no command is abbreviated. */
+#define IP_OPTIONS "(-([46cdjops]|br|brief|color|details|json|oneline|stats) )*"
 #define IP_LINE                                                                                    \
-    "(-([46cdjops]|br|brief|color|details|json|oneline|stats) )*"                                  \
-    "((a|addr|address|l|link|n|neigh|neighbor|r|route|rule)( (show|list)( [\\w.:/@-]+)*)?|"        \
-    "(r|route) get [\\da-f.:]+)"
+    IP_OPTIONS "((a|addr|address|l|link)( (show|list)(( dev)? lo)?( up)?)?|"                       \
+               "(n|neigh|neighbor|rule)( show| list)?|"                                            \
+               "(r|route)( (show|list)( default)?( table (all|local|main))?| get [\\da-f.:]+)?)"
+#define IP_OWN_LINE                                                                                \
+    IP_OPTIONS "(a|addr|address|l|link|n|neigh|neighbor|r|route|rule) (show|list)( [\\w.:/@-]+)+"
 
 const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"journalctl",
@@ -71,11 +86,13 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
      .inside = "dmesg -T; dmesg --level=err,warn",
      .outside = "dmesg -C; dmesg -Tc; dmesg -n 1; dmesg -F /etc/shadow"},
     {"ss",
-     "-046aeHilmnoOpstuwx --all --listening --no-header --numeric --processes --summary --tcp "
+     "-46aeHilmnoOpstuwx --all --listening --no-header --numeric --processes --summary --tcp "
      "--udp",
      WORDS(SS_WORD), .told = "a filter of states, ports and numeric addresses",
      .inside = "ss -tulpn; ss -tn state established '( sport = :22 )'; ss -s",
      .outside = "ss -K; ss -tD /etc/passwd; ss -F /etc/shadow; ss -N a; ss -r; ss dst example.org"},
+    /* In a filter, a packet socket's port is an interface. */
+    {"ss", "-aeHilmnoOpstuwx", .required = "-0", .inside = "ss -0p", .outside = "ss -0 sport = :a"},
     {"lsof", NULL, WORDS(LSOF_WORD),
      .told = "-alnPtUw, -i without a host, -sTCP:STATE, -cpu with a value, +L1, and absolute paths",
      .inside = "lsof -i :80; lsof -nP -iTCP -sTCP:LISTEN; lsof -p 1; lsof +L1; lsof /var/log",
@@ -94,15 +111,20 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"pidof", "-sx", ANY, .told = "any", .inside = "pidof systemd", .outside = "pidof -c a"},
     {"ip", NULL, IP_LINE,
      .told = "-46cdjops and -br, then addr, link, neigh, route or rule, alone or with show or "
-             "list; and route get",
+             "list; after those only lo and up, or for routes default and table all, local or "
+             "main; and route get",
      .inside = "ip a; ip -br addr show lo; ip -s link; ip route get 127.0.0.1; ip r list table all",
      .outside = "ip link s lo down; ip addr flush lo; ip -b /etc/shadow; ip -n a link; ip -r r; "
                 "ip netns exec a id; ip route save"},
+    {"ip", NULL, IP_OWN_LINE, .inspector = PB_INSPECTOR_OWN,
+     .told = "the same, with any words after show or list",
+     .inside = "ip link show type bridge; ip route show dev lo", .outside = "ip link set lo down"},
 
-    {"df",
-     "-ahHiklmPT -tx= --human-readable --inodes --local --output? --print-type --total "
-     "--exclude-type= --type=",
-     ANY, .told = "any", .inside = "df -h; df -iT /var", .outside = "df --sync"},
+    /* It opens each operand. */
+    {"df", DF_OPTIONS, WORDS(DIRECTORY), .is_spaceless = TRUE, .told = DIRECTORY_TOLD,
+     .inside = "df -h; df -iT /var; df -h / /var/log /usr/share/ .", .outside = "df --sync"},
+    {"df", DF_OPTIONS, ANY, .inspector = PB_INSPECTOR_OWN, .told = "any",
+     .inside = "df /etc/passwd; df '. .'", .outside = "df --sync a"},
     {"du",
      "-chkmsSx -dt= --apparent-size --human-readable --inodes --one-file-system --summarize "
      "--total --exclude= --max-depth= --threshold=",
@@ -111,16 +133,23 @@ const PbInspectRow PB_CATALOGUE_INSPECT[] = {
     {"free", "-bghklmtw --human --si --total --wide", .inside = "free -m", .outside = "free a"},
     {"lsblk", "-abdfiJlmnpt -o= --fs --json --output=", WORDS("/dev/\\S+"), .told = "devices",
      .inside = "lsblk -f", .outside = "lsblk --sysroot /root"},
-    {"findmnt", "-DJlnr -otT= --df --json --output= --target= --types=", WORDS(PATH),
-     .told = "absolute paths", .inside = "findmnt -T /var",
+    /* To learn a label, it opens an operand or a mount's source, which FUSE lets a user make up. */
+    {"findmnt", "-DJlnr -tT= --df --json --target= --types=", WORDS(DIRECTORY),
+     .is_spaceless = TRUE, .told = DIRECTORY_TOLD, .inside = "findmnt -T /var; findmnt /",
      .outside = "findmnt -F /etc/shadow; findmnt -N 1"},
+    {"findmnt", "-DJlnr -otT= --df --json --output= --target= --types=", WORDS(PATH),
+     .inspector = PB_INSPECTOR_OWN, .told = "absolute paths",
+     .inside = "findmnt -o TARGET; findmnt /etc/passwd", .outside = "findmnt -s /etc/passwd"},
     {"uptime", "-ps", .inside = "uptime", .outside = "uptime /etc/shadow"},
     {"uname", "-amnorsv", .inside = "uname -a", .outside = "uname a"},
     {"id", "-gGnu", WORDS(NAME), .told = "accounts", .inside = "id; id -nG root",
      .outside = "id -Z"},
     {"hostname", "-Is", .inside = "hostname", .outside = "hostname a; hostname -F /etc/shadow"},
-    {"date", "-Ru -I? -d= --utc --date=", "(\\+.*)?", .told = "a format", .inside = "date -u +%F",
+    {"date", "-Ru -I? --utc", "(\\+.*)?", .told = "a format", .inside = "date -u +%F",
      .outside = "date -s now; date 01010000; date -f /etc/shadow"},
+    /* A date can begin with TZ="FILE". */
+    {"date", "-Ru -I? -d= --utc --date=", "(\\+.*)?", .inspector = PB_INSPECTOR_OWN,
+     .told = "a format", .inside = "date -d yesterday +%F", .outside = "date -d now -s now"},
     {"false nproc true whoami", "", .inside = "true; nproc", .outside = "true a"},
 
     {"dpkg", "--no-pager", WORDS("[\\w/*]\\S*"),

@@ -1,6 +1,11 @@
 /* The catalogue's rows for the class "inspect": commands that only look. A row lists all that is
  * allowed, so an option or operand that it does not know gives no class. Lists of options are as in
- * catalogue-row.h, and none can be abbreviated. */
+ * catalogue-row.h, and none can be abbreviated. A program may have several rows, of which one must
+ * hold.
+ *
+ * Root gets no free word that the program takes for an interface: where there is none of that name,
+ * the kernel loads the module. Nor one that it opens, unless as a log or only as a directory: to
+ * open a device can be to use it. */
 #pragma once
 
 #include <glib.h>
@@ -13,7 +18,7 @@ typedef enum {
 
 typedef enum {
     PB_INSPECTOR_ANY,
-    PB_INSPECTOR_OWN,   /* as root, it would write */
+    PB_INSPECTOR_OWN,   /* as root, it would do more than look */
     PB_INSPECTOR_OTHER, /* as the requester, it would run code from their home */
 } PbInspector;
 
@@ -31,6 +36,7 @@ typedef struct {
     const char *required;      /* one of these options must be */
     gboolean has_counts;       /* "-20" is an option */
     gboolean in_order;         /* the first operand ends the options */
+    gboolean is_spaceless;     /* no operand holds a space, so none passes for two */
     PbInspector inspector;
     const char *told; /* `operands` in words, for the manual */
 
