@@ -16,16 +16,23 @@ enum {
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's names */
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
+const char *__lsan_default_suppressions(void);
 int __lsan_is_turned_off(void);
 
 const char *__asan_default_options(void)
 {
-    return REPORTS ":detect_leaks=1:include_if_exists=/opt/tests/asan-options";
+    return REPORTS ":detect_leaks=1:print_suppressions=0";
 }
 
 const char *__ubsan_default_options(void)
 {
     return REPORTS ":print_stacktrace=1:halt_on_error=1";
+}
+
+/* What GTK's libraries allocate once, and never free. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfontconfig.so\nleak:libgallium\n";
 }
 
 /* The leak check traces its process at exit. It cannot in a sandbox, under strace, or after a
