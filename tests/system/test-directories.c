@@ -155,6 +155,44 @@ static void test_a_script_can_leave_a_directory_that_is_gone(void)
     g_assert_false(pbt_exists(APP "/made") || pbt_exists("/made"));
 }
 
+/* The kernel names a directory of a detached mount from the top of that mount. */
+static void test_a_detached_mount_is_not_the_path_shown(void)
+{
+#define IMAGE "/srv/test/image"
+    pbt_allow_all();
+    pbt_shell("root", "mount --mkdir -t tmpfs -o uid=alice,mode=755 none " IMAGE);
+    pbt_shell("alice", "cd " IMAGE "; mkdir -p x 1/2/3 usr/share; touch usr/share/planted");
+
+    g_autoptr(JsonObject) result = pbt_execute(
+        "alice",
+        CHDIR(IMAGE "/x", SEQ(RUN("'mv','" IMAGE "/x','" IMAGE "/1/2/3'"),
+                              CHDIR("../../../../usr/share",
+                                    SEQ(PWD, CHDIR("/", AS_ROOT(RUN("'umount','-l','" IMAGE "'"))),
+                                        AS_ROOT(RUN("'ls','planted'")))))));
+
+    pbt_assert_json(result,
+                    "{'exit_code':126,'steps':[{},{},{'exit_code':0},{'state':'not-started'}]}");
+    pbt_assert_contains(pbt_string(result, "steps.3.error"), "moved or replaced");
+}
+
+/* The kernel names a directory "/" once it has been moved out of the part that a mount shows. */
+static void test_a_directory_outside_its_mount_is_not_the_top(void)
+{
+#define BOUND "/srv/test/bound"
+    pbt_allow_all();
+    pbt_shell("alice", "mkdir -p app/x app/1/2/3; touch app/1/planted");
+    pbt_shell("root", "mount --mkdir --bind " APP " " BOUND);
+
+    g_autoptr(JsonObject) result = pbt_execute(
+        "alice",
+        CHDIR(BOUND "/x", SEQ(SH("mkdir " APP "/1/2/3/4 && mv " APP "/x " APP "/1/2/3/4"),
+                              CHDIR("../../../..", SEQ(RUN("'mv','" APP "/1','/home/alice'"),
+                                                       AS_ROOT(RUN("'ls','planted'")))))));
+
+    pbt_shell("root", "umount -l " BOUND);
+    pbt_assert_json(result, "{'exit_code':126,'steps':[{},{},{'state':'not-started'}]}");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -179,5 +217,9 @@ int main(int argc, char **argv)
             test_a_name_that_is_not_utf8_is_the_cause_that_is_given);
     pbt_add("/directories/a-script-can-leave-a-directory-that-is-gone",
             test_a_script_can_leave_a_directory_that_is_gone);
+    pbt_add("/directories/a-detached-mount-is-not-the-path-shown",
+            test_a_detached_mount_is_not_the_path_shown);
+    pbt_add("/directories/a-directory-outside-its-mount-is-not-the-top",
+            test_a_directory_outside_its_mount_is_not_the_top);
     return g_test_run();
 }

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -28,18 +29,35 @@ bool pb_directory_is_here(const char *path)
     return named >= 0 && pb_directory_is_same(named, AT_FDCWD);
 }
 
-/* What the kernel says of a directory that was deleted, covered by a mount, or is hidden from root.
- * It says the same of one in another mount namespace, so this counts only where no link led there.
+/* Whether the mount is in this namespace, and beneath "/". One that is detached never comes back.
  */
+static bool is_attached(unsigned long long mount)
+{
+    FILE *table = fopen("/proc/self/mountinfo", "re");
+    char *line = NULL;
+    size_t size = 0;
+    bool found = false;
+
+    while (table && !found && getline(&line, &size, table) > 0)
+        found = strtoull(line, NULL, 10) == mount;
+    free(line);
+    return table && fclose(table) == 0 && found;
+}
+
+/* What the kernel says of a directory that was deleted, covered by a mount, or is hidden from root.
+ * Its path starts elsewhere in a mount that is detached or of another namespace, so the mount is
+ * looked up afterwards. It is "/" for any directory that was moved out of a bind mount. */
 static bool has_path(int directory, const char *path)
 {
     char link[PB_FD_PATH_SIZE];
     char real[PATH_MAX + sizeof " (deleted)"] = "";
-    struct stat st;
+    struct statx st;
 
-    return readlink(pb_fd_path(directory, link), real, sizeof real - 1) > 0 &&
-           fstat(directory, &st) == 0 && strncmp(real, path, strlen(path)) == 0 &&
-           strcmp(real + strlen(path), st.st_nlink == 0 ? " (deleted)" : "") == 0;
+    return path[1] && readlink(pb_fd_path(directory, link), real, sizeof real - 1) > 0 &&
+           statx(directory, "", AT_EMPTY_PATH, STATX_NLINK | STATX_MNT_ID, &st) == 0 &&
+           strncmp(real, path, strlen(path)) == 0 &&
+           strcmp(real + strlen(path), st.stx_nlink == 0 ? " (deleted)" : "") == 0 &&
+           (st.stx_mask & STATX_MNT_ID) && is_attached(st.stx_mnt_id);
 }
 
 static int prove(const PbOrder *order, int held, PbWalk *walk)
