@@ -5,6 +5,7 @@
 #include "base/scan.h"
 #include "plan/language/bounds.h"
 #include "plan/language/filling.h"
+#include "plan/language/line.h"
 #include "plan/show/dialog.h"
 #include "plan/show/outline.h"
 #include "plan/show/render.h"
@@ -109,14 +110,18 @@ static void assert_dialog(const PbPlan *plan, const PbSequel *sequel, guint choi
 
 static void set_all(PbValues *values, const PbNode *node, const char *text)
 {
+    g_autoptr(GPtrArray) fields = node->op == PB_OP_READ ? pb_line_split(node, text) : NULL;
+
     for (guint i = 0; pb_node_get_set_name(node, i); i++)
-        pb_values_set(values, pb_node_get_set_name(node, i), pb_words_of(g_strdup(text)), NULL);
+        pb_values_set(values, pb_node_get_set_name(node, i),
+                      pb_words_of(g_strdup(fields ? fields->pdata[i] : text)), NULL);
     for (guint i = 0; i < node->children->len; i++)
         set_all(values, node->children->pdata[i], text);
 }
 
 /* Whatever the values are, what they fill in is refused, or is shown as safely as any plan. Every
- * value is the request's reason. */
+ * value is the request's reason, or a field of it. A plan that fills nothing in is shown around its
+ * own steps, as when a diff is out of date. */
 static void assert_later_question(const PbPlan *plan, guint choice)
 {
     const PbFlow *flow = pb_plan_get_flow(plan);
@@ -136,16 +141,12 @@ static void assert_later_question(const PbPlan *plan, guint choice)
                              ? pb_fillings_to_request(fillings, pb_plan_get_request(plan), NULL)
                              : NULL;
     g_autoptr(PbPlan) filled = request ? pbt_plan_bind_request(request, NULL) : NULL;
-
-    if (!filled)
-        return;
-
-    const PbSequel sequel = {filled, 2, pasts};
+    const PbSequel sequel = {filled ? filled : plan, 2, pasts};
     g_autoptr(PbRows) rows = pb_outline_sequel(plan, &sequel, PB_RENDER_WHOLE);
     g_autofree char *text = pb_rows_to_text(rows);
 
     pbt_assert_printable(text, TRUE);
-    assert_places(filled);
+    assert_places(sequel.filled);
     assert_dialog(plan, &sequel, choice);
 }
 

@@ -31,7 +31,37 @@ static const char *const SYMBOLS[] = {
     IF("@", "@"),
     FOR("y", "'1'", NOT("@")),
     WHILE("@", "@"),
+    NULL,
 };
+
+/* All that has a heading or a row of its own. */
+static const char *const FLOWS[] = {
+    RUN("'env','a',#"), LEAVE("1"),  STATUS("#"),       SEQ("@,@"),        ALT("@,@"),
+    EACH("@,@"),        PIPE("@,@"), FINALLY("@", "@"), IF("@", "@"),      WHILE("@", "@"),
+    FOR("y", "#", "@"), NOT("@"),    BLOCK("@"),        CAPTURE("y", "@"), INTO("#", "@"),
+    AS_ROOT("@"),       NULL,
+};
+
+static void assert_later_question(const PbPlan *plan, const PbPlan *filled)
+{
+    const guint count = MAX(pb_plan_count_steps(plan), pb_plan_count_files(plan)) + 1;
+    g_autofree PbPast *pasts = g_new0(PbPast, count);
+    g_autofree gboolean *needed = g_new(gboolean, count);
+    const PbSequel sequel = {filled, 1, pasts};
+    gboolean whole = FALSE;
+
+    for (guint i = 0; i < count; i++)
+        needed[i] = TRUE;
+
+    g_autoptr(PbRows) rows = pb_outline_sequel(plan, &sequel, PB_RENDER_WHOLE);
+    g_autofree char *text = pb_rows_to_text(rows);
+    g_autofree char *dialog = pb_dialog_render(plan, &(PbNeeds){needed, needed, &sequel}, &whole);
+
+    pbt_assert_printable(text, TRUE);
+    pbt_assert_printable(dialog, TRUE);
+    g_assert_nonnull(strstr(text, "within this plan:"));
+    g_assert_null(strpbrk(dialog, "&<"));
+}
 
 static PbPlan *bind_with(const char *tree, const char *setter, const char *value)
 {
@@ -84,6 +114,8 @@ static void compare(PbPlan *plan, const PbFlow *flow, const PbPlan *literal, con
 {
     g_autoptr(PbPlan) used = fill(plan, flow, values);
 
+    if (used != plan)
+        assert_later_question(plan, used);
     if (flow->file != PB_NO_FILE) {
         const PbFile *file = pb_plan_get_file(used, used == plan ? (guint)flow->file : 0);
 
@@ -125,29 +157,30 @@ static void check(const char *tree)
 }
 
 /* Returns how many trees it checked. */
-static guint grow(const char *tree, int nodes_left)
+static guint grow(const char *const *symbols, void (*visit)(const char *tree), const char *tree,
+                  int nodes_left)
 {
     const char *hole = strchr(tree, '@');
     guint count = 0;
 
     if (!hole && strchr(tree, '#'))
-        check(tree);
+        visit(tree);
     if (!hole)
         return strchr(tree, '#') != NULL;
-    for (gsize i = 0; nodes_left > 0 && i < G_N_ELEMENTS(SYMBOLS); i++) {
+    for (gsize i = 0; nodes_left > 0 && symbols[i]; i++) {
         g_autofree char *next =
-            g_strdup_printf("%.*s%s%s", (int)(hole - tree), tree, SYMBOLS[i], hole + 1);
+            g_strdup_printf("%.*s%s%s", (int)(hole - tree), tree, symbols[i], hole + 1);
 
-        count += grow(next, nodes_left - 1);
+        count += grow(symbols, visit, next, nodes_left - 1);
     }
     return count;
 }
 
 static void test_a_filled_template_is_the_step_with_its_value_written_out(void)
 {
-    const guint count = grow("@", 4 + g_test_thorough());
+    const guint count = grow(SYMBOLS, check, "@", 4 + g_test_thorough());
 
-    g_test_message("%u trees of %zu kinds", count, G_N_ELEMENTS(SYMBOLS));
+    g_test_message("%u trees of %zu kinds", count, G_N_ELEMENTS(SYMBOLS) - 1);
     g_assert_cmpuint(count, >, 1000);
 }
 
@@ -222,6 +255,38 @@ static void test_a_later_dialog_shows_what_feeds_the_step(void)
                     "4. [as alice] /usr/bin/true");
 }
 
+static void ask_about_each(PbPlan *plan, const PbFlow *flow, const PbValues *values)
+{
+    g_autoptr(PbPlan) filled =
+        flow->kind == PB_FLOW_STEP || flow->file != PB_NO_FILE ? fill(plan, flow, values) : NULL;
+
+    if (filled)
+        assert_later_question(plan, filled);
+    for (guint i = 0; i < flow->children->len; i++)
+        ask_about_each(plan, pb_flow_child(flow, i), values);
+}
+
+/* The status needs no node that sets it, so the tree itself is the top of the plan. */
+static void ask_about_bare_tree(const char *tree)
+{
+    g_autoptr(GString) format = g_string_new(tree);
+    g_autoptr(PbValues) values = pb_values_new();
+
+    if (!strstr(tree, "'run'"))
+        return;
+    g_string_replace(format, "#", F("status", ""), 0);
+    pb_values_set(values, PB_VALUE_STATUS, pb_words_of(g_strdup("0")), NULL);
+
+    g_autoptr(PbPlan) plan = pbt_plan("%s", format->str);
+
+    ask_about_each(plan, pb_plan_get_flow(plan), values);
+}
+
+static void test_any_plan_can_be_shown_in_a_later_question(void)
+{
+    g_assert_cmpuint(grow(FLOWS, ask_about_bare_tree, "@", 4 + g_test_thorough()), >, 1000);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -231,5 +296,7 @@ int main(int argc, char **argv)
                     test_a_plan_with_values_reads_as_written);
     g_test_add_func("/filling/a-later-dialog-shows-what-feeds-the-step",
                     test_a_later_dialog_shows_what_feeds_the_step);
+    g_test_add_func("/filling/any-plan-can-be-shown-in-a-later-question",
+                    test_any_plan_can_be_shown_in_a_later_question);
     return g_test_run();
 }

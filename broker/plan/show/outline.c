@@ -120,9 +120,11 @@ static void add_children(const PbSheet *sheet, const PbFlow *flow, guint first, 
 /* A dialog's heading cannot name the rows that have no number, so braces say how far it goes. */
 static gboolean needs_braces(const PbSheet *sheet, const PbFlow *flow, guint depth)
 {
+    const PbNode *parent = flow->node->parent;
+
     return sheet->is_brief && depth > 0 &&
            (flow->has_logic ||
-            (flow->has_exit && (flow->loops > 0 || flow->node->parent->op == PB_OP_IF)));
+            (flow->has_exit && (flow->loops > 0 || (parent && parent->op == PB_OP_IF))));
 }
 
 static char *close_heading(const char *words)
