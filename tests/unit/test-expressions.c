@@ -133,6 +133,8 @@ static void test_no_operand_makes_an_expression_take_long(void)
         F("replace-all", LONG ",'a'," LONG),
         F("replace-all", LONG, WILD("*b"), "''"),
         F("matches", LONG, F("wild", F("replace-all", F("pad", "'','9000','a'"), "'a','*a'"))),
+        F("matches", "'x'", F("wild", F("pad", "'','20000','['"))),
+        F("replace", "'x'", F("wild", F("pad", "'','20000','['")), "''"),
         F("glue", F("split", F("replace-all", F("pad", "'','9000','a'"), "'a','a '")), LONG),
         F("each", F("split", F("replace-all", F("pad", "'','9000','a'"), "'a','a '")), LONG, "''"),
     };

@@ -54,33 +54,37 @@ gsize pb_pattern_measure_character(const char *text)
 /* Of "[:name:]" at `at`, or 0. */
 static gsize measure_class(const char *at)
 {
-    const gsize letters = at[0] == '[' && at[1] == ':' ? strspn(at + 2, G_CSET_a_2_z) : 0;
+    gsize letters = 0;
 
+    if (at[0] != '[' || at[1] != ':')
+        return 0;
+    while (letters < MAX_BRACKET_BYTES && g_ascii_islower(at[2 + letters]))
+        letters++;
     return letters > 0 && strncmp(at + 2 + letters, ":]", 2) == 0 ? letters + strlen("[::]") : 0;
 }
 
 /* The "]" that closes the bracket whose inside starts at `start`, or NULL. */
-static const char *find_bracket_end(const char *start)
+static const char *find_bracket_end(const char *start, gssize *work)
 {
     const char *first = start + (*start == '!' || *start == '^');
+    const char *at = first;
 
-    for (const char *at = first; *at && at - start < MAX_BRACKET_BYTES;) {
-        if (*at == ']' && at > first)
-            return at;
+    while (*at && at - start < MAX_BRACKET_BYTES && (*at != ']' || at == first)) {
         if (measure_class(at) > 0)
             at += measure_class(at);
         else
             take_escaped(&at);
     }
-    return NULL;
+    *work -= at - start;
+    return *at && at - start < MAX_BRACKET_BYTES ? at : NULL;
 }
 
-PbPattern *pb_pattern_new(const char *text)
+PbPattern *pb_pattern_new(const char *text, gssize *work)
 {
     const PbPattern pattern = {g_strdup(text), g_array_new(FALSE, FALSE, sizeof(Token))};
 
-    for (const char *at = text; *at;) {
-        const char *end = *at == '[' ? find_bracket_end(at + 1) : NULL;
+    for (const char *at = text; *at && *work >= 0;) {
+        const char *end = *at == '[' ? find_bracket_end(at + 1, work) : NULL;
         Token token = {*at == '*' ? TOKEN_STAR : *at == '?' ? TOKEN_ANY : TOKEN_CHARACTER};
 
         if (end) {

@@ -18,7 +18,8 @@ enum {
     PB_NO_MATCH = -1,
 };
 
-PbPattern *pb_pattern_new(const char *text);
+/* It lowers `work`. Once that is negative, the pattern is cut short. */
+PbPattern *pb_pattern_new(const char *text, gssize *work);
 void pb_pattern_free(PbPattern *pattern);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPattern, pb_pattern_free)
 

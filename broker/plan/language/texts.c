@@ -38,7 +38,7 @@ static gboolean apply_before(PbApplication *call)
 
 static gboolean apply_matches(PbApplication *call)
 {
-    g_autoptr(PbPattern) pattern = pb_pattern_new(call->texts[1]);
+    g_autoptr(PbPattern) pattern = pb_pattern_new(call->texts[1], call->work);
     const gsize length = strlen(call->texts[0]);
     const PbMatch match = pb_pattern_match_start(pattern, call->texts[0], length, call->work);
 
@@ -154,7 +154,7 @@ static gboolean may_replace(PbApplication *call, const PbPattern *pattern, const
 
 static gboolean apply_replace(PbApplication *call)
 {
-    g_autoptr(PbPattern) pattern = pb_pattern_new(call->texts[1]);
+    g_autoptr(PbPattern) pattern = pb_pattern_new(call->texts[1], call->work);
     const gboolean at_edge = (call->variant & (AT_START | AT_END)) != 0;
     const char *replacement = call->count > 2 ? call->texts[2] : "";
     gboolean good = TRUE;
