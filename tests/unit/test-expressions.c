@@ -1,6 +1,8 @@
 /* The functions of expressions against bash, on seeded random operands, and their bounds. */
 #include "base/scan.h"
+#include "plan/language/bounds.h"
 #include "plan/language/evaluate.h"
+#include "plan/language/forecast.h"
 #include "plan/language/line.h"
 #include "plans.h"
 #include "tests/system/value-nodes.h"
@@ -176,6 +178,56 @@ static void test_a_mistake_is_named_with_its_place(void)
     pbt_plan_assert_invalid("*no block of this label*", LABEL("a", CAPTURE("x", JUMP("a"))));
 }
 
+enum {
+    PARTS = 5000,
+};
+
+static char *repeat_part(const char *part)
+{
+    GString *out = g_string_new(part);
+
+    for (int i = 1; i < PARTS; i++)
+        g_string_append(g_string_append_c(out, ','), part);
+    return g_string_free(out, FALSE);
+}
+
+static void count_round(const PbNode *node, PbEvaluation *evaluation, gpointer count)
+{
+    *(guint *)count += node->op == PB_OP_READ || node->op == PB_OP_LET;
+}
+
+static void test_a_forecast_pays_for_each_name_and_operand(void)
+{
+#define ROUNDS(node) FOR("x", F("split", F("pad", "'','5000','x'"), "'x'"), EACH(node, PBT_RUN))
+    g_autofree char *names = repeat_part("'a'");
+    g_autofree char *words = repeat_part(F("word", ""));
+    PbPlan *const plans[] = {
+        pbt_plan(ROUNDS(READ("%s")), names),
+        pbt_plan(ROUNDS(LET("y", "%s", F("status", ""))), names),
+        pbt_plan(ROUNDS(LET("y", F("word", "%s", V("x")))), words),
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(plans); i++) {
+        g_autoptr(PbPlan) plan = plans[i];
+        g_autoptr(PbValues) values = pb_values_new();
+        guint rounds = 0;
+
+        pb_forecast_look_ahead(pb_plan_get_flow(plan)->node, values, count_round, &rounds);
+        g_assert_cmpuint(rounds, >, 1);
+        g_assert_cmpuint(rounds, <=, PB_MAX_EVALUATION_WORK / PB_WORD_OVERHEAD_BYTES / PARTS + 1);
+    }
+}
+
+static void test_an_empty_word_is_paid_for(void)
+{
+    g_autofree char *words = repeat_part(F("word", ""));
+    g_autoptr(PbPlan) plan = pbt_plan(PRINT(F("word", "%s", F("status", ""))), words);
+    PbEvaluation evaluation = {.work = PARTS};
+
+    g_assert_null(
+        pb_evaluate_list(&evaluation, pb_plan_get_flow(plan)->node->operand, PB_WANT_TEXT));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -187,5 +239,8 @@ int main(int argc, char **argv)
                     test_a_value_names_no_program_identity_variable_or_workspace);
     g_test_add_func("/expressions/a-mistake-is-named-with-its-place",
                     test_a_mistake_is_named_with_its_place);
+    g_test_add_func("/expressions/a-forecast-pays-for-each-name-and-operand",
+                    test_a_forecast_pays_for_each_name_and_operand);
+    g_test_add_func("/expressions/an-empty-word-is-paid-for", test_an_empty_word_is_paid_for);
     return g_test_run();
 }

@@ -113,6 +113,7 @@ static gboolean add_piece(PbEvaluation *evaluation, Fields *fields, const PbExpr
     gboolean good = TRUE;
 
     if (form == PB_FORM_WORD) {
+        good = (evaluation->work -= PB_WORD_OVERHEAD_BYTES) >= 0;
         for (guint i = 0; good && i < piece->arguments->len; i++)
             good = add_piece(evaluation, fields, get_argument(piece, i), want);
         return good;

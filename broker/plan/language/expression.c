@@ -50,7 +50,7 @@ static PbExpression *expression_new(const char *literal, const char *name,
 {
     const PbExpression expression = {
         g_strdup(literal), g_strdup(name), function,
-        g_ptr_array_new_with_free_func((GDestroyNotify)pb_expression_free)};
+        g_ptr_array_new_with_free_func((GDestroyNotify)pb_expression_free), 1};
 
     return g_memdup2(&expression, sizeof expression);
 }
@@ -93,6 +93,7 @@ static PbExpression *read_call(const PbFunction *function, JsonNode *json, const
         if (!argument)
             return NULL;
         g_ptr_array_add(call->arguments, argument);
+        call->parts += argument->parts;
     }
     return g_steal_pointer(&call);
 }

@@ -12,6 +12,7 @@ typedef struct {
     char *name;
     const PbFunction *function;
     GPtrArray *arguments; /* PbExpression; never NULL */
+    guint parts;          /* itself, and all the expressions beneath it */
 } PbExpression;
 
 /* `kind` is what its literals must be. A JSON list is read as the function "list". */

@@ -1,15 +1,23 @@
 #include "plan/language/fill.h"
 
+#include "plan/language/bounds.h"
 #include "plan/language/compile.h"
 #include "plan/language/environment.h"
 #include "plan/language/pattern.h"
 
 #include <string.h>
 
-gboolean pb_fill_is_known(const PbNode *node, const PbValues *values)
+static gboolean is_known(const PbExpression *expression, const PbValues *values, gssize *work)
 {
-    return !(node->operand && pb_expression_find_unset(node->operand, values)) &&
-           !(node->place && pb_expression_find_unset(node->place, values));
+    if (!expression)
+        return TRUE;
+    *work -= (gssize)expression->parts * PB_WORD_OVERHEAD_BYTES;
+    return !pb_expression_find_unset(expression, values);
+}
+
+gboolean pb_fill_is_known(const PbNode *node, const PbValues *values, gssize *work)
+{
+    return is_known(node->operand, values, work) && is_known(node->place, values, work);
 }
 
 static const char *keep(PbNode *node, char *string)

@@ -5,8 +5,8 @@
 #include "plan/language/evaluate.h"
 #include "plan/language/node.h"
 
-/* Whether `values` has all that the node's own expressions read. */
-gboolean pb_fill_is_known(const PbNode *node, const PbValues *values);
+/* Whether `values` has all that the node's own expressions read. It lowers `work`. */
+gboolean pb_fill_is_known(const PbNode *node, const PbValues *values, gssize *work);
 
 /* A node like `node`, with no children and no expression, that borrows the strings it leaves as
  * they are. With a NULL `evaluation`, that is all of them. */

@@ -47,9 +47,11 @@ static PbNode *add_copy(Filler *filler, const PbNode *node, gboolean matters)
 {
     PbFilling *filling = filler->filling;
     const gboolean fills = matters && node->use != PB_USE_NONE;
-    PbNode *copy = fills && filler->guesses && !pb_fill_is_known(node, filler->evaluation->values)
-                       ? NULL
-                       : pb_fill_copy(node, fills ? filler->evaluation : NULL);
+    PbEvaluation *evaluation = filler->evaluation;
+    PbNode *copy =
+        fills && filler->guesses && !pb_fill_is_known(node, evaluation->values, &evaluation->work)
+            ? NULL
+            : pb_fill_copy(node, fills ? evaluation : NULL);
 
     if (!copy)
         return NULL;

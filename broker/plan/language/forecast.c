@@ -1,8 +1,11 @@
 #include "plan/language/forecast.h"
 
+#include "plan/language/bounds.h"
 #include "plan/language/fill.h"
 #include "plan/language/pattern.h"
 #include "plan/language/texts.h"
+
+#include <string.h>
 
 enum {
     WORK_PER_NODE = 64,
@@ -50,14 +53,24 @@ static void count_setters(const PbNode *node, GHashTable *set, GHashTable *set_t
         count_setters(get_child(node, i), set, set_twice);
 }
 
-/* Of the names that are set at or beneath `node`: those `among`, or all for NULL. */
+/* Of the names that `node` sets: those `among`, or all for NULL. */
+static void forget_own(Forecast *forecast, const PbNode *node, GHashTable *among)
+{
+    const char *name;
+
+    for (guint i = 0; (name = pb_node_get_set_name(node, i)); i++) {
+        forecast->evaluation.work -= (gssize)strlen(name) + PB_WORD_OVERHEAD_BYTES;
+        if (!among || g_hash_table_contains(among, name))
+            pb_values_forget(forecast->values, name);
+    }
+}
+
+/* The same at and beneath `node`. Once the work is used up, no value is looked at again. */
 static void forget(Forecast *forecast, const PbNode *node, GHashTable *among)
 {
-    forecast->evaluation.work -= WORK_PER_NODE;
-    for (guint i = 0; pb_node_get_set_name(node, i); i++) {
-        if (!among || g_hash_table_contains(among, pb_node_get_set_name(node, i)))
-            pb_values_forget(forecast->values, pb_node_get_set_name(node, i));
-    }
+    if ((forecast->evaluation.work -= WORK_PER_NODE) < 0)
+        return;
+    forget_own(forecast, node, among);
     for (guint i = 0; i < node->children->len; i++)
         forget(forecast, get_child(node, i), among);
 }
@@ -71,7 +84,7 @@ static void doubt(Forecast *forecast, const PbNode *node, guint first)
 
 static GPtrArray *guess(Forecast *forecast, const PbNode *node, PbWant want)
 {
-    return pb_fill_is_known(node, forecast->values)
+    return pb_fill_is_known(node, forecast->values, &forecast->evaluation.work)
                ? pb_evaluate_list(&forecast->evaluation, node->operand, want)
                : NULL;
 }
@@ -79,10 +92,10 @@ static GPtrArray *guess(Forecast *forecast, const PbNode *node, PbWant want)
 /* Takes `words`, which is NULL if they are unknown. */
 static void assume(Forecast *forecast, const PbNode *node, GPtrArray *words)
 {
-    for (guint i = 0; !words && pb_node_get_set_name(node, i); i++)
-        pb_values_forget(forecast->values, pb_node_get_set_name(node, i));
     if (words)
         pb_values_set(forecast->values, node->name, words, NULL);
+    else
+        forget_own(forecast, node, NULL);
 }
 
 static GPtrArray *copy_expected(Forecast *forecast, const PbNode *node)
@@ -255,10 +268,11 @@ static void expect(const PbNode *visited, PbEvaluation *evaluation, gpointer dat
     PbNode *node = (PbNode *)visited;
     GError **error = data;
 
-    if (node->use != PB_USE_OPEN || *error || !pb_fill_is_known(node, evaluation->values))
+    if (node->use != PB_USE_OPEN || *error ||
+        !pb_fill_is_known(node, evaluation->values, &evaluation->work))
         return;
 
-    const gboolean is_constant = pb_fill_is_known(node, NULL);
+    const gboolean is_constant = pb_fill_is_known(node, NULL, &evaluation->work);
 
     /* Nobody should be asked about a message. */
     if (!is_constant && node->op == PB_OP_PRINT && !pb_node_feeds(node))
