@@ -16,7 +16,6 @@ typedef struct {
     gint64 duration_ms;
     PbPlan *filled;     /* for a template: holds `step` */
     const PbStep *step; /* as it was filled in, or NULL */
-    gsize bytes;        /* what that takes */
     guint turns;        /* how often it has been reached */
     guint earlier_runs; /* how often it had started before */
 } PbOutcome;

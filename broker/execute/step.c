@@ -224,16 +224,28 @@ void pb_step_task_permit(PbTask *task, const PbFault *fault)
         prepare_process(task);
 }
 
+/* What one more outcome would add by keeping `filled`, which has all the steps that were checked
+ * together. */
+static gsize measure_keeping(const PbRun *run, const PbPlan *filled)
+{
+    for (guint i = 0; filled && i < pb_plan_count_steps(run->site.plan); i++) {
+        if (run->setup.outcomes[i].filled == filled)
+            return 0;
+    }
+    return filled ? pb_request_get_filled_bytes(pb_plan_get_request(filled)) : 0;
+}
+
 static void ask_for_permit(PbTask *task)
 {
     PbOutcome *outcome = get_outcome(task);
+    g_autoptr(PbPlan) earlier = g_steal_pointer(&outcome->filled);
+    const gsize bytes = measure_keeping(task->run, task->filled);
 
-    task->run->outcome_bytes -= outcome->bytes;
+    task->run->outcome_bytes -= measure_keeping(task->run, earlier);
     pb_outcome_renew(outcome);
     /* Past that, the result names the template. */
-    if (task->filled && task->run->outcome_bytes + task->filling->bytes <= PB_MAX_FILLING_BYTES) {
-        outcome->bytes = task->filling->bytes;
-        task->run->outcome_bytes += outcome->bytes;
+    if (task->filled && task->run->outcome_bytes + bytes <= PB_MAX_FILLING_BYTES) {
+        task->run->outcome_bytes += bytes;
         outcome->filled = pb_plan_ref(task->filled);
         outcome->step = task->step;
     }

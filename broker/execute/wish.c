@@ -1,5 +1,7 @@
 #include "execute/wish.h"
 
+#include "plan/language/bounds.h"
+
 struct PbWish {
     PbTask *task;
     GPtrArray *fillings;
@@ -59,9 +61,43 @@ static PbTask *end(PbWish *wish)
     return task;
 }
 
+static gsize measure_unseen(const PbPlan *filled, GHashTable *seen)
+{
+    return filled && g_hash_table_add(seen, (gpointer)filled)
+               ? pb_request_get_filled_bytes(pb_plan_get_request(filled))
+               : 0;
+}
+
+static gsize measure_held(const PbTask *task, GHashTable *seen)
+{
+    gsize bytes = measure_unseen(task->filled, seen);
+
+    for (guint i = 0; i < task->children->len; i++)
+        bytes += measure_held(task->children->pdata[i], seen);
+    return bytes;
+}
+
+/* A task keeps all that was checked with its own filling, however small that is. */
+static gboolean may_hold(const PbRun *run, const PbPlan *filled)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    return measure_unseen(filled, seen) + measure_held(run->root, seen) <=
+           PB_MAX_HELD_FILLING_BYTES;
+}
+
 void pb_wish_grant(PbWish *wish, PbPlan *filled, guint index)
 {
+    static const PbFault TOO_LARGE = {
+        PB_ERROR_VALUE_FAILED,
+        "the steps that run at once keep too much that was filled in; use files or pipes"};
     void (*go_on)(PbTask *) = wish->go_on;
+
+    if (wish->task->filling && !may_hold(wish->task->run, filled)) {
+        pb_wish_refuse(wish, &TOO_LARGE);
+        return;
+    }
+
     PbTask *task = end(wish);
 
     if (task->filling) {

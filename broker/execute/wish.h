@@ -14,7 +14,8 @@ gboolean pb_wish_may_ask(const PbWish *wish);
 /* The fillings that may be wished for next. */
 GPtrArray *pb_wish_foresee(const PbWish *wish);
 
-/* Both free the wish. `index` is that of its first filling's step or file in `filled`. */
+/* Both free the wish. `index` is that of its first filling's step or file in `filled`. The
+ * first refuses it after all if the run would keep too much. */
 void pb_wish_grant(PbWish *wish, PbPlan *filled, guint index);
 void pb_wish_refuse(PbWish *wish, const PbFault *fault);
 

@@ -227,6 +227,39 @@ static void test_a_background_step_and_a_sandbox_can_be_repeated(void)
     pbt_assert_file("/home/alice/w/c", "c\n");
 }
 
+/* It shares its check with the other stages of its pipe, and fails at once. */
+#define LARGE_WRITE                                                                                \
+    "{'op':'write-file','path':'/nonexistent/x','text':" F("pad", F("status", ""), "'1900000'") "}"
+
+static void test_a_step_is_charged_for_all_that_was_checked_with_it(void)
+{
+#define SMALL_AND_LARGE PIPE(AS_ROOT(RUN("'true'", F("status", ""))), LARGE_WRITE)
+    pbt_allow_all();
+
+    g_autoptr(JsonObject) result = pbt_execute("alice", EACH(SMALL_AND_LARGE, SMALL_AND_LARGE));
+
+    pbt_assert_json(
+        result,
+        "{'steps':[{'argv':['true','0'],'template':true},{'template':true},{'exit_code':0},{}]}");
+    g_assert_cmpstr(pbt_string(result, "steps.2.argv.1"), !=, "1");
+}
+
+static void test_running_steps_keep_only_so_much_that_was_checked_with_them(void)
+{
+    g_autoptr(GString) stages = g_string_new(SAY("'go'"));
+
+    pbt_allow_all();
+    /* Each stage begins once the write of the one before has ended. */
+    for (int i = 0; i < 10; i++)
+        g_string_append(stages,
+                        "," EACH(READ("'a'"), PIPE(AS_ROOT(RUN("'sleep','600'", F("status", ""))),
+                                                   EACH(LARGE_WRITE, SAY("'go'")))));
+
+    g_autofree char *plan = g_strdup_printf(PIPE("%s"), stages->str);
+
+    assert_value_fails(plan, "the steps that run at once");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -247,5 +280,9 @@ int main(int argc, char **argv)
     pbt_add("/values/a-loop-ends-with-its-job", test_a_loop_ends_with_its_job);
     pbt_add("/values/a-background-step-and-a-sandbox-can-be-repeated",
             test_a_background_step_and_a_sandbox_can_be_repeated);
+    pbt_add("/values/a-step-is-charged-for-all-that-was-checked-with-it",
+            test_a_step_is_charged_for_all_that_was_checked_with_it);
+    pbt_add("/values/running-steps-keep-only-so-much-that-was-checked-with-them",
+            test_running_steps_keep_only_so_much_that_was_checked_with_them);
     return g_test_run();
 }

@@ -33,6 +33,7 @@ enum {
     PB_MAX_QUESTIONS = 100,
     PB_MAX_FILLINGS = 1024, /* that share a question */
     PB_MAX_FILLING_BYTES = 2 * 1024 * 1024,
+    PB_MAX_HELD_FILLING_BYTES = 16 * 1024 * 1024, /* that steps which run at once keep */
 };
 
 #define PB_VALUE_TOO_LARGE "a value takes more than %d bytes; use a file or a pipe"

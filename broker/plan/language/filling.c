@@ -240,8 +240,13 @@ static PbNode *copy_tree(const PbNode *node)
 PbRequest *pb_fillings_to_request(const GPtrArray *fillings, const PbRequest *whole, GError **error)
 {
     PbNode *root = pb_node_new(PB_OP_EACH, g_strdup(""));
+    gsize bytes = 0;
 
-    for (guint i = 0; i < fillings->len; i++)
-        g_ptr_array_add(root->children, copy_tree(((const PbFilling *)fillings->pdata[i])->tree));
-    return pb_request_new_filled(whole, root, error);
+    for (guint i = 0; i < fillings->len; i++) {
+        const PbFilling *filling = fillings->pdata[i];
+
+        g_ptr_array_add(root->children, copy_tree(filling->tree));
+        bytes += filling->bytes;
+    }
+    return pb_request_new_filled(whole, root, bytes, error);
 }

@@ -21,6 +21,7 @@ struct PbRequest {
     GString *tree;
     const char *source; /* while it is read */
     char *hash;
+    gsize filled_bytes;
 };
 
 static gboolean read_short_text(const PbMembers *members, const char *name, glong least, glong most,
@@ -302,10 +303,14 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
     return g_steal_pointer(&request);
 }
 
-PbRequest *pb_request_new_filled(const PbRequest *whole, PbNode *root, GError **error)
+PbRequest *pb_request_new_filled(const PbRequest *whole, PbNode *root, gsize bytes, GError **error)
 {
-    const PbRequest model = {whole->options, NULL, g_string_chunk_new(PB_MAX_NAME_BYTES), root,
-                             .tree = g_string_new(NULL)};
+    const PbRequest model = {whole->options,
+                             NULL,
+                             g_string_chunk_new(PB_MAX_NAME_BYTES),
+                             root,
+                             .tree = g_string_new(NULL),
+                             .filled_bytes = bytes};
     g_autoptr(PbRequest) request = g_memdup2(&model, sizeof model);
 
     settle(request);
@@ -340,6 +345,11 @@ const PbRequestOptions *pb_request_get_options(const PbRequest *request)
 const PbCompiled *pb_request_get_compiled(const PbRequest *request)
 {
     return request->compiled;
+}
+
+gsize pb_request_get_filled_bytes(const PbRequest *request)
+{
+    return request->filled_bytes;
 }
 
 const PbGrantTerms *pb_request_get_grant(const PbRequest *request)

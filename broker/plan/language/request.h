@@ -25,8 +25,8 @@ PbRequest *pb_request_new(const char *text, gsize length, const char *const *ext
                           GError **error);
 /* Its second half, for steps and files of `whole` that were filled in: `root`, which it takes, has
  * each beneath copies of its settings. Such a request is shown and authorized, and gives a run its
- * steps, but its own order means nothing. */
-PbRequest *pb_request_new_filled(const PbRequest *whole, PbNode *root, GError **error);
+ * steps, but its own order means nothing. `bytes` is roughly what `root` takes. */
+PbRequest *pb_request_new_filled(const PbRequest *whole, PbNode *root, gsize bytes, GError **error);
 void pb_request_free(PbRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbRequest, pb_request_free)
 
@@ -35,6 +35,8 @@ gboolean pb_request_check_size(gsize length, GError **error);
 
 const PbRequestOptions *pb_request_get_options(const PbRequest *request);
 const PbCompiled *pb_request_get_compiled(const PbRequest *request);
+/* 0 unless it was filled in. */
+gsize pb_request_get_filled_bytes(const PbRequest *request);
 
 /* NULL unless it asks for a grant. Such a request has no step, and no tree. */
 const PbGrantTerms *pb_request_get_grant(const PbRequest *request);
