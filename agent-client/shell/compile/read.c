@@ -93,10 +93,21 @@ PbPiece pb_builtin_mapfile(PbScope *scope, const PbInvocation *call)
 
     if (scope->posix || !pb_shell_is_name(name) || (call->argv[2] && call->argv[3]))
         return pb_builtin_refuse(scope, call);
-    return pb_function_include(
-        scope, call,
+
+    /* The line is local, as if this were a function, so it only hides a variable of its name. */
+    const char *line = pb_arena_printf(scope->compiler->arena, "%s_line", name);
+    const guint depth = scope->call ? scope->call->depth : 0;
+    PbInvocation inner = *call;
+    JsonObject *entry = pb_state_bind(scope, &inner.state, (PbVariable){line, .owner = depth + 1});
+    PbPiece piece = pb_function_include(
+        scope, &inner,
         pb_arena_printf(scope->compiler->arena,
-                        "%1$s=(); while IFS= builtin read -r %1$s_line || [[ -n $%1$s_line ]]; do "
-                        "%1$s+=(\"$%1$s_line\"); done",
-                        name));
+                        "%1$s=(); while IFS= builtin read -r %2$s || [[ -n $%2$s ]]; do "
+                        "%1$s+=(\"$%2$s\"); done",
+                        name, line));
+
+    pb_state_drop_locals(scope, &piece.succeeded, &call->state, depth);
+    pb_state_drop_locals(scope, &piece.failed, &call->state, depth);
+    piece.node = pb_emit_join(scope, "each", entry, piece.node);
+    return piece;
 }

@@ -19,7 +19,8 @@ static gboolean is_ending_signal(const char *name)
 }
 
 /* In trap "rm -rf $tmp" EXIT, bash reads the value as a part of the handler. Here the handler names
- * a variable that has it. That comes to the same unless the value holds quotes or operators. */
+ * a variable that has it, and that no script may set. That comes to the same unless the value holds
+ * quotes or operators. */
 static const char *spell_handler(const PbScope *scope, const PbTerm *word, PbState *state,
                                  JsonObject **nodes)
 {
@@ -30,7 +31,7 @@ static const char *spell_handler(const PbScope *scope, const PbTerm *word, PbSta
 
     for (guint i = 0; i < pieces->len; i++) {
         const PbTerm *piece = pieces->pdata[i];
-        const char *name = pb_arena_printf(arena, "trap_%u", pb_compiler_tick(scope).tick);
+        const char *name = pb_arena_printf(arena, "BASH_TRAP_%u", pb_compiler_tick(scope).tick);
 
         for (const char *at = pb_term_get_prefix(piece); *at; at++) {
             if (*at == '\\' && quote != '\'' && at[1])
