@@ -35,6 +35,8 @@ const PbtAdvice PBT_ADVICE[PB_REFUSAL_COUNT] = {
     [PB_REFUSAL_UNSURE_VARIABLE] = {"x=1; a && export x; b", "export x; a && x=1; b"},
     [PB_REFUSAL_UNSURE_LOCAL] = {"f() { a && local x=1; b $x; }; f",
                                  "f() { local x; a && x=1; b $x; }; f"},
+    [PB_REFUSAL_LOCAL_IN_TRAP] = {"f() { local x=1; exit 1; }; trap 'a ${x:-}' EXIT; f",
+                                  "f() { x=1; exit 1; }; trap 'a ${x:-}' EXIT; f"},
     [PB_REFUSAL_UNSURE_FUNCTION] = {"a && f() { b; }; f", "f() { b; }; a && f"},
     [PB_REFUSAL_UNSURE_OPTION] = {"a && set -e; b; c", "set -e; a && b; c"},
     [PB_REFUSAL_UNSURE_DIRECTORY] = {"cd bin; mv ~/bin ~/old && cd /tmp; a",

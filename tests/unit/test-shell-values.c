@@ -103,6 +103,18 @@ static const PbtShellCase secrets[] = {
     {NULL},
 };
 
+/* Whether a trap sees a function's variables depends on the shell, and on how that ends. */
+static const PbtShellCase traps[] = {
+    {"f() { local x=1; exit 1; }; trap 'a ${x:-none}' EXIT; f", "!$x in this trap"},
+    {"f() { local x=1; a || exit; }; trap 'a ${x:-none}' EXIT; f", "!$x in this trap"},
+    {"f() { local x=1; false; }; set -e; trap 'a ${x:-none}' EXIT; f; b", "!$x in this trap"},
+    {"f() { local x=1; a; }; (set -e; trap 'a ${x:-none}' EXIT; f)", "!$x in this trap"},
+    {"f() { exit 1; }; trap 'a $1' EXIT; f p", "!$@ in this trap"},
+    {"f() { exit 1; }; trap a EXIT; X=1 f", "!$X in this trap"},
+    {"f() { local x=1; exit 1; }; trap 'unset x; a ${x:-}' EXIT; f; b", "!$x in this trap"},
+    {NULL},
+};
+
 static void test_sudo_keeps_what_is_safe(void)
 {
     static const char *const environment[] = {"PATH=/usr/bin",
@@ -152,6 +164,8 @@ int main(int argc, char **argv)
                          pbt_shell_test_cases);
     g_test_add_data_func("/shell-values/a-secret-stays-out-of-arguments", secrets,
                          pbt_shell_test_cases);
+    g_test_add_data_func("/shell-values/a-trap-reads-nothing-of-a-function-that-ends-the-shell",
+                         traps, pbt_shell_test_cases);
     g_test_add_func("/shell-values/sudo-keeps-what-is-safe", test_sudo_keeps_what_is_safe);
     g_test_add_func("/shell-values/a-long-loop-stays-a-loop", test_a_long_loop_stays_a_loop);
     return g_test_run();

@@ -199,6 +199,9 @@ PbPiece pb_builtin_unset(PbScope *scope, const PbInvocation *call)
 
         const PbVariable variable = pb_state_prepare(scope, &expansion.state, *name, NULL);
 
+        /* It may uncover another, so it stays in doubt. */
+        if (pb_state_is_stranded(old))
+            continue;
         pb_expansion_add(&expansion, pb_state_bind(scope, &expansion.state,
                                                    (PbVariable){*name, .owner = variable.owner}));
     }

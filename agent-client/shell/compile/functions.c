@@ -167,7 +167,9 @@ PbPiece pb_builtin_leave(PbScope *scope, const PbInvocation *call)
         return pb_piece_jump(scope, jump,
                              jump->function ? jump->function->definition->name : "source", status,
                              call->state);
-    if (pb_piece_ends_shell(scope, call->mode) && !scope->in_trap && pb_term_is_known(status))
+    if (pb_piece_ends_shell(scope, call->mode) && !scope->in_trap && pb_term_is_known(status)) {
+        pb_piece_end_in_call(scope, call->state);
         return pb_piece_of(pb_emit_status_of(scope, status), call->state);
+    }
     return pb_piece_leave(scope, pb_emit_exit(scope, status), call->state);
 }

@@ -279,8 +279,18 @@ PbPiece pb_piece_leave(PbScope *scope, JsonObject *node, PbState state)
     return (PbPiece){node};
 }
 
+void pb_piece_end_in_call(PbScope *scope, PbState state)
+{
+    if (scope->call)
+        pb_piece_leave(scope, NULL, state);
+}
+
 PbPiece pb_piece_settle(PbScope *scope, const PbCommand *command, PbPiece piece, PbMode mode)
 {
+    const unsigned options = piece.failed.options | piece.failed.unsure_options;
+
+    if (pb_piece_ends_shell(scope, mode) && (piece.stops || (options & PB_SET_ERREXIT)))
+        pb_piece_end_in_call(scope, piece.failed);
     if (pb_piece_ends_shell(scope, mode) || !piece.failed.reached)
         return piece;
     piece.stops = piece.stops || pb_piece_exits_on_error(scope, command, &piece.failed);

@@ -87,6 +87,8 @@ gboolean pb_piece_ends_shell(const PbScope *scope, PbMode mode);
 
 /* For a node that ends with an exit, in `state`. */
 PbPiece pb_piece_leave(PbScope *scope, JsonObject *node, PbState state);
+/* The shell's last command needs no exit, but the functions around it may still never return. */
+void pb_piece_end_in_call(PbScope *scope, PbState state);
 
 /* In PB_MODE_FLOW, `succeeded` becomes the state in which the shell goes on. */
 PbPiece pb_piece_settle(PbScope *scope, const PbCommand *command, PbPiece piece, PbMode mode);

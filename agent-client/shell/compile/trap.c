@@ -188,10 +188,11 @@ static JsonObject *compile_cleanup(const PbScope *scope, const PbDescent *descen
 
 PbPiece pb_trap_close(PbScope *scope, const PbDescent *descent, JsonObject *finally, PbPiece rest)
 {
-    const PbState at_exit = pb_state_merge(scope, scope->at_exit, pb_piece_merge(scope, rest));
+    PbState at_exit = pb_state_merge(scope, scope->at_exit, pb_piece_merge(scope, rest));
     JsonObject *cleanup;
 
     scope->offset = pb_mark_get(scope->compiler, finally)->scope.offset;
+    pb_state_strand_locals(scope, &at_exit, scope->call ? scope->call->depth : 0);
     cleanup = at_exit.reached ? compile_cleanup(scope, descent, at_exit) : NULL;
     scope->has_trap = scope->frame->sets_trap = FALSE;
     if (cleanup)

@@ -116,6 +116,38 @@ void pb_state_drop_locals(const PbScope *scope, PbState *state, const PbState *b
         pb_state_put(scope, state, *(const PbVariable *)kept->pdata[i]);
 }
 
+void pb_state_strand_locals(const PbScope *scope, PbState *state, guint depth)
+{
+    const GPtrArray *variables = pb_state_list(scope, state);
+
+    pb_state_drop_locals(scope, state, &(PbState){0}, depth);
+    for (guint i = 0; i < variables->len && !scope->compiler->error; i++) {
+        const PbVariable *local = variables->pdata[i];
+
+        if (local->owner <= depth)
+            continue;
+
+        const PbVariable *found = pb_state_find(state, local->name);
+        const PbVariable *outer = found ? found : local;
+
+        pb_state_put(scope, state,
+                     (PbVariable){local->name, .exported = local->exported || outer->exported,
+                                  .attributes = local->attributes | outer->attributes,
+                                  .term = local->term ? local->term : outer->term,
+                                  .may_be_outer = TRUE});
+    }
+}
+
+gboolean pb_state_is_stranded(const PbVariable *variable)
+{
+    return variable && variable->may_be_outer && variable->owner == 0;
+}
+
+static PbRefusal explain_doubt(const PbVariable *variable)
+{
+    return pb_state_is_stranded(variable) ? PB_REFUSAL_LOCAL_IN_TRAP : PB_REFUSAL_UNSURE_LOCAL;
+}
+
 const char *pb_state_get_locale(const PbState *state, const char *category)
 {
     const char *const names[] = {"LC_ALL", category, "LANG"};
@@ -200,8 +232,9 @@ PbVariable pb_state_prepare(const PbScope *scope, PbState *state, const char *na
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_SETTING_SPECIAL, name);
     if (old && (old->attributes & PB_ATTRIBUTE_READONLY))
         pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_SETTING_READONLY, name);
-    if (old && old->may_be_outer)
-        pb_compiler_refuse(scope, scope->offset, PB_REFUSAL_UNSURE_LOCAL, name);
+    if (old && old->may_be_outer &&
+        (!pb_state_is_stranded(old) || old->exported || (old->attributes & PB_ATTRIBUTE_INTEGER)))
+        pb_compiler_refuse(scope, scope->offset, explain_doubt(old), name);
     if (g_str_equal(name, "PATH"))
         pb_state_forget_programs(scope, state);
     if (old) {
@@ -260,7 +293,7 @@ const PbTerm *pb_state_read(const PbScope *scope, const PbState *state, gsize of
         refuse_variable(scope, offset, PB_REFUSAL_SPECIAL_VARIABLE, name);
     if (variable && (variable->unsure || variable->may_be_outer))
         refuse_variable(scope, offset,
-                        variable->unsure ? PB_REFUSAL_UNSURE_VARIABLE : PB_REFUSAL_UNSURE_LOCAL,
+                        variable->unsure ? PB_REFUSAL_UNSURE_VARIABLE : explain_doubt(variable),
                         name);
     return variable ? variable->term : NULL;
 }

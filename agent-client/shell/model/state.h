@@ -25,6 +25,12 @@ JsonObject *pb_state_assign(const PbScope *scope, PbState *state, const char *na
 /* As a function returns to the call of depth `depth`. `before` is the state that it started in. */
 void pb_state_drop_locals(const PbScope *scope, PbState *state, const PbState *before, guint depth);
 
+/* For a trap, which is set at `depth`. Whether it sees the variables of a deeper call in which the
+ * shell ends depends on the shell, and on how that ends. So they are stranded: it may set such a
+ * name, but not read it before that. */
+void pb_state_strand_locals(const PbScope *scope, PbState *state, guint depth);
+gboolean pb_state_is_stranded(const PbVariable *variable);
+
 /* The name of the locale for a category such as LC_COLLATE. */
 const char *pb_state_get_locale(const PbState *state, const char *category);
 

@@ -65,6 +65,9 @@ static const struct {
     [PB_REFUSAL_UNSURE_LOCAL] =
         {N_("the variable {0} here"),
          N_("only some branches make it local, so declare it at the start of the function")},
+    [PB_REFUSAL_LOCAL_IN_TRAP] = {N_("${0} in this trap"),
+                                  N_("the shell may end inside a function that has its own, so "
+                                     "give the trap a variable that is local nowhere")},
     [PB_REFUSAL_UNSURE_FUNCTION] =
         {N_("the function {0}"),
          N_("only some branches define it so, so define it once, before them")},
