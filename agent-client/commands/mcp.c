@@ -9,9 +9,10 @@
 int pb_command_mcp(int argc, char **argv)
 {
     g_auto(PbOptions) options = {
-        .summary = N_("Serves the Model Context Protocol on standard input and output.\n"
-                      "An agent's program starts it; it has the tools execute, check, wait, cancel "
-                      "and jobs."),
+        .summary =
+            N_("Serves the Model Context Protocol on standard input and output.\n"
+               "An agent's program starts it; it has the tools execute, check, wait, cancel, "
+               "jobs,\ngrant, diff, undo, confirm and history."),
         .examples = N_("  claude mcp add planbroker -- planctl mcp\n"),
     };
     g_autoptr(GError) error = NULL;

@@ -36,6 +36,8 @@ static void test_each_command_has_examples_and_is_in_the_manual(void)
             pbt_assert_contains(fish, declared);
         }
     }
+    pbt_shell("alice", "for tool in execute check wait cancel jobs grant diff undo confirm history;"
+                       "do planctl mcp --help | grep -w $tool || exit; done");
 }
 
 static void test_two_dashes_can_be_a_value(void)
