@@ -1,6 +1,7 @@
 /* The configuration reader. */
 #include "base/setting.h"
 #include "config/config.h"
+#include "plan/language/environment.h"
 #include "tests/unit/plans.h"
 #include "tests/unit/private-root.h"
 
@@ -205,6 +206,42 @@ static void test_a_client_sees_the_path_that_the_broker_uses(void)
     g_assert_null(pb_setting_peek(file, "Path"));
 }
 
+static gboolean can_be_secret(const char *key)
+{
+    g_autofree char *marked = g_strconcat(PB_SECRET_MARK, key, NULL);
+
+    return pb_environment_is_secret(key, (const char *const[]){marked, NULL});
+}
+
+static void test_no_variable_that_loads_code_can_be_a_secret(void)
+{
+    static const char *const KEYS[] = {
+        "LD_PRELOAD",
+        "LD_LIBRARY_PATH",
+        "LD_AUDIT",
+        "GCONV_PATH",
+        "BASH_ENV",
+        "ENV",
+        "PATH",
+        "PYTHONPATH",
+        "PERL5OPT",
+        "RUBYOPT",
+        "NODE_OPTIONS",
+        "JAVA_TOOL_OPTIONS",
+        "GIT_SSH_COMMAND",
+        "EDITOR",
+        "SSH_ASKPASS",
+        "BORG_PASSCOMMAND",
+        "RESTIC_PASSWORD_COMMAND",
+    };
+
+    g_assert_true(can_be_secret("SITE_TOKEN"));
+    for (gsize i = 0; i < G_N_ELEMENTS(KEYS); i++) {
+        if (can_be_secret(KEYS[i]))
+            g_test_fail_printf("%s can be a secret", KEYS[i]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -222,5 +259,7 @@ int main(int argc, char **argv)
                     test_a_line_that_is_not_understood_is_an_error);
     g_test_add_func("/config/only-a-file-that-root-alone-can-change-is-loaded",
                     test_only_a_file_that_root_alone_can_change_is_loaded);
+    g_test_add_func("/config/no-variable-that-loads-code-can-be-a-secret",
+                    test_no_variable_that_loads_code_can_be_a_secret);
     return g_test_run();
 }
