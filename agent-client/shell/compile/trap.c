@@ -19,7 +19,8 @@ static gboolean is_ending_signal(const char *name)
 }
 
 /* In trap "rm -rf $tmp" EXIT, bash reads the value as a part of the handler. Here the handler names
- * a variable that has it. That comes to the same unless the value holds quotes or operators. */
+ * a variable that has it, and that no script may set. That comes to the same unless the value holds
+ * quotes or operators. */
 static const char *spell_handler(const PbScope *scope, const PbTerm *word, PbState *state,
                                  JsonObject **nodes)
 {
@@ -30,7 +31,7 @@ static const char *spell_handler(const PbScope *scope, const PbTerm *word, PbSta
 
     for (guint i = 0; i < pieces->len; i++) {
         const PbTerm *piece = pieces->pdata[i];
-        const char *name = pb_arena_printf(arena, "trap_%u", pb_compiler_tick(scope).tick);
+        const char *name = pb_arena_printf(arena, "BASH_TRAP_%u", pb_compiler_tick(scope).tick);
 
         for (const char *at = pb_term_get_prefix(piece); *at; at++) {
             if (*at == '\\' && quote != '\'' && at[1])
@@ -187,10 +188,11 @@ static JsonObject *compile_cleanup(const PbScope *scope, const PbDescent *descen
 
 PbPiece pb_trap_close(PbScope *scope, const PbDescent *descent, JsonObject *finally, PbPiece rest)
 {
-    const PbState at_exit = pb_state_merge(scope, scope->at_exit, pb_piece_merge(scope, rest));
+    PbState at_exit = pb_state_merge(scope, scope->at_exit, pb_piece_merge(scope, rest));
     JsonObject *cleanup;
 
     scope->offset = pb_mark_get(scope->compiler, finally)->scope.offset;
+    pb_state_strand_locals(scope, &at_exit, scope->call ? scope->call->depth : 0);
     cleanup = at_exit.reached ? compile_cleanup(scope, descent, at_exit) : NULL;
     scope->has_trap = scope->frame->sets_trap = FALSE;
     if (cleanup)
