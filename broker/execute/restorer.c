@@ -35,13 +35,15 @@ static void count_leaver(const Round *round, const char *path)
     ++*count;
 }
 
-/* A look that reads no content is enough, unless the content has to be replaced. */
+/* A look that reads no content is enough, unless the content has to be replaced, now or to
+ * take this back in turn. */
 static void add_delta(Round *round, PbDelta *delta)
 {
     const gboolean is_bare =
         (delta->before->header.flags & PB_IMAGE_BARE) &&
         !((delta->before->header.flags | delta->after->header.flags) & PB_IMAGE_HASHED) &&
-        pb_state_has_same_content(delta->before, delta->after);
+        pb_state_has_same_content(delta->before, delta->after) &&
+        !pb_state_admits_writer(delta->after, delta->before);
 
     g_ptr_array_add(round->deltas, delta);
     g_ptr_array_add(round->named, (gpointer)delta->named);
@@ -183,7 +185,7 @@ static gboolean needs_no_content(const Round *round, const PbDelta *delta)
     const PbImageItem *now = pb_inventory_find(round->present, delta->path);
     const PbImageHeader *wanted = &delta->before->header;
 
-    return pb_state_has_same_content(now, delta->before) &&
+    return !pb_delta_needs_new_file(delta) && pb_state_has_same_content(now, delta->before) &&
            (!S_ISREG(wanted->mode) || is_same_inode(&now->header, wanted) ||
             !(wanted->flags & PB_IMAGE_CONTENT));
 }
@@ -197,7 +199,9 @@ static gboolean write_order(const Round *round, FILE *orders, const PbDelta *del
     const PbDelta *twin = is_file ? find_first_name(firsts, delta) : NULL;
     const gboolean in_place =
         needs_no_content(round, delta) && (!twin || needs_no_content(round, twin));
-    const char *first = twin && !in_place ? twin->path : NULL;
+    const gboolean shuns_twin =
+        twin && pb_delta_needs_new_file(delta) && needs_no_content(round, twin);
+    const char *first = twin && !in_place && !shuns_twin ? twin->path : NULL;
     g_autoptr(GBytes) content =
         is_file && !in_place && !first ? pb_copies_read(round->source, &wanted) : NULL;
 

@@ -135,6 +135,10 @@ static void merge_path(Merge *merge, const char *path, const char *named)
     else if (delta->uid == pb_inventory_get_label(merge->after)->uid)
         set_state(&delta->before, copy_with_content(delta->before, before));
     set_state(&delta->after, copy_with_content(after, delta->after ? delta->after : after));
+    delta->was_opened |= pb_state_admits_writer(delta->before, after);
+    if (delta->was_opened && !delta->flaw && S_ISREG(delta->before->header.mode) &&
+        !(delta->before->header.flags & PB_IMAGE_CONTENT))
+        delta->flaw = PB_FLAW_OPENED;
     delta->ended = deltas->clock;
     g_ptr_array_add(merge->touched, delta);
     merge->has_loss |= S_ISREG(before->header.mode) && !(before->header.flags & PB_IMAGE_CONTENT) &&
@@ -273,6 +277,14 @@ gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag)
     return (!before->mode || (before->flags & flag)) && (!after->mode || (after->flags & flag));
 }
 
+/* A privilege goes with a change of owner, which may have been under another name, or unseen. */
+gboolean pb_delta_needs_new_file(const PbDelta *delta)
+{
+    return S_ISREG(delta->before->header.mode) &&
+           (delta->was_opened || ((delta->before->header.flags & PB_IMAGE_CONTENT) &&
+                                  pb_state_has_lost_privilege(delta->before, delta->after)));
+}
+
 gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas)
 {
     const PbImageHeader *own = &delta->before->header;
@@ -280,7 +292,7 @@ gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas)
 
     if (!S_ISREG(own->mode) || own->links < 2 ||
         !pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL) ||
-        pb_state_has_same_content(delta->before, delta->after))
+        (pb_state_has_same_content(delta->before, delta->after) && !pb_delta_needs_new_file(delta)))
         return FALSE;
     for (guint i = 0; i < deltas->len; i++) {
         const PbImageHeader *other = &((const PbDelta *)deltas->pdata[i])->before->header;
@@ -302,7 +314,9 @@ char *pb_delta_name_publicly(const PbDelta *delta)
 const char *pb_flaw_explain(PbFlaw flaw)
 {
     return flaw == PB_FLAW_MIXED ? "something else changed it too while the job ran"
-                                 : "not all that its step changed could be kept";
+           : flaw == PB_FLAW_OPENED
+               ? "somebody else could write to it, and no copy of its content was kept"
+               : "not all that its step changed could be kept";
 }
 
 const char *pb_gap_explain(int problem)

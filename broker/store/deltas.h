@@ -6,8 +6,9 @@
 
 typedef enum {
     PB_FLAW_NONE,
-    PB_FLAW_LOST,  /* its step destroyed a content that was not kept, this or another */
-    PB_FLAW_MIXED, /* something else changed it between two of the job's changes */
+    PB_FLAW_LOST,   /* its step destroyed a content that was not kept, this or another */
+    PB_FLAW_MIXED,  /* something else changed it between two of the job's changes */
+    PB_FLAW_OPENED, /* it was opened to another writer, and its content was not kept */
 } PbFlaw;
 
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
     PbImageItem *before; /* their own paths mean nothing */
     PbImageItem *after;
     PbFlaw flaw;
-    guint began; /* these two are on a clock that counts the looks */
+    gboolean was_opened; /* to another writer, after any of the job's changes */
+    guint began;         /* these two are on a clock that counts the looks */
     guint ended;
 } PbDelta;
 
@@ -49,6 +51,9 @@ GPtrArray *pb_deltas_list_accounts(const PbDeltas *deltas);
 
 /* Whether all that it shows has this one of the flags PB_IMAGE_SEEN_… or PB_IMAGE_READ_…. */
 gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag);
+/* Whether the file must not be mended in place, whatever it holds: somebody may have it open for
+ * writing, and would then write under its old owner, mode and capabilities. */
+gboolean pb_delta_needs_new_file(const PbDelta *delta);
 /* Whether anybody could tell that it had a name which none of `deltas` has. A file is put back in
  * one move, which parts it from that name. */
 gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas);

@@ -261,3 +261,35 @@ gboolean pb_state_is_untouched(const PbImageItem *one, const PbImageItem *other)
     return pb_state_is_same(one, other) &&
            (!S_ISREG(one->header.mode) || have_same_time(&one->header, &other->header));
 }
+
+static gboolean has_capabilities(const PbImageItem *state)
+{
+    static const char NAME[] = "security.capability";
+
+    return state->header.attribute_bytes > 0 &&
+           memmem(state->attributes, state->header.attribute_bytes, NAME, sizeof NAME);
+}
+
+gboolean pb_state_has_lost_privilege(const PbImageItem *was, const PbImageItem *now)
+{
+    return (was->header.mode & ~now->header.mode & (S_ISUID | S_ISGID)) ||
+           (has_capabilities(was) && !has_capabilities(now));
+}
+
+/* An access list that lets somebody write shows in the group's bits. A look without content is for
+ * chmod, which rewrites such a list but names nobody new in it. */
+gboolean pb_state_admits_writer(const PbImageItem *was, const PbImageItem *now)
+{
+    const PbImageHeader *first = &was->header;
+    const PbImageHeader *second = &now->header;
+    const guint32 shared = second->mode & (S_IWGRP | S_IWOTH);
+    const gboolean has_same_list =
+        (second->flags & PB_IMAGE_BARE) || are_equal(was->attributes, first->attribute_bytes,
+                                                     now->attributes, second->attribute_bytes);
+
+    if (!S_ISREG(first->mode) || !S_ISREG(second->mode))
+        return FALSE;
+    return (second->uid != 0 && second->uid != first->uid) ||
+           (shared && ((shared & ~first->mode) || second->gid != first->gid || !has_same_list ||
+                       pb_state_has_lost_privilege(was, now)));
+}

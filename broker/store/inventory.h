@@ -56,5 +56,10 @@ gboolean pb_state_has_same_content(const PbImageItem *one, const PbImageItem *ot
 gboolean pb_state_is_same(const PbImageItem *one, const PbImageItem *other);
 /* A file's time counts too. Otherwise a write that changed nothing would confirm a guess at it. */
 gboolean pb_state_is_untouched(const PbImageItem *one, const PbImageItem *other);
+/* A set-ID bit, or its capabilities. */
+gboolean pb_state_has_lost_privilege(const PbImageItem *was, const PbImageItem *now);
+/* Whether somebody can write to the file now whose bytes must not pass for what it was: another
+ * owner than root, anybody new, or anybody but its owner if it had a privilege. */
+gboolean pb_state_admits_writer(const PbImageItem *was, const PbImageItem *now);
 
 void pb_hash_bytes(const char *bytes, gsize length, guint8 hash[PB_HASH_BYTES]);

@@ -285,6 +285,21 @@ static void test_a_mistake_is_refused_with_its_fix(void)
                        "grep '! The steps after an undo run without privileges'");
 }
 
+static void test_anothers_bytes_do_not_become_roots(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_write("root", CONF, 04755, "good\n");
+    g_autofree char *job =
+        pbt_run_to_gate(alice, ATOMIC(SEQ(AS_ROOT(RUN("'chown','alice','" CONF "'")), GATE)));
+
+    pbt_shell("alice", "touch -r " CONF " time; echo evil >" CONF "; touch -r time " CONF);
+    pbt_cancel(alice, job);
+    g_autoptr(PbtProcess) wait = pbt_planctl("alice", "wait", job);
+    pbt_shell("root", "test $(stat -c %%U " CONF ") = alice");
+    pbt_assert_contains(wait->err, CONF " was not put back");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -305,5 +320,6 @@ int main(int argc, char **argv)
             test_an_unconfirmed_sshd_port_reverts_by_itself);
     pbt_add("/atomic/a-confirmation-takes-a-new-login", test_a_confirmation_takes_a_new_login);
     pbt_add("/atomic/a-mistake-is-refused-with-its-fix", test_a_mistake_is_refused_with_its_fix);
+    pbt_add("/atomic/anothers-bytes-do-not-become-roots", test_anothers_bytes_do_not_become_roots);
     return g_test_run();
 }

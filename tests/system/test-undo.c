@@ -305,6 +305,60 @@ static void test_any_script_of_file_commands_is_taken_back(void)
     }
 }
 
+/* Whoever could write it may still have it open. */
+static void test_a_file_that_another_could_write_comes_back_as_a_new_one(void)
+{
+    static const struct {
+        const char *mode;
+        const char *script;
+        gboolean is_new;
+    } CASES[] = {
+        {"4755", "sudo chown alice app.conf", TRUE},
+        {"644", "sudo chown alice app.conf; sudo chown root app.conf; sudo chmod 600 app.conf",
+         TRUE},
+        {"4755", "sudo mv app.conf b; sudo chown alice b; sudo chown root b; sudo mv b app.conf",
+         TRUE},
+        {"644", "sudo chmod 666 app.conf", TRUE},
+        {"644", "sudo chmod o-r,g=u app.conf", TRUE},
+        {"664", "sudo chgrp alice app.conf", TRUE},
+        {"664", "sudo setfacl -m u:alice:rw app.conf", TRUE},
+        {"644", "sudo chgrp alice app.conf", FALSE},
+        {"4755", "sudo chmod 700 app.conf", FALSE},
+        {"664", "sudo chmod o-r,u+x app.conf", FALSE},
+        {"666", "sudo chmod go-w app.conf", FALSE},
+    };
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        pbt_shell("root", "rm -f " CONF "; seq 3 >" CONF "; chmod %s " CONF, CASES[i].mode);
+        g_autofree char *before = fingerprint(PBT_SCRATCH);
+        g_autofree char *job = change(CASES[i].script);
+        g_autofree char *after = fingerprint(PBT_SCRATCH);
+        g_autofree char *left = pbt_shell_output("root", "stat -c %%i " CONF);
+        g_autofree char *undone = undo(job);
+        g_autofree char *now = pbt_shell_output("root", "stat -c %%i " CONF);
+
+        g_test_message("%s", CASES[i].script);
+        g_assert_cmpint(!g_str_equal(left, now), ==, CASES[i].is_new);
+        assert_fingerprint(before);
+        g_free(undo(undone));
+        assert_fingerprint(after);
+    }
+    make_tree();
+    assert_round_trip("sudo chown -R root:admin tree && sudo chmod -R u+w,o-r tree");
+    assert_round_trip("sudo chown alice tree/a tree/hard");
+}
+
+static void test_without_a_copy_such_a_file_stays(void)
+{
+    pbt_allow_all();
+    pbt_configure("MaxCopyBytes=1M");
+    pbt_shell("root", "truncate -s 2M " CONF);
+    g_autofree char *job = change("sudo chown alice app.conf");
+
+    assert_no_undo(job, "somebody else could write to it, and no copy");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -332,5 +386,8 @@ int main(int argc, char **argv)
             test_it_names_a_file_that_it_cannot_make_whole);
     pbt_add("/undo/any-script-of-file-commands-is-taken-back",
             test_any_script_of_file_commands_is_taken_back);
+    pbt_add("/undo/a-file-that-another-could-write-comes-back-as-a-new-one",
+            test_a_file_that_another_could_write_comes_back_as_a_new_one);
+    pbt_add("/undo/without-a-copy-such-a-file-stays", test_without_a_copy_such_a_file_stays);
     return g_test_run();
 }

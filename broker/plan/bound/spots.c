@@ -92,11 +92,24 @@ static void add_output(const Finder *finder, const PbCommandLine *line, const ch
         add(finder, name, NULL, PB_IMAGE_FOLLOW);
 }
 
+/* A file that gets another writer goes back only from a copy. This is a guess at that, and the
+ * looks decide. */
+static gboolean may_admit_writer(const PbChangesRow *row, const PbCommandLine *line)
+{
+    if (row != pb_catalogue_find_changes("chmod"))
+        return TRUE;
+    if (pb_command_line_has(line, row->unless) || line->operands->len == 0)
+        return pb_command_line_has(line, "1+=");
+    return g_regex_match_simple("[2367][0-7]?$|(^|,)(?!u+[-+=])[^,]*[+=][rxXst]*[wugo]",
+                                line->operands->pdata[0], G_REGEX_RAW, 0);
+}
+
 static void add_by_row(const Finder *finder, const PbChangesRow *row, const char *const *words)
 {
     g_autoptr(PbCommandLine) line = pb_command_line_read(row, words);
     const PbImageFlags tree =
         pb_command_line_has(line, row->usage == PB_USAGE_MARKS ? "R" : "arR") ? PB_IMAGE_TREE : 0;
+    const PbImageFlags bare = may_admit_writer(row, line) ? 0 : PB_IMAGE_BARE;
 
     finder->effects->is_whole &=
         line->is_understood && !row->does_more && !pb_command_line_has(line, row->more);
@@ -120,7 +133,7 @@ static void add_by_row(const Finder *finder, const PbChangesRow *row, const char
         add_each(finder, line->operands, tree);
         break;
     case PB_USAGE_MARKS:
-        add_each(finder, line->operands, PB_IMAGE_FOLLOW | PB_IMAGE_BARE | tree);
+        add_each(finder, line->operands, PB_IMAGE_FOLLOW | bare | tree);
         break;
     case PB_USAGE_EDITS:
         add_edited(finder, line, words);
