@@ -5,9 +5,13 @@
  * The reader trusts no byte: the helper may run as a user who can take it over. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+
+/* errno for a directory that is not the one in which a file was found. */
+#define PB_IMAGE_ELSEWHERE EREMCHG
 
 enum {
     PB_IMAGE_MAX_FILES = 10000,         /* that one look finds beneath its paths */
@@ -31,6 +35,10 @@ typedef enum {
     PB_IMAGE_READ_BY_ALL = 1 << 8,
     PB_IMAGE_SEEN_BY_REQUESTER = 1 << 9,
     PB_IMAGE_READ_BY_REQUESTER = 1 << 10,
+
+    PB_IMAGE_FOLDER = 1 << 11, /* the directory that holds the next item, which is a root */
+    PB_IMAGE_NOSUID = 1 << 12, /* these two are of its mount */
+    PB_IMAGE_NODEV = 1 << 13,
 } PbImageFlags;
 
 typedef struct {

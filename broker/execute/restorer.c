@@ -194,6 +194,7 @@ static gboolean write_order(const Round *round, FILE *orders, const PbDelta *del
                             GHashTable *firsts)
 {
     const PbImageItem *now = pb_inventory_find(round->present, delta->path);
+    PbImageItem folder = {pb_deltas_find_folder(pb_copies_get_deltas(round->source), delta), "/"};
     PbImageItem wanted = *delta->before;
     const gboolean is_file = S_ISREG(wanted.header.mode);
     const PbDelta *twin = is_file ? find_first_name(firsts, delta) : NULL;
@@ -205,12 +206,14 @@ static gboolean write_order(const Round *round, FILE *orders, const PbDelta *del
     g_autoptr(GBytes) content =
         is_file && !in_place && !first ? pb_copies_read(round->source, &wanted) : NULL;
 
+    folder.header.content_bytes = folder.header.attribute_bytes = 0;
     wanted.path = delta->path;
     wanted.header.flags = in_place ? PB_IMAGE_BARE : first ? PB_IMAGE_LINKED : 0;
     if (first || content) {
         wanted.content = first ? first : g_bytes_get_data(content, NULL);
         wanted.header.content_bytes = first ? strlen(first) : g_bytes_get_size(content);
     }
+    pb_image_write(orders, &folder);
     pb_image_write(orders, now);
     pb_image_write(orders, &wanted);
     return !is_file || in_place || first || content;
@@ -232,9 +235,10 @@ static void read_failures(GBytes *answer, const GPtrArray *order, GPtrArray *pro
         const int cause = item.header.problem;
 
         add_problem(problems, order->pdata[item.header.origin],
-                    cause == ECANCELED                  ? "another file had failed"
-                    : cause == ESTALE || cause == EXDEV ? pb_gap_explain(cause)
-                                                        : g_strerror(cause));
+                    cause == ECANCELED ? "another file had failed"
+                    : cause == ESTALE || cause == EXDEV || cause == PB_IMAGE_ELSEWHERE
+                        ? pb_gap_explain(cause)
+                        : g_strerror(cause));
     }
 }
 

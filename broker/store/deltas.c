@@ -107,6 +107,7 @@ static void begin_delta(const Merge *merge, PbDelta *delta, const PbImageItem *b
     delta->uid = label->uid;
     delta->flaw = PB_FLAW_NONE;
     delta->began = merge->opening->began;
+    delta->folder = pb_inventory_find_folder(merge->opening->look, delta->path);
     set_state(&delta->before, pb_state_copy(before));
 }
 
@@ -269,6 +270,20 @@ GPtrArray *pb_deltas_list_accounts(const PbDeltas *deltas)
     return firsts;
 }
 
+PbImageHeader pb_deltas_find_folder(const PbDeltas *deltas, const PbDelta *delta)
+{
+    g_autofree char *path = g_path_get_dirname(delta->path);
+    const PbDelta *above = g_hash_table_lookup(deltas->by_path, path);
+
+    if (!above || above->flaw || above->user != delta->user || !S_ISDIR(above->before->header.mode))
+        return delta->folder;
+
+    PbImageHeader folder = above->before->header;
+    if (!S_ISDIR(above->after->header.mode) || above->after->header.inode != folder.inode)
+        folder.inode = 0;
+    return folder;
+}
+
 gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag)
 {
     const PbImageHeader *before = &delta->before->header;
@@ -338,6 +353,8 @@ const char *pb_gap_explain(int problem)
         return WN_("it leads through a link that somebody else could have planted");
     case ESTALE:
         return WN_("something else changed it at the same moment");
+    case PB_IMAGE_ELSEWHERE:
+        return WN_("its directory is not the one that it was in, or is open to more");
     case ECHILD:
         return WN_("the helper that reads it failed or was stopped");
     default:

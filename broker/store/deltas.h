@@ -19,6 +19,7 @@ typedef struct {
     uid_t uid;
     PbImageItem *before; /* their own paths mean nothing */
     PbImageItem *after;
+    PbImageHeader folder; /* the directory that held `before` */
     PbFlaw flaw;
     gboolean was_opened; /* to another writer, after any of the job's changes */
     guint began;         /* these two are on a clock that counts the looks */
@@ -48,6 +49,9 @@ const GArray *pb_deltas_get_gaps(const PbDeltas *deltas);
 /* For each account that has something to put back, one of its PbDelta, in the order for doing so.
  */
 GPtrArray *pb_deltas_list_accounts(const PbDeltas *deltas);
+/* The directory that a file goes back into, as it is once that has been put back itself. Its inode
+ * is 0 if the job removed it. */
+PbImageHeader pb_deltas_find_folder(const PbDeltas *deltas, const PbDelta *delta);
 
 /* Whether all that it shows has this one of the flags PB_IMAGE_SEEN_… or PB_IMAGE_READ_…. */
 gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag);

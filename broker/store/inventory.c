@@ -10,7 +10,8 @@ struct PbInventory {
     GVariant *packed;
     GPtrArray *items;
     GHashTable *by_path;
-    GHashTable *trees; /* the roots beneath which it looked, or beneath which nothing can be */
+    GHashTable *trees;   /* the roots beneath which it looked, or beneath which nothing can be */
+    GHashTable *folders; /* a root's path -> the PbImageHeader of its directory */
     int *problems;
 };
 
@@ -96,8 +97,13 @@ static gboolean read_items(PbInventory *inventory, PbImageReader reader)
     }
     for (guint i = 0; i < all->len; i++) {
         item = g_array_index(all, PbImageItem, i);
-        if (inventory->problems[item.header.origin])
+        if (inventory->problems[item.header.origin] || (item.header.flags & PB_IMAGE_FOLDER))
             continue;
+
+        const PbImageHeader *previous = &g_array_index(all, PbImageItem, i - (i > 0)).header;
+        if (previous->flags & PB_IMAGE_FOLDER)
+            g_hash_table_insert(inventory->folders, (gpointer)item.path,
+                                g_memdup2(previous, sizeof *previous));
 
         PbImageItem *kept = g_memdup2(&item, sizeof item);
         const PbImageItem *earlier = g_hash_table_lookup(inventory->by_path, kept->path);
@@ -121,6 +127,7 @@ static PbInventory *open_packed(GVariant *packed)
     inventory->items = g_ptr_array_new_with_free_func(g_free);
     inventory->by_path = g_hash_table_new(g_str_hash, g_str_equal);
     inventory->trees = g_hash_table_new(g_str_hash, g_str_equal);
+    inventory->folders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     /* Once it is serialized, its parts point into it. */
     g_variant_get_data(packed);
     g_variant_get(packed, "(ubu&su^a&ay@ay)", &label->pair, &label->is_after, &label->step,
@@ -163,6 +170,7 @@ static void inventory_clear(gpointer data)
 
     g_hash_table_unref(inventory->by_path);
     g_hash_table_unref(inventory->trees);
+    g_hash_table_unref(inventory->folders);
     g_ptr_array_unref(inventory->items);
     g_free((gpointer)inventory->label.named);
     g_variant_unref(inventory->packed);
@@ -201,6 +209,15 @@ const PbImageItem *pb_inventory_find(const PbInventory *inventory, const char *p
             item = &NOTHING;
     }
     return item;
+}
+
+PbImageHeader pb_inventory_find_folder(const PbInventory *inventory, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    const PbImageHeader *folder = g_hash_table_lookup(inventory->folders, path);
+    const PbImageItem *item = g_hash_table_lookup(inventory->by_path, above);
+
+    return folder ? *folder : item ? item->header : (PbImageHeader){0};
 }
 
 PbImageItem *pb_state_copy(const PbImageItem *item)

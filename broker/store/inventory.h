@@ -47,6 +47,8 @@ int pb_inventory_get_problem(const PbInventory *inventory, guint origin);
 /* NULL where it did not look. Where it found nothing, the item has no mode, and may have the path
  * of one above. */
 const PbImageItem *pb_inventory_find(const PbInventory *inventory, const char *path);
+/* The directory that held it. Without a mode where that is not known. */
+PbImageHeader pb_inventory_find_folder(const PbInventory *inventory, const char *path);
 
 /* In one allocation. */
 PbImageItem *pb_state_copy(const PbImageItem *item);

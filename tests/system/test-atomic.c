@@ -300,6 +300,33 @@ static void test_anothers_bytes_do_not_become_roots(void)
     pbt_assert_contains(wait->err, CONF " was not put back");
 }
 
+static void test_a_file_goes_back_only_into_its_own_directory(void)
+{
+    static const char *const SWAPS[] = {
+        "mv data old; mkdir -m 700 data", "rmdir data; mkdir -m 700 data",
+        "mv data old; mv open data", "mv data old; mv shut data", ":"};
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(SWAPS); i++) {
+        const gboolean is_swapped = i + 1 < G_N_ELEMENTS(SWAPS);
+
+        pbt_shell("root",
+                  "rm -f " PBT_SCRATCH "/gate-*; cd /home/alice; rm -rf data old open shut\n"
+                  "mkdir -m 700 data shut; mkdir open; echo " SECRET_TEXT " >data/secret");
+        g_autofree char *job = pbt_run_to_gate(
+            alice,
+            ATOMIC(SEQ(AS_ROOT(RUN("'rm','/home/alice/data/secret'")), GATE, RUN("'false'"))));
+
+        PBT_WAIT_UNTIL(!pbt_exists("/home/alice/data/secret"));
+        pbt_shell("alice", "%s", SWAPS[i]);
+        pbt_open_gate();
+        g_autoptr(PbtProcess) wait = pbt_planctl("alice", "wait", job);
+        g_assert_cmpint(pbt_exists("/home/alice/data/secret"), ==, !is_swapped);
+        pbt_assert_contains(wait->err,
+                            is_swapped ? "its directory is not the one" : "as they were");
+    }
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -321,5 +348,7 @@ int main(int argc, char **argv)
     pbt_add("/atomic/a-confirmation-takes-a-new-login", test_a_confirmation_takes_a_new_login);
     pbt_add("/atomic/a-mistake-is-refused-with-its-fix", test_a_mistake_is_refused_with_its_fix);
     pbt_add("/atomic/anothers-bytes-do-not-become-roots", test_anothers_bytes_do_not_become_roots);
+    pbt_add("/atomic/a-file-goes-back-only-into-its-own-directory",
+            test_a_file_goes_back_only_into_its_own_directory);
     return g_test_run();
 }

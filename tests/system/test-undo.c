@@ -359,6 +359,44 @@ static void test_without_a_copy_such_a_file_stays(void)
     assert_no_undo(job, "somebody else could write to it, and no copy");
 }
 
+static void test_what_a_mount_kept_harmless_does_not_come_back_live(void)
+{
+    static const char *const CASES[][2] = {{"nosuid", "install -m 4755 /bin/true disk/file"},
+                                           {"nodev", "mkfifo disk/file"}};
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        pbt_shell("root", "cd " PBT_SCRATCH "; mount --mkdir -t tmpfs -o %s,mode=755 hers disk; %s",
+                  CASES[i][0], CASES[i][1]);
+        g_autofree char *job = change("sudo rm disk/file");
+
+        pbt_shell("root", "umount " PBT_SCRATCH
+                          "/disk; mount -t tmpfs -o mode=755 live " PBT_SCRATCH "/disk");
+        assert_no_undo(job, "its directory is not the one");
+
+        /* As after a reboot, it is another device and another inode. */
+        pbt_shell("root",
+                  "umount " PBT_SCRATCH "/disk; mount -t tmpfs -o %s,mode=755 new " PBT_SCRATCH
+                  "/disk",
+                  CASES[i][0]);
+        g_free(undo(job));
+        pbt_shell("root", "test -e " PBT_SCRATCH "/disk/file; umount " PBT_SCRATCH "/disk");
+    }
+}
+
+static void test_a_directory_in_a_home_comes_back_with_its_files(void)
+{
+    pbt_allow_all();
+    pbt_write("root", PBT_SCRATCH "/home/box/file", 0644, "old\n");
+    pbt_shell("root", "chown alice " PBT_SCRATCH "/home");
+    assert_round_trip("sudo chmod 700 home/box && sudo rm home/box/file");
+
+    g_autofree char *before = fingerprint(PBT_SCRATCH);
+    g_autofree char *job = change("sudo rm home/box/file && sudo rmdir home/box");
+    g_free(undo(job));
+    assert_fingerprint(before);
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -389,5 +427,9 @@ int main(int argc, char **argv)
     pbt_add("/undo/a-file-that-another-could-write-comes-back-as-a-new-one",
             test_a_file_that_another_could_write_comes_back_as_a_new_one);
     pbt_add("/undo/without-a-copy-such-a-file-stays", test_without_a_copy_such_a_file_stays);
+    pbt_add("/undo/what-a-mount-kept-harmless-does-not-come-back-live",
+            test_what_a_mount_kept_harmless_does_not_come_back_live);
+    pbt_add("/undo/a-directory-in-a-home-comes-back-with-its-files",
+            test_a_directory_in_a_home_comes_back_with_its_files);
     return g_test_run();
 }

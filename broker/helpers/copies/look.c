@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 enum {
@@ -58,10 +59,10 @@ static int append_name(char path[PATH_MAX], const char *name)
     return (size_t)added < PATH_MAX - length ? 0 : fail(ENAMETOOLONG);
 }
 
-static PbImageHeader describe(const Look *look, const struct stat *st, uint32_t flags)
+static PbImageHeader describe(uint32_t origin, const struct stat *st, uint32_t flags)
 {
     return (PbImageHeader){
-        .origin = look->origin,
+        .origin = origin,
         .flags = flags,
         .mode = st->st_mode,
         .uid = st->st_uid,
@@ -151,7 +152,24 @@ static int write_directory(Look *look, const Folder *inner, PbImageItem *item)
     return result;
 }
 
-static int check_mount(int fd, const Folder *folder)
+static uint32_t describe_mount(const struct statfs *fs)
+{
+    return (fs->f_flags & ST_NOSUID ? PB_IMAGE_NOSUID : 0) |
+           (fs->f_flags & ST_NODEV ? PB_IMAGE_NODEV : 0);
+}
+
+int pb_look_at_folder(int fd, PbImageHeader *header)
+{
+    struct statfs fs;
+    struct stat st;
+
+    if (fstat(fd, &st) < 0 || fstatfs(fd, &fs) < 0)
+        return -1;
+    *header = describe(header->origin, &st, PB_IMAGE_FOLDER | describe_mount(&fs));
+    return 0;
+}
+
+static int check_mount(int fd, const Folder *folder, PbImageHeader *header)
 {
     struct statx file;
     struct statfs fs;
@@ -160,6 +178,7 @@ static int check_mount(int fd, const Folder *folder)
         return -1;
     if (fs.f_type == PROC_SUPER_MAGIC || fs.f_type == SYSFS_MAGIC)
         return fail(ENOTSUP);
+    header->flags |= describe_mount(&fs);
     return folder->level > 0 && (file.stx_attributes & STATX_ATTR_MOUNT_ROOT) ? fail(EBUSY) : 0;
 }
 
@@ -180,9 +199,9 @@ static int visit(Look *look, const Folder *folder, const char *name)
     if (!pb_is_same_file(&opened, &st))
         return fail(ESTALE);
     /* Each bit for reading comes after that for seeing. */
-    item.header =
-        describe(look, &st, folder->flags | narrow(look, folder->flags, fd, &st, S_IROTH) << 1);
-    if (check_mount(fd, folder) < 0 || pb_attributes_read(fd, &item) < 0)
+    item.header = describe(look->origin, &st,
+                           folder->flags | narrow(look, folder->flags, fd, &st, S_IROTH) << 1);
+    if (check_mount(fd, folder, &item.header) < 0 || pb_attributes_read(fd, &item) < 0)
         return -1;
     if (S_ISDIR(st.st_mode)) {
         const Folder inner = {fd,
@@ -210,7 +229,12 @@ static int visit_root(Look *look, const PbWalk *walk, int directory, const char 
 {
     Folder folder = {directory, walk->changeable,
                      (flags & (PB_IMAGE_TREE | PB_IMAGE_BARE)) | PB_IMAGE_ROOT};
+    pb_autofd int above = name[0] ? -1 : openat(directory, "..", O_PATH | O_CLOEXEC);
+    PbImageItem holder = {{look->origin}, "/"};
 
+    if (pb_look_at_folder(name[0] ? directory : above, &holder.header) < 0)
+        return -1;
+    pb_image_write(stdout, &holder);
     if (pb_exposure_reaches(walk->path, directory, PB_EVERYONE))
         folder.flags |= PB_IMAGE_SEEN_BY_ALL;
     if (pb_exposure_reaches(walk->path, directory, look->requester))

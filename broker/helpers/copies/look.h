@@ -12,3 +12,6 @@
 /* An order's content, if it has one, is the name to look at instead should its path be a directory.
  * Files that would take the image past `content_bytes` are left without content. */
 void pb_look_at_all(PbImageReader orders, uid_t requester, uint64_t content_bytes);
+
+/* Fills in a PB_IMAGE_FOLDER but for its origin. Returns -1 with errno set on failure. */
+int pb_look_at_folder(int fd, PbImageHeader *header);

@@ -4,6 +4,7 @@
 #include "common/open-file.h"
 #include "common/walk.h"
 #include "helpers/copies/attributes.h"
+#include "helpers/copies/look.h"
 #include "helpers/files/publish.h"
 
 #include <fcntl.h>
@@ -195,12 +196,31 @@ static int carry_out(const Repair *repair)
     return wanted->flags & PB_IMAGE_BARE ? mend_in_place(repair) : replace(repair);
 }
 
-static int restore(const PbImageItem *found, const PbImageItem *wanted)
+/* An inode's number can come again, so it does not stand for the owner. Another's directory hides
+ * nothing that its owner could not show, so a new one of theirs will do. */
+static int check_folder(int directory, const PbWalk *walk, const PbImageHeader *was)
+{
+    PbImageHeader now = {0};
+
+    if (pb_look_at_folder(directory, &now) < 0)
+        return -1;
+
+    const bool is_anothers = now.uid != 0 && now.uid != walk->identity;
+    const bool is_same = now.device == was->device && now.uid == was->uid && now.gid == was->gid &&
+                         !(now.mode & ~was->mode & (S_IFMT | ACCESSPERMS)) &&
+                         (is_anothers || !was->inode || now.inode == was->inode);
+    return (was->flags & ~now.flags & (PB_IMAGE_NOSUID | PB_IMAGE_NODEV)) ||
+                   (walk->changeable && !is_same)
+               ? fail(PB_IMAGE_ELSEWHERE)
+               : 0;
+}
+
+static int restore(const PbImageHeader *folder, const PbImageItem *found, const PbImageItem *wanted)
 {
     Repair repair = {found, wanted};
     pb_autofd int directory = open_folder(wanted->path, &repair.walk, &repair.name);
 
-    if (directory < 0)
+    if (directory < 0 || (wanted->header.mode && check_folder(directory, &repair.walk, folder) < 0))
         return -1;
     repair.directory = directory;
     name_draft(&repair);
@@ -215,6 +235,7 @@ static int restore(const PbImageItem *found, const PbImageItem *wanted)
 
 void pb_restore_all(PbImageReader orders)
 {
+    PbImageItem folder;
     PbImageItem found;
     PbImageItem wanted;
     bool failed = false;
@@ -223,11 +244,13 @@ void pb_restore_all(PbImageReader orders)
     /* A polite signal waits for the end. */
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
-    for (uint32_t pair = 0;
-         pb_image_read(&orders, &found) == 1 && pb_image_read(&orders, &wanted) == 1; pair++) {
+    for (uint32_t number = 0;
+         pb_image_read(&orders, &folder) == 1 && pb_image_read(&orders, &found) == 1 &&
+         pb_image_read(&orders, &wanted) == 1;
+         number++) {
         errno = ECANCELED;
-        if ((failed && !wanted.header.mode) || restore(&found, &wanted) < 0) {
-            pb_image_write(stdout, &(PbImageItem){{pair, .problem = errno}, wanted.path});
+        if ((failed && !wanted.header.mode) || restore(&folder.header, &found, &wanted) < 0) {
+            pb_image_write(stdout, &(PbImageItem){{number, .problem = errno}, wanted.path});
             failed = true;
         }
     }

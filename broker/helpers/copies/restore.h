@@ -4,7 +4,8 @@
 
 #include "common/image.h"
 
-/* The orders come in pairs: a file as it was a moment ago, and as it is to be. One that is no
- * longer so is left alone. Each failure goes to standard output, with the number of its pair, and
- * after one nothing more is removed. */
+/* The orders come in threes: a file's directory, the file as it was a moment ago, and as it is to
+ * be. One that is no longer so is left alone. Where somebody else can change the way, it has to be
+ * that directory; the inode 0 stands for any. Each failure goes to standard output, with the number
+ * of its three, and after one nothing more is removed. */
 void pb_restore_all(PbImageReader orders);
