@@ -22,6 +22,7 @@ typedef struct {
     guint64 bytes_left;
     guint files_left;
     GHashTable *measured; /* by path */
+    PbHunkRoom hunks_left;
     guint undos;
 } Forecast;
 
@@ -52,7 +53,7 @@ static void complete(Forecast *forecast, PbEffects *effects, const PbAccount *ac
 {
     find_obstacles(forecast, effects, account);
     for (guint i = effects->diffs->len; i-- > 0;) {
-        if (!pb_glimpse_make_diff(effects->diffs->pdata[i]))
+        if (!pb_glimpse_make_diff(effects->diffs->pdata[i], &forecast->hunks_left))
             g_ptr_array_remove_index(effects->diffs, i);
     }
 }
@@ -108,12 +109,12 @@ static void add_delta(PbEffects *effects, PbReporter *reporter, const PbDelta *d
 }
 
 static gboolean add_deltas(PbEffects *effects, const PbCopies *copies, const PbNode *node,
-                           const PbAccount *account, GError **error)
+                           const PbAccount *account, PbHunkRoom *left, GError **error)
 {
     g_autoptr(GPtrArray) deltas = pb_deltas_list(pb_copies_get_deltas(copies));
     g_autoptr(GHashTable) spots = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) summed = g_hash_table_new(g_str_hash, g_str_equal);
-    PbReporter reporter = {copies, PB_EVERYONE, .is_reversed = TRUE};
+    PbReporter reporter = {copies, PB_EVERYONE, .is_reversed = TRUE, .hunks_left = left};
 
     for (guint i = 0; i < deltas->len; i++) {
         const PbDelta *delta = deltas->pdata[i];
@@ -169,7 +170,7 @@ static gboolean resolve_undo(Forecast *forecast, const PbFacts *facts, const PbC
                          "undo\" or call its method Changes first");
     if (is_first_of_its_job(compiled, index))
         g_ptr_array_extend_and_steal(effects->caveats, pb_report_list_caveats(copies));
-    return !account || add_deltas(effects, copies, node, account, error);
+    return !account || add_deltas(effects, copies, node, account, &forecast->hunks_left, error);
 }
 
 gboolean pb_resolve_changes(PbFacts *facts, const PbRequest *request, const PbChangeTerms *terms,
@@ -177,7 +178,11 @@ gboolean pb_resolve_changes(PbFacts *facts, const PbRequest *request, const PbCh
 {
     const PbCompiled *compiled = pb_request_get_compiled(request);
     g_autoptr(GHashTable) measured = g_hash_table_new(g_str_hash, g_str_equal);
-    Forecast forecast = {terms, terms->copy_bytes, MAX_MEASURED_FILES, measured};
+    Forecast forecast = {terms,
+                         terms->copy_bytes,
+                         MAX_MEASURED_FILES,
+                         measured,
+                         {PB_MAX_HUNK_BYTES, PB_MAX_HUNK_LINES}};
 
     pb_spots_find(facts, compiled);
     if (terms->makes_diffs)

@@ -4,6 +4,7 @@
 #include "common/exposure.h"
 #include "common/open-file.h"
 #include "common/walk.h"
+#include "plan/bound/writes.h"
 #include "plan/language/compile.h"
 #include "spawn/diff.h"
 
@@ -59,18 +60,39 @@ GBytes *pb_glimpse_read(const char *path)
     return read_public(path, &walk);
 }
 
-static gboolean compare(PbDiff *diff, GBytes *old)
+static PbHunkRoom measure_hunks(const char *hunks)
+{
+    PbHunkRoom size = {0};
+
+    for (; hunks[size.bytes]; size.bytes++)
+        size.lines += hunks[size.bytes] == '\n';
+    return size;
+}
+
+gboolean pb_hunks_take_room(const char *hunks, PbHunkRoom *left)
+{
+    const PbHunkRoom size = measure_hunks(hunks);
+
+    if (size.bytes > left->bytes || size.lines > left->lines)
+        return FALSE;
+    *left = (PbHunkRoom){left->bytes - size.bytes, left->lines - size.lines};
+    return TRUE;
+}
+
+static gboolean compare(PbDiff *diff, GBytes *old, PbHunkRoom *left)
 {
     GByteArray *new = diff->appends ? g_bytes_unref_to_array(g_bytes_ref(old)) : g_byte_array_new();
     g_autoptr(GBytes) whole = g_byte_array_free_to_bytes(
         g_byte_array_append(new, (const guint8 *)diff->text, (guint)strlen(diff->text)));
 
     diff->hunks = pb_diff_texts(old, whole);
+    if (diff->hunks && !pb_hunks_take_room(diff->hunks, left))
+        g_clear_pointer(&diff->hunks, g_free);
     diff->base = diff->hunks ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, old) : NULL;
     return diff->hunks != NULL;
 }
 
-gboolean pb_glimpse_make_diff(PbDiff *diff)
+gboolean pb_glimpse_make_diff(PbDiff *diff, PbHunkRoom *left)
 {
     PbWalk walk;
     g_autoptr(GBytes) old = read_public(diff->path, &walk);
@@ -78,7 +100,7 @@ gboolean pb_glimpse_make_diff(PbDiff *diff)
     /* The lines that a diff leaves out must not be the requester's own work. */
     if (walk.changeable)
         g_ptr_array_set_size(diff->sources, 0);
-    return old && compare(diff, old);
+    return old && compare(diff, old, left);
 }
 
 PbDiff *pb_glimpse_renew_diff(const PbDiff *diff)
@@ -90,8 +112,11 @@ PbDiff *pb_glimpse_renew_diff(const PbDiff *diff)
         return NULL;
 
     PbDiff *renewed = pb_diff_new(diff->path, diff->text, diff->appends);
+    const PbHunkRoom had = measure_hunks(diff->hunks);
     if (now)
-        compare(renewed, now);
+        compare(renewed, now,
+                &(PbHunkRoom){MAX(had.bytes, PB_MAX_HUNK_BYTES / PB_MAX_DIFFS),
+                              MAX(had.lines, PB_MAX_HUNK_LINES / PB_MAX_DIFFS)});
     return renewed;
 }
 

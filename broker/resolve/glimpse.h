@@ -9,10 +9,25 @@
  */
 GBytes *pb_glimpse_read(const char *path);
 
-/* Fills in the diff's base and hunks from today's file. Returns FALSE if there is none to show. */
-gboolean pb_glimpse_make_diff(PbDiff *diff);
+/* For all the hunks of one request. Each line becomes a row, and the files cost it nothing. */
+enum {
+    PB_MAX_HUNK_BYTES = 1024 * 1024,
+    PB_MAX_HUNK_LINES = 20000,
+};
 
-/* NULL while the file is what `diff` was made from. Otherwise a new one, which may have no base. */
+typedef struct {
+    gsize bytes;
+    gsize lines;
+} PbHunkRoom;
+
+/* Takes from what is `left`, if they fit. */
+gboolean pb_hunks_take_room(const char *hunks, PbHunkRoom *left);
+
+/* Fills in the diff's base and hunks from today's file. Returns FALSE if there is none to show. */
+gboolean pb_glimpse_make_diff(PbDiff *diff, PbHunkRoom *left);
+
+/* NULL while the file is what `diff` was made from. Otherwise a new one, which may have no base. It
+ * has the room of the old one, or an even share of a request's. */
 PbDiff *pb_glimpse_renew_diff(const PbDiff *diff);
 
 typedef struct {

@@ -159,12 +159,13 @@ static const char *make_diff(PbReporter *reporter, const PbImageItem *from, cons
 
     *hunks = new ? pb_diff_texts(old, new) : NULL;
     reporter->diff_bytes += *hunks ? strlen(*hunks) : 0;
-    if (reporter->diff_bytes > PB_MAX_REPORTED_DIFF_BYTES)
-        g_clear_pointer(hunks, g_free);
-    if (*hunks)
+    if (new && !*hunks)
+        return "binary content";
+    if (*hunks && reporter->diff_bytes <= PB_MAX_REPORTED_DIFF_BYTES &&
+        (!reporter->hunks_left || pb_hunks_take_room(*hunks, reporter->hunks_left)))
         return NULL;
-    return new && reporter->diff_bytes <= PB_MAX_REPORTED_DIFF_BYTES ? "binary content"
-                                                                     : "content too large to show";
+    g_clear_pointer(hunks, g_free);
+    return "content too large to show";
 }
 
 char *pb_report_describe(PbReporter *reporter, const PbDelta *delta, char **hunks)

@@ -2,6 +2,7 @@
  * looks up names and runs diff, so it is for a thread. */
 #pragma once
 
+#include "resolve/glimpse.h"
 #include "store/copies.h"
 
 enum {
@@ -13,8 +14,9 @@ typedef struct {
     const PbCopies *copies;
     uid_t viewer; /* or PB_EVERYONE */
     gboolean sees_all;
-    gboolean is_reversed; /* it tells of going from after to before */
-    gsize diff_bytes;     /* so far */
+    gboolean is_reversed;   /* it tells of going from after to before */
+    gsize diff_bytes;       /* so far */
+    PbHunkRoom *hunks_left; /* of the request that it is for, or NULL */
 } PbReporter;
 
 /* Whether the viewer may know the file's name, owner and mode. */

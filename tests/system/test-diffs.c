@@ -1,6 +1,8 @@
 /* The diff that an approver sees, and what happens when the file moves on. */
 #include "changing.h"
 
+#include <string.h>
+
 #define LINES_WITH(seventh)                                                                        \
     "1\\n2\\n3\\n4\\n5\\n6\\n" seventh                                                             \
     "\\n8\\n9\\n10\\n11\\n12\\n13\\n14\\n15\\n16\\n17\\n18\\n19\\n20\\n"
@@ -219,6 +221,42 @@ static void test_a_dialog_has_the_diff_or_else_the_text(void)
     }
 }
 
+static void test_one_request_has_one_budget(void)
+{
+    static const char *const FILLS[] = {"seq 12000", "head -c 600000 /dev/zero | tr '\\0' a"};
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(FILLS); i++) {
+        pbt_shell("root", "cd " PBT_SCRATCH "; %s >app.conf; cp app.conf b; cp app.conf c",
+                  FILLS[i]);
+        g_autofree char *job = change("sudo rm c");
+        g_autoptr(JsonObject) two = pbt_check(
+            "alice",
+            AS_ROOT(SEQ(REPLACE(CONF, "first\\n"), REPLACE(PBT_SCRATCH "/b", "second\\n"))));
+        g_autoptr(JsonObject) mixed =
+            pbt_check("alice", AS_ROOT(SEQ(REPLACE(CONF, "first\\n"), UNDO("%s"))), job);
+
+        g_assert_nonnull(strstr(pbt_string(two, "text"), "+ first\n"));
+        g_assert_nonnull(strstr(pbt_string(two, "text"), "| second\n"));
+        g_assert_nonnull(strstr(pbt_string(mixed, "text"), "content too large to show"));
+    }
+}
+
+static void test_a_file_that_has_grown_gets_no_larger_diff(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    make_files();
+    g_autofree char *job = pbt_submit(alice, NEW_CONF);
+    json_object_unref(pbt_wait_for_approval(alice, job, "console"));
+    pbt_shell("root", "seq 30000 >" CONF);
+    pbt_approve(job);
+    PBT_WAIT_UNTIL(has_question(alice, job, 2));
+    pbt_shell("root", "planctl show %s | grep -F '(no diff) " CONF "'", job);
+    pbt_approve(job);
+    assert_success(job);
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -237,5 +275,8 @@ int main(int argc, char **argv)
     pbt_add("/diffs/what-nobody-saw-holds-nothing-up", test_what_nobody_saw_holds_nothing_up);
     pbt_add("/diffs/a-dialog-has-the-diff-or-else-the-text",
             test_a_dialog_has_the_diff_or_else_the_text);
+    pbt_add("/diffs/one-request-has-one-budget", test_one_request_has_one_budget);
+    pbt_add("/diffs/a-file-that-has-grown-gets-no-larger-diff",
+            test_a_file_that_has_grown_gets_no_larger_diff);
     return g_test_run();
 }
