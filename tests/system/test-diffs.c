@@ -30,7 +30,7 @@ static void test_each_way_to_give_a_text_has_one(void)
 {
     static const char *const CASES[][2] = {
         {"sudo tee app.conf >/dev/null <<EOF\nnew\nEOF", "- 20\n"},
-        {"cat <<EOF | sudo tee -a app.conf\nnew\nEOF", "| 20\n"},
+        {"sudo cat <<EOF | sudo tee -a app.conf\nnew\nEOF", "| 20\n"},
         {"echo new | sudo tee --append " CONF, "| 20\n"},
         {"printf '%s\\n' old new | sudo tee app.conf", "- 20\n"},
         {"{ echo old; echo new; } | sudo tee -a app.conf", "| 20\n"},
@@ -55,6 +55,7 @@ static void test_no_diff_rests_on_a_guess(void)
 {
     static const char *const SCRIPTS[] = {
         "date | sudo tee app.conf",
+        "cat <<EOF | sudo tee -a app.conf\nnew\nEOF",
         "x=$(cat app.conf); echo \"$x\" | sudo tee app.conf",
         "sudo sed -i 1d app.conf; echo new | sudo tee -a app.conf",
         "echo new | sudo tee absent",
@@ -257,6 +258,36 @@ static void test_a_file_that_has_grown_gets_no_larger_diff(void)
     assert_success(job);
 }
 
+#define ECHO_NEW RUN("'echo','new'")
+#define APPEND RUN("'tee','-a','" CONF "'")
+
+/* She can write more into its output, through /proc. */
+static void test_none_vouches_for_the_requesters_process(void)
+{
+    static const struct {
+        const char *request;
+        gboolean has_diff;
+    } CASES[] = {
+        {PIPE(ECHO_NEW, AS_ROOT(APPEND)), FALSE},
+        {PIPE(FROM_TEXT("new\\n", RUN("'cat'")), AS_ROOT(APPEND)), FALSE},
+        {PIPE(SEQ(AS_USER("postgres", ECHO_NEW), AS_ROOT(ECHO_NEW)), AS_ROOT(APPEND)), FALSE},
+        {PIPE(SEQ(ECHO_NEW, AS_USER("postgres", ECHO_NEW)), AS_USER("postgres", APPEND)), FALSE},
+        {AS_ROOT(TO_FILE(CONF, AS_SELF(ECHO_NEW))), FALSE},
+        {AS_ROOT(PIPE(ECHO_NEW, APPEND)), TRUE},
+        {PIPE(AS_ROOT(ECHO_NEW), AS_USER("postgres", APPEND)), TRUE},
+        {AS_USER("postgres", PIPE(ECHO_NEW, APPEND)), TRUE},
+        {TO_FILE(CONF, ECHO_NEW), TRUE},
+    };
+
+    make_files();
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(JsonObject) preview = pbt_check("alice", "%s", CASES[i].request);
+
+        pbt_assert_contains_at(G_STRLOC, pbt_string(preview, "text"), "(changes)",
+                               CASES[i].has_diff);
+    }
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -278,5 +309,7 @@ int main(int argc, char **argv)
     pbt_add("/diffs/one-request-has-one-budget", test_one_request_has_one_budget);
     pbt_add("/diffs/a-file-that-has-grown-gets-no-larger-diff",
             test_a_file_that_has_grown_gets_no_larger_diff);
+    pbt_add("/diffs/none-vouches-for-the-requesters-process",
+            test_none_vouches_for_the_requesters_process);
     return g_test_run();
 }

@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     GString *bytes;
     GPtrArray *sources; /* PbNode */
+    /* Who runs a process that it passes through, other than root; or NULL. They can add to it. */
+    const PbAccount *carrier;
 } Text;
 
 static void text_clear(Text *text)
@@ -49,6 +51,27 @@ static const char *const *match(const Search *search, const PbFlow *flow, const 
     return g_strcmp0(name, program) == 0 ? flow->node->words + 1 : NULL;
 }
 
+/* Fails for a second such account, since no writer is both. */
+static gboolean note_carrier(const Search *search, const PbFlow *flow, Text *text)
+{
+    const PbAccount *account =
+        pb_facts_find_account(search->facts, get_step(search, flow)->context.user);
+
+    if (!account || account->is_root)
+        return account != NULL;
+    if (!text->carrier)
+        text->carrier = account;
+    return g_str_equal(text->carrier->name, account->name);
+}
+
+/* Whether only root and the account that writes it decide what arrives. */
+static gboolean arrives_whole(const Search *search, const Text *text, const PbContext *writer)
+{
+    const PbAccount *account = pb_facts_find_account(search->facts, writer->user);
+
+    return !text->carrier || (account && g_str_equal(text->carrier->name, account->name));
+}
+
 static gboolean append_own_text(Text *text, const PbFlow *flow)
 {
     if (!flow->node->text || flow->use != PB_USE_NONE)
@@ -74,13 +97,14 @@ static gboolean append_output(const Search *search, const PbFlow *flow, Text *te
         flow->kind == PB_FLOW_SEQ || flow->kind == PB_FLOW_EACH || flow->kind == PB_FLOW_BLOCK;
 
     if (echoed)
-        return append_echo(text, echoed);
+        return note_carrier(search, flow, text) && append_echo(text, echoed);
     if (flow->node->op == PB_OP_PRINT)
         return flow->node->streams == PB_STREAMS_STDOUT && append_own_text(text, flow);
     if (flow->kind == PB_FLOW_INPUT) {
         const char *const *files = match(search, pb_flow_child(flow, 0), "cat");
 
-        return files && !files[0] && append_own_text(text, flow);
+        return files && !files[0] && note_carrier(search, pb_flow_child(flow, 0), text) &&
+               append_own_text(text, flow);
     }
     for (guint i = 0; known && i < flow->children->len; i++)
         known = append_output(search, pb_flow_child(flow, i), text);
@@ -147,7 +171,7 @@ static void visit_step(Search *search, const PbFlow *flow, const Text *input)
     const char *const *words = input ? match(search, flow, "tee") : NULL;
     g_auto(Text) text = text_new();
 
-    if (words && flow->loops == 0)
+    if (words && flow->loops == 0 && arrives_whole(search, input, &step->context))
         add_tee(search, flow, words, input);
     if (step->work == PB_WORK_WRITE_FILE && flow->node->replace && flow->loops == 0 &&
         !step->context.workspace && append_own_text(&text, flow))
@@ -165,7 +189,8 @@ static void visit_file(Search *search, const PbFlow *flow)
 
     if (flow->kind == PB_FLOW_REDIRECT && flow->node->streams != PB_STREAMS_STDERR &&
         flow->use == PB_USE_NONE && flow->loops == 0 && !file->context.workspace &&
-        flow->children->len > 0 && append_output(search, pb_flow_child(flow, 0), &text))
+        flow->children->len > 0 && append_output(search, pb_flow_child(flow, 0), &text) &&
+        arrives_whole(search, &text, &file->context))
         add_diff(search, effects,
                  (PbDiff){(char *)file->path, text.bytes->str, file->mode == PB_FILE_APPEND,
                           text.sources},
