@@ -8,6 +8,8 @@
 
 enum {
     RETRY_MILLISECONDS = 100,
+    /* For the files that a step creates, of which the look before it knows nothing. */
+    CREATION_BYTES = 3 * 1024 * 1024,
 };
 
 struct PbKeeper {
@@ -118,22 +120,7 @@ static GBytes *ask_helper(const PbKeeper *keeper, const PbKeeping *keeping)
     return run.orders ? pb_copier_run(keeper->copier, &run) : NULL;
 }
 
-/* An image in which each order has failed. */
-static GBytes *make_failure(const PbKeeping *keeping)
-{
-    GByteArray *image = g_byte_array_new();
-
-    for (guint i = 0; i <= keeping->spots->len; i++) {
-        const PbImageHeader header = {i, .problem = ECHILD,
-                                      .path_bytes = i < keeping->spots->len ? sizeof "/" : 0};
-
-        g_byte_array_append(image, (const guint8 *)&header, sizeof header);
-        g_byte_array_append(image, (const guint8 *)"/", header.path_bytes);
-    }
-    return g_byte_array_free_to_bytes(image);
-}
-
-/* With `pair` 0, no content is kept. */
+/* Never NULL. With `pair` 0, no content is kept. */
 static PbInventory *look(PbKeeper *keeper, const PbKeeping *keeping, guint pair, gboolean is_after)
 {
     g_autofree const char **named = g_new0(const char *, keeping->spots->len + 1);
@@ -149,8 +136,7 @@ static PbInventory *look(PbKeeper *keeper, const PbKeeping *keeping, guint pair,
     PbInventory *found =
         image ? pb_inventory_new(&label, image, pair ? pb_copies_keep : NULL, keeper->copies)
               : NULL;
-    g_autoptr(GBytes) failure = found ? NULL : make_failure(keeping);
-    return found ? found : pb_inventory_new(&label, failure, NULL, NULL);
+    return found ? found : pb_inventory_new_failed(&label, ECHILD);
 }
 
 PbInventory *pb_keeper_peek(PbKeeper *keeper, const PbKeeping *keeping)
@@ -184,10 +170,19 @@ static char *refuse(const PbInventory *before, int order, int problem)
     return g_strdup_printf("no copy of %s can be kept, since %s", path, pb_gap_explain(problem));
 }
 
+static PbInventory *look_before(PbKeeper *keeper, const PbKeeping *keeping)
+{
+    const PbDeltas *deltas = pb_copies_get_deltas(keeper->copies);
+    g_autoptr(PbInventory) before = look(keeper, keeping, pb_deltas_count_pairs(deltas) + 1, FALSE);
+
+    return pb_deltas_have_room(deltas, before, keeping->is_restoring ? 0 : CREATION_BYTES)
+               ? g_steal_pointer(&before)
+               : pb_inventory_new_failed(pb_inventory_get_label(before), PB_DELTAS_FULL);
+}
+
 PbInventory *pb_keeper_open(PbKeeper *keeper, const PbKeeping *keeping, char **refusal)
 {
-    const guint pair = pb_deltas_count_pairs(pb_copies_get_deltas(keeper->copies)) + 1;
-    g_autoptr(PbInventory) before = look(keeper, keeping, pair, FALSE);
+    g_autoptr(PbInventory) before = look_before(keeper, keeping);
     int problem = 0;
     const int shortfall = find_shortfall(keeper, before, &problem);
 

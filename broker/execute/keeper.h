@@ -39,6 +39,7 @@ typedef struct {
     const char *const *named;  /* for each spot; NULL where that is its own path */
     gboolean is_required;      /* without a whole copy, the change must not be made */
     GCancellable *cancellable; /* or NULL */
+    gboolean is_restoring;     /* it creates only what it names */
 } PbKeeping;
 
 /* The look before a change, to be closed after it; or NULL if it was cancelled or refused. Where

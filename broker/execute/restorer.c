@@ -75,6 +75,7 @@ static Round round_new(PbKeeper *keeper, const PbCopies *source, PbKeeping keepi
         else if (!delta->before->header.mode)
             count_leaver(&round, delta->path);
     }
+    round.keeping.is_restoring = TRUE;
     round.keeping.spots = round.spots;
     round.keeping.named = (const char *const *)round.named->pdata;
     return round;
@@ -286,7 +287,7 @@ static void roll_back_account(PbKeeper *keeper, const PbDelta *sample, GPtrArray
 
     round.present = pb_keeper_open(keeper, &round.keeping, NULL);
     sort_out(&round);
-    for (guint i = 0; i < round.conflicts->len; i++) {
+    for (guint i = 0; i < MIN(round.conflicts->len, MAX_PROBLEMS); i++) {
         const char *obstacle = find_obstacle(&round, round.conflicts->pdata[i]);
 
         add_problem(problems, round.conflicts->pdata[i],

@@ -174,11 +174,15 @@ static gboolean flush(PbCopies *copies)
 
 gboolean pb_copies_add(PbCopies *copies, PbInventory *look)
 {
-    g_autoptr(GBytes) packed = pb_inventory_pack(look);
+    g_autoptr(PbInventory) taken =
+        pb_deltas_have_room(copies->deltas, look, 0)
+            ? pb_inventory_ref(look)
+            : pb_inventory_new_failed(pb_inventory_get_label(look), PB_DELTAS_FULL);
+    g_autoptr(GBytes) packed = pb_inventory_pack(taken);
     const gsize length = g_bytes_get_size(packed);
 
     copies->lacks_room = FALSE;
-    pb_deltas_add(copies->deltas, look);
+    pb_deltas_add(copies->deltas, taken);
     if (length > copies->look_room || !make_file(copies) ||
         !write_bytes(copies, FRAME_LOOK, g_bytes_get_data(packed, NULL), length))
         return FALSE;

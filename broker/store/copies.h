@@ -26,8 +26,8 @@ gboolean pb_copies_keep(const guint8 *hash, const char *bytes, gsize length, gpo
 /* Whether the disk's margin was the cause of a refusal since the last look. */
 gboolean pb_copies_lack_room(const PbCopies *copies);
 
-/* The look counts in the deltas in any case. Returns whether the file has it too. One before a
- * change is then on the disk, with all that was kept. */
+/* The look counts in the deltas in any case: as one that failed, if they have no room. Returns
+ * whether the file has it too. One before a change is then on the disk, with all that was kept. */
 gboolean pb_copies_add(PbCopies *copies, PbInventory *look);
 
 /* Takes the file out of the store, since it no longer tells the whole story. The job can still be

@@ -7,6 +7,10 @@
 #include <errno.h>
 #include <string.h>
 
+enum {
+    MAX_OPEN_BYTES = 4 * PB_IMAGE_SPARE_BYTES, /* of the looks that wait for their second */
+};
+
 typedef struct {
     PbInventory *look;
     guint began;
@@ -20,6 +24,7 @@ struct PbDeltas {
     guint clock;
     guint last_end;
     guint pairs;
+    gsize weight; /* of all the deltas */
 };
 
 /* One change, between its two looks. */
@@ -99,6 +104,25 @@ static void set_state(PbImageItem **state, PbImageItem *fresh)
     *state = fresh;
 }
 
+/* As a root, with its directory and the path that the plan named. */
+static gsize weigh(const char *path, const char *named, const PbImageItem *state)
+{
+    return (2 * sizeof(PbImageHeader)) + sizeof "/" + strlen(path) + 1 + strlen(named) +
+           state->header.attribute_bytes + MAX(state->header.content_bytes, PB_HASH_BYTES);
+}
+
+/* What a change adds to the weight of `delta`, which may be NULL. */
+static gsize weigh_growth(const PbDelta *delta, const char *path, const char *named,
+                          const PbImageItem *before, const PbImageItem *after)
+{
+    const gsize had = delta ? delta->weight : 0;
+    const gsize first = weigh(path, named, before);
+    const gsize second = weigh(path, named, after);
+    const gsize most = MAX(first, second);
+
+    return most > had ? most - had : 0;
+}
+
 static void begin_delta(const Merge *merge, PbDelta *delta, const PbImageItem *before)
 {
     const PbLabel *label = pb_inventory_get_label(merge->opening->look);
@@ -140,6 +164,10 @@ static void merge_path(Merge *merge, const char *path, const char *named)
     if (delta->was_opened && !delta->flaw && S_ISREG(delta->before->header.mode) &&
         !(delta->before->header.flags & PB_IMAGE_CONTENT))
         delta->flaw = PB_FLAW_OPENED;
+
+    const gsize growth = weigh_growth(delta, path, delta->named, before, after);
+    delta->weight += growth;
+    deltas->weight += growth;
     delta->ended = deltas->clock;
     g_ptr_array_add(merge->touched, delta);
     merge->has_loss |= S_ISREG(before->header.mode) && !(before->header.flags & PB_IMAGE_CONTENT) &&
@@ -177,6 +205,61 @@ static void close_pair(PbDeltas *deltas, const Opening *opening, const PbInvento
     for (guint i = 0; merge.has_loss && i < touched->len; i++)
         ((PbDelta *)touched->pdata[i])->flaw = PB_FLAW_LOST;
     deltas->last_end = deltas->clock;
+}
+
+/* What the files in `look` add. Without `after`, each that exists may yet change. */
+static gsize weigh_look(const PbDeltas *deltas, GHashTable *seen, const PbInventory *look,
+                        const PbInventory *before, const PbInventory *after)
+{
+    const GPtrArray *items = pb_inventory_get_items(look);
+    gsize growth = 0;
+
+    for (guint i = 0; i < items->len; i++) {
+        const PbImageItem *item = items->pdata[i];
+        const PbDelta *delta = g_hash_table_lookup(deltas->by_path, item->path);
+        const PbImageItem *was = pb_inventory_find(before, item->path);
+        const PbImageItem *now = after ? pb_inventory_find(after, item->path) : was;
+
+        if (!was || !now || !g_hash_table_add(seen, (gpointer)item->path))
+            continue;
+        if (after ? delta || !pb_state_is_untouched(was, now) : !delta && was->header.mode)
+            growth +=
+                weigh_growth(delta, item->path,
+                             pb_inventory_get_label(look)->named[item->header.origin], was, now);
+    }
+    return growth;
+}
+
+static gsize measure_look(const PbInventory *look)
+{
+    g_autoptr(GBytes) packed = pb_inventory_pack(look);
+
+    return g_bytes_get_size(packed);
+}
+
+gboolean pb_deltas_have_room(const PbDeltas *deltas, const PbInventory *look, gsize spare)
+{
+    const PbLabel *label = pb_inventory_get_label(look);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    gsize weight = deltas->weight + spare + sizeof(PbImageHeader);
+    gsize open_bytes = 0;
+
+    if (!label->is_after) {
+        weight += weigh_look(deltas, seen, look, look, NULL);
+        open_bytes = measure_look(look);
+    }
+    for (const GList *link = deltas->open.head; link; link = link->next) {
+        const PbInventory *open = ((const Opening *)link->data)->look;
+
+        if (!label->is_after) {
+            weight += weigh_look(deltas, seen, open, open, NULL);
+            open_bytes += measure_look(open);
+        } else if (pb_inventory_get_label(open)->pair == label->pair) {
+            weight += weigh_look(deltas, seen, open, open, look);
+            weight += weigh_look(deltas, seen, look, open, look);
+        }
+    }
+    return weight <= PB_IMAGE_SPARE_BYTES && open_bytes <= MAX_OPEN_BYTES;
 }
 
 void pb_deltas_add(PbDeltas *deltas, PbInventory *look)
@@ -341,6 +424,8 @@ const char *pb_gap_explain(int problem)
         return WN_("it is too large to keep");
     case E2BIG:
         return WN_("it holds too many files to keep");
+    case PB_DELTAS_FULL:
+        return WN_("the job has changed too many files to keep more");
     case ENOSPC:
         return WN_("the job store has no room for a copy");
     case ENOTEMPTY:

@@ -4,6 +4,9 @@
 
 #include "store/inventory.h"
 
+/* errno for a look that a job has no more room for. */
+#define PB_DELTAS_FULL EOVERFLOW
+
 typedef enum {
     PB_FLAW_NONE,
     PB_FLAW_LOST,   /* its step destroyed a content that was not kept, this or another */
@@ -24,6 +27,7 @@ typedef struct {
     gboolean was_opened; /* to another writer, after any of the job's changes */
     guint began;         /* these two are on a clock that counts the looks */
     guint ended;
+    gsize weight; /* the most that it takes in a rollback's look */
 } PbDelta;
 
 /* A named path of which it is not known what became of it. */
@@ -37,6 +41,9 @@ typedef struct PbDeltas PbDeltas;
 PbDeltas *pb_deltas_new(void);
 void pb_deltas_free(PbDeltas *deltas);
 
+/* Whether one look at all that may have changed still fits in an image if this one is added, with
+ * `spare` bytes left. A rollback and an undo need that look. */
+gboolean pb_deltas_have_room(const PbDeltas *deltas, const PbInventory *look, gsize spare);
 void pb_deltas_add(PbDeltas *deltas, PbInventory *look);
 
 /* The looks before a change that have none after it, newest first. Free only the list. */

@@ -138,15 +138,34 @@ static PbInventory *open_packed(GVariant *packed)
                : NULL;
 }
 
+static PbInventory *pack_and_open(const PbLabel *label, GVariant *image)
+{
+    return open_packed(g_variant_new("(ubusu^aay@ay)", label->pair, label->is_after, label->step,
+                                     label->user, label->uid, label->named, image));
+}
+
 PbInventory *pb_inventory_new(const PbLabel *label, GBytes *image, PbContentKeeper keep,
                               gpointer data)
 {
     GVariant *stripped = strip(image, keep && has_all_contents(image) ? keep : NULL, data);
 
-    return stripped ? open_packed(g_variant_new("(ubusu^aay@ay)", label->pair, label->is_after,
-                                                label->step, label->user, label->uid, label->named,
-                                                stripped))
-                    : NULL;
+    return stripped ? pack_and_open(label, stripped) : NULL;
+}
+
+PbInventory *pb_inventory_new_failed(const PbLabel *label, int problem)
+{
+    g_autoptr(GByteArray) image = g_byte_array_new();
+    const guint orders = g_strv_length((GStrv)label->named);
+
+    for (guint i = 0; i <= orders; i++) {
+        const PbImageHeader header = {i, .problem = problem,
+                                      .path_bytes = i < orders ? sizeof "/" : 0};
+
+        g_byte_array_append(image, (const guint8 *)&header, sizeof header);
+        g_byte_array_append(image, (const guint8 *)"/", header.path_bytes);
+    }
+    return pack_and_open(
+        label, g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, image->data, image->len, 1));
 }
 
 PbInventory *pb_inventory_unpack(GBytes *packed)

@@ -30,6 +30,8 @@ typedef gboolean (*PbContentKeeper)(const guint8 *hash, const char *bytes, gsize
  * PB_IMAGE_CONTENT only if it was kept. */
 PbInventory *pb_inventory_new(const PbLabel *label, GBytes *image, PbContentKeeper keep,
                               gpointer data);
+/* One in which each order has that problem. Never NULL. */
+PbInventory *pb_inventory_new_failed(const PbLabel *label, int problem);
 PbInventory *pb_inventory_ref(PbInventory *inventory);
 void pb_inventory_unref(PbInventory *inventory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbInventory, pb_inventory_unref)

@@ -327,6 +327,24 @@ static void test_a_file_goes_back_only_into_its_own_directory(void)
     }
 }
 
+static void test_a_job_keeps_no_more_than_it_can_roll_back(void)
+{
+    pbt_allow_all();
+    pbt_shell("root",
+              "cd " PBT_SCRATCH "; mount --mkdir -t tmpfs -o mode=755,nr_inodes=0 many disk\n"
+              "for n in {1..11}; do mkdir disk/$n; (cd disk/$n; seq 9990 | xargs touch); done");
+    g_autoptr(JsonObject) result =
+        run_there("--atomic", "-c",
+                  "for n in 1 2 3 4 5 6 7 8 9 10 11; do sudo chmod -R o-r disk/$n; done; false");
+    g_autofree char *left = pbt_shell_output(
+        "root", "find " PBT_SCRATCH "/disk ! -perm -4 | wc -l; umount " PBT_SCRATCH "/disk");
+
+    pbt_assert_json(result,
+                    "{'error':{'code':'copy-failed'},'changes':{'files':[],'rolled_back':true}}");
+    pbt_assert_contains(pbt_string(result, "error.message"), "the job has changed too many files");
+    g_assert_cmpstr(left, ==, "0");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -350,5 +368,7 @@ int main(int argc, char **argv)
     pbt_add("/atomic/anothers-bytes-do-not-become-roots", test_anothers_bytes_do_not_become_roots);
     pbt_add("/atomic/a-file-goes-back-only-into-its-own-directory",
             test_a_file_goes_back_only_into_its_own_directory);
+    pbt_add("/atomic/a-job-keeps-no-more-than-it-can-roll-back",
+            test_a_job_keeps_no_more_than_it_can_roll_back);
     return g_test_run();
 }
