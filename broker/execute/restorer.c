@@ -313,13 +313,14 @@ void pb_restorer_roll_back(PbKeeper *keeper, GPtrArray *problems)
     const PbDeltas *deltas = pb_copies_get_deltas(pb_keeper_get_copies(keeper));
     g_autoptr(GPtrArray) accounts = pb_deltas_list_accounts(deltas);
     g_autoptr(GPtrArray) all = pb_deltas_list(deltas);
+    g_autoptr(GHashTable) parted = pb_deltas_find_parted(deltas);
 
     for (guint i = 0; i < all->len; i++) {
         const PbDelta *delta = all->pdata[i];
 
         if (delta->flaw)
             add_problem(problems, delta, pb_flaw_explain(delta->flaw));
-        else if (problems->len < MAX_PROBLEMS && pb_delta_loses_links(delta, all))
+        else if (problems->len < MAX_PROBLEMS && g_hash_table_contains(parted, delta))
             add_lost_links(problems, delta);
     }
     for (guint i = 0; i < accounts->len; i++)

@@ -205,6 +205,7 @@ GPtrArray *pb_report_list_caveats(const PbCopies *copies)
 {
     const GArray *gaps = pb_deltas_get_gaps(pb_copies_get_deltas(copies));
     g_autoptr(GPtrArray) deltas = pb_deltas_list(pb_copies_get_deltas(copies));
+    g_autoptr(GHashTable) parted = pb_deltas_find_parted(pb_copies_get_deltas(copies));
     GPtrArray *caveats = g_ptr_array_new_null_terminated(1, g_free, TRUE);
     GVariantIter deeds;
     const char *deed;
@@ -218,7 +219,7 @@ GPtrArray *pb_report_list_caveats(const PbCopies *copies)
 
         if (delta->flaw)
             add_caveat(caveats, "", pb_delta_name_publicly(delta), pb_flaw_explain(delta->flaw));
-        else if (caveats->len <= MAX_FILE_CAVEATS && pb_delta_loses_links(delta, deltas))
+        else if (caveats->len <= MAX_FILE_CAVEATS && g_hash_table_contains(parted, delta))
             add_caveat(caveats, "the other hard links of ", pb_delta_name_publicly(delta),
                        "it comes back as a file of its own");
     }

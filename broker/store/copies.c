@@ -128,7 +128,9 @@ static gboolean write_note(PbCopies *copies, FrameKind kind, GVariant *note)
 
 static gboolean make_file(PbCopies *copies)
 {
-    if (copies->fd < 0 && !copies->is_disowned)
+    if (copies->is_disowned)
+        return FALSE;
+    if (copies->fd < 0)
         copies->fd = open(copies->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return copies->end > 0 || write_note(copies, FRAME_OPENING,
                                          g_variant_new("(uu@" PB_DEEDS_TYPE ")", FORMAT,

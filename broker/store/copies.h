@@ -30,8 +30,8 @@ gboolean pb_copies_lack_room(const PbCopies *copies);
  * whether the file has it too. One before a change is then on the disk, with all that was kept. */
 gboolean pb_copies_add(PbCopies *copies, PbInventory *look);
 
-/* Takes the file out of the store, since it no longer tells the whole story. The job can still be
- * rolled back. */
+/* Takes the file out of the store, since it no longer tells the whole story. Nothing more is
+ * written, and the job can still be rolled back. */
 void pb_copies_disown(PbCopies *copies);
 
 /* `deeds` are those that were done, or NULL where that is not known. A file that tells of no change

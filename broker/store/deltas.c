@@ -383,21 +383,39 @@ gboolean pb_delta_needs_new_file(const PbDelta *delta)
                                   pb_state_has_lost_privilege(delta->before, delta->after)));
 }
 
-gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas)
+static int compare_inodes(gconstpointer one, gconstpointer other)
 {
-    const PbImageHeader *own = &delta->before->header;
-    guint names = 0;
+    const PbImageHeader *first = &(*(PbDelta *const *)one)->before->header;
+    const PbImageHeader *second = &(*(PbDelta *const *)other)->before->header;
 
-    if (!S_ISREG(own->mode) || own->links < 2 ||
-        !pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL) ||
-        (pb_state_has_same_content(delta->before, delta->after) && !pb_delta_needs_new_file(delta)))
-        return FALSE;
-    for (guint i = 0; i < deltas->len; i++) {
-        const PbImageHeader *other = &((const PbDelta *)deltas->pdata[i])->before->header;
+    if (first->device != second->device)
+        return first->device < second->device ? -1 : 1;
+    return (first->inode > second->inode) - (first->inode < second->inode);
+}
 
-        names += other->inode == own->inode && other->device == own->device;
+static gboolean loses_links(const PbDelta *delta, guint names)
+{
+    return S_ISREG(delta->before->header.mode) && names < delta->before->header.links &&
+           pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL) &&
+           (!pb_state_has_same_content(delta->before, delta->after) ||
+            pb_delta_needs_new_file(delta));
+}
+
+GHashTable *pb_deltas_find_parted(const PbDeltas *deltas)
+{
+    g_autoptr(GPtrArray) all = pb_deltas_list(deltas);
+    GHashTable *parted = g_hash_table_new(NULL, NULL);
+
+    g_ptr_array_sort(all, compare_inodes);
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        while (end < all->len && compare_inodes(&all->pdata[first], &all->pdata[end]) == 0)
+            end++;
+        for (guint i = first; i < end; i++) {
+            if (loses_links(all->pdata[i], end - first))
+                g_hash_table_add(parted, all->pdata[i]);
+        }
     }
-    return names < own->links;
+    return parted;
 }
 
 char *pb_delta_name_publicly(const PbDelta *delta)

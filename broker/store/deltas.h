@@ -65,9 +65,9 @@ gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag);
 /* Whether the file must not be mended in place, whatever it holds: somebody may have it open for
  * writing, and would then write under its old owner, mode and capabilities. */
 gboolean pb_delta_needs_new_file(const PbDelta *delta);
-/* Whether anybody could tell that it had a name which none of `deltas` has. A file is put back in
- * one move, which parts it from that name. */
-gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas);
+/* The set of those of which anybody could tell that they had a name which the job did not change. A
+ * file is put back in one move, which parts it from that name. */
+GHashTable *pb_deltas_find_parted(const PbDeltas *deltas);
 /* Its path, quoted, for anybody to read: "a file in /named" where that is all that they could see.
  */
 char *pb_delta_name_publicly(const PbDelta *delta);

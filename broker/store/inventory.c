@@ -5,6 +5,10 @@
 
 #define PACKED_TYPE "(ubusuaayay)"
 
+enum {
+    MAX_ROOTS = 2, /* of one order: a link, and what it leads to */
+};
+
 struct PbInventory {
     PbLabel label;
     GVariant *packed;
@@ -83,6 +87,8 @@ static gboolean read_items(PbInventory *inventory, PbImageReader reader)
 {
     const guint orders = g_strv_length((GStrv)inventory->label.named);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(PbImageItem));
+    g_autofree guint *roots = g_new0(guint, orders + 1);
+    guint files = 0;
     PbImageItem item;
     int more;
 
@@ -93,6 +99,10 @@ static gboolean read_items(PbInventory *inventory, PbImageReader reader)
             return FALSE;
         if (item.header.problem)
             inventory->problems[item.header.origin] = item.header.problem;
+        else if (!(item.header.flags & PB_IMAGE_FOLDER) &&
+                 (item.header.flags & PB_IMAGE_ROOT ? ++roots[item.header.origin] > MAX_ROOTS
+                                                    : ++files > PB_IMAGE_MAX_FILES))
+            return FALSE;
         g_array_append_val(all, item);
     }
     for (guint i = 0; i < all->len; i++) {

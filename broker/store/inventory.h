@@ -26,8 +26,8 @@ typedef struct PbInventory PbInventory;
 typedef gboolean (*PbContentKeeper)(const guint8 *hash, const char *bytes, gsize length,
                                     gpointer data);
 
-/* Of an image from the helper; NULL if that is damaged. `keep` may be NULL. Afterwards a file has
- * PB_IMAGE_CONTENT only if it was kept. */
+/* Of an image from the helper; NULL if that is damaged, or has more than a helper finds. `keep` may
+ * be NULL. Afterwards a file has PB_IMAGE_CONTENT only if it was kept. */
 PbInventory *pb_inventory_new(const PbLabel *label, GBytes *image, PbContentKeeper keep,
                               gpointer data);
 /* One in which each order has that problem. Never NULL. */

@@ -134,6 +134,91 @@ static void test_one_account_cannot_speak_for_another(void)
     pb_deltas_free(exposed);
 }
 
+/* A tree, and `count` files in it that each have another hard link. */
+static PbInventory *make_many(guint pair, gboolean is_after, guint count, guint32 flags)
+{
+    const PbLabel label = {pair, is_after, 1, "postgres", 999, (const char *const[]){"/a", NULL}};
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&bytes, &length);
+
+    pb_image_write(out,
+                   &(PbImageItem){{.flags = PB_IMAGE_ROOT | PB_IMAGE_TREE, .mode = 040755}, "/a"});
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *path = g_strdup_printf("/a/%u-%u", pair, i);
+        const PbImageHeader header = {.flags = flags | PB_IMAGE_CONTENT | PB_IMAGE_SEEN_BY_ALL,
+                                      .mode = 0100600,
+                                      .links = 2,
+                                      .inode = i / 2,
+                                      .content_bytes = 1};
+
+        pb_image_write(out, &(PbImageItem){header, path, NULL, "x"});
+    }
+    pb_image_write(out, &(PbImageItem){0});
+    g_assert_cmpint(fclose(out), ==, 0);
+
+    g_autoptr(GBytes) image = g_bytes_new_take(bytes, length);
+    return pb_inventory_new(&label, image, NULL, NULL);
+}
+
+static PbCopies *make_copies(const char *scratch)
+{
+    g_autofree char *path = g_build_filename(scratch, "copies", NULL);
+
+    return pb_copies_new(path, 1000, 1000, g_variant_new_parsed("@" PB_DEEDS_TYPE " []"));
+}
+
+static gboolean add_many(PbCopies *copies, guint pair, gboolean is_after, guint count)
+{
+    g_autoptr(PbInventory) look = make_many(pair, is_after, count, 0);
+
+    return pb_copies_add(copies, look);
+}
+
+static void test_a_look_has_no_more_files_than_a_helper_finds(void)
+{
+    g_autoptr(PbInventory) full = make_many(1, FALSE, PB_IMAGE_MAX_FILES, 0);
+    g_autoptr(PbInventory) linked = make_many(1, FALSE, 1, PB_IMAGE_ROOT);
+
+    g_assert_nonnull(full);
+    g_assert_nonnull(linked);
+    g_assert_null(make_many(1, FALSE, PB_IMAGE_MAX_FILES + 1, 0));
+    g_assert_null(make_many(1, FALSE, 2, PB_IMAGE_ROOT));
+}
+
+static void test_looks_take_no_memory_without_end(void)
+{
+    g_autoptr(PbtScratch) scratch = pbt_scratch_new();
+    g_autoptr(PbCopies) copies = make_copies(scratch);
+    guint held = 0;
+
+    pb_copies_disown(copies);
+    for (guint pair = 1; pair <= 12; pair++) {
+        add_many(copies, pair, FALSE, 0);
+        add_many(copies, pair, TRUE, PB_IMAGE_MAX_FILES);
+        add_many(copies, 100 + pair, FALSE, PB_IMAGE_MAX_FILES);
+    }
+
+    g_autoptr(GPtrArray) changed = pb_deltas_list(pb_copies_get_deltas(copies));
+    g_autoptr(GPtrArray) open = pb_deltas_list_open(pb_copies_get_deltas(copies));
+    for (guint i = 0; i < open->len; i++)
+        held += pb_inventory_get_items(open->pdata[i])->len;
+    g_assert_cmpuint(changed->len, >=, PB_IMAGE_MAX_FILES);
+    g_assert_cmpuint(changed->len + held, <, PB_IMAGE_SPARE_BYTES / (2 * sizeof(PbImageHeader)));
+    g_assert_cmpuint(pb_deltas_get_gaps(pb_copies_get_deltas(copies))->len, ==, 1);
+}
+
+static void test_nothing_is_written_once_it_is_disowned(void)
+{
+    g_autoptr(PbtScratch) scratch = pbt_scratch_new();
+    g_autoptr(PbCopies) copies = make_copies(scratch);
+
+    g_assert_true(add_many(copies, 1, FALSE, 1));
+    pb_copies_disown(copies);
+    g_assert_false(pb_copies_keep((const guint8[PB_HASH_BYTES]){0}, "x", 1, copies));
+    g_assert_false(add_many(copies, 1, TRUE, 1));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -142,5 +227,11 @@ int main(int argc, char **argv)
                     test_any_start_of_it_has_what_came_before);
     g_test_add_func("/copies-file/one-account-cannot-speak-for-another",
                     test_one_account_cannot_speak_for_another);
+    g_test_add_func("/copies-file/a-look-has-no-more-files-than-a-helper-finds",
+                    test_a_look_has_no_more_files_than_a_helper_finds);
+    g_test_add_func("/copies-file/looks-take-no-memory-without-end",
+                    test_looks_take_no_memory_without_end);
+    g_test_add_func("/copies-file/nothing-is-written-once-it-is-disowned",
+                    test_nothing_is_written_once_it_is_disowned);
     return g_test_run();
 }
