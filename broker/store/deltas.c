@@ -127,12 +127,25 @@ static void begin_delta(const Merge *merge, PbDelta *delta, const PbImageItem *b
 {
     const PbLabel *label = pb_inventory_get_label(merge->opening->look);
 
+    if (delta->user && !g_str_equal(delta->user, label->user))
+        delta->named = g_string_chunk_insert_const(
+            merge->deltas->strings, pb_inventory_find_named(merge->opening->look, delta->path));
     delta->user = g_string_chunk_insert_const(merge->deltas->strings, label->user);
     delta->uid = label->uid;
     delta->flaw = PB_FLAW_NONE;
     delta->began = merge->opening->began;
     delta->folder = pb_inventory_find_folder(merge->opening->look, delta->path);
     set_state(&delta->before, pb_state_copy(before));
+}
+
+/* An account can make up what its helper finds. So of what another has changed, it is believed only
+ * about a file that was left as its own, or a free name in its own directory. */
+static gboolean may_speak(const PbLabel *label, const PbDelta *delta, const PbImageItem *after)
+{
+    const PbImageHeader *left = delta->after->header.mode ? &delta->after->header : &delta->folder;
+
+    return label->uid == 0 || label->uid == delta->uid ||
+           (left->uid == label->uid && (!after->header.mode || after->header.uid == label->uid));
 }
 
 /* `named` is NULL for a path that has a delta already. */
@@ -145,7 +158,8 @@ static void merge_path(Merge *merge, const char *path, const char *named)
     const gboolean encloses = delta && merge->opening->began < delta->began;
 
     if (!before || !after || (delta && delta->ended == deltas->clock) ||
-        (!encloses && pb_state_is_untouched(before, after)))
+        (!encloses && pb_state_is_untouched(before, after)) ||
+        (delta && !may_speak(pb_inventory_get_label(merge->after), delta, after)))
         return;
     if (!delta) {
         delta = g_memdup2(

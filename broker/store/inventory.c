@@ -226,18 +226,32 @@ int pb_inventory_get_problem(const PbInventory *inventory, guint origin)
     return inventory->problems[origin];
 }
 
+static const PbImageItem *find_tree(const PbInventory *inventory, const char *path)
+{
+    g_autofree char *above = g_strdup(path);
+    const PbImageItem *tree = NULL;
+
+    for (char *slash; !tree && (slash = strrchr(above, '/'));) {
+        *slash = '\0';
+        tree = g_hash_table_lookup(inventory->trees, above);
+    }
+    return tree;
+}
+
 const PbImageItem *pb_inventory_find(const PbInventory *inventory, const char *path)
 {
     static const PbImageItem NOTHING = {.path = "/"};
     const PbImageItem *item = g_hash_table_lookup(inventory->by_path, path);
-    g_autofree char *above = item ? NULL : g_strdup(path);
 
-    for (char *slash; !item && (slash = strrchr(above, '/'));) {
-        *slash = '\0';
-        if (g_hash_table_contains(inventory->trees, above))
-            item = &NOTHING;
-    }
-    return item;
+    return item || !find_tree(inventory, path) ? item : &NOTHING;
+}
+
+const char *pb_inventory_find_named(const PbInventory *inventory, const char *path)
+{
+    const PbImageItem *item = g_hash_table_lookup(inventory->by_path, path);
+
+    item = item ? item : find_tree(inventory, path);
+    return item ? inventory->label.named[item->header.origin] : NULL;
 }
 
 PbImageHeader pb_inventory_find_folder(const PbInventory *inventory, const char *path)

@@ -49,6 +49,8 @@ int pb_inventory_get_problem(const PbInventory *inventory, guint origin);
 /* NULL where it did not look. Where it found nothing, the item has no mode, and may have the path
  * of one above. */
 const PbImageItem *pb_inventory_find(const PbInventory *inventory, const char *path);
+/* What the plan named for that look to be made. NULL where it did not look. */
+const char *pb_inventory_find_named(const PbInventory *inventory, const char *path);
 /* The directory that held it. Without a mode where that is not known. */
 PbImageHeader pb_inventory_find_folder(const PbInventory *inventory, const char *path);
 

@@ -219,6 +219,73 @@ static void test_nothing_is_written_once_it_is_disowned(void)
     g_assert_false(add_many(copies, 1, TRUE, 1));
 }
 
+/* Of "/a", whatever the plan named for that account. */
+static void add_look(PbDeltas *deltas, guint pair, gboolean is_after, uid_t uid, uid_t owner,
+                     const char *content)
+{
+    const PbImageHeader header = {.flags = PB_IMAGE_ROOT | PB_IMAGE_CONTENT,
+                                  .mode = 0100600,
+                                  .uid = owner,
+                                  .content_bytes = strlen(content)};
+    const PbLabel label = {pair, is_after,
+                           1,    uid ? "postgres" : "root",
+                           uid,  (const char *const[]){uid ? "/own" : "/a", NULL}};
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&bytes, &length);
+
+    pb_image_write(out, &(PbImageItem){header, "/a", NULL, content});
+    pb_image_write(out, &(PbImageItem){0});
+    g_assert_cmpint(fclose(out), ==, 0);
+
+    g_autoptr(GBytes) image = g_bytes_new_take(bytes, length);
+    g_autoptr(PbInventory) look = pb_inventory_new(&label, image, NULL, NULL);
+    pb_deltas_add(deltas, look);
+}
+
+static void test_a_delta_has_the_name_that_its_account_gave(void)
+{
+    PbDeltas *deltas = pb_deltas_new();
+
+    add_look(deltas, 1, FALSE, 0, 0, "old");
+    add_look(deltas, 2, FALSE, 999, 0, "old");
+    add_look(deltas, 2, TRUE, 999, 0, "new");
+    add_look(deltas, 1, TRUE, 0, 0, "new");
+    g_autoptr(GPtrArray) list = pb_deltas_list(deltas);
+    g_assert_cmpstr(((PbDelta *)list->pdata[0])->user, ==, "root");
+    g_assert_cmpstr(((PbDelta *)list->pdata[0])->named, ==, "/a");
+    pb_deltas_free(deltas);
+}
+
+static void test_another_account_tells_only_of_its_own_file(void)
+{
+    static const struct {
+        uid_t left;    /* its owner as root left it */
+        uid_t claimed; /* and as postgres says */
+        const char *counts;
+    } CASES[] = {{0, 0, "new"}, {0, 999, "new"}, {999, 0, "new"}, {999, 999, "newer"}};
+
+    for (gsize i = 0; i < 2 * G_N_ELEMENTS(CASES); i++) {
+        PbDeltas *deltas = pb_deltas_new();
+        const gboolean encloses = i % 2;
+        guint8 hash[PB_HASH_BYTES];
+
+        if (encloses)
+            add_look(deltas, 2, FALSE, 999, CASES[i / 2].left, "old");
+        add_look(deltas, 1, FALSE, 0, CASES[i / 2].left, "old");
+        add_look(deltas, 1, TRUE, 0, CASES[i / 2].left, "new");
+        if (!encloses)
+            add_look(deltas, 2, FALSE, 999, CASES[i / 2].left, "new");
+        add_look(deltas, 2, TRUE, 999, CASES[i / 2].claimed, "newer");
+
+        g_autoptr(GPtrArray) list = pb_deltas_list(deltas);
+        pb_hash_bytes(CASES[i / 2].counts, strlen(CASES[i / 2].counts), hash);
+        g_assert_cmpmem(((PbDelta *)list->pdata[0])->after->content, sizeof hash, hash,
+                        sizeof hash);
+        pb_deltas_free(deltas);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -233,5 +300,9 @@ int main(int argc, char **argv)
                     test_looks_take_no_memory_without_end);
     g_test_add_func("/copies-file/nothing-is-written-once-it-is-disowned",
                     test_nothing_is_written_once_it_is_disowned);
+    g_test_add_func("/copies-file/a-delta-has-the-name-that-its-account-gave",
+                    test_a_delta_has_the_name_that_its_account_gave);
+    g_test_add_func("/copies-file/another-account-tells-only-of-its-own-file",
+                    test_another_account_tells_only_of_its_own_file);
     return g_test_run();
 }
