@@ -71,6 +71,16 @@ static void test_a_time_is_read_as_people_write_it(void)
         g_assert_false(pb_filter_parse_time(WRONG[i], now, &seconds, NULL));
 }
 
+static void test_the_case_of_a_path_counts(void)
+{
+    g_autoptr(PbPlan) device = pbt_plan_command("root", "/", "tee /dev/NULL");
+    g_autoptr(PbPlan) program = pbt_plan_command("root", "/", "/usr/BIN/rm /etc/a");
+    const PbEffects *effects = pb_plan_get_step(device, 0)->effects;
+
+    g_assert_true(effects->spots->len > 0 || !effects->is_whole);
+    g_assert_false(pb_plan_get_step(program, 0)->effects->is_whole);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -81,5 +91,6 @@ int main(int argc, char **argv)
                     test_each_path_that_may_go_back_is_shown);
     g_test_add_func("/keep/a-time-is-read-as-people-write-it",
                     test_a_time_is_read_as_people_write_it);
+    g_test_add_func("/keep/the-case-of-a-path-counts", test_the_case_of_a_path_counts);
     return g_test_run();
 }

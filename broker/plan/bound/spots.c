@@ -1,10 +1,11 @@
 #include "plan/bound/spots.h"
 
 #include "plan/bound/catalogue-changes.h"
-#include "plan/bound/catalogue.h"
 #include "plan/language/bounds.h"
 
 #include <string.h>
+
+#define IS_ONE_OF(path, ...) g_strv_contains((const char *const[]){__VA_ARGS__, NULL}, path)
 
 typedef struct {
     const char *directory;
@@ -18,7 +19,7 @@ static void add(const Finder *finder, const char *name, const char *inside, PbIm
     g_autofree char *joined = g_canonicalize_filename(name, finder->directory);
     const char *path = joined + (joined[1] == '/');
 
-    if (pb_catalogue_matches("/dev/null /dev/stdout /dev/stderr", path))
+    if (IS_ONE_OF(path, "/dev/null", "/dev/stdout", "/dev/stderr"))
         return;
     /* What a ".." after a name means depends on links. */
     if (!finder->is_kept || *finder->room == 0 || pb_path_turns_back(name) ||
@@ -47,8 +48,7 @@ static void add_arrivals(const Finder *finder, PbCommandLine *line, PbImageFlags
 
     for (guint i = 0; i < sources->len; i++) {
         g_autofree char *last = g_path_get_basename(sources->pdata[i]);
-        const gboolean merges =
-            pb_command_line_has(line, "T") || pb_catalogue_matches(". .. /", last);
+        const gboolean merges = pb_command_line_has(line, "T") || IS_ONE_OF(last, ".", "..", "/");
 
         add(finder, destination, merges ? NULL : last, manner);
     }
@@ -167,7 +167,7 @@ const char *pb_spots_name_program(const PbCompiledStep *step, const PbProgram *p
         return NULL;
 
     g_autofree char *directory = g_path_get_dirname(program->path);
-    return pb_catalogue_matches("/usr/bin /usr/sbin /bin /sbin", directory)
+    return IS_ONE_OF(directory, "/usr/bin", "/usr/sbin", "/bin", "/sbin")
                ? strrchr(program->path, '/') + 1
                : NULL;
 }
