@@ -312,6 +312,23 @@ static void test_a_cancel_does_not_wait_for_a_copy(void)
     g_assert_true(pbt_exists(KEY));
 }
 
+static void test_no_private_content_leaves_without_the_journal(void)
+{
+    g_autoptr(PbtClient) root = pbt_client_new("root");
+    g_autoptr(GError) error = NULL;
+
+    pbt_allow_all();
+    make_files();
+    g_autofree char *job = change("sudo rm key");
+
+    pbt_shell("root", "planctl diff %s | grep '" SECRET_TEXT "'", job);
+    pbt_shell("root", "systemctl stop systemd-journald{,-dev-log,-audit}.socket systemd-journald");
+    g_autoptr(GVariant) reply = pbt_call(root, job, "Changes", g_variant_new("(b)", FALSE), &error);
+    pbt_shell("root", "systemctl start systemd-journald{,-dev-log}.socket systemd-journald");
+    g_assert_null(reply);
+    pbt_assert_contains(error->message, "journal");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -340,5 +357,7 @@ int main(int argc, char **argv)
     pbt_add("/copies/a-damaged-copy-is-not-put-back", test_a_damaged_copy_is_not_put_back);
     pbt_add("/copies/an-undo-that-was-killed-goes-on", test_an_undo_that_was_killed_goes_on);
     pbt_add("/copies/a-cancel-does-not-wait-for-a-copy", test_a_cancel_does_not_wait_for_a_copy);
+    pbt_add("/copies/no-private-content-leaves-without-the-journal",
+            test_no_private_content_leaves_without_the_journal);
     return g_test_run();
 }
