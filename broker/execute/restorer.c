@@ -35,13 +35,15 @@ static void count_leaver(const Round *round, const char *path)
     ++*count;
 }
 
-/* A look that reads no content is enough, unless the content has to be replaced. */
+/* A look that reads no content is enough, unless the content has to be replaced, now or to
+ * take this back in turn. */
 static void add_delta(Round *round, PbDelta *delta)
 {
     const gboolean is_bare =
         (delta->before->header.flags & PB_IMAGE_BARE) &&
         !((delta->before->header.flags | delta->after->header.flags) & PB_IMAGE_HASHED) &&
-        pb_state_has_same_content(delta->before, delta->after);
+        pb_state_has_same_content(delta->before, delta->after) &&
+        !pb_state_admits_writer(delta->after, delta->before);
 
     g_ptr_array_add(round->deltas, delta);
     g_ptr_array_add(round->named, (gpointer)delta->named);
@@ -73,6 +75,7 @@ static Round round_new(PbKeeper *keeper, const PbCopies *source, PbKeeping keepi
         else if (!delta->before->header.mode)
             count_leaver(&round, delta->path);
     }
+    round.keeping.is_restoring = TRUE;
     round.keeping.spots = round.spots;
     round.keeping.named = (const char *const *)round.named->pdata;
     return round;
@@ -183,7 +186,7 @@ static gboolean needs_no_content(const Round *round, const PbDelta *delta)
     const PbImageItem *now = pb_inventory_find(round->present, delta->path);
     const PbImageHeader *wanted = &delta->before->header;
 
-    return pb_state_has_same_content(now, delta->before) &&
+    return !pb_delta_needs_new_file(delta) && pb_state_has_same_content(now, delta->before) &&
            (!S_ISREG(wanted->mode) || is_same_inode(&now->header, wanted) ||
             !(wanted->flags & PB_IMAGE_CONTENT));
 }
@@ -192,21 +195,26 @@ static gboolean write_order(const Round *round, FILE *orders, const PbDelta *del
                             GHashTable *firsts)
 {
     const PbImageItem *now = pb_inventory_find(round->present, delta->path);
+    PbImageItem folder = {pb_deltas_find_folder(pb_copies_get_deltas(round->source), delta), "/"};
     PbImageItem wanted = *delta->before;
     const gboolean is_file = S_ISREG(wanted.header.mode);
     const PbDelta *twin = is_file ? find_first_name(firsts, delta) : NULL;
     const gboolean in_place =
         needs_no_content(round, delta) && (!twin || needs_no_content(round, twin));
-    const char *first = twin && !in_place ? twin->path : NULL;
+    const gboolean shuns_twin =
+        twin && pb_delta_needs_new_file(delta) && needs_no_content(round, twin);
+    const char *first = twin && !in_place && !shuns_twin ? twin->path : NULL;
     g_autoptr(GBytes) content =
         is_file && !in_place && !first ? pb_copies_read(round->source, &wanted) : NULL;
 
+    folder.header.content_bytes = folder.header.attribute_bytes = 0;
     wanted.path = delta->path;
     wanted.header.flags = in_place ? PB_IMAGE_BARE : first ? PB_IMAGE_LINKED : 0;
     if (first || content) {
         wanted.content = first ? first : g_bytes_get_data(content, NULL);
         wanted.header.content_bytes = first ? strlen(first) : g_bytes_get_size(content);
     }
+    pb_image_write(orders, &folder);
     pb_image_write(orders, now);
     pb_image_write(orders, &wanted);
     return !is_file || in_place || first || content;
@@ -228,9 +236,10 @@ static void read_failures(GBytes *answer, const GPtrArray *order, GPtrArray *pro
         const int cause = item.header.problem;
 
         add_problem(problems, order->pdata[item.header.origin],
-                    cause == ECANCELED                  ? "another file had failed"
-                    : cause == ESTALE || cause == EXDEV ? pb_gap_explain(cause)
-                                                        : g_strerror(cause));
+                    cause == ECANCELED ? "another file had failed"
+                    : cause == ESTALE || cause == EXDEV || cause == PB_IMAGE_ELSEWHERE
+                        ? pb_gap_explain(cause)
+                        : g_strerror(cause));
     }
 }
 
@@ -278,7 +287,7 @@ static void roll_back_account(PbKeeper *keeper, const PbDelta *sample, GPtrArray
 
     round.present = pb_keeper_open(keeper, &round.keeping, NULL);
     sort_out(&round);
-    for (guint i = 0; i < round.conflicts->len; i++) {
+    for (guint i = 0; i < MIN(round.conflicts->len, MAX_PROBLEMS); i++) {
         const char *obstacle = find_obstacle(&round, round.conflicts->pdata[i]);
 
         add_problem(problems, round.conflicts->pdata[i],
@@ -304,13 +313,14 @@ void pb_restorer_roll_back(PbKeeper *keeper, GPtrArray *problems)
     const PbDeltas *deltas = pb_copies_get_deltas(pb_keeper_get_copies(keeper));
     g_autoptr(GPtrArray) accounts = pb_deltas_list_accounts(deltas);
     g_autoptr(GPtrArray) all = pb_deltas_list(deltas);
+    g_autoptr(GHashTable) parted = pb_deltas_find_parted(deltas);
 
     for (guint i = 0; i < all->len; i++) {
         const PbDelta *delta = all->pdata[i];
 
         if (delta->flaw)
             add_problem(problems, delta, pb_flaw_explain(delta->flaw));
-        else if (problems->len < MAX_PROBLEMS && pb_delta_loses_links(delta, all))
+        else if (problems->len < MAX_PROBLEMS && g_hash_table_contains(parted, delta))
             add_lost_links(problems, delta);
     }
     for (guint i = 0; i < accounts->len; i++)

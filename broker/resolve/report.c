@@ -159,12 +159,13 @@ static const char *make_diff(PbReporter *reporter, const PbImageItem *from, cons
 
     *hunks = new ? pb_diff_texts(old, new) : NULL;
     reporter->diff_bytes += *hunks ? strlen(*hunks) : 0;
-    if (reporter->diff_bytes > PB_MAX_REPORTED_DIFF_BYTES)
-        g_clear_pointer(hunks, g_free);
-    if (*hunks)
+    if (new && !*hunks)
+        return "binary content";
+    if (*hunks && reporter->diff_bytes <= PB_MAX_REPORTED_DIFF_BYTES &&
+        (!reporter->hunks_left || pb_hunks_take_room(*hunks, reporter->hunks_left)))
         return NULL;
-    return new && reporter->diff_bytes <= PB_MAX_REPORTED_DIFF_BYTES ? "binary content"
-                                                                     : "content too large to show";
+    g_clear_pointer(hunks, g_free);
+    return "content too large to show";
 }
 
 char *pb_report_describe(PbReporter *reporter, const PbDelta *delta, char **hunks)
@@ -204,6 +205,7 @@ GPtrArray *pb_report_list_caveats(const PbCopies *copies)
 {
     const GArray *gaps = pb_deltas_get_gaps(pb_copies_get_deltas(copies));
     g_autoptr(GPtrArray) deltas = pb_deltas_list(pb_copies_get_deltas(copies));
+    g_autoptr(GHashTable) parted = pb_deltas_find_parted(pb_copies_get_deltas(copies));
     GPtrArray *caveats = g_ptr_array_new_null_terminated(1, g_free, TRUE);
     GVariantIter deeds;
     const char *deed;
@@ -217,7 +219,7 @@ GPtrArray *pb_report_list_caveats(const PbCopies *copies)
 
         if (delta->flaw)
             add_caveat(caveats, "", pb_delta_name_publicly(delta), pb_flaw_explain(delta->flaw));
-        else if (caveats->len <= MAX_FILE_CAVEATS && pb_delta_loses_links(delta, deltas))
+        else if (caveats->len <= MAX_FILE_CAVEATS && g_hash_table_contains(parted, delta))
             add_caveat(caveats, "the other hard links of ", pb_delta_name_publicly(delta),
                        "it comes back as a file of its own");
     }

@@ -7,6 +7,10 @@
 #include <errno.h>
 #include <string.h>
 
+enum {
+    MAX_OPEN_BYTES = 4 * PB_IMAGE_SPARE_BYTES, /* of the looks that wait for their second */
+};
+
 typedef struct {
     PbInventory *look;
     guint began;
@@ -20,6 +24,7 @@ struct PbDeltas {
     guint clock;
     guint last_end;
     guint pairs;
+    gsize weight; /* of all the deltas */
 };
 
 /* One change, between its two looks. */
@@ -99,15 +104,48 @@ static void set_state(PbImageItem **state, PbImageItem *fresh)
     *state = fresh;
 }
 
+/* As a root, with its directory and the path that the plan named. */
+static gsize weigh(const char *path, const char *named, const PbImageItem *state)
+{
+    return (2 * sizeof(PbImageHeader)) + sizeof "/" + strlen(path) + 1 + strlen(named) +
+           state->header.attribute_bytes + MAX(state->header.content_bytes, PB_HASH_BYTES);
+}
+
+/* What a change adds to the weight of `delta`, which may be NULL. */
+static gsize weigh_growth(const PbDelta *delta, const char *path, const char *named,
+                          const PbImageItem *before, const PbImageItem *after)
+{
+    const gsize had = delta ? delta->weight : 0;
+    const gsize first = weigh(path, named, before);
+    const gsize second = weigh(path, named, after);
+    const gsize most = MAX(first, second);
+
+    return most > had ? most - had : 0;
+}
+
 static void begin_delta(const Merge *merge, PbDelta *delta, const PbImageItem *before)
 {
     const PbLabel *label = pb_inventory_get_label(merge->opening->look);
 
+    if (delta->user && !g_str_equal(delta->user, label->user))
+        delta->named = g_string_chunk_insert_const(
+            merge->deltas->strings, pb_inventory_find_named(merge->opening->look, delta->path));
     delta->user = g_string_chunk_insert_const(merge->deltas->strings, label->user);
     delta->uid = label->uid;
     delta->flaw = PB_FLAW_NONE;
     delta->began = merge->opening->began;
+    delta->folder = pb_inventory_find_folder(merge->opening->look, delta->path);
     set_state(&delta->before, pb_state_copy(before));
+}
+
+/* An account can make up what its helper finds. So of what another has changed, it is believed only
+ * about a file that was left as its own, or a free name in its own directory. */
+static gboolean may_speak(const PbLabel *label, const PbDelta *delta, const PbImageItem *after)
+{
+    const PbImageHeader *left = delta->after->header.mode ? &delta->after->header : &delta->folder;
+
+    return label->uid == 0 || label->uid == delta->uid ||
+           (left->uid == label->uid && (!after->header.mode || after->header.uid == label->uid));
 }
 
 /* `named` is NULL for a path that has a delta already. */
@@ -120,7 +158,8 @@ static void merge_path(Merge *merge, const char *path, const char *named)
     const gboolean encloses = delta && merge->opening->began < delta->began;
 
     if (!before || !after || (delta && delta->ended == deltas->clock) ||
-        (!encloses && pb_state_is_untouched(before, after)))
+        (!encloses && pb_state_is_untouched(before, after)) ||
+        (delta && !may_speak(pb_inventory_get_label(merge->after), delta, after)))
         return;
     if (!delta) {
         delta = g_memdup2(
@@ -135,6 +174,14 @@ static void merge_path(Merge *merge, const char *path, const char *named)
     else if (delta->uid == pb_inventory_get_label(merge->after)->uid)
         set_state(&delta->before, copy_with_content(delta->before, before));
     set_state(&delta->after, copy_with_content(after, delta->after ? delta->after : after));
+    delta->was_opened |= pb_state_admits_writer(delta->before, after);
+    if (delta->was_opened && !delta->flaw && S_ISREG(delta->before->header.mode) &&
+        !(delta->before->header.flags & PB_IMAGE_CONTENT))
+        delta->flaw = PB_FLAW_OPENED;
+
+    const gsize growth = weigh_growth(delta, path, delta->named, before, after);
+    delta->weight += growth;
+    deltas->weight += growth;
     delta->ended = deltas->clock;
     g_ptr_array_add(merge->touched, delta);
     merge->has_loss |= S_ISREG(before->header.mode) && !(before->header.flags & PB_IMAGE_CONTENT) &&
@@ -172,6 +219,61 @@ static void close_pair(PbDeltas *deltas, const Opening *opening, const PbInvento
     for (guint i = 0; merge.has_loss && i < touched->len; i++)
         ((PbDelta *)touched->pdata[i])->flaw = PB_FLAW_LOST;
     deltas->last_end = deltas->clock;
+}
+
+/* What the files in `look` add. Without `after`, each that exists may yet change. */
+static gsize weigh_look(const PbDeltas *deltas, GHashTable *seen, const PbInventory *look,
+                        const PbInventory *before, const PbInventory *after)
+{
+    const GPtrArray *items = pb_inventory_get_items(look);
+    gsize growth = 0;
+
+    for (guint i = 0; i < items->len; i++) {
+        const PbImageItem *item = items->pdata[i];
+        const PbDelta *delta = g_hash_table_lookup(deltas->by_path, item->path);
+        const PbImageItem *was = pb_inventory_find(before, item->path);
+        const PbImageItem *now = after ? pb_inventory_find(after, item->path) : was;
+
+        if (!was || !now || !g_hash_table_add(seen, (gpointer)item->path))
+            continue;
+        if (after ? delta || !pb_state_is_untouched(was, now) : !delta && was->header.mode)
+            growth +=
+                weigh_growth(delta, item->path,
+                             pb_inventory_get_label(look)->named[item->header.origin], was, now);
+    }
+    return growth;
+}
+
+static gsize measure_look(const PbInventory *look)
+{
+    g_autoptr(GBytes) packed = pb_inventory_pack(look);
+
+    return g_bytes_get_size(packed);
+}
+
+gboolean pb_deltas_have_room(const PbDeltas *deltas, const PbInventory *look, gsize spare)
+{
+    const PbLabel *label = pb_inventory_get_label(look);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    gsize weight = deltas->weight + spare + sizeof(PbImageHeader);
+    gsize open_bytes = 0;
+
+    if (!label->is_after) {
+        weight += weigh_look(deltas, seen, look, look, NULL);
+        open_bytes = measure_look(look);
+    }
+    for (const GList *link = deltas->open.head; link; link = link->next) {
+        const PbInventory *open = ((const Opening *)link->data)->look;
+
+        if (!label->is_after) {
+            weight += weigh_look(deltas, seen, open, open, NULL);
+            open_bytes += measure_look(open);
+        } else if (pb_inventory_get_label(open)->pair == label->pair) {
+            weight += weigh_look(deltas, seen, open, open, look);
+            weight += weigh_look(deltas, seen, look, open, look);
+        }
+    }
+    return weight <= PB_IMAGE_SPARE_BYTES && open_bytes <= MAX_OPEN_BYTES;
 }
 
 void pb_deltas_add(PbDeltas *deltas, PbInventory *look)
@@ -265,6 +367,20 @@ GPtrArray *pb_deltas_list_accounts(const PbDeltas *deltas)
     return firsts;
 }
 
+PbImageHeader pb_deltas_find_folder(const PbDeltas *deltas, const PbDelta *delta)
+{
+    g_autofree char *path = g_path_get_dirname(delta->path);
+    const PbDelta *above = g_hash_table_lookup(deltas->by_path, path);
+
+    if (!above || above->flaw || above->user != delta->user || !S_ISDIR(above->before->header.mode))
+        return delta->folder;
+
+    PbImageHeader folder = above->before->header;
+    if (!S_ISDIR(above->after->header.mode) || above->after->header.inode != folder.inode)
+        folder.inode = 0;
+    return folder;
+}
+
 gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag)
 {
     const PbImageHeader *before = &delta->before->header;
@@ -273,21 +389,47 @@ gboolean pb_delta_is_exposed(const PbDelta *delta, PbImageFlags flag)
     return (!before->mode || (before->flags & flag)) && (!after->mode || (after->flags & flag));
 }
 
-gboolean pb_delta_loses_links(const PbDelta *delta, const GPtrArray *deltas)
+/* A privilege goes with a change of owner, which may have been under another name, or unseen. */
+gboolean pb_delta_needs_new_file(const PbDelta *delta)
 {
-    const PbImageHeader *own = &delta->before->header;
-    guint names = 0;
+    return S_ISREG(delta->before->header.mode) &&
+           (delta->was_opened || ((delta->before->header.flags & PB_IMAGE_CONTENT) &&
+                                  pb_state_has_lost_privilege(delta->before, delta->after)));
+}
 
-    if (!S_ISREG(own->mode) || own->links < 2 ||
-        !pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL) ||
-        pb_state_has_same_content(delta->before, delta->after))
-        return FALSE;
-    for (guint i = 0; i < deltas->len; i++) {
-        const PbImageHeader *other = &((const PbDelta *)deltas->pdata[i])->before->header;
+static int compare_inodes(gconstpointer one, gconstpointer other)
+{
+    const PbImageHeader *first = &(*(PbDelta *const *)one)->before->header;
+    const PbImageHeader *second = &(*(PbDelta *const *)other)->before->header;
 
-        names += other->inode == own->inode && other->device == own->device;
+    if (first->device != second->device)
+        return first->device < second->device ? -1 : 1;
+    return (first->inode > second->inode) - (first->inode < second->inode);
+}
+
+static gboolean loses_links(const PbDelta *delta, guint names)
+{
+    return S_ISREG(delta->before->header.mode) && names < delta->before->header.links &&
+           pb_delta_is_exposed(delta, PB_IMAGE_SEEN_BY_ALL) &&
+           (!pb_state_has_same_content(delta->before, delta->after) ||
+            pb_delta_needs_new_file(delta));
+}
+
+GHashTable *pb_deltas_find_parted(const PbDeltas *deltas)
+{
+    g_autoptr(GPtrArray) all = pb_deltas_list(deltas);
+    GHashTable *parted = g_hash_table_new(NULL, NULL);
+
+    g_ptr_array_sort(all, compare_inodes);
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        while (end < all->len && compare_inodes(&all->pdata[first], &all->pdata[end]) == 0)
+            end++;
+        for (guint i = first; i < end; i++) {
+            if (loses_links(all->pdata[i], end - first))
+                g_hash_table_add(parted, all->pdata[i]);
+        }
     }
-    return names < own->links;
+    return parted;
 }
 
 char *pb_delta_name_publicly(const PbDelta *delta)
@@ -302,7 +444,9 @@ char *pb_delta_name_publicly(const PbDelta *delta)
 const char *pb_flaw_explain(PbFlaw flaw)
 {
     return flaw == PB_FLAW_MIXED ? "something else changed it too while the job ran"
-                                 : "not all that its step changed could be kept";
+           : flaw == PB_FLAW_OPENED
+               ? "somebody else could write to it, and no copy of its content was kept"
+               : "not all that its step changed could be kept";
 }
 
 const char *pb_gap_explain(int problem)
@@ -312,6 +456,8 @@ const char *pb_gap_explain(int problem)
         return WN_("it is too large to keep");
     case E2BIG:
         return WN_("it holds too many files to keep");
+    case PB_DELTAS_FULL:
+        return WN_("the job has changed too many files to keep more");
     case ENOSPC:
         return WN_("the job store has no room for a copy");
     case ENOTEMPTY:
@@ -324,6 +470,8 @@ const char *pb_gap_explain(int problem)
         return WN_("it leads through a link that somebody else could have planted");
     case ESTALE:
         return WN_("something else changed it at the same moment");
+    case PB_IMAGE_ELSEWHERE:
+        return WN_("its directory is not the one that it was in, or is open to more");
     case ECHILD:
         return WN_("the helper that reads it failed or was stopped");
     default:

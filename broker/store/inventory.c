@@ -5,12 +5,17 @@
 
 #define PACKED_TYPE "(ubusuaayay)"
 
+enum {
+    MAX_ROOTS = 2, /* of one order: a link, and what it leads to */
+};
+
 struct PbInventory {
     PbLabel label;
     GVariant *packed;
     GPtrArray *items;
     GHashTable *by_path;
-    GHashTable *trees; /* the roots beneath which it looked, or beneath which nothing can be */
+    GHashTable *trees;   /* the roots beneath which it looked, or beneath which nothing can be */
+    GHashTable *folders; /* a root's path -> the PbImageHeader of its directory */
     int *problems;
 };
 
@@ -82,6 +87,8 @@ static gboolean read_items(PbInventory *inventory, PbImageReader reader)
 {
     const guint orders = g_strv_length((GStrv)inventory->label.named);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(PbImageItem));
+    g_autofree guint *roots = g_new0(guint, orders + 1);
+    guint files = 0;
     PbImageItem item;
     int more;
 
@@ -92,12 +99,21 @@ static gboolean read_items(PbInventory *inventory, PbImageReader reader)
             return FALSE;
         if (item.header.problem)
             inventory->problems[item.header.origin] = item.header.problem;
+        else if (!(item.header.flags & PB_IMAGE_FOLDER) &&
+                 (item.header.flags & PB_IMAGE_ROOT ? ++roots[item.header.origin] > MAX_ROOTS
+                                                    : ++files > PB_IMAGE_MAX_FILES))
+            return FALSE;
         g_array_append_val(all, item);
     }
     for (guint i = 0; i < all->len; i++) {
         item = g_array_index(all, PbImageItem, i);
-        if (inventory->problems[item.header.origin])
+        if (inventory->problems[item.header.origin] || (item.header.flags & PB_IMAGE_FOLDER))
             continue;
+
+        const PbImageHeader *previous = &g_array_index(all, PbImageItem, i - (i > 0)).header;
+        if (previous->flags & PB_IMAGE_FOLDER)
+            g_hash_table_insert(inventory->folders, (gpointer)item.path,
+                                g_memdup2(previous, sizeof *previous));
 
         PbImageItem *kept = g_memdup2(&item, sizeof item);
         const PbImageItem *earlier = g_hash_table_lookup(inventory->by_path, kept->path);
@@ -121,6 +137,7 @@ static PbInventory *open_packed(GVariant *packed)
     inventory->items = g_ptr_array_new_with_free_func(g_free);
     inventory->by_path = g_hash_table_new(g_str_hash, g_str_equal);
     inventory->trees = g_hash_table_new(g_str_hash, g_str_equal);
+    inventory->folders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     /* Once it is serialized, its parts point into it. */
     g_variant_get_data(packed);
     g_variant_get(packed, "(ubu&su^a&ay@ay)", &label->pair, &label->is_after, &label->step,
@@ -131,15 +148,34 @@ static PbInventory *open_packed(GVariant *packed)
                : NULL;
 }
 
+static PbInventory *pack_and_open(const PbLabel *label, GVariant *image)
+{
+    return open_packed(g_variant_new("(ubusu^aay@ay)", label->pair, label->is_after, label->step,
+                                     label->user, label->uid, label->named, image));
+}
+
 PbInventory *pb_inventory_new(const PbLabel *label, GBytes *image, PbContentKeeper keep,
                               gpointer data)
 {
     GVariant *stripped = strip(image, keep && has_all_contents(image) ? keep : NULL, data);
 
-    return stripped ? open_packed(g_variant_new("(ubusu^aay@ay)", label->pair, label->is_after,
-                                                label->step, label->user, label->uid, label->named,
-                                                stripped))
-                    : NULL;
+    return stripped ? pack_and_open(label, stripped) : NULL;
+}
+
+PbInventory *pb_inventory_new_failed(const PbLabel *label, int problem)
+{
+    g_autoptr(GByteArray) image = g_byte_array_new();
+    const guint orders = g_strv_length((GStrv)label->named);
+
+    for (guint i = 0; i <= orders; i++) {
+        const PbImageHeader header = {i, .problem = problem,
+                                      .path_bytes = i < orders ? sizeof "/" : 0};
+
+        g_byte_array_append(image, (const guint8 *)&header, sizeof header);
+        g_byte_array_append(image, (const guint8 *)"/", header.path_bytes);
+    }
+    return pack_and_open(
+        label, g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, image->data, image->len, 1));
 }
 
 PbInventory *pb_inventory_unpack(GBytes *packed)
@@ -163,6 +199,7 @@ static void inventory_clear(gpointer data)
 
     g_hash_table_unref(inventory->by_path);
     g_hash_table_unref(inventory->trees);
+    g_hash_table_unref(inventory->folders);
     g_ptr_array_unref(inventory->items);
     g_free((gpointer)inventory->label.named);
     g_variant_unref(inventory->packed);
@@ -189,18 +226,41 @@ int pb_inventory_get_problem(const PbInventory *inventory, guint origin)
     return inventory->problems[origin];
 }
 
+static const PbImageItem *find_tree(const PbInventory *inventory, const char *path)
+{
+    g_autofree char *above = g_strdup(path);
+    const PbImageItem *tree = NULL;
+
+    for (char *slash; !tree && (slash = strrchr(above, '/'));) {
+        *slash = '\0';
+        tree = g_hash_table_lookup(inventory->trees, above);
+    }
+    return tree;
+}
+
 const PbImageItem *pb_inventory_find(const PbInventory *inventory, const char *path)
 {
     static const PbImageItem NOTHING = {.path = "/"};
     const PbImageItem *item = g_hash_table_lookup(inventory->by_path, path);
-    g_autofree char *above = item ? NULL : g_strdup(path);
 
-    for (char *slash; !item && (slash = strrchr(above, '/'));) {
-        *slash = '\0';
-        if (g_hash_table_contains(inventory->trees, above))
-            item = &NOTHING;
-    }
-    return item;
+    return item || !find_tree(inventory, path) ? item : &NOTHING;
+}
+
+const char *pb_inventory_find_named(const PbInventory *inventory, const char *path)
+{
+    const PbImageItem *item = g_hash_table_lookup(inventory->by_path, path);
+
+    item = item ? item : find_tree(inventory, path);
+    return item ? inventory->label.named[item->header.origin] : NULL;
+}
+
+PbImageHeader pb_inventory_find_folder(const PbInventory *inventory, const char *path)
+{
+    g_autofree char *above = g_path_get_dirname(path);
+    const PbImageHeader *folder = g_hash_table_lookup(inventory->folders, path);
+    const PbImageItem *item = g_hash_table_lookup(inventory->by_path, above);
+
+    return folder ? *folder : item ? item->header : (PbImageHeader){0};
 }
 
 PbImageItem *pb_state_copy(const PbImageItem *item)
@@ -260,4 +320,36 @@ gboolean pb_state_is_untouched(const PbImageItem *one, const PbImageItem *other)
 {
     return pb_state_is_same(one, other) &&
            (!S_ISREG(one->header.mode) || have_same_time(&one->header, &other->header));
+}
+
+static gboolean has_capabilities(const PbImageItem *state)
+{
+    static const char NAME[] = "security.capability";
+
+    return state->header.attribute_bytes > 0 &&
+           memmem(state->attributes, state->header.attribute_bytes, NAME, sizeof NAME);
+}
+
+gboolean pb_state_has_lost_privilege(const PbImageItem *was, const PbImageItem *now)
+{
+    return (was->header.mode & ~now->header.mode & (S_ISUID | S_ISGID)) ||
+           (has_capabilities(was) && !has_capabilities(now));
+}
+
+/* An access list that lets somebody write shows in the group's bits. A look without content is for
+ * chmod, which rewrites such a list but names nobody new in it. */
+gboolean pb_state_admits_writer(const PbImageItem *was, const PbImageItem *now)
+{
+    const PbImageHeader *first = &was->header;
+    const PbImageHeader *second = &now->header;
+    const guint32 shared = second->mode & (S_IWGRP | S_IWOTH);
+    const gboolean has_same_list =
+        (second->flags & PB_IMAGE_BARE) || are_equal(was->attributes, first->attribute_bytes,
+                                                     now->attributes, second->attribute_bytes);
+
+    if (!S_ISREG(first->mode) || !S_ISREG(second->mode))
+        return FALSE;
+    return (second->uid != 0 && second->uid != first->uid) ||
+           (shared && ((shared & ~first->mode) || second->gid != first->gid || !has_same_list ||
+                       pb_state_has_lost_privilege(was, now)));
 }

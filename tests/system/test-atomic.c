@@ -285,6 +285,66 @@ static void test_a_mistake_is_refused_with_its_fix(void)
                        "grep '! The steps after an undo run without privileges'");
 }
 
+static void test_anothers_bytes_do_not_become_roots(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    pbt_write("root", CONF, 04755, "good\n");
+    g_autofree char *job =
+        pbt_run_to_gate(alice, ATOMIC(SEQ(AS_ROOT(RUN("'chown','alice','" CONF "'")), GATE)));
+
+    pbt_shell("alice", "touch -r " CONF " time; echo evil >" CONF "; touch -r time " CONF);
+    pbt_cancel(alice, job);
+    g_autoptr(PbtProcess) wait = pbt_planctl("alice", "wait", job);
+    pbt_shell("root", "test $(stat -c %%U " CONF ") = alice");
+    pbt_assert_contains(wait->err, CONF " was not put back");
+}
+
+static void test_a_file_goes_back_only_into_its_own_directory(void)
+{
+    static const char *const SWAPS[] = {
+        "mv data old; mkdir -m 700 data", "rmdir data; mkdir -m 700 data",
+        "mv data old; mv open data", "mv data old; mv shut data", ":"};
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(SWAPS); i++) {
+        const gboolean is_swapped = i + 1 < G_N_ELEMENTS(SWAPS);
+
+        pbt_shell("root",
+                  "rm -f " PBT_SCRATCH "/gate-*; cd /home/alice; rm -rf data old open shut\n"
+                  "mkdir -m 700 data shut; mkdir open; echo " SECRET_TEXT " >data/secret");
+        g_autofree char *job = pbt_run_to_gate(
+            alice,
+            ATOMIC(SEQ(AS_ROOT(RUN("'rm','/home/alice/data/secret'")), GATE, RUN("'false'"))));
+
+        PBT_WAIT_UNTIL(!pbt_exists("/home/alice/data/secret"));
+        pbt_shell("alice", "%s", SWAPS[i]);
+        pbt_open_gate();
+        g_autoptr(PbtProcess) wait = pbt_planctl("alice", "wait", job);
+        g_assert_cmpint(pbt_exists("/home/alice/data/secret"), ==, !is_swapped);
+        pbt_assert_contains(wait->err,
+                            is_swapped ? "its directory is not the one" : "as they were");
+    }
+}
+
+static void test_a_job_keeps_no_more_than_it_can_roll_back(void)
+{
+    pbt_allow_all();
+    pbt_shell("root",
+              "cd " PBT_SCRATCH "; mount --mkdir -t tmpfs -o mode=755,nr_inodes=0 many disk\n"
+              "for n in {1..11}; do mkdir disk/$n; (cd disk/$n; seq 9990 | xargs touch); done");
+    g_autoptr(JsonObject) result =
+        run_there("--atomic", "-c",
+                  "for n in 1 2 3 4 5 6 7 8 9 10 11; do sudo chmod -R o-r disk/$n; done; false");
+    g_autofree char *left = pbt_shell_output(
+        "root", "find " PBT_SCRATCH "/disk ! -perm -4 | wc -l; umount " PBT_SCRATCH "/disk");
+
+    pbt_assert_json(result,
+                    "{'error':{'code':'copy-failed'},'changes':{'files':[],'rolled_back':true}}");
+    pbt_assert_contains(pbt_string(result, "error.message"), "the job has changed too many files");
+    g_assert_cmpstr(left, ==, "0");
+}
+
 int main(int argc, char **argv)
 {
     pbt_init(&argc, &argv);
@@ -305,5 +365,10 @@ int main(int argc, char **argv)
             test_an_unconfirmed_sshd_port_reverts_by_itself);
     pbt_add("/atomic/a-confirmation-takes-a-new-login", test_a_confirmation_takes_a_new_login);
     pbt_add("/atomic/a-mistake-is-refused-with-its-fix", test_a_mistake_is_refused_with_its_fix);
+    pbt_add("/atomic/anothers-bytes-do-not-become-roots", test_anothers_bytes_do_not_become_roots);
+    pbt_add("/atomic/a-file-goes-back-only-into-its-own-directory",
+            test_a_file_goes_back_only_into_its_own_directory);
+    pbt_add("/atomic/a-job-keeps-no-more-than-it-can-roll-back",
+            test_a_job_keeps_no_more_than_it_can_roll_back);
     return g_test_run();
 }

@@ -1,10 +1,11 @@
 #include "plan/bound/spots.h"
 
 #include "plan/bound/catalogue-changes.h"
-#include "plan/bound/catalogue.h"
 #include "plan/language/bounds.h"
 
 #include <string.h>
+
+#define IS_ONE_OF(path, ...) g_strv_contains((const char *const[]){__VA_ARGS__, NULL}, path)
 
 typedef struct {
     const char *directory;
@@ -18,7 +19,7 @@ static void add(const Finder *finder, const char *name, const char *inside, PbIm
     g_autofree char *joined = g_canonicalize_filename(name, finder->directory);
     const char *path = joined + (joined[1] == '/');
 
-    if (pb_catalogue_matches("/dev/null /dev/stdout /dev/stderr", path))
+    if (IS_ONE_OF(path, "/dev/null", "/dev/stdout", "/dev/stderr"))
         return;
     /* What a ".." after a name means depends on links. */
     if (!finder->is_kept || *finder->room == 0 || pb_path_turns_back(name) ||
@@ -47,8 +48,7 @@ static void add_arrivals(const Finder *finder, PbCommandLine *line, PbImageFlags
 
     for (guint i = 0; i < sources->len; i++) {
         g_autofree char *last = g_path_get_basename(sources->pdata[i]);
-        const gboolean merges =
-            pb_command_line_has(line, "T") || pb_catalogue_matches(". .. /", last);
+        const gboolean merges = pb_command_line_has(line, "T") || IS_ONE_OF(last, ".", "..", "/");
 
         add(finder, destination, merges ? NULL : last, manner);
     }
@@ -92,11 +92,24 @@ static void add_output(const Finder *finder, const PbCommandLine *line, const ch
         add(finder, name, NULL, PB_IMAGE_FOLLOW);
 }
 
+/* A file that gets another writer goes back only from a copy. This is a guess at that, and the
+ * looks decide. */
+static gboolean may_admit_writer(const PbChangesRow *row, const PbCommandLine *line)
+{
+    if (row != pb_catalogue_find_changes("chmod"))
+        return TRUE;
+    if (pb_command_line_has(line, row->unless) || line->operands->len == 0)
+        return pb_command_line_has(line, "1+=");
+    return g_regex_match_simple("[2367][0-7]?$|(^|,)(?!u+[-+=])[^,]*[+=][rxXst]*[wugo]",
+                                line->operands->pdata[0], G_REGEX_RAW, 0);
+}
+
 static void add_by_row(const Finder *finder, const PbChangesRow *row, const char *const *words)
 {
     g_autoptr(PbCommandLine) line = pb_command_line_read(row, words);
     const PbImageFlags tree =
         pb_command_line_has(line, row->usage == PB_USAGE_MARKS ? "R" : "arR") ? PB_IMAGE_TREE : 0;
+    const PbImageFlags bare = may_admit_writer(row, line) ? 0 : PB_IMAGE_BARE;
 
     finder->effects->is_whole &=
         line->is_understood && !row->does_more && !pb_command_line_has(line, row->more);
@@ -120,7 +133,7 @@ static void add_by_row(const Finder *finder, const PbChangesRow *row, const char
         add_each(finder, line->operands, tree);
         break;
     case PB_USAGE_MARKS:
-        add_each(finder, line->operands, PB_IMAGE_FOLLOW | PB_IMAGE_BARE | tree);
+        add_each(finder, line->operands, PB_IMAGE_FOLLOW | bare | tree);
         break;
     case PB_USAGE_EDITS:
         add_edited(finder, line, words);
@@ -154,7 +167,7 @@ const char *pb_spots_name_program(const PbCompiledStep *step, const PbProgram *p
         return NULL;
 
     g_autofree char *directory = g_path_get_dirname(program->path);
-    return pb_catalogue_matches("/usr/bin /usr/sbin /bin /sbin", directory)
+    return IS_ONE_OF(directory, "/usr/bin", "/usr/sbin", "/bin", "/sbin")
                ? strrchr(program->path, '/') + 1
                : NULL;
 }
