@@ -30,6 +30,7 @@ static void test_each_way_to_give_a_text_has_one(void)
 {
     static const char *const CASES[][2] = {
         {"sudo tee app.conf >/dev/null <<EOF\nnew\nEOF", "- 20\n"},
+        {"cat <<EOF | sudo tee -a app.conf\nnew\nEOF", "| 20\n"},
         {"sudo cat <<EOF | sudo tee -a app.conf\nnew\nEOF", "| 20\n"},
         {"echo new | sudo tee --append " CONF, "| 20\n"},
         {"printf '%s\\n' old new | sudo tee app.conf", "- 20\n"},
@@ -55,7 +56,7 @@ static void test_no_diff_rests_on_a_guess(void)
 {
     static const char *const SCRIPTS[] = {
         "date | sudo tee app.conf",
-        "cat <<EOF | sudo tee -a app.conf\nnew\nEOF",
+        "cat -s <<EOF | sudo tee -a app.conf\nnew\nEOF",
         "x=$(cat app.conf); echo \"$x\" | sudo tee app.conf",
         "sudo sed -i 1d app.conf; echo new | sudo tee -a app.conf",
         "echo new | sudo tee absent",

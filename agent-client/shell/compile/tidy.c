@@ -293,6 +293,28 @@ static gboolean can_precede(const Tidy *tidy, JsonObject *node, gboolean has_inp
            (has_input && is(node, "capture"));
 }
 
+static gboolean is_bare_cat(const Tidy *tidy, JsonObject *node)
+{
+    const PbMark *mark = get_mark(tidy, node);
+    const GPtrArray *words = is(node, "run") && mark->term && !mark->missing
+                                 ? pb_term_get_items(tidy->scope, mark->term)
+                                 : NULL;
+    const char *program = words && words->len == 1 ? pb_term_get_text(words->pdata[0]) : NULL;
+
+    return program && PB_IS_ONE_OF(program, "cat", "/usr/bin/cat", "/bin/cat");
+}
+
+/* The text of `cat <<EOF | sudo tee FILE` gets a diff only if no process of the requester's could
+ * add to it. */
+static void print_in_place_of_cat(const Tidy *tidy, JsonObject *stage)
+{
+    if (!is(stage, "with-stdin-from") || !json_object_has_member(stage, "text") ||
+        !is_bare_cat(tidy, pb_lookup_object(stage, "do")))
+        return;
+    json_object_set_string_member(stage, "op", "print");
+    json_object_remove_member(stage, "do");
+}
+
 /* What makes the words of `echo "$(…)" | sudo tee FILE` goes before the pipe, so that the text is
  * seen to go into the file. */
 static JsonObject *simplify_pipe(const Tidy *tidy, JsonObject *pipe)
@@ -308,6 +330,8 @@ static JsonObject *simplify_pipe(const Tidy *tidy, JsonObject *pipe)
         g_autoptr(GPtrArray) members =
             is(stage, "each") ? pb_tree_children(stage) : g_ptr_array_new();
 
+        if (i + 1 < stages->len)
+            print_in_place_of_cat(tidy, members->len ? members->pdata[members->len - 1] : stage);
         while (members->len > 1 && can_precede(tidy, members->pdata[0], i == 0) &&
                !reads_status(tidy, members->pdata[1]))
             g_ptr_array_add(before, g_ptr_array_steal_index(members, 0));
