@@ -68,8 +68,8 @@ static void continue_for(PbTask *task, int last_status)
 
     if (!task->stopped && task->rounds < words->len && count_round(task, &error) &&
         pb_values_set(values, task->flow->node->name,
-                      pb_words_of(g_strdup(words->pdata[task->rounds - 1])), &error) &&
-        pb_values_set(values, round_name, pb_words_of(g_strdup_printf("%u", task->rounds)),
+                      pb_strings_of(g_strdup(words->pdata[task->rounds - 1])), &error) &&
+        pb_values_set(values, round_name, pb_strings_of(g_strdup_printf("%u", task->rounds)),
                       &error)) {
         begin_round(task, last_status);
         return;
@@ -136,7 +136,7 @@ static gboolean keep_capture(PbTask *task, GError **error)
     while (length > 0 && bytes->str[length - 1] == '\n')
         length--;
     return pb_values_set(task->run->values, task->flow->node->name,
-                         pb_words_of(g_strndup(bytes->str, length)), error);
+                         pb_strings_of(g_strndup(bytes->str, length)), error);
 }
 
 static void begin_leaf(PbTask *task)

@@ -48,7 +48,7 @@ static gboolean keep_matches(PbTask *task, const char *found, gsize length, GErr
     g_autofree char *texts_name = name_glob_value(task, PB_WANT_TEXT);
     const GPtrArray *patterns = pb_values_get(values, patterns_name);
     const GPtrArray *texts = pb_values_get(values, texts_name);
-    GPtrArray *words = pb_words_new();
+    GPtrArray *words = pb_strings_new();
     gsize at = 0;
 
     for (guint i = 0; i < MIN(patterns->len, texts->len); i++) {
@@ -74,7 +74,7 @@ static gboolean keep_fields(PbTask *task, const char *line, GError **error)
 
     for (guint i = 0; good && i < fields->len; i++)
         good = pb_values_set(task->run->values, node->words[i],
-                             pb_words_of(g_steal_pointer(&fields->pdata[i])), error);
+                             pb_strings_of(g_steal_pointer(&fields->pdata[i])), error);
     return good;
 }
 

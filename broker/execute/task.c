@@ -187,7 +187,7 @@ void pb_task_fail_value(PbTask *task, const GError *error)
 
 static GPtrArray *make_number(gint64 number)
 {
-    return pb_words_of(g_strdup_printf("%" G_GINT64_FORMAT, number));
+    return pb_strings_of(g_strdup_printf("%" G_GINT64_FORMAT, number));
 }
 
 PbEvaluation pb_task_evaluate(const PbTask *task, GError **error)

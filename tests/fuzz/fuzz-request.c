@@ -114,7 +114,7 @@ static void set_all(PbValues *values, const PbNode *node, const char *text)
 
     for (guint i = 0; pb_node_get_set_name(node, i); i++)
         pb_values_set(values, pb_node_get_set_name(node, i),
-                      pb_words_of(g_strdup(fields ? fields->pdata[i] : text)), NULL);
+                      pb_strings_of(g_strdup(fields ? fields->pdata[i] : text)), NULL);
     for (guint i = 0; i < node->children->len; i++)
         set_all(values, node->children->pdata[i], text);
 }

@@ -81,14 +81,14 @@ static char *work_out(gsize row, const char *text, const char *other)
     const char *names[] = {"a", "b", raw ? NULL : "c", NULL};
     g_autoptr(PbValues) values = pb_values_new();
 
-    pb_values_set(values, "t", pb_words_of(g_strdup(text)), NULL);
-    pb_values_set(values, "p", pb_words_of(g_strdup(other)), NULL);
+    pb_values_set(values, "t", pb_strings_of(g_strdup(text)), NULL);
+    pb_values_set(values, "p", pb_strings_of(g_strdup(other)), NULL);
 
     g_autoptr(GPtrArray) words =
         CASES[row].expression
             ? evaluate(CASES[row].expression, values, NULL)
             : pb_line_split(&(PbNode){.words = names, .raw = raw, .separators = other}, text);
-    g_autofree char *glued = pb_words_glue(words, "][");
+    g_autofree char *glued = pb_strings_glue(words, "][");
 
     return g_strconcat("[", glued, "]", NULL);
 }
@@ -100,8 +100,8 @@ static void test_each_function_gives_what_bash_gives(void)
     for (gsize row = 0; row < G_N_ELEMENTS(CASES); row++) {
         g_autoptr(GString) script =
             g_string_new("LC_ALL=C.UTF-8; set -f; w() { printf '[%s]' \"$@\"; }\n");
-        g_autoptr(GPtrArray) ours = pb_words_new();
-        g_autoptr(GPtrArray) operands = pb_words_new();
+        g_autoptr(GPtrArray) ours = pb_strings_new();
+        g_autoptr(GPtrArray) operands = pb_strings_new();
         g_autofree char *out = NULL;
 
         g_string_append_printf(script, "f() { local t=$1 p=$2; %s; echo @; }\n", CASES[row].bash);

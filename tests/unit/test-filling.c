@@ -150,7 +150,7 @@ static void check(const char *tree)
             g_autofree char *quoted = g_strconcat("'", VALUES[j], "'", NULL);
             g_autoptr(PbPlan) literal = bind_with(tree, SETTERS[i], quoted);
 
-            pb_values_set(values, "x", pb_words_of(g_strdup(VALUES[j])), NULL);
+            pb_values_set(values, "x", pb_strings_of(g_strdup(VALUES[j])), NULL);
             compare(plan, pb_plan_get_flow(plan), literal, values);
         }
     }
@@ -227,7 +227,7 @@ static void test_a_later_dialog_shows_what_feeds_the_step(void)
     g_autoptr(PbValues) values = pb_values_new();
     gboolean whole = FALSE;
 
-    pb_values_set(values, "x", pb_words_of(g_strdup("<b>\n4. [ROOT] id")), NULL);
+    pb_values_set(values, "x", pb_strings_of(g_strdup("<b>\n4. [ROOT] id")), NULL);
 
     g_autoptr(PbPlan) filled =
         fill(plan, pb_flow_child(pb_flow_child(pb_plan_get_flow(plan), 1), 1), values);
@@ -275,7 +275,7 @@ static void ask_about_bare_tree(const char *tree)
     if (!strstr(tree, "'run'"))
         return;
     g_string_replace(format, "#", F("status", ""), 0);
-    pb_values_set(values, PB_VALUE_STATUS, pb_words_of(g_strdup("0")), NULL);
+    pb_values_set(values, PB_VALUE_STATUS, pb_strings_of(g_strdup("0")), NULL);
 
     g_autoptr(PbPlan) plan = pbt_plan("%s", format->str);
 

@@ -185,7 +185,7 @@ void pb_emit_expectation(const PbScope *scope, JsonObject *capture, const PbTerm
     if (!text || !g_utf8_validate(text, -1, NULL))
         return;
 
-    g_autoptr(GPtrArray) strings = pb_words_of(g_strdup(text));
+    g_autoptr(GPtrArray) strings = pb_strings_of(g_strdup(text));
 
     json_object_set_string_member(capture, "expect", text);
     pb_term_expect(scope, value, strings);

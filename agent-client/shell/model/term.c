@@ -415,12 +415,12 @@ const char *pb_term_guess_text(const PbScope *scope, const PbTerm *term)
 {
     const GPtrArray *strings = pb_term_guess(scope, term, PB_WANT_TEXT);
 
-    return strings ? pb_arena_take(scope->compiler->arena, pb_words_glue(strings, " ")) : NULL;
+    return strings ? pb_arena_take(scope->compiler->arena, pb_strings_glue(strings, " ")) : NULL;
 }
 
 void pb_term_expect(const PbScope *scope, const PbTerm *value, const GPtrArray *strings)
 {
-    GPtrArray *copy = strings ? pb_words_new() : NULL;
+    GPtrArray *copy = strings ? pb_strings_new() : NULL;
 
     for (guint i = 0; strings && i < strings->len; i++)
         g_ptr_array_add(copy, g_strdup(strings->pdata[i]));

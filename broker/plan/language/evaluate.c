@@ -50,7 +50,7 @@ static char *evaluate_joined(PbEvaluation *evaluation, const PbExpression *expre
 {
     g_autoptr(GPtrArray) words = pb_evaluate_list(evaluation, expression, want);
 
-    return words ? pb_words_glue(words, " ") : NULL;
+    return words ? pb_strings_glue(words, " ") : NULL;
 }
 
 static void end_field(Fields *fields)
@@ -180,8 +180,8 @@ static gboolean add_application(PbEvaluation *evaluation, PbApplication *out,
                                 const PbExpression *call, PbWant want)
 {
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) texts = pb_words_new();
-    g_autoptr(GPtrArray) result = pb_words_new();
+    g_autoptr(GPtrArray) texts = pb_strings_new();
+    g_autoptr(GPtrArray) result = pb_strings_new();
 
     for (guint i = 0; i < call->arguments->len; i++) {
         const gboolean is_pattern = i == 1 && call->function->takes_pattern;
@@ -191,7 +191,7 @@ static gboolean add_application(PbEvaluation *evaluation, PbApplication *out,
         if (!words)
             return FALSE;
         g_ptr_array_add(lists, words);
-        g_ptr_array_add(texts, pb_words_glue(words, " "));
+        g_ptr_array_add(texts, pb_strings_glue(words, " "));
         if (is_pattern)
             evaluation->work -= (gssize)strlen(texts->pdata[i]) * WORK_PER_PATTERN_BYTE;
     }
@@ -236,7 +236,7 @@ static gboolean add(PbEvaluation *evaluation, PbApplication *out, const PbExpres
 
 GPtrArray *pb_evaluate_list(PbEvaluation *evaluation, const PbExpression *expression, PbWant want)
 {
-    g_autoptr(GPtrArray) words = pb_words_new();
+    g_autoptr(GPtrArray) words = pb_strings_new();
     PbApplication out = {.result = words, .work = &evaluation->work, .error = evaluation->error};
 
     evaluation->work -= PB_WORD_OVERHEAD_BYTES;

@@ -100,7 +100,7 @@ static void assume(Forecast *forecast, const PbNode *node, GPtrArray *words)
 
 static GPtrArray *copy_expected(Forecast *forecast, const PbNode *node)
 {
-    GPtrArray *words = node->expected ? pb_words_new() : NULL;
+    GPtrArray *words = node->expected ? pb_strings_new() : NULL;
     PbApplication copy = {.result = words, .work = &forecast->evaluation.work};
 
     for (gsize i = 0; words && node->expected[i]; i++)
@@ -122,7 +122,7 @@ static GPtrArray *guess_matches(Forecast *forecast, const PbNode *node)
 static Ending guess_test(Forecast *forecast, const PbNode *node)
 {
     g_autoptr(GPtrArray) words = guess(forecast, node, PB_WANT_TEXT);
-    g_autofree char *text = words ? pb_words_glue(words, " ") : NULL;
+    g_autofree char *text = words ? pb_strings_glue(words, " ") : NULL;
 
     return !text ? ENDS_SOMEHOW : pb_text_is_true(text) ? ENDS_WELL : ENDS_BADLY;
 }
@@ -160,7 +160,7 @@ static void walk_branches(Forecast *forecast, const PbNode *node, Ending conditi
 static void walk_rounds(Forecast *forecast, const PbNode *loop, const GPtrArray *words, guint first)
 {
     for (guint i = first; i < words->len && forecast->evaluation.work >= 0; i++) {
-        assume(forecast, loop, pb_words_of(g_strdup(words->pdata[i])));
+        assume(forecast, loop, pb_strings_of(g_strdup(words->pdata[i])));
         walk(forecast, get_child(loop, 0));
     }
 }

@@ -53,7 +53,7 @@ static void take_rest(const PbNode *node, const char *at, GString *field)
 
 GPtrArray *pb_line_split(const PbNode *node, const char *line)
 {
-    GPtrArray *fields = pb_words_new();
+    GPtrArray *fields = pb_strings_new();
     const char *at = skip_blanks(node, line);
 
     for (gsize i = 0; node->words[i]; i++) {

@@ -58,7 +58,7 @@ static gboolean apply_glue(PbApplication *call)
 {
     *call->work -= (gssize)(call->lists[0]->len * strlen(call->texts[1]));
     return *call->work >= 0 &&
-           pb_application_add(call, pb_words_glue(call->lists[0], call->texts[1]));
+           pb_application_add(call, pb_strings_glue(call->lists[0], call->texts[1]));
 }
 
 static gboolean apply_each(PbApplication *call)

@@ -102,7 +102,7 @@ static gboolean depends_on_value(const PbNode *node)
 static void declare_values(const PbNode *node, PbValues *declared)
 {
     for (guint i = 0; pb_node_get_set_name(node, i); i++)
-        pb_values_set(declared, pb_node_get_set_name(node, i), pb_words_new(), NULL);
+        pb_values_set(declared, pb_node_get_set_name(node, i), pb_strings_new(), NULL);
     for (guint i = 0; i < node->children->len; i++)
         declare_values(g_ptr_array_index(node->children, i), declared);
 }
@@ -261,8 +261,8 @@ gboolean pb_validate(const PbNode *root, const PbCompiled *compiled, GError **er
 {
     g_autoptr(PbValues) declared = pb_values_new();
 
-    pb_values_set(declared, PB_VALUE_STATUS, pb_words_new(), NULL);
-    pb_values_set(declared, PB_VALUE_CLOCK, pb_words_new(), NULL);
+    pb_values_set(declared, PB_VALUE_STATUS, pb_strings_new(), NULL);
+    pb_values_set(declared, PB_VALUE_CLOCK, pb_strings_new(), NULL);
     declare_values(root, declared);
     if (!check_nesting(root, declared, error) || !check_kept_paths(compiled, error))
         return FALSE;

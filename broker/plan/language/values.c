@@ -10,20 +10,20 @@ struct PbValues {
     gsize bytes;
 };
 
-GPtrArray *pb_words_new(void)
+GPtrArray *pb_strings_new(void)
 {
     return g_ptr_array_new_null_terminated(1, g_free, TRUE);
 }
 
-GPtrArray *pb_words_of(char *word)
+GPtrArray *pb_strings_of(char *word)
 {
-    GPtrArray *words = pb_words_new();
+    GPtrArray *words = pb_strings_new();
 
     g_ptr_array_add(words, word);
     return words;
 }
 
-char *pb_words_glue(const GPtrArray *words, const char *separator)
+char *pb_strings_glue(const GPtrArray *words, const char *separator)
 {
     return words->len > 0 ? g_strjoinv(separator, (char **)words->pdata) : g_strdup("");
 }

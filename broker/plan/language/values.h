@@ -12,11 +12,11 @@
 typedef struct PbValues PbValues;
 
 /* An empty list, which owns its strings and whose `pdata` ends with NULL. */
-GPtrArray *pb_words_new(void);
+GPtrArray *pb_strings_new(void);
 /* Takes `word`. */
-GPtrArray *pb_words_of(char *word);
+GPtrArray *pb_strings_of(char *word);
 /* The words, with `separator` between them. */
-char *pb_words_glue(const GPtrArray *words, const char *separator);
+char *pb_strings_glue(const GPtrArray *words, const char *separator);
 
 PbValues *pb_values_new(void);
 PbValues *pb_values_copy(const PbValues *values);
