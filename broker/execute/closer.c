@@ -1,5 +1,7 @@
 #include "execute/closer.h"
 
+#include "execute/aside.h"
+
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,7 +14,7 @@ typedef struct {
     GSource *alarm;
 } Closing;
 
-static gpointer close_and_ring(gpointer data)
+static void close_and_ring(gpointer data)
 {
     g_autofree Closing *closing = data;
 
@@ -22,7 +24,6 @@ static gpointer close_and_ring(gpointer data)
     close(closing->fd);
     g_source_set_ready_time(closing->alarm, 0);
     g_source_unref(closing->alarm);
-    return NULL;
 }
 
 void pb_closer_close(int fd, GSourceOnceFunc done, gpointer data)
@@ -31,10 +32,5 @@ void pb_closer_close(int fd, GSourceOnceFunc done, gpointer data)
     Closing *closing = g_new(Closing, 1);
 
     *closing = (Closing){fd, g_source_ref(g_main_context_find_source_by_id(NULL, alarm))};
-
-    GThread *thread = g_thread_try_new("close", close_and_ring, closing, NULL);
-    if (thread)
-        g_thread_unref(thread);
-    else
-        close_and_ring(closing);
+    pb_aside_run(close_and_ring, NULL, closing);
 }

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "execute/pipes.h"
+#include "execute/tap.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -14,18 +15,16 @@ enum {
     /* The kernel rations large pipes by user, so only a stream this long gets them. */
     BULK_BYTES = 4 * 1024 * 1024,
     MAX_BULK_STREAMS = 8,
-    LEAST_CHARGE_BYTES = CHUNK_BYTES / 32, /* of a batch, so that a trickle gives way too */
 };
 
 struct PbCollector {
     PbOutput *output;
-    int source[2];
-    guint watch; /* on the source, or on the listener while that holds things up */
-    gboolean waits_for_listener;
+    PbTap *tap; /* between opening and finishing */
+    gboolean is_bulk;
     gboolean finished;
-    int stage[2]; /* for a bulk stream: a pipe that no step waits on */
 
     int listener;
+    guint watch; /* while it is behind */
     guint64 sent;
     int outbox[2]; /* tee(2) fills only pipes, so bytes wait here for room in the listener */
     int rest[2];   /* the last bytes, which come after those in the outbox */
@@ -38,13 +37,11 @@ struct PbCollector {
 
 static guint bulk_streams;
 
-static gboolean on_ready(int fd, GIOCondition condition, gpointer data);
+static gboolean on_room(int fd, GIOCondition condition, gpointer data);
 
 PbCollector *pb_collector_new(PbOutput *output, void (*grown)(gpointer owner), gpointer owner)
 {
     const PbCollector collector = {.output = pb_output_ref(output),
-                                   .source = {-1, -1},
-                                   .stage = {-1, -1},
                                    .listener = -1,
                                    .outbox = {-1, -1},
                                    .rest = {-1, -1},
@@ -58,12 +55,12 @@ static void drop_listener(PbCollector *collector)
 {
     if (collector->listener < 0)
         return;
-    if (collector->waits_for_listener)
-        g_clear_handle_id(&collector->watch, g_source_remove);
+    g_clear_handle_id(&collector->watch, g_source_remove);
     pb_fd_close(&collector->listener);
     pb_fd_close(&collector->outbox[0]);
     pb_fd_close(&collector->outbox[1]);
     pb_fd_close(&collector->rest[0]);
+    pb_fd_close(&collector->rest[1]);
     collector->release(collector->data);
 }
 
@@ -72,18 +69,19 @@ static gboolean listener_is_behind(const PbCollector *collector)
     return collector->listener >= 0 && collector->sent < pb_output_get_total(collector->output);
 }
 
-/* Sets the watch for what comes next, or frees a collector that has nothing left to do. */
+/* Waits for the listener or else for the steps, or frees a collector that has nothing left to do.
+ */
 static void wait_for(PbCollector *collector)
 {
-    const gboolean listener = listener_is_behind(collector);
-    const int fd = listener ? collector->listener : collector->source[0];
+    const gboolean is_behind = listener_is_behind(collector);
 
-    if (listener != collector->waits_for_listener || fd < 0)
+    if (!is_behind)
         g_clear_handle_id(&collector->watch, g_source_remove);
-    collector->waits_for_listener = listener;
-    if (fd >= 0 && !collector->watch)
-        collector->watch = g_unix_fd_add(fd, listener ? G_IO_OUT : G_IO_IN, on_ready, collector);
-    if (fd < 0 && collector->finished) {
+    else if (!collector->watch)
+        collector->watch = g_unix_fd_add(collector->listener, G_IO_OUT, on_room, collector);
+    if (collector->tap)
+        pb_tap_set_open(collector->tap, !is_behind);
+    if (!is_behind && collector->finished) {
         drop_listener(collector);
         pb_output_unref(collector->output);
         g_free(collector);
@@ -125,79 +123,65 @@ static void send_from(PbCollector *collector, int pipe)
         drop_listener(collector);
 }
 
-static void fill_output(PbCollector *collector, int pipe, gssize count)
-{
-    for (gssize taken = 1; count > 0 && taken > 0; count -= taken)
-        taken = pb_output_fill(collector->output, pipe, (gsize)count);
-}
-
-/* A pipe is locked while its pages are copied to a file, which would stall the step. So a bulk
- * stream's pages first move to the stage, which copies nothing. */
-static void keep(PbCollector *collector, gssize count)
-{
-    const gssize staged = count > 0 && collector->stage[1] >= 0
-                              ? splice(collector->source[0], NULL, collector->stage[1], NULL,
-                                       (gsize)count, SPLICE_F_NONBLOCK)
-                              : 0;
-
-    fill_output(collector, collector->stage[0], staged);
-    fill_output(collector, collector->source[0], count - MAX(staged, 0));
-}
-
 static void widen_pipes(PbCollector *collector)
 {
-    if (collector->stage[0] >= 0 || bulk_streams == MAX_BULK_STREAMS ||
-        pb_output_get_total(collector->output) < BULK_BYTES ||
-        !pb_pipe_open(collector->stage, FALSE, FALSE, NULL))
+    if (collector->is_bulk || bulk_streams == MAX_BULK_STREAMS ||
+        pb_output_get_total(collector->output) < BULK_BYTES)
         return;
+    if (collector->outbox[0] >= 0 && fcntl(collector->outbox[0], F_SETPIPE_SZ, CHUNK_BYTES) < 0)
+        return;
+    collector->is_bulk = TRUE;
     bulk_streams++;
-    fcntl(collector->stage[0], F_SETPIPE_SZ, CHUNK_BYTES);
-    fcntl(collector->source[0], F_SETPIPE_SZ, CHUNK_BYTES);
-    if (collector->listener < 0)
-        return;
-    fcntl(collector->outbox[0], F_SETPIPE_SZ, CHUNK_BYTES);
-    setsockopt(collector->listener, SOL_SOCKET, SO_SNDBUF, &(int){CHUNK_BYTES}, sizeof(int));
+    pb_tap_widen(collector->tap, CHUNK_BYTES);
+    if (collector->listener >= 0)
+        setsockopt(collector->listener, SOL_SOCKET, SO_SNDBUF, &(int){CHUNK_BYTES}, sizeof(int));
 }
 
-/* The listener gets live bytes from the steps' pipe, since the store may keep less than that holds.
- * Returns how many were copied. Without an outbox, the listener falls behind and reads the store.
- */
-static gssize fill_outbox(PbCollector *collector, gssize count)
+/* A pipe's room is counted in pages, however little each holds. */
+static gboolean make_room(int box[2], int basin)
 {
+    if (box[0] < 0 && !pb_pipe_open(box, FALSE, FALSE, NULL))
+        return FALSE;
+
+    const int size = fcntl(box[0], F_GETPIPE_SZ);
+    const int wanted = fcntl(basin, F_GETPIPE_SZ) + (count_waiting(box[0]) ? size : 0);
+    if (wanted > size)
+        fcntl(box[0], F_SETPIPE_SZ, MIN(wanted, CHUNK_BYTES));
+    return TRUE;
+}
+
+/* The listener gets live bytes from the basin, since the store may keep less than that holds. One
+ * that is reading from the store, or for whom there is no room, gets these from there too. */
+static void copy_for_listener(PbCollector *collector, int basin, gsize count)
+{
+    const gssize boxed = count_waiting(collector->outbox[0]) + count_waiting(collector->rest[0]);
+    int *box = boxed ? collector->rest : collector->outbox;
+
     if (collector->listener < 0 ||
-        (collector->outbox[0] < 0 && !pb_pipe_open(collector->outbox, FALSE, FALSE, NULL)))
-        return 0;
-    return tee(collector->source[0], collector->outbox[1], (gsize)count, SPLICE_F_NONBLOCK);
+        collector->sent + (guint64)boxed != pb_output_get_total(collector->output) ||
+        !make_room(box, basin))
+        return;
+    if (tee(basin, box[1], count, SPLICE_F_NONBLOCK) > 0 && !boxed)
+        send_from(collector, box[0]);
 }
 
-/* Moves what comes meanwhile too, up to a chunk: a turn of the main loop costs more than a small
- * batch does. */
-static void pass_on(PbCollector *collector)
-{
-    gssize count;
-
-    for (gssize moved = 0; moved < CHUNK_BYTES && !listener_is_behind(collector) &&
-                           (count = count_waiting(collector->source[0])) > 0;
-         moved += MAX(count, LEAST_CHARGE_BYTES)) {
-        const gssize copied = fill_outbox(collector, count);
-
-        if (copied > 0) {
-            count = copied;
-            send_from(collector, collector->outbox[0]);
-        }
-        keep(collector, count);
-        widen_pipes(collector);
-    }
-    collector->grown(collector->owner);
-}
-
-static gboolean on_ready(int fd, GIOCondition condition, gpointer data)
+static void on_written(int basin, gsize count, gpointer data)
 {
     PbCollector *collector = data;
 
-    if (!listener_is_behind(collector))
-        pass_on(collector);
-    else if (count_waiting(collector->outbox[0]) > 0)
+    copy_for_listener(collector, basin, count);
+    for (gssize left = (gssize)count, taken = 1; left > 0 && taken > 0; left -= taken)
+        taken = pb_output_fill(collector->output, basin, (gsize)left);
+    widen_pipes(collector);
+    collector->grown(collector->owner);
+    wait_for(collector);
+}
+
+static gboolean on_room(int fd, GIOCondition condition, gpointer data)
+{
+    PbCollector *collector = data;
+
+    if (count_waiting(collector->outbox[0]) > 0)
         send_from(collector, collector->outbox[0]);
     else if (count_waiting(collector->rest[0]) > 0)
         send_from(collector, collector->rest[0]);
@@ -209,13 +193,11 @@ static gboolean on_ready(int fd, GIOCondition condition, gpointer data)
 
 gboolean pb_collector_open(PbCollector *collector, int ends[2], GError **error)
 {
-    if (!pb_pipe_open(collector->source, FALSE, TRUE, error))
-        return FALSE;
-    g_unix_set_fd_nonblocking(collector->source[0], TRUE, NULL);
-    ends[0] = collector->source[0];
-    ends[1] = collector->source[1];
-    wait_for(collector);
-    return TRUE;
+    if (pb_pipe_open(ends, FALSE, TRUE, error))
+        collector->tap = pb_tap_new(ends, on_written, collector, error);
+    if (collector->tap)
+        wait_for(collector);
+    return collector->tap != NULL;
 }
 
 void pb_collector_set_listener(PbCollector *collector, int fd, GDestroyNotify release,
@@ -230,34 +212,18 @@ void pb_collector_set_listener(PbCollector *collector, int fd, GDestroyNotify re
     wait_for(collector);
 }
 
-/* Takes only what waits now: a process in the background may go on writing for ever. */
-static void take_the_rest(PbCollector *collector)
+void pb_collector_drain(PbCollector *collector, GSourceOnceFunc done, gpointer data)
 {
-    const gssize count = count_waiting(collector->source[0]);
-    const guint64 in_hand = collector->sent + (guint64)count_waiting(collector->outbox[0]);
-
-    /* A listener that is still reading from the store gets these bytes from there too. */
-    if (count > 0 && collector->listener >= 0 &&
-        in_hand == pb_output_get_total(collector->output) &&
-        pb_pipe_open(collector->rest, FALSE, FALSE, NULL)) {
-        fcntl(collector->rest[1], F_SETPIPE_SZ, fcntl(collector->source[0], F_GETPIPE_SZ));
-        if (tee(collector->source[0], collector->rest[1], (gsize)count, SPLICE_F_NONBLOCK) < 0)
-            pb_fd_close(&collector->rest[0]);
-        pb_fd_close(&collector->rest[1]);
-    }
-    keep(collector, count);
+    if (collector->tap)
+        pb_tap_drain(collector->tap, done, data);
+    else
+        done(data);
 }
 
 void pb_collector_finish(PbCollector *collector)
 {
-    if (collector->source[0] >= 0)
-        take_the_rest(collector);
-    g_clear_handle_id(&collector->watch, g_source_remove);
-    pb_fd_close(&collector->source[0]);
-    pb_fd_close(&collector->source[1]);
-    bulk_streams -= collector->stage[0] >= 0;
-    pb_fd_close(&collector->stage[0]);
-    pb_fd_close(&collector->stage[1]);
+    g_clear_pointer(&collector->tap, pb_tap_free);
+    bulk_streams -= (guint)collector->is_bulk;
     collector->finished = TRUE;
     wait_for(collector);
 }

@@ -19,6 +19,8 @@ gboolean pb_collector_open(PbCollector *collector, int ends[2], GError **error);
 void pb_collector_set_listener(PbCollector *collector, int fd, GDestroyNotify release,
                                gpointer data);
 
-/* Keeps what the steps have written so far and gives up the collector, which frees itself once
- * its listener has had the rest. */
+/* Keeps what the steps have written so far, and then calls `done`, perhaps at once. */
+void pb_collector_drain(PbCollector *collector, GSourceOnceFunc done, gpointer data);
+
+/* Gives up the collector, which frees itself once its listener has had all that was kept. */
 void pb_collector_finish(PbCollector *collector);

@@ -170,10 +170,19 @@ void pb_logic_begin(PbTask *task)
         pb_task_add_child(task, 0);
 }
 
+static void end_capture(gpointer data)
+{
+    PbTask *task = data;
+    g_autoptr(GError) error = NULL;
+
+    if (!task->stopped)
+        keep_capture(task, &error);
+    conclude(task, task->status, error);
+}
+
 void pb_logic_child_finished(PbTask *task, const PbTask *child)
 {
     const PbFlowKind kind = task->flow->kind;
-    g_autoptr(GError) error = NULL;
 
     if (kind == PB_FLOW_FOR) {
         continue_for(task, child->status);
@@ -181,9 +190,10 @@ void pb_logic_child_finished(PbTask *task, const PbTask *child)
         continue_while(task, child);
     } else if (kind == PB_FLOW_IF) {
         continue_if(task, child);
+    } else if (task->stopped) {
+        pb_task_finish(task, child->status);
     } else {
-        if (!task->stopped)
-            keep_capture(task, &error);
-        conclude(task, child->status, error);
+        task->status = child->status;
+        pb_gatherer_drain(task->gatherer, end_capture, task);
     }
 }

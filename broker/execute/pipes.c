@@ -1,6 +1,8 @@
 #include "execute/pipes.h"
 
 #include "base/error.h"
+#include "common/cleanup.h"
+#include "execute/aside.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -13,6 +15,28 @@ gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, 
         return pb_fail_errno(error, "make a pipe");
     fchmod(ends[0], S_IRUSR | S_IWUSR | (others_read ? S_IROTH : 0) | (others_write ? S_IWOTH : 0));
     return TRUE;
+}
+
+static void close_ends(gpointer data)
+{
+    g_autofree int *ends = data;
+
+    for (const int *end = ends; *end >= 0; end++)
+        close(*end);
+}
+
+void pb_pipe_close(int *ends, guint count)
+{
+    g_autofree int *open = g_new(int, count + 1);
+    guint found = 0;
+
+    for (guint i = 0; i < count; i++) {
+        if (ends[i] >= 0)
+            open[found++] = pb_fd_steal(&ends[i]);
+    }
+    open[found] = -1;
+    if (found)
+        pb_aside_run(close_ends, NULL, g_steal_pointer(&open));
 }
 
 gboolean pb_pipe_open_two_way(int ends[2], GError **error)

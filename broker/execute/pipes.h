@@ -1,11 +1,18 @@
 /* Pipes between users. One that the daemon made cannot be opened again as /dev/stdin or
  * /dev/stdout by another user unless its mode says so, and whoever may open it for writing can
- * feed its reader. So the mode allows only the directions that a step other than root's has. */
+ * feed its reader. So the mode allows only the directions that a step other than root's has.
+ *
+ * A step that waits inside splice(2) for its other side, as Rust's cat does, holds the pipe's lock.
+ * Whoever reads, writes or closes that pipe then waits too, even without blocking. So the main
+ * loop only polls a pipe that a step may have. */
 #pragma once
 
 #include "plan/bound/plan.h"
 
 gboolean pb_pipe_open(int ends[2], gboolean others_read, gboolean others_write, GError **error);
+
+/* Closes those of the `count` ends that are open, soon, and sets them to -1. */
+void pb_pipe_close(int *ends, guint count);
 
 /* Like pipe(2), but of two sockets, for a client. SELinux lets no pipe cross the bus, and
  * dbus-broker disconnects the sender of a descriptor that was refused. */

@@ -8,7 +8,7 @@ typedef struct PbPrinter PbPrinter;
 /* Called once, from the main loop. `cause` is 0 or an errno. It may free the printer. */
 typedef void (*PbPrinterHandler)(int cause, gpointer data);
 
-/* `pipe` stays the caller's, and open for as long as the printer lives. */
+/* `pipe` stays the caller's. */
 PbPrinter *pb_printer_start(int pipe, const char *text, PbPrinterHandler handler, gpointer data,
                             GError **error);
 void pb_printer_free(PbPrinter *printer);

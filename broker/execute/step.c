@@ -108,6 +108,21 @@ static void on_ended(const PbFault *fault, gpointer data)
     task->run->observer->step_finished(task->step, task->run->data);
 }
 
+static void on_drained(gpointer task)
+{
+    on_ended(NULL, task);
+}
+
+static void on_process_ended(const PbFault *fault, gpointer data)
+{
+    PbTask *task = data;
+
+    if (task->gatherer && !fault && !task->stopped)
+        pb_gatherer_drain(task->gatherer, on_drained, task);
+    else
+        on_ended(fault, task);
+}
+
 static void end_without_process(PbTask *task, PbStepState state, int status, const PbFault *fault)
 {
     PbOutcome *outcome = get_outcome(task);
@@ -179,7 +194,7 @@ static void start_process(PbTask *task)
     else
         task->process =
             pb_process_start(&task->run->site, task->step, g_steal_pointer(&task->helper), &place,
-                             get_outcome(task), on_ended, task);
+                             get_outcome(task), on_process_ended, task);
 }
 
 static void on_undone(PbTask *task, const char *problem)

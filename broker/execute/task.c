@@ -63,9 +63,8 @@ static void task_free(PbTask *task)
     g_clear_pointer(&task->filled, pb_plan_unref);
     g_clear_pointer(&task->diffs, g_ptr_array_unref);
     pb_fd_close(&task->text);
-    pb_fd_close(&task->pipe_ends[0]);
-    pb_fd_close(&task->pipe_ends[1]);
-    pb_fd_close(&task->writers_end);
+    pb_pipe_close(task->pipe_ends, 2);
+    pb_pipe_close(&task->writers_end, 1);
     g_ptr_array_unref(task->children);
     g_free(task);
 }
@@ -212,12 +211,13 @@ gboolean pb_task_gather(PbTask *task, PbPlace *place)
     g_autoptr(GError) error = NULL;
     int ends[2];
 
-    if (!pb_pipe_open_between(ends, task->run->site.plan, task->flow, NULL, &error)) {
+    if (pb_pipe_open_between(ends, task->run->site.plan, task->flow, NULL, &error))
+        task->gatherer = pb_gatherer_new(ends, task->run->values, on_overflow, task, &error);
+    if (error) {
         pb_task_fail(task, &(PbFault){PB_ERROR_ESCALATOR_FAILED, error->message});
         pb_task_stop(task);
         return FALSE;
     }
-    task->gatherer = pb_gatherer_new(ends, task->run->values, on_overflow, task);
     place->fds[STDOUT_FILENO] = ends[1];
     place->files[STDOUT_FILENO] = NULL;
     return TRUE;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "common/cleanup.h"
 #include "common/open-file.h"
+#include "execute/pipes.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -68,7 +69,7 @@ PbTerminal *pb_terminal_new(PbSuspensionHandler handler, gpointer data)
 
 void pb_terminal_free(PbTerminal *terminal)
 {
-    pb_fd_close(&terminal->screen);
+    pb_pipe_close(&terminal->screen, 1);
     g_free(terminal);
 }
 

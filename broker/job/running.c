@@ -248,12 +248,19 @@ static void on_failed(const PbFault *fault, gpointer running)
     fail(running, fault->code, message);
 }
 
-static void on_tallied(const char *changes, gpointer data)
+static void on_drained(gpointer data)
 {
     const PbRunning *running = data;
 
-    pb_result_note_changes(running->parts.result, changes);
     running->events->finished(running->status, running->data);
+}
+
+static void on_tallied(const char *changes, gpointer data)
+{
+    PbRunning *running = data;
+
+    pb_result_note_changes(running->parts.result, changes);
+    pb_streams_drain(running->parts.streams, on_drained, running);
 }
 
 static void on_finished(int status, gpointer data)

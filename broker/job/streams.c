@@ -20,6 +20,9 @@ struct PbJobStreams {
 
     PbOutput *outputs[PB_STREAM_COUNT];
     PbCollector *collectors[PB_STREAM_COUNT]; /* NULL once closed */
+    PbStream undrained;
+    GSourceOnceFunc drained;
+    gpointer drained_data;
 };
 
 static PbJobStreams *streams_new(void)
@@ -77,8 +80,7 @@ PbTerminal *pb_streams_get_terminal(const PbJobStreams *streams)
 static void close_input(PbJobStreams *streams)
 {
     g_clear_pointer(&streams->feeder, pb_feeder_stop);
-    pb_fd_close(&streams->input[0]);
-    pb_fd_close(&streams->input[1]);
+    pb_pipe_close(streams->input, 2);
     streams->cut = FALSE;
 }
 
@@ -142,6 +144,23 @@ gboolean pb_streams_open(PbJobStreams *streams, PbRunSetup *setup, GError **erro
     return !streams->terminal || connect_terminal(streams, setup, error);
 }
 
+static void drain_next(gpointer data)
+{
+    PbJobStreams *streams = data;
+
+    if (streams->undrained < PB_STREAM_COUNT)
+        pb_collector_drain(streams->collectors[streams->undrained++], drain_next, streams);
+    else
+        streams->drained(streams->drained_data);
+}
+
+void pb_streams_drain(PbJobStreams *streams, GSourceOnceFunc done, gpointer data)
+{
+    streams->drained = done;
+    streams->drained_data = data;
+    drain_next(streams);
+}
+
 void pb_streams_close(PbJobStreams *streams)
 {
     for (PbStream i = 0; i < PB_STREAM_COUNT; i++)
@@ -156,7 +175,7 @@ static void on_feeder_word(PbFeedWord word, gpointer data)
     PbJobStreams *streams = data;
 
     if (word == PB_FEED_ENDED) {
-        pb_fd_close(&streams->input[1]);
+        pb_pipe_close(&streams->input[1], 1);
         return;
     }
     streams->cut = TRUE;

@@ -49,7 +49,10 @@ gboolean pb_streams_are_joined(const PbJobStreams *streams);
 /* Fills in the descriptors of `setup`, which stay open until pb_streams_close(). */
 gboolean pb_streams_open(PbJobStreams *streams, PbRunSetup *setup, GError **error);
 
-/* Keeps what the steps have written so far. A listener still gets the rest. */
+/* Keeps what the steps have written so far, and then calls `done`, perhaps at once. */
+void pb_streams_drain(PbJobStreams *streams, GSourceOnceFunc done, gpointer data);
+
+/* A listener still gets all that was kept. */
 void pb_streams_close(PbJobStreams *streams);
 
 /* Each returns a socket for a client, or -1. Where the plan's input is taken, or it has none, that
