@@ -21,7 +21,7 @@ broker_sources = files(
   'execute/terminal.c',
   'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
   'authorize/prompt.c', 'authorize/question.c', 'authorize/weight.c',
-  'resolve/changes.c', 'resolve/glimpse.c', 'resolve/logs.c', 'resolve/report.c',
+  'resolve/changes.c', 'resolve/glimpse.c', 'resolve/hunks.c', 'resolve/logs.c', 'resolve/report.c',
   'resolve/resolve.c', 'resolve/seal.c',
   'audit/audit.c', 'audit/journal.c',
   'store/disk.c', 'store/entry.c', 'store/lifeline.c', 'store/output.c', 'store/record.c',

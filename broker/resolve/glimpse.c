@@ -60,25 +60,6 @@ GBytes *pb_glimpse_read(const char *path)
     return read_public(path, &walk);
 }
 
-static PbHunkRoom measure_hunks(const char *hunks)
-{
-    PbHunkRoom size = {0};
-
-    for (; hunks[size.bytes]; size.bytes++)
-        size.lines += hunks[size.bytes] == '\n';
-    return size;
-}
-
-gboolean pb_hunks_take_room(const char *hunks, PbHunkRoom *left)
-{
-    const PbHunkRoom size = measure_hunks(hunks);
-
-    if (size.bytes > left->bytes || size.lines > left->lines)
-        return FALSE;
-    *left = (PbHunkRoom){left->bytes - size.bytes, left->lines - size.lines};
-    return TRUE;
-}
-
 static gboolean compare(PbDiff *diff, GBytes *old, PbHunkRoom *left)
 {
     GByteArray *new = diff->appends ? g_bytes_unref_to_array(g_bytes_ref(old)) : g_byte_array_new();
@@ -112,7 +93,7 @@ PbDiff *pb_glimpse_renew_diff(const PbDiff *diff)
         return NULL;
 
     PbDiff *renewed = pb_diff_new(diff->path, diff->text, diff->appends);
-    const PbHunkRoom had = measure_hunks(diff->hunks);
+    const PbHunkRoom had = pb_hunks_measure(diff->hunks);
     if (now)
         compare(renewed, now,
                 &(PbHunkRoom){MAX(had.bytes, PB_MAX_HUNK_BYTES / PB_MAX_DIFFS),

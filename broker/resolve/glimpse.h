@@ -3,25 +3,12 @@
 #pragma once
 
 #include "plan/bound/effects.h"
+#include "resolve/hunks.h"
 
 /* The content of a regular file that everyone may read and that is small enough for a diff, or
  * NULL.
  */
 GBytes *pb_glimpse_read(const char *path);
-
-/* For all the hunks of one request. Each line becomes a row, and the files cost it nothing. */
-enum {
-    PB_MAX_HUNK_BYTES = 1024 * 1024,
-    PB_MAX_HUNK_LINES = 20000,
-};
-
-typedef struct {
-    gsize bytes;
-    gsize lines;
-} PbHunkRoom;
-
-/* Takes from what is `left`, if they fit. */
-gboolean pb_hunks_take_room(const char *hunks, PbHunkRoom *left);
 
 /* Fills in the diff's base and hunks from today's file. Returns FALSE if there is none to show. */
 gboolean pb_glimpse_make_diff(PbDiff *diff, PbHunkRoom *left);

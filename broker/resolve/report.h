@@ -2,7 +2,7 @@
  * looks up names and runs diff, so it is for a thread. */
 #pragma once
 
-#include "resolve/glimpse.h"
+#include "resolve/hunks.h"
 #include "store/copies.h"
 
 enum {

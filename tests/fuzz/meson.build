@@ -8,7 +8,9 @@ helper_parts = declare_dependency(link_with: static_library(
   dependencies: choice,
 ))
 report = declare_dependency(
-  link_with: static_library('report', objects: broker_library.extract_objects('resolve/report.c')),
+  link_with: static_library('report', objects: broker_library.extract_objects(
+    'resolve/hunks.c', 'resolve/report.c',
+  )),
 )
 
 # NAME builds fuzz-NAME.c, which starts from corpus/NAME. Every build compiles the targets; only
