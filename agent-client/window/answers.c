@@ -123,7 +123,7 @@ static void on_done(PbTrip *trip)
 
     answer->result.error = trip->error;
     answer->done(answer->owner, &answer->result);
-    pb_board_refresh(answer->board);
+    pb_board_note_answer(answer->board);
 }
 
 static void clear_answer(PbTrip *trip)

@@ -25,7 +25,8 @@ struct PbBoard {
     gboolean daemon_runs;
     gboolean may_start; /* the next reading may start a daemon */
     gboolean is_reading;
-    gboolean is_stale; /* something has happened since that reading began */
+    gboolean is_stale;     /* something has happened since that reading began */
+    gboolean was_answered; /* this window's answer, that is */
     gboolean has_feed;
 };
 
@@ -188,6 +189,7 @@ static void on_read(PbTrip *trip)
     PbBoard *board = reading->board;
 
     board->is_reading = FALSE;
+    reading->survey->predates_answer = board->was_answered;
     /* It has met a daemon that was just leaving. */
     if (reading->may_start && reading->survey->presence == PB_DAEMON_STOPPED)
         board->may_start = board->is_stale = TRUE;
@@ -241,8 +243,14 @@ void pb_board_refresh(PbBoard *board)
     };
 
     board->is_reading = TRUE;
-    board->may_start = FALSE;
+    board->may_start = board->was_answered = FALSE;
     pb_trip_start(g_memdup2(&reading, sizeof reading), &KIND, board->broker, board->cancellable);
+}
+
+void pb_board_note_answer(PbBoard *board)
+{
+    board->survey->predates_answer = board->was_answered = TRUE;
+    pb_board_refresh(board);
 }
 
 void pb_board_wake(PbBoard *board)

@@ -85,7 +85,8 @@ void pb_notices_update(PbNotices *notices, const PbSurvey *survey, const char *i
     const GPtrArray *waiting = survey->shelves[PB_SHELF_WAITING];
     GHashTable *told = new_set();
     /* An answer may itself raise a question, which the window then takes up. */
-    const gboolean is_answering = g_application_get_is_busy(notices->application);
+    const gboolean is_answering =
+        g_application_get_is_busy(notices->application) || survey->predates_answer;
 
     for (guint i = 0; i < waiting->len; i++) {
         const PbSnapshot *job = waiting->pdata[i];

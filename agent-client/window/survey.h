@@ -26,7 +26,8 @@ typedef struct {
     PbDaemonPresence presence;
     gboolean is_whole; /* it has more than the jobs that wait */
     gboolean has_everyone;
-    gboolean has_older; /* the history is cut */
+    gboolean has_older;       /* the history is cut */
+    gboolean predates_answer; /* of this window's, so it may show what that has settled */
 } PbSurvey;
 
 PbSurvey *pb_survey_new_empty(void);
