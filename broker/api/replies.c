@@ -39,8 +39,10 @@ static gboolean view_open(View *view, const PbCall *call, GError **error)
     PbRecordEnd end = {NULL};
 
     view->job = pb_registry_find(pb_call_get_job(call));
-    if (!entry)
-        return pb_reply_fail_not_found(pb_call_get_job(call), error);
+    if (!entry) {
+        pb_reply_fail_not_found(pb_call_get_job(call), error);
+        return FALSE;
+    }
     if (!view->job && !pb_entry_read_end(entry, &end, error))
         return FALSE;
     view->result = end.result;

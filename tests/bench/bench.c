@@ -134,8 +134,8 @@ static void run_jobs(const char *user, int count)
 }
 
 #define JOBS(count) BASH("seq " count " | xargs -P 32 -n 1 planctl run -- true")
-#define ROUNDS(count) PLANCTL("run", "-c", "for i in $(seq " count "); do basename $i; done")
-#define KEPT(count) PLANCTL("run", "--root", "--keep", PBT_SCRATCH "/" count, "--", "true")
+#define ROUNDS(count) PLANCTL("run", "-c", ("for i in $(seq " count "); do basename $i; done"))
+#define KEPT(count) PLANCTL("run", "--root", "--keep", (PBT_SCRATCH "/" count), "--", "true")
 
 static void bench_growth(void)
 {
