@@ -15,10 +15,10 @@ void pb_board_free(PbBoard *board);
 void pb_board_set_open(PbBoard *board, gboolean is_open);
 /* Only the second, and opening, start a daemon. One that an administrator stops stays stopped. */
 void pb_board_refresh(PbBoard *board);
-
-/* The same, after this window has given an answer. */
-void pb_board_note_answer(PbBoard *board);
 void pb_board_wake(PbBoard *board);
+
+/* A refresh after this window has given an answer. */
+void pb_board_note_answer(PbBoard *board);
 
 /* It is stale after the next change. */
 const PbSurvey *pb_board_get_survey(const PbBoard *board);
