@@ -17,6 +17,7 @@
 static void allow(void)
 {
     pbt_rules_file("polkit.addRule(function (action, subject) {\n"
+                   "    if (action.id === 'org.planbroker.review-jobs') return polkit.Result.NO;\n"
                    "    if (subject.user === 'alice' || subject.user === 'bob') return "
                    "polkit.Result.YES;\n});");
     pbt_write("root", "/etc/sudoers.d/bench", 0440, "alice ALL=(ALL) NOPASSWD: ALL\n");
@@ -146,6 +147,8 @@ static void bench_growth(void)
                       "for i in $(seq $n); do echo $i > $n/$i; done; done");
     run_jobs("alice", 1000);
     run_jobs("bob", 100);
+    pbt_shell("alice", "test $(planctl history | grep -c succeeded) = 1000");
+    pbt_shell("bob", "test $(planctl history | grep -c succeeded) = 100");
     pbt_measure("Ten times the history", 21,
                 CONTENDERS({"1,000 jobs", PLANCTL("history")},
                            {"100 jobs", PLANCTL("history"), NULL, 11, "bob"}));
