@@ -1,18 +1,19 @@
 /* The file of a job's saved copies.
  *
- * SAMPLE is what the daemon wrote, on x86-64, for "echo new | sudo tee app.conf; sudo
- * mv box moved; sudo chmod 640 key; sudo kill -0 1". Every later release has to open it. */
+ * Each sample is what the daemon wrote, on x86-64, for "echo new | sudo tee app.conf; sudo mv box
+ * moved; sudo chmod 640 key; sudo kill -0 1". Every later release has to open them. */
 #include "base/error.h"
 #include "store/copies.h"
 #include "tests/unit/scratch.h"
 
 #include <string.h>
 
-#define SAMPLE "copies-format-1"
+#define WITH_FOLDERS "copies-format-1-folders"
+#define WITHOUT_FOLDERS "copies-format-1"
 
-static GBytes *read_sample(void)
+static GBytes *read_sample(const char *name)
 {
-    g_autofree char *path = g_test_build_filename(G_TEST_DIST, SAMPLE, NULL);
+    g_autofree char *path = g_test_build_filename(G_TEST_DIST, name, NULL);
     char *bytes = NULL;
     gsize length = 0;
 
@@ -45,14 +46,15 @@ static char *describe(const PbCopies *copies)
     return g_string_free(out, FALSE);
 }
 
-static void test_format_1_opens_whole(void)
+static void assert_opens_whole(const char *name, guint32 folder_mode)
 {
     g_autoptr(PbtScratch) scratch = pbt_scratch_new();
-    g_autoptr(GBytes) sample = read_sample();
+    g_autoptr(GBytes) sample = read_sample(name);
     g_autoptr(PbCopies) copies =
         open_bytes(scratch, g_bytes_get_data(sample, NULL), g_bytes_get_size(sample));
     g_autofree char *described = describe(copies);
     g_autofree char *deeds = g_variant_print(pb_copies_get_deeds(copies), FALSE);
+    g_autoptr(GPtrArray) deltas = pb_deltas_list(pb_copies_get_deltas(copies));
 
     g_assert_cmpstr(described, ==,
                     "/app.conf 100644 100644 old\n;/box 40755 0 ;/file 100644 0 boxed\n;"
@@ -60,13 +62,20 @@ static void test_format_1_opens_whole(void)
     g_assert_cmpstr(deeds, ==, "[(5, '[ROOT] /usr/bin/kill -0 1')]");
     g_assert_cmpuint(pb_copies_get_owner(copies), ==, 1000);
     g_assert_true(pb_copies_are_closed(copies));
+    g_assert_cmpuint(((PbDelta *)deltas->pdata[0])->folder.mode, ==, folder_mode);
+}
+
+static void test_format_1_opens_whole(void)
+{
+    assert_opens_whole(WITH_FOLDERS, 040755);
+    assert_opens_whole(WITHOUT_FOLDERS, 0);
 }
 
 /* A power cut may leave a shorter file, or one that ends in zeros. */
 static void test_any_start_of_it_has_what_came_before(void)
 {
     g_autoptr(PbtScratch) scratch = pbt_scratch_new();
-    g_autoptr(GBytes) sample = read_sample();
+    g_autoptr(GBytes) sample = read_sample(WITH_FOLDERS);
     const gsize size = g_bytes_get_size(sample);
     guint most_pairs = 0;
 
@@ -84,15 +93,8 @@ static void test_any_start_of_it_has_what_came_before(void)
     g_assert_cmpuint(most_pairs, ==, 3);
 }
 
-static PbInventory *make_look(guint pair, gboolean is_after, uid_t uid, guint32 flags,
-                              const char *content)
+static PbInventory *look_at_a(const PbLabel *label, PbImageHeader header, const char *content)
 {
-    const PbImageHeader header = {.flags = flags | PB_IMAGE_ROOT | (content ? PB_IMAGE_CONTENT : 0),
-                                  .mode = 0100600 + pair + is_after,
-                                  .size = 3,
-                                  .content_bytes = content ? strlen(content) : 0};
-    const PbLabel label = {
-        pair, is_after, 1, uid ? "postgres" : "root", uid, (const char *const[]){"/a", NULL}};
     char *bytes = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&bytes, &length);
@@ -102,7 +104,20 @@ static PbInventory *make_look(guint pair, gboolean is_after, uid_t uid, guint32 
     g_assert_cmpint(fclose(out), ==, 0);
 
     g_autoptr(GBytes) image = g_bytes_new_take(bytes, length);
-    return pb_inventory_new(&label, image, NULL, NULL);
+    return pb_inventory_new(label, image, NULL, NULL);
+}
+
+static PbInventory *make_look(guint pair, gboolean is_after, uid_t uid, guint32 flags,
+                              const char *content)
+{
+    const PbImageHeader header = {.flags = flags | PB_IMAGE_ROOT | (content ? PB_IMAGE_CONTENT : 0),
+                                  .mode = 0100600 + pair + is_after,
+                                  .size = 3,
+                                  .content_bytes = content ? strlen(content) : 0};
+    const PbLabel label = {
+        pair, is_after, 1, uid ? "postgres" : "root", uid, (const char *const[]){"/a", NULL}};
+
+    return look_at_a(&label, header, content);
 }
 
 static void add_pair(PbDeltas *deltas, guint pair, uid_t uid, guint32 flags, const char *content)
@@ -230,16 +245,8 @@ static void add_look(PbDeltas *deltas, guint pair, gboolean is_after, uid_t uid,
     const PbLabel label = {pair, is_after,
                            1,    uid ? "postgres" : "root",
                            uid,  (const char *const[]){uid ? "/own" : "/a", NULL}};
-    char *bytes = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&bytes, &length);
+    g_autoptr(PbInventory) look = look_at_a(&label, header, content);
 
-    pb_image_write(out, &(PbImageItem){header, "/a", NULL, content});
-    pb_image_write(out, &(PbImageItem){0});
-    g_assert_cmpint(fclose(out), ==, 0);
-
-    g_autoptr(GBytes) image = g_bytes_new_take(bytes, length);
-    g_autoptr(PbInventory) look = pb_inventory_new(&label, image, NULL, NULL);
     pb_deltas_add(deltas, look);
 }
 
