@@ -15,7 +15,11 @@ const { StdioClientTransport } = await import(
 const client = new Client({ name: 'test-agent', version: '1' },
   flavour.length > 1 ? { versionNegotiation: { mode: { pin: flavour } } } : {});
 client.onerror = (error) => console.error(`protocol error: ${error.message}`);
-await client.connect(new StdioClientTransport({ command: 'planctl', args: ['mcp'] }));
+const transport = new StdioClientTransport({ command: 'planctl', args: ['mcp'] });
+await client.connect(transport);
+// Of two messages in one read, the SDK handles a result before the progress that came ahead of it.
+const deliver = transport.onmessage;
+transport.onmessage = (...message) => setImmediate(deliver, ...message);
 // From now on the client checks each result against the tool's output schema.
 const tools = await client.listTools();
 
