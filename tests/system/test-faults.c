@@ -7,8 +7,16 @@
 /* sudo stops when its child does, so it is continued too. */
 static void signal_helper(const char *helper, const char *signal_name)
 {
-    pbt_shell("root", "pkill --signal %s --full --exact '%s%s'", signal_name,
-              g_str_equal(signal_name, "CONT") ? ".*" : "", helper);
+    pbt_shell("root", "pkill --signal %s --full --exact '%s'", signal_name, helper);
+}
+
+/* sudo has stopped along with it, and passes its own signal on. One that came while the helper's
+ * leak check attaches to it would make that hang, so sudo goes on only after `left` remain. */
+static void continue_helper(const char *helper, int left)
+{
+    signal_helper(helper, "CONT");
+    PBT_WAIT_UNTIL(pbt_count_processes(helper) == left);
+    pbt_shell("root", "pkill --signal CONT --exact sudo || true");
 }
 
 static char *find_only_job(void)
@@ -169,7 +177,7 @@ static void test_a_step_helper_that_hangs_is_given_up(void)
     pbt_cancel(alice, job);
     pbt_assert_broker_works();
     g_autoptr(JsonObject) result = pbt_wait(alice, job);
-    signal_helper(STEP_HELPER, "CONT");
+    continue_helper(STEP_HELPER, 0);
 
     pbt_assert_contains(pbt_string(result, "steps.0.error"), "may still run");
     pbt_assert_aftermath(alice, job, "{'state':'cancelled','steps':[{'state':'unknown'}]}");
@@ -190,14 +198,14 @@ static void test_an_account_helper_that_hangs_admits_nobody(void)
 
     pbt_allow_all();
     pbt_assert_broker_works();
+    PBT_WAIT_UNTIL(pbt_count_processes(ACCOUNT_HELPER) == 1);
     signal_helper(ACCOUNT_HELPER, "STOP");
     g_autofree char *job = pbt_submit(alice, MARK);
 
     pbt_assert_aftermath(alice, job, "{'state':'failed','error':{'code':'escalator-failed'}}");
     g_assert_false(pbt_exists(MARK_PATH));
     pbt_assert_broker_works();
-    signal_helper(ACCOUNT_HELPER, "CONT");
-    PBT_WAIT_UNTIL(pbt_count_processes(ACCOUNT_HELPER) == 1);
+    continue_helper(ACCOUNT_HELPER, 1);
 }
 
 static void test_an_escalator_that_refuses_midway_ends_the_plan(void)
