@@ -24,7 +24,8 @@ static void prepare(void)
               "s/(%[0-9.]*[lz]*[a-zA-Z%])|([a-z])/$1 \\/\\/ uc $2/ge\n");
     pbt_shell("root",
               "localedef -i de_DE -f UTF-8 " LOCALE "; cd " WORK "\n"
-              "cp -rT " PBT_SOURCE " source; meson setup -Dtests=false build source\n"
+              "mkdir source; tar -C " PBT_SOURCE " -c . | tar -C source -x\n"
+              "meson setup -Dtests=false build source\n"
               "ninja -C build planbroker-pot\n"
               "msginit --no-translator -l en_US.UTF-8 -i source/po/planbroker.pot -o en.po\n"
               "msgfilter --keep-header -i en.po -o source/po/de.po ./shout");
