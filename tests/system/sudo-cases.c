@@ -231,15 +231,17 @@ static const Case SHELLS[] = {
 };
 
 static const Case SCRIPTS[] = {
-    {"sudo -l id -u; sudo -nl /bin/mkdir 'a b'", "/usr/bin/id -u\n", COMPILED("Options", REFUSED)},
+    {"sudo -l id -u; sudo -nl /bin/mkdir 'a b'", "/usr/bin/id -u\n", COMPILED("Options", REFUSED),
+     .original = TRUE},
     {"sudo -l absent", "status 1\n", COMPILED("Options", REFUSED)},
     {"sudo -l ./absent", "status 1\n", COMPILED("Options", REFUSED)},
     {"sudo -l | grep -c 'may run'", "out: 1", COMPILED("Options", REFUSED)},
     {"sudo -l", "NOPASSWD", STAND_IN("Listing", "planbroker"), COMPILED("Options", REFUSED)},
-    {"X='a b' sudo -E printenv X HOME", "a b\n/home/alice"},
+    {"X='a b' sudo -E printenv X HOME", "a b\n/home/alice", .original = TRUE},
     {"mkfifo p q; sudo -b answer; echo $? >p; cat q", "out: got 0",
-     COMPILED("Options", REFUSED)},
-    {"sudo -b id -un | cat; sudo -b false", "status 0\nout: root", COMPILED("Options", REFUSED)},
+     COMPILED("Options", REFUSED), .original = TRUE},
+    {"sudo -b id -un | cat; sudo -b false", "status 0\nout: root", COMPILED("Options", REFUSED),
+     .original = TRUE},
     {"sudo -H -S -n -u root /bin/sh -c 'echo MARK ; /usr/bin/python3 && sleep 0'", "MARK\n0",
      "echo 'import os; print(os.getuid())' | run"},
     {"installer", "etc/k:a"},
@@ -250,13 +252,17 @@ static const Case SCRIPTS[] = {
 
 /* sudoedit is a program like any other to the compiler. */
 static const Case EDITING[] = {
-    {"EDITOR=edit sudoedit " ETC "/new", "etc/new f root:root 644"},
+    {"EDITOR=edit sudoedit " ETC "/new", "etc/new f root:root 644", .original = TRUE},
     {"cd " ETC "; sudo install -m 640 -g adm ~/lines a; sudo cp ~/lines b; sudo ln b c; "
-     "SUDO_EDITOR=edit sudo -e a b", "etc/c:alice", COMPILED("Options", REFUSED)},
-    {"END=3 VISUAL=edit sudo -e " ETC "/new", "status 3", COMPILED("Options", REFUSED)},
-    {"EDITOR=true sudo -e " ETC "/new", "status 0", COMPILED("Options", REFUSED)},
-    {"EDITOR=edit sudo -e lines", "status 1\n", BOTH("Options", REFUSED)},
-    {"sudo ln -s ~/lines " ETC "/l; EDITOR=edit sudo -e " ETC "/l || echo no", "out: no", .needs_bash = TRUE},
+     "SUDO_EDITOR=edit sudo -e a b", "etc/c:alice", COMPILED("Options", REFUSED),
+     .original = TRUE},
+    {"END=3 VISUAL=edit sudo -e " ETC "/new", "status 3", COMPILED("Options", REFUSED),
+     .original = TRUE},
+    {"EDITOR=true sudo -e " ETC "/new", "status 0", COMPILED("Options", REFUSED),
+     .original = TRUE},
+    {"EDITOR=edit sudo -e lines", "status 1\n", BOTH("Options", REFUSED), .original = TRUE},
+    {"sudo ln -s ~/lines " ETC "/l; EDITOR=edit sudo -e " ETC "/l || echo no", "out: no", .needs_bash = TRUE,
+     .original = TRUE},
     {NULL},
 };
 

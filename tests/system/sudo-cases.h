@@ -26,6 +26,9 @@ typedef struct {
     Difference differences[WAY_REAL];
     gboolean varies; /* with the sudo and its settings; on some systems there is no difference */
     gboolean needs_bash; /* the script has more than the compiler takes */
+    /* sudo-rs lacks the option, or reads it otherwise. So the original sudo is the judge even where
+     * the broker goes through sudo-rs. */
+    gboolean original;
 } Case;
 
 typedef struct {

@@ -11,6 +11,7 @@
 #define PROFILE "/etc/profile.d/differential.sh"
 #define FILES "\nfiles:\n"
 #define BIN "/usr/local/bin/"
+#define ORIGINAL "/usr/local/lib/original" /* has the original sudo, on any machine */
 
 static const struct {
     const char *name;
@@ -50,6 +51,8 @@ static void set_up(void)
     pbt_write("root", PROFILE, 0644, "export PROFILED=yes\n");
     for (gsize i = 0; PROGRAMS[i][0]; i++)
         install(PROGRAMS[i][0], PROGRAMS[i][1]);
+    pbt_shell("root", "sudo=/usr/bin/sudo; [ ! -e $sudo.ws ] || sudo=$sudo.ws; mkdir " ORIGINAL "\n"
+                      "ln -s $sudo " ORIGINAL "/sudo; ln -s $sudo " BIN "sudoedit");
     pbt_shell("root", "%s", FRESH_TREE);
     fresh_tree = take_tree();
 }
@@ -58,6 +61,7 @@ static void tear_down(void)
 {
     g_clear_pointer(&fresh_tree, g_free);
     pbt_shell("root", "rm -rf " SUDOERS " " LIMITS " " PROFILE " " BIN "run /tmp/cache");
+    pbt_shell("root", "rm -r " ORIGINAL " " BIN "sudoedit");
     for (gsize i = 0; PROGRAMS[i][0]; i++)
         pbt_shell("root", "rm " BIN "%s", PROGRAMS[i][0]);
 }
@@ -74,7 +78,8 @@ static char *drop_own_words(const char *text)
 
 static char *find_outcome(const Case *item, Way way)
 {
-    g_autofree char *runner = g_strconcat("#!/bin/bash\n", WAYS[way].command, "\n", NULL);
+    const char *path = way == WAY_REAL && item->original ? "PATH=" ORIGINAL ":$PATH " : "";
+    g_autofree char *runner = g_strconcat("#!/bin/bash\n", path, WAYS[way].command, "\n", NULL);
     g_autofree char *script = g_strconcat("SCRIPT=", item->script, NULL);
     g_autoptr(PbtProcess) process = NULL;
     g_autofree char *err = NULL;
