@@ -79,7 +79,9 @@ Review *review_new(Agent agent)
     if (agent == AGENT_GNOME) {
         review_keys("Escape"); /* leaves the overview */
     } else {
-        current->notifier = desktop_start("exec stdbuf -oL dunst -print");
+        /* Debian's Rust stdbuf does not start it. */
+        current->notifier =
+            desktop_start("exec $(command -v gnustdbuf || echo stdbuf) -oL dunst -print");
         PBT_WAIT_UNTIL(has_output(
             "busctl --user status org.freedesktop.Notifications &>/dev/null && echo yes", "yes"));
     }

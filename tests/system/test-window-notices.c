@@ -52,7 +52,7 @@ static void test_each_later_question_has_its_own(void)
 static void test_the_watcher_neither_starts_nor_keeps_the_daemon(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
-    g_autofree char *since = pbt_shell_output("root", "date +%%s.%%6N");
+    g_autofree char *since = pbt_shell_output("root", "echo $EPOCHREALTIME");
     g_autoptr(Review) review = NULL;
 
     pbt_configure("IdleTimeout=1");
