@@ -92,9 +92,11 @@ machine_boot() {
 }
 
 # machine_exec NAME COMMAND...: as root, outside any login, with a fresh environment. The limit on
-# open files is a login's and not the host's, since the time that pkexec takes grows with it.
+# open files is a login's and not the host's, since the time that pkexec takes grows with it. The
+# clock is the host's, so nothing may set it.
 machine_exec() {
-    prlimit --nofile=1024: nsenter --target "${machine_init[$1]}" --all \
+    prlimit --nofile=1024: setpriv --bounding-set -sys_time --inh-caps -sys_time \
+        nsenter --target "${machine_init[$1]}" --all \
         env -i HOME=/root LANG=C.UTF-8 TERM="${TERM:-dumb}" \
         PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/tests/bin \
         systemd-run --quiet --scope --collect -- "${@:2}"

@@ -24,6 +24,19 @@ static void test_the_bus_sees_the_user(void)
     pbt_assert_contains(status, pid);
 }
 
+/* It reads the capabilities, since an attempt that worked would do the harm. */
+static void test_a_container_cannot_set_the_hosts_clock(void)
+{
+    g_autofree char *kind = pbt_shell_output("root", "systemd-detect-virt");
+    g_autofree char *held = pbt_shell_output("root", "setpriv --dump --dump | grep -i capabilit");
+
+    pbt_assert_contains(held, "sys_admin");
+    if (g_str_equal(kind, "qemu"))
+        pbt_assert_contains(held, "sys_time");
+    else
+        pbt_assert_lacks(held, "sys_time");
+}
+
 static PbtProcess *start_polkit_check(PbtClient *client)
 {
     const char *name = g_dbus_connection_get_unique_name(pbt_client_connection(client));
@@ -60,6 +73,8 @@ int main(int argc, char **argv)
     pbt_init(&argc, &argv);
     pbt_add("/harness/commands-run-as-the-user", test_commands_run_as_the_user);
     pbt_add("/harness/the-bus-sees-the-user", test_the_bus_sees_the_user);
+    pbt_add("/harness/a-container-cannot-set-the-hosts-clock",
+            test_a_container_cannot_set_the_hosts_clock);
     pbt_add("/harness/rules-and-agents-answer-polkit", test_rules_and_agents_answer_polkit);
     pbt_add_for_each_escalator("/harness/one-escalator-is-left", test_one_escalator_is_left);
     return g_test_run();
