@@ -60,15 +60,14 @@ static void check_daemon_for_leaks(void)
 #endif
 }
 
-/* See tests/machine/sanitizer-options.c. */
-static gboolean take_sanitizer_reports(void)
+/* The leak check's tracer outlives a process that a test kills as it exits, and says only that it
+ * has lost that process's threads. */
+char *pbt_take_sanitizer_reports(void)
 {
-    g_autofree char *reports =
-        pbt_shell_output("root", "find /var/tmp -maxdepth 1 -name 'sanitizer.*' "
-                                 "-exec cat {} ';' -delete");
-
-    g_printerr("%s%s", reports, *reports ? "\n" : "");
-    return *reports != '\0';
+    return pbt_shell_output("root",
+                            "find /var/tmp -maxdepth 1 -name 'sanitizer.*' -exec sed -E "
+                            "'/^==[0-9]+==Unable to get registers from thread [0-9]+\\.$/d' "
+                            "{} ';' -delete");
 }
 
 /* In a process of its own, so that a failure does not hide the tests after it. */
@@ -87,7 +86,10 @@ static void run_test(gconstpointer data)
     }
     g_assert_no_errno(waitpid(child, &status, 0));
     check_daemon_for_leaks();
-    if (take_sanitizer_reports() || status != 0)
+
+    g_autofree char *reports = pbt_take_sanitizer_reports();
+    g_printerr("%s%s", reports, *reports ? "\n" : "");
+    if (*reports || status != 0)
         g_test_fail();
 }
 

@@ -29,6 +29,10 @@ void pbt_add(const char *path, GTestFunc test);
 void pbt_add_for_each_escalator(const char *path, GTestFunc test);
 /* "sudo" or "pkexec": the one that the daemon takes by default in this test. */
 const char *pbt_escalator(void);
+
+/* Removes and returns what sanitizers have found; see tests/machine/sanitizer-options.c. A test
+ * that leaves any fails. */
+char *pbt_take_sanitizer_reports(void);
 /* Reboots the machine, after which the program starts over with pbt_rebooted() true. Such a test
  * has a program to itself, and is added with g_test_add_func() so that its state is kept. */
 G_NORETURN void pbt_reboot(void);

@@ -37,6 +37,20 @@ static void test_a_container_cannot_set_the_hosts_clock(void)
         pbt_assert_lacks(held, "sys_time");
 }
 
+#define LOST_THREAD "==9==Unable to get registers from thread 8.\n"
+#define LEAK "==7==ERROR: LeakSanitizer: detected memory leaks"
+
+static void test_a_killed_leak_check_is_no_finding(void)
+{
+    pbt_write("root", "/var/tmp/sanitizer.9", 0644, LOST_THREAD LOST_THREAD);
+    g_autofree char *nothing = pbt_take_sanitizer_reports();
+    pbt_write("root", "/var/tmp/sanitizer.7", 0644, LOST_THREAD LEAK "\n");
+    g_autofree char *leak = pbt_take_sanitizer_reports();
+
+    g_assert_cmpstr(nothing, ==, "");
+    g_assert_cmpstr(leak, ==, LEAK);
+}
+
 static PbtProcess *start_polkit_check(PbtClient *client)
 {
     const char *name = g_dbus_connection_get_unique_name(pbt_client_connection(client));
@@ -75,6 +89,7 @@ int main(int argc, char **argv)
     pbt_add("/harness/the-bus-sees-the-user", test_the_bus_sees_the_user);
     pbt_add("/harness/a-container-cannot-set-the-hosts-clock",
             test_a_container_cannot_set_the_hosts_clock);
+    pbt_add("/harness/a-killed-leak-check-is-no-finding", test_a_killed_leak_check_is_no_finding);
     pbt_add("/harness/rules-and-agents-answer-polkit", test_rules_and_agents_answer_polkit);
     pbt_add_for_each_escalator("/harness/one-escalator-is-left", test_one_escalator_is_left);
     return g_test_run();
