@@ -10,6 +10,12 @@
 #define RULES_FILE "/etc/polkit-1/rules.d/10-test.rules"
 #define PROBE_ACTION "org.freedesktop.policykit.exec"
 
+/* dbus-daemon is not told when a start that it asked for is cut short. It would have every caller
+ * wait for that one, for 25 seconds. */
+#define LET_A_START_END                                                                            \
+    "[[ $(systemctl is-active planbroker) != activating ]] || timeout 5 systemctl start "          \
+    "planbroker || true\n"
+
 static guint64 test_began_at;
 
 /* Asks polkitd about this process, as if it were alice's: root is allowed everything. */
@@ -80,7 +86,7 @@ void pbt_configure(const char *format, ...)
 void pbt_daemon_stop(void)
 {
     /* reset-failed also forgets the starts that count towards the unit's rate limit. */
-    pbt_shell("root", "systemctl stop planbroker; systemctl reset-failed");
+    pbt_shell("root", LET_A_START_END "systemctl stop planbroker; systemctl reset-failed");
 }
 
 GPid pbt_daemon_pid(void)
@@ -242,14 +248,15 @@ void pbt_system_reset(const char *removed_escalator)
     g_autofree char *package_configuration = pbt_read(PBT_SOURCE "/data/planbroker.conf");
 
     pbt_write("root", PB_CONFIG_FILE, 0644, package_configuration);
-    pbt_shell("root", "systemctl kill --signal=KILL planbroker 2>/dev/null || true\n"
-                      "pkill -KILL --uid alice,bob,admin,postgres,service || true\n"
-                      "systemctl stop planbroker 'planbroker-*'\n"
-                      "systemctl reset-failed\n"
-                      "shopt -s dotglob\n"
-                      "rm -rf " PB_STATE_DIR
-                      "/* /run/planbroker/* /home/{alice,bob,admin}/* " PBT_SCRATCH "\n"
-                      "mkdir " PBT_SCRATCH);
+    pbt_shell("root",
+              LET_A_START_END "systemctl kill --signal=KILL planbroker 2>/dev/null || true\n"
+                              "pkill -KILL --uid alice,bob,admin,postgres,service || true\n"
+                              "systemctl stop planbroker 'planbroker-*'\n"
+                              "systemctl reset-failed\n"
+                              "shopt -s dotglob\n"
+                              "rm -rf " PB_STATE_DIR
+                              "/* /run/planbroker/* /home/{alice,bob,admin}/* " PBT_SCRATCH "\n"
+                              "mkdir " PBT_SCRATCH);
     set_installed("sudo", g_strcmp0(removed_escalator, "sudo") != 0);
     set_installed("pkexec", g_strcmp0(removed_escalator, "pkexec") != 0);
     pbt_rules_file("");

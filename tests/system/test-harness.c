@@ -1,5 +1,5 @@
 /* The other system tests prove nothing unless the harness acts as the users that it names. */
-#include "harness.h"
+#include "harness-private.h"
 
 static void test_commands_run_as_the_user(void)
 {
@@ -51,6 +51,36 @@ static void test_a_killed_leak_check_is_no_finding(void)
     g_assert_cmpstr(leak, ==, LEAK);
 }
 
+#define SLOW_START "/run/systemd/system/planbroker.service.d/slow.conf"
+#define STARTING PBT_SCRATCH "/starting"
+
+static PbtProcess *call_a_daemon_that_is_slow_to_start(void)
+{
+    pbt_shell("root", "rm -f " STARTING);
+    PbtProcess *caller = pbt_start("bob", NULL, PBT_ARGV("planctl", "jobs"));
+
+    PBT_WAIT_UNTIL(pbt_exists(STARTING));
+    return caller;
+}
+
+static void test_a_stop_leaves_the_bus_waiting_for_no_start(void)
+{
+    pbt_write("root", SLOW_START, 0644,
+              "[Service]\nExecStartPre=+/bin/sh -c 'touch " STARTING "; sleep 0.5'\n");
+    pbt_shell("root", "systemctl daemon-reload");
+
+    g_autoptr(PbtProcess) before_the_stop = call_a_daemon_that_is_slow_to_start();
+    pbt_daemon_stop();
+    pbt_finish(before_the_stop);
+    pbt_assert_lacks(before_the_stop->err, "timed out");
+    pbt_daemon_stop();
+
+    g_autoptr(PbtProcess) before_the_reset = call_a_daemon_that_is_slow_to_start();
+    pbt_system_reset(NULL);
+    pbt_shell("root", "rm " SLOW_START "; systemctl daemon-reload");
+    pbt_shell("bob", "planctl jobs");
+}
+
 static PbtProcess *start_polkit_check(PbtClient *client)
 {
     const char *name = g_dbus_connection_get_unique_name(pbt_client_connection(client));
@@ -90,6 +120,8 @@ int main(int argc, char **argv)
     pbt_add("/harness/a-container-cannot-set-the-hosts-clock",
             test_a_container_cannot_set_the_hosts_clock);
     pbt_add("/harness/a-killed-leak-check-is-no-finding", test_a_killed_leak_check_is_no_finding);
+    pbt_add("/harness/a-stop-leaves-the-bus-waiting-for-no-start",
+            test_a_stop_leaves_the_bus_waiting_for_no_start);
     pbt_add("/harness/rules-and-agents-answer-polkit", test_rules_and_agents_answer_polkit);
     pbt_add_for_each_escalator("/harness/one-escalator-is-left", test_one_escalator_is_left);
     return g_test_run();
