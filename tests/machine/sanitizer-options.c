@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #define REPORTS "log_path=/var/tmp/sanitizer"
@@ -11,7 +12,19 @@
 
 enum {
     STATUS_BYTES = 1024,
+    SYSTEMD_PATIENCE_MICROSECONDS = 10 * 1000 * 1000,
 };
+
+/* Not every program has libsystemd. */
+#pragma weak sd_notify_barrier
+
+/* systemd follows SIGTERM with SIGCONT. A late one cancels the SIGSTOP with which the leak check
+ * halts a thread, and the check then waits for ever. Once systemd has answered, both are sent. */
+static void wait_for_systemds_signals(void)
+{
+    if (sd_notify_barrier)
+        sd_notify_barrier(0, SYSTEMD_PATIENCE_MICROSECONDS);
+}
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's names */
 const char *__asan_default_options(void);
@@ -46,6 +59,7 @@ int __lsan_is_turned_off(void)
         read(fd, status, sizeof status - 1) > 0 && strstr(status, "\nTracerPid:\t0\n");
 
     close(fd);
+    wait_for_systemds_signals();
     return !is_free || prctl(PR_GET_DUMPABLE) != 1 || access(TEST_PROGRAMS, F_OK) < 0 ||
            readlink("/proc/self/exe", program, sizeof program - 1) < 0 ||
            strcmp(program, TEST_PROGRAMS) == 0;

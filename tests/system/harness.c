@@ -66,7 +66,8 @@ char *pbt_take_sanitizer_reports(void)
 {
     return pbt_shell_output("root",
                             "find /var/tmp -maxdepth 1 -name 'sanitizer.*' -exec sed -E "
-                            "'/^==[0-9]+==Unable to get registers from thread [0-9]+\\.$/d' "
+                            "-e '/^==[0-9]+==Unable to get registers from thread [0-9]+\\.$/d' "
+                            "-e '/^==[0-9]+==Running thread [0-9]+ was not suspended\\./d' "
                             "{} ';' -delete");
 }
 

@@ -1,6 +1,10 @@
 /* The other system tests prove nothing unless the harness acts as the users that it names. */
 #include "harness-private.h"
 
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
 static void test_commands_run_as_the_user(void)
 {
     g_autoptr(PbtProcess) shell =
@@ -38,18 +42,41 @@ static void test_a_container_cannot_set_the_hosts_clock(void)
 }
 
 #define LOST_THREAD "==9==Unable to get registers from thread 8.\n"
+#define MISSED_THREAD "==9==Running thread 6 was not suspended. False leaks are possible.\n"
 #define LEAK "==7==ERROR: LeakSanitizer: detected memory leaks"
 
 static void test_a_killed_leak_check_is_no_finding(void)
 {
-    pbt_write("root", "/var/tmp/sanitizer.9", 0644, LOST_THREAD LOST_THREAD);
+    pbt_write("root", "/var/tmp/sanitizer.9", 0644, MISSED_THREAD LOST_THREAD);
     g_autofree char *nothing = pbt_take_sanitizer_reports();
-    pbt_write("root", "/var/tmp/sanitizer.7", 0644, LOST_THREAD LEAK "\n");
+    pbt_write("root", "/var/tmp/sanitizer.7", 0644, MISSED_THREAD LOST_THREAD LEAK "\n");
     g_autofree char *leak = pbt_take_sanitizer_reports();
 
     g_assert_cmpstr(nothing, ==, "");
     g_assert_cmpstr(leak, ==, LEAK);
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/* As if systemd had lost the processor between its SIGTERM and its SIGCONT. */
+static void test_the_leak_check_waits_for_systemd(void)
+{
+    pbt_shell("alice", "planctl jobs");
+
+    const GPid daemon = pbt_daemon_pid();
+    g_assert_no_errno(ptrace(PTRACE_SEIZE, 1, NULL, NULL));
+    g_assert_no_errno(ptrace(PTRACE_INTERRUPT, 1, NULL, NULL));
+    g_assert_no_errno(waitpid(1, NULL, __WALL));
+    g_assert_no_errno(kill(daemon, SIGTERM));
+    g_usleep(2 * G_USEC_PER_SEC);
+
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", daemon);
+    g_autofree char *status = pbt_read(path);
+    g_assert_no_errno(ptrace(PTRACE_DETACH, 1, NULL, NULL));
+    pbt_assert_lacks(status, "zombie");
+    pbt_assert_contains(status, "\nTracerPid:\t0\n");
+    PBT_WAIT_UNTIL(!pbt_exists(path));
+}
+#endif
 
 #define SLOW_START "/run/systemd/system/planbroker.service.d/slow.conf"
 #define STARTING PBT_SCRATCH "/starting"
@@ -120,6 +147,9 @@ int main(int argc, char **argv)
     pbt_add("/harness/a-container-cannot-set-the-hosts-clock",
             test_a_container_cannot_set_the_hosts_clock);
     pbt_add("/harness/a-killed-leak-check-is-no-finding", test_a_killed_leak_check_is_no_finding);
+#ifdef __SANITIZE_ADDRESS__
+    pbt_add("/harness/the-leak-check-waits-for-systemd", test_the_leak_check_waits_for_systemd);
+#endif
     pbt_add("/harness/a-stop-leaves-the-bus-waiting-for-no-start",
             test_a_stop_leaves_the_bus_waiting_for_no_start);
     pbt_add("/harness/rules-and-agents-answer-polkit", test_rules_and_agents_answer_polkit);
