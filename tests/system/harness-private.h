@@ -12,6 +12,12 @@
     g_autofree char *(name) = formatter(format, name##_arguments);                                 \
     va_end(name##_arguments)
 
+/* dbus-daemon is not told when a start that it asked for is cut short. It would have every caller
+ * wait for that one, for 25 seconds. */
+#define LET_A_START_END                                                                            \
+    "[[ $(systemctl is-active planbroker) != activating ]] || timeout 5 systemctl start "          \
+    "planbroker || true\n"
+
 /* Valid until the next call. */
 const struct passwd *pbt_account(const char *user);
 /* Starts a process of the user that connects the socket to the system bus, and then sleeps. */

@@ -10,12 +10,6 @@
 #define RULES_FILE "/etc/polkit-1/rules.d/10-test.rules"
 #define PROBE_ACTION "org.freedesktop.policykit.exec"
 
-/* dbus-daemon is not told when a start that it asked for is cut short. It would have every caller
- * wait for that one, for 25 seconds. */
-#define LET_A_START_END                                                                            \
-    "[[ $(systemctl is-active planbroker) != activating ]] || timeout 5 systemctl start "          \
-    "planbroker || true\n"
-
 static guint64 test_began_at;
 
 /* Asks polkitd about this process, as if it were alice's: root is allowed everything. */

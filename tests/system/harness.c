@@ -53,7 +53,7 @@ void pbt_init(int *argc, char ***argv)
 static void check_daemon_for_leaks(void)
 {
 #ifdef __SANITIZE_ADDRESS__
-    pbt_shell("root", "pkill -KILL --uid alice,bob,admin,postgres,service || true\n"
+    pbt_shell("root", "pkill -KILL --uid alice,bob,admin,postgres,service || true\n" LET_A_START_END
                       "systemctl stop --no-block planbroker || true\n"
                       "pkill --exact step-helper || true\n"
                       "timeout 5 systemctl stop planbroker || true");
