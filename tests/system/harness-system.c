@@ -221,6 +221,11 @@ guint pbt_count_records(const char *job, const char *event)
     return json_array_get_length(records);
 }
 
+gboolean pbt_has_sudo_rs(void)
+{
+    return pbt_exists("/usr/bin/sudo.ws");
+}
+
 gboolean pbt_broker_may_sudo(void)
 {
     g_autoptr(PbtProcess) list = pbt_run("planbroker", NULL, PBT_ARGV("sudo", "-n", "-l"));

@@ -62,6 +62,8 @@ void pbt_daemon_kill(void);
 GPid pbt_daemon_pid(void);
 /* Whether sudoers gives the planbroker account any command. */
 gboolean pbt_broker_may_sudo(void);
+/* Whether the machine came with sudo-rs as its sudo. The original's programs then end in ".ws". */
+gboolean pbt_has_sudo_rs(void);
 /* Writes a file that belongs to the user, with the directories above it. */
 void pbt_write(const char *user, const char *path, int mode, const char *text);
 char *pbt_read(const char *path);

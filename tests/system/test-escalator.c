@@ -11,7 +11,7 @@ static const char *const ORIGINAL[] = {"/root/sudo", "/root/visudo"};
 /* Runs before any test, while /usr/bin/sudo is what the machine came with. */
 static void keep_original_sudo(void)
 {
-    const char *suffix = pbt_exists("/usr/bin/sudo.ws") ? ".ws" : "";
+    const char *suffix = pbt_has_sudo_rs() ? ".ws" : "";
 
     pbt_shell("root",
               "cp -a /etc/sudoers /root/sudoers; cp -a /usr/bin/sudo%s /root/sudo\n"

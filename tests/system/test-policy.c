@@ -186,9 +186,7 @@ static void test_a_missing_grant_is_a_failure(void)
 static void test_the_package_grants_users_nothing(void)
 {
     static const char HELPER[] = "/usr/libexec/planbroker/step-helper";
-    /* Where sudo has that name, sudo-rs has taken its place. */
-    const char *refusal =
-        pbt_exists("/usr/bin/sudo.ws") ? "I can't do that" : "a password is required";
+    const char *refusal = pbt_has_sudo_rs() ? "I can't do that" : "a password is required";
     g_autoptr(PbtProcess) sudo = pbt_run("alice", NULL, PBT_ARGV("sudo", "-n", HELPER));
     g_autoptr(PbtProcess) pkexec =
         pbt_run("alice", NULL, PBT_ARGV("pkexec", "--disable-internal-agent", HELPER));

@@ -51,8 +51,10 @@ static void set_up(void)
     pbt_write("root", PROFILE, 0644, "export PROFILED=yes\n");
     for (gsize i = 0; PROGRAMS[i][0]; i++)
         install(PROGRAMS[i][0], PROGRAMS[i][1]);
-    pbt_shell("root", "sudo=/usr/bin/sudo; [ ! -e $sudo.ws ] || sudo=$sudo.ws; mkdir " ORIGINAL "\n"
-                      "ln -s $sudo " ORIGINAL "/sudo; ln -s $sudo " BIN "sudoedit");
+    pbt_shell("root",
+              "sudo=/usr/bin/sudo%s; mkdir " ORIGINAL "\n"
+              "ln -s $sudo " ORIGINAL "/sudo; ln -s $sudo " BIN "sudoedit",
+              pbt_has_sudo_rs() ? ".ws" : "");
     pbt_shell("root", "%s", FRESH_TREE);
     fresh_tree = take_tree();
 }
