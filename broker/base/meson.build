@@ -1,6 +1,6 @@
 base_sources = files(
-  'caller.c', 'cancel.c', 'clock.c', 'error.c', 'json.c', 'lookup.c', 'scan.c', 'setting.c',
-  'states.c', 'text.c', 'words.c', 'write.c',
+  'caller.c', 'cancel.c', 'clock.c', 'error.c', 'json.c', 'lookup.c', 'pool.c', 'scan.c',
+  'setting.c', 'states.c', 'text.c', 'words.c', 'write.c',
 )
 base = declare_dependency(
   link_with: static_library('base', base_sources, include_directories: includes,

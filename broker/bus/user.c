@@ -1,13 +1,13 @@
 #include "bus/user.h"
 
 #include "base/error.h"
+#include "base/pool.h"
 #include "bus/activity.h"
 
 #include <string.h>
 
 enum {
     THREADS_PER_USER = 2,
-    RETRY_MILLISECONDS = 250,
     LISTENERS_PER_JOB = 4, /* two streams, and as many again for jobs that have ended */
     REFUSALS_BEFORE_PAUSE = 3,
 };
@@ -16,29 +16,15 @@ struct PbUser {
     uid_t uid;
     guint unfinished; /* jobs and checks */
     guint held[PB_HOLDING_KINDS];
-    GThreadPool *threads;
+    PbPool *threads;
     gint64 refusals[REFUSALS_BEFORE_PAUSE]; /* when, newest first */
     gint64 audit_minute;
     guint64 audit_bytes;
 };
 
-typedef struct {
-    GSourceOnceFunc work;
-    GSourceOnceFunc done;
-    gpointer data;
-} Work;
-
 static GHashTable *users;
 static guint unfinished;
 static guint listeners;
-
-static void do_work(gpointer data, gpointer unused)
-{
-    g_autofree Work *work = data;
-
-    work->work(work->data);
-    g_timeout_add_once(0, work->done, work->data);
-}
 
 PbUser *pb_user_get(uid_t uid)
 {
@@ -152,21 +138,9 @@ void pb_user_refund_audit(PbUser *user, gsize bytes)
     user->audit_bytes -= MIN(bytes, user->audit_bytes);
 }
 
-/* A pool that could not start a thread keeps its work, but does not try again by itself. */
-static gboolean retry_threads(gpointer pool)
-{
-    return !g_thread_pool_set_max_threads(pool, THREADS_PER_USER, NULL);
-}
-
 void pb_user_run_in_thread(PbUser *user, GSourceOnceFunc work, GSourceOnceFunc done, gpointer data)
 {
-    const Work order = {work, done, data};
-    g_autoptr(GError) error = NULL;
-
     if (!user->threads)
-        user->threads = g_thread_pool_new(do_work, NULL, THREADS_PER_USER, FALSE, NULL);
-    if (g_thread_pool_push(user->threads, g_memdup2(&order, sizeof order), &error))
-        return;
-    g_warning("requests wait for a thread: %s", error->message);
-    g_timeout_add(RETRY_MILLISECONDS, retry_threads, user->threads);
+        user->threads = pb_pool_new(THREADS_PER_USER);
+    pb_pool_run(user->threads, work, done, data);
 }
