@@ -9,7 +9,8 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-/* Counted in ticks, so that a stall of the whole daemon does not use it up. */
+/* Counted in ticks, so that neither a stall of the whole daemon nor a wait for a thread uses it
+ * up. */
 enum {
     TICK_MILLISECONDS = 100,
     PATIENCE_TICKS = 50,
@@ -40,6 +41,7 @@ struct PbTap {
     Stage stage;
     gboolean is_open;
     gboolean is_busy;
+    int has_thread; /* atomic: the draught has begun */
     Draught draught;
     int wanted_size;
     guint watch; /* on the pipe while it flows, and then the ticks */
@@ -56,6 +58,7 @@ static void draw(gpointer data)
     PbTap *tap = data;
     Draught *draught = &tap->draught;
 
+    g_atomic_int_set(&tap->has_thread, TRUE);
     if (draught->size && fcntl(tap->basin[0], F_SETPIPE_SZ, draught->size) > 0)
         fcntl(tap->ends[0], F_SETPIPE_SZ, draught->size);
     if (draught->counts)
@@ -67,6 +70,7 @@ static void draw(gpointer data)
 static void begin_draught(PbTap *tap)
 {
     tap->is_busy = TRUE;
+    g_atomic_int_set(&tap->has_thread, FALSE);
     tap->draught.size = tap->wanted_size;
     tap->draught.counts = tap->stage == STAGE_ENDING;
     tap->wanted_size = 0;
@@ -159,7 +163,7 @@ static gboolean on_tick(gpointer data)
 {
     PbTap *tap = data;
 
-    if (++tap->ticks < PATIENCE_TICKS)
+    if (!g_atomic_int_get(&tap->has_thread) || ++tap->ticks < PATIENCE_TICKS)
         return G_SOURCE_CONTINUE;
     g_message("a process keeps the pipe of a job locked, so what waits in it is left out");
     stop_draining(tap, STAGE_GIVEN_UP);

@@ -150,6 +150,33 @@ static void test_without_a_thread_a_request_waits_for_one(void)
     pbt_assert_status(planctl, 0);
 }
 
+/* GLib keeps a thread for 15 seconds after its last work. */
+static gboolean has_spare_threads(GPid daemon)
+{
+    g_autofree char *names =
+        pbt_shell_output("root", "ps -Lo comm= %d | sed /^pool-spawner$/d", daemon);
+
+    return strstr(names, "pool") != NULL;
+}
+
+static void test_without_a_thread_output_waits_for_one(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *job = pbt_run_to_gate(alice, SH(PBT_BIN "/gate; echo last words"));
+    const GPid daemon = pbt_daemon_pid();
+
+    PBT_WAIT_UNTIL(!has_spare_threads(daemon));
+    pbt_shell("planbroker", "prlimit --pid %d --nproc=1:", daemon);
+    pbt_open_gate();
+    PBT_WAIT_UNTIL(daemon_said("requests wait for a thread"));
+    /* Longer than the daemon waits for a pipe that is locked. */
+    g_usleep(6 * G_TIME_SPAN_SECOND);
+    pbt_shell("planbroker", "prlimit --pid %d --nproc=10000:", daemon);
+
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+    pbt_assert_json(result, "{'state':'succeeded','stdout':'last words\\n'}");
+}
+
 static void test_pipes_that_nobody_reads_hold_up_only_their_step(void)
 {
     g_autoptr(PbtClient) alice = pbt_client_new("alice");
@@ -224,6 +251,8 @@ int main(int argc, char **argv)
             test_without_processes_a_job_fails_and_the_daemon_stays);
     pbt_add("/shortages/without-a-thread-a-request-waits-for-one",
             test_without_a_thread_a_request_waits_for_one);
+    pbt_add("/shortages/without-a-thread-output-waits-for-one",
+            test_without_a_thread_output_waits_for_one);
     pbt_add("/shortages/pipes-that-nobody-reads-hold-up-only-their-step",
             test_pipes_that_nobody_reads_hold_up_only_their_step);
     pbt_add("/shortages/a-flood-costs-others-nothing-and-fills-no-disk",
