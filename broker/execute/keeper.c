@@ -17,6 +17,7 @@ struct PbKeeper {
     PbCopier *copier;
     const PbEntry *entry;
     guint64 most_bytes;
+    GHashTable *linkers; /* the numbers of the steps that have made a link */
     gboolean has_record; /* on the disk, without which a new daemon would remove the copies */
     GQueue chores;
     PbChore *current;
@@ -25,7 +26,8 @@ struct PbKeeper {
 PbKeeper *pb_keeper_new(PbCopies *copies, const PbEntry *entry, PbEscalator escalator,
                         guint64 most_bytes)
 {
-    return g_memdup2(&(PbKeeper){copies, pb_copier_new(escalator), entry, most_bytes},
+    return g_memdup2(&(PbKeeper){copies, pb_copier_new(escalator), entry, most_bytes,
+                                 g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL)},
                      sizeof(PbKeeper));
 }
 
@@ -33,6 +35,7 @@ void pb_keeper_free(PbKeeper *keeper)
 {
     pb_copies_free(keeper->copies);
     pb_copier_free(keeper->copier);
+    g_hash_table_unref(keeper->linkers);
     g_free(keeper);
 }
 
@@ -227,6 +230,21 @@ static PbEffects *list_roots(const PbInventory *look, GPtrArray *named)
     return roots;
 }
 
+static gboolean has_new_link(const PbInventory *before, const PbInventory *after)
+{
+    const GPtrArray *items = pb_inventory_get_items(after);
+
+    for (guint i = 0; i < items->len; i++) {
+        const PbImageItem *now = items->pdata[i];
+        const PbImageItem *was =
+            S_ISLNK(now->header.mode) ? pb_inventory_find(before, now->path) : NULL;
+
+        if (was && !pb_state_is_same(was, now))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* It looks at the very files again, whatever links have come or gone. */
 void pb_keeper_close(PbKeeper *keeper, const PbInventory *before)
 {
@@ -236,8 +254,16 @@ void pb_keeper_close(PbKeeper *keeper, const PbInventory *before)
     const PbKeeping keeping = {label->user, label->uid, label->step, roots->spots,
                                (const char *const *)named->pdata};
     g_autoptr(PbInventory) after = look(keeper, &keeping, label->pair, TRUE);
+
+    if (has_new_link(before, after))
+        g_hash_table_add(keeper->linkers, g_memdup2(&label->step, sizeof label->step));
     pb_copies_add(keeper->copies, after);
     pb_effects_free(roots);
+}
+
+gboolean pb_keeper_saw_link(const PbKeeper *keeper, guint step)
+{
+    return g_hash_table_contains(keeper->linkers, &step);
 }
 
 void pb_keeper_settle(PbKeeper *keeper)

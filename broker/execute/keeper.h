@@ -46,6 +46,8 @@ typedef struct {
  * the keeping is required and fails, `refusal` gets a sentence and the change must not be made. */
 PbInventory *pb_keeper_open(PbKeeper *keeper, const PbKeeping *keeping, char **refusal);
 void pb_keeper_close(PbKeeper *keeper, const PbInventory *before);
+/* Whether the looks around that step have shown a new link. */
+gboolean pb_keeper_saw_link(const PbKeeper *keeper, guint step);
 
 /* A look that is not kept. */
 PbInventory *pb_keeper_peek(PbKeeper *keeper, const PbKeeping *keeping);

@@ -16,6 +16,7 @@ struct PbTally {
     PbEntry *entry;
     PbKeeper *keeper;
     GTree *deeds;        /* a line about each, by its step's number */
+    GTree *doubts;       /* the same of steps that are deeds only if they make a link */
     GPtrArray *problems; /* NULL unless it was rolled back */
     char *changes;
     void (*done)(const char *changes, gpointer data);
@@ -35,8 +36,27 @@ static void add_deed(GTree *deeds, guint step, char *line)
 
 void pb_tally_note_step(PbTally *tally, const PbStep *step)
 {
-    if (tally && !step->effects->is_whole)
-        add_deed(tally->deeds, step->number, pb_render_step_briefly(step));
+    if (!tally || (step->effects->is_whole && !step->effects->marks_through_links))
+        return;
+
+    g_autofree char *line = pb_render_step_briefly(step);
+    if (step->effects->is_whole)
+        add_deed(tally->doubts, step->number,
+                 g_strconcat(line,
+                             " (this cp may have changed the mode of what a copied link leads to)",
+                             NULL));
+    else
+        add_deed(tally->deeds, step->number, g_steal_pointer(&line));
+}
+
+static gboolean settle_doubt(gpointer key, gpointer line, gpointer data)
+{
+    const PbTally *tally = data;
+    const guint step = *(const guint *)key;
+
+    if (pb_keeper_saw_link(tally->keeper, step))
+        add_deed(tally->deeds, step, g_strdup(line));
+    return FALSE;
 }
 
 void pb_tally_note_file(PbTally *tally, const PbFile *file)
@@ -80,9 +100,10 @@ PbTally *pb_tally_new(const PbPlan *plan, PbEntry *entry, PbEscalator escalator)
 
     const guint64 most_bytes = pb_registry_get_config()->copy_bytes;
     g_autofree char *path = pb_store_locate_copies(pb_entry_get_job(entry));
-    PbTally *tally = g_memdup2(
-        &(PbTally){entry, .deeds = g_tree_new_full(compare_numbers, NULL, g_free, g_free)},
-        sizeof *tally);
+    PbTally *tally =
+        g_memdup2(&(PbTally){entry, .deeds = g_tree_new_full(compare_numbers, NULL, g_free, g_free),
+                             .doubts = g_tree_new_full(compare_numbers, NULL, g_free, g_free)},
+                  sizeof *tally);
 
     /* After a crash, any of them may have run. */
     for (guint i = 0; i < pb_plan_count_files(plan); i++)
@@ -100,6 +121,7 @@ void pb_tally_free(PbTally *tally)
 {
     pb_keeper_free(tally->keeper);
     g_tree_unref(tally->deeds);
+    g_tree_unref(tally->doubts);
     g_clear_pointer(&tally->problems, g_ptr_array_unref);
     g_free(tally->changes);
     g_free(tally);
@@ -132,6 +154,7 @@ void pb_tally_note_rollback(PbTally *tally, const GPtrArray *problems)
         g_ptr_array_add(tally->problems, g_strdup_printf("%s was not put back: %s", path,
                                                          pb_gap_explain(gap->problem)));
     }
+    g_tree_foreach(tally->doubts, settle_doubt, tally);
     g_tree_foreach(tally->deeds, tell_deed, tally->problems);
 }
 
@@ -199,6 +222,7 @@ static void close_copies(gpointer data)
     PbTally *tally = data;
     PbCopies *copies = pb_keeper_get_copies(tally->keeper);
 
+    g_tree_foreach(tally->doubts, settle_doubt, tally);
     pb_copies_close(copies, pack_deeds(tally->deeds));
     tally->changes = summarize(copies, pb_entry_get_job(tally->entry), tally->problems);
 }

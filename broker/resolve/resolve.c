@@ -111,6 +111,7 @@ static void examine(const char *path, uid_t identity, gboolean must_be_executabl
         program->missing = TRUE;
         return;
     }
+    program->is_link = !g_str_equal(canonical, walk.path);
     program->path = g_steal_pointer(&canonical);
     program->real_name = g_path_get_basename(walk.path);
 }
@@ -142,7 +143,7 @@ static void search_once(const char *name, char **directories, uid_t identity, GH
 
     if (same) {
         *program = (PbProgram){g_strdup(same->path), g_strdup(same->real_name), same->changeable,
-                               same->missing};
+                               same->missing, same->is_link};
         return;
     }
     search(name, directories, identity, program);

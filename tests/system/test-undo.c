@@ -1,13 +1,12 @@
 /* planctl diff and planctl undo. */
 #include "changing.h"
 
-static void assert_round_trip(const char *script)
+#define THROUGH_A_LINK "may have changed the mode of what a copied link leads to"
+
+static void assert_taken_back(const char *job, const char *before)
 {
-    g_autofree char *before = fingerprint(PBT_SCRATCH);
-    g_autofree char *job = change(script);
     g_autofree char *after = fingerprint(PBT_SCRATCH);
 
-    g_test_message("%s", script);
     g_assert_cmpstr(before, !=, after);
     g_autofree char *first = undo(job);
     assert_fingerprint(before);
@@ -15,6 +14,23 @@ static void assert_round_trip(const char *script)
     assert_fingerprint(after);
     g_free(undo(second));
     assert_fingerprint(before);
+}
+
+static void assert_round_trip(const char *script)
+{
+    g_autofree char *before = fingerprint(PBT_SCRATCH);
+    g_autofree char *job = change(script);
+
+    g_test_message("%s", script);
+    assert_taken_back(job, before);
+}
+
+static gboolean warns_of_cp(const char *job)
+{
+    g_autoptr(PbtProcess) diff = pbt_planctl("alice", "diff", "--json", job);
+
+    pbt_assert_status(diff, 0);
+    return strstr(diff->out, THROUGH_A_LINK) != NULL;
 }
 
 static void test_what_the_catalogue_knows_is_taken_back(void)
@@ -275,6 +291,44 @@ static void test_it_names_a_file_that_it_cannot_make_whole(void)
     pbt_shell("root", "grep -x x " CONF);
 }
 
+/* The Rust cp makes the key readable by everyone. */
+static void test_it_names_a_cp_that_changes_a_mode_through_a_link(void)
+{
+    static const char *const SCRIPTS[] = {
+        "sudo cp -a link app.conf",
+        "sudo cp -P link fresh",
+        "sudo cp -r link fresh; sudo rm fresh",
+        "for name in $(echo fresh); do sudo cp -d link $name; done",
+    };
+
+    pbt_allow_all();
+    for (gsize i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
+        pbt_shell("root", "cd " PBT_SCRATCH "; rm -f app.conf key fresh; ln -sf key link");
+        make_files();
+        g_autofree char *script = g_strconcat("sudo touch app.conf; ", SCRIPTS[i], NULL);
+        g_autofree char *before = fingerprint(PBT_SCRATCH);
+        g_autofree char *job = change(script);
+        g_autoptr(PbtProcess) run = pbt_planctl("alice", "undo", job);
+
+        pbt_assert_status(run, 0);
+        if (pbt_has_sudo_rs()) {
+            pbt_assert_contains(run->out, THROUGH_A_LINK);
+            pbt_shell("root", "chmod 600 " KEY);
+        } else {
+            pbt_assert_lacks(run->out, "No undo");
+        }
+        assert_fingerprint(before);
+    }
+
+    g_autofree char *plain = change("sudo cp -a key one; sudo cp link two; sudo ln -s key three");
+    g_autoptr(PbtProcess) atomic = pbt_planctl("alice", "run", "--atomic", "--json", "--cwd",
+                                               PBT_SCRATCH, "-c", "sudo cp -a link four && false");
+
+    g_assert_false(warns_of_cp(plain));
+    pbt_assert_contains(atomic->out, "rolled_back");
+    g_assert_cmpint(strstr(atomic->out, THROUGH_A_LINK) != NULL, ==, pbt_has_sudo_rs());
+}
+
 static void test_any_script_of_file_commands_is_taken_back(void)
 {
     static const char *const COMMANDS[] = {
@@ -289,7 +343,7 @@ static void test_any_script_of_file_commands_is_taken_back(void)
 
     pbt_allow_all();
     make_tree();
-    for (int round = 0; round < 12; round++) {
+    for (int round = 0; round < 12;) {
         g_autoptr(GString) script = g_string_new("sudo touch stamp");
 
         for (int step = 0; step < 6; step++) {
@@ -301,7 +355,18 @@ static void test_any_script_of_file_commands_is_taken_back(void)
                                  NAMES[g_test_rand_int_range(0, G_N_ELEMENTS(NAMES))], 1);
             g_string_append_printf(script, "; sudo %s", command->str);
         }
-        assert_round_trip(g_string_append(script, "; true")->str);
+        g_test_message("%s", g_string_append(script, "; true")->str);
+
+        g_autofree char *before = fingerprint(PBT_SCRATCH);
+        g_autofree char *job = change(script->str);
+        /* A job that says it cannot be taken back does not count. */
+        if (pbt_has_sudo_rs() && warns_of_cp(job)) {
+            pbt_shell("root", "rm -r " PBT_SCRATCH "/*");
+            make_tree();
+            continue;
+        }
+        assert_taken_back(job, before);
+        round++;
     }
 }
 
@@ -422,6 +487,8 @@ int main(int argc, char **argv)
             test_the_diff_has_modes_and_owners_and_suits_patch);
     pbt_add("/undo/it-names-a-file-that-it-cannot-make-whole",
             test_it_names_a_file_that_it_cannot_make_whole);
+    pbt_add("/undo/it-names-a-cp-that-changes-a-mode-through-a-link",
+            test_it_names_a_cp_that_changes_a_mode_through_a_link);
     pbt_add("/undo/any-script-of-file-commands-is-taken-back",
             test_any_script_of_file_commands_is_taken_back);
     pbt_add("/undo/a-file-that-another-could-write-comes-back-as-a-new-one",

@@ -38,6 +38,8 @@ typedef struct {
     /* Of an undo. Its spots are the paths that the other job named. */
     GPtrArray *reversals;
     GPtrArray *caveats; /* sentences */
+    /* Whole or not, it may change the mode of whatever a link that it makes leads to. */
+    gboolean marks_through_links;
 } PbEffects;
 
 PbEffects *pb_effects_new(void);

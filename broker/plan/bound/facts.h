@@ -33,6 +33,7 @@ typedef struct {
     char *real_name; /* of the file that it leads to */
     gboolean changeable;
     gboolean missing; /* plainly absent, as opposed to out of the daemon's sight */
+    gboolean is_link;
     PbReach reach;
     gboolean inspects;
     GPtrArray *unseen_logs; /* with that: the paths of those that may be links, and NULL */

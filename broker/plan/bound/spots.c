@@ -172,6 +172,14 @@ const char *pb_spots_name_program(const PbCompiledStep *step, const PbProgram *p
                : NULL;
 }
 
+/* GNU's cp is a file of its own, or Ubuntu's gnucp. The Rust one, which is a link, calls chmod()
+ * on the links that it makes. */
+static gboolean marks_through_links(const PbChangesRow *row, const PbProgram *program)
+{
+    return row->usage == PB_USAGE_COPIES && program->is_link &&
+           !g_str_equal(program->real_name, "gnucp");
+}
+
 static void add_command(Finder finder, const PbCompiledStep *step, const PbProgram *program)
 {
     const PbReach *reach = &program->reach;
@@ -183,8 +191,10 @@ static void add_command(Finder finder, const PbCompiledStep *step, const PbProgr
     finder.effects->is_whole = row && pb_spots_name_program(step, program) &&
                                (step->use != PB_USE_OPEN || row->usage == PB_USAGE_READS);
     finder.directory = reach->directory;
-    if (row && step->use != PB_USE_OPEN)
-        add_by_row(&finder, row, reach->innermost + 1);
+    if (!row || step->use == PB_USE_OPEN)
+        return;
+    add_by_row(&finder, row, reach->innermost + 1);
+    finder.effects->marks_through_links = marks_through_links(row, program);
 }
 
 static void add_items(Finder finder, const PbCompiledStep *step)
