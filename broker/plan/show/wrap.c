@@ -28,13 +28,27 @@ static const struct {
     {"W", 113},
 };
 
-static guint measure(gunichar character)
+static guint search_widths(gunichar character)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(WIDTHS); i++) {
         if (g_utf8_strchr(WIDTHS[i].characters, -1, character))
             return WIDTHS[i].width;
     }
     return FOREIGN_WIDTH;
+}
+
+/* A dialog is laid out several times over, and is nearly all ASCII. */
+static guint measure(gunichar character)
+{
+    static guint ascii[G_MAXINT8 + 1];
+    static gsize is_filled;
+
+    if (g_once_init_enter(&is_filled)) {
+        for (gunichar each = 0; each < G_N_ELEMENTS(ascii); each++)
+            ascii[each] = search_widths(each);
+        g_once_init_leave(&is_filled, TRUE);
+    }
+    return character < G_N_ELEMENTS(ascii) ? ascii[character] : search_widths(character);
 }
 
 /* Stops counting once the text is wider than any row. */
@@ -116,10 +130,9 @@ static void end_row(Wrapper *wrapper, const char *mark)
  * `width` counts the space before it. */
 static gboolean wants_next_row(const Wrapper *wrapper, guint width)
 {
-    const guint margin = measure_text(PB_WRAP_SPACE);
-
     return width > wrapper->room &&
-           (margin + width - measure(' ') <= ROW_WIDTH || wrapper->room < ROW_WIDTH / 3);
+           (measure_text(PB_WRAP_SPACE) + width - measure(' ') <= ROW_WIDTH ||
+            wrapper->room < ROW_WIDTH / 3);
 }
 
 static char *mark_padding(const char *text)
