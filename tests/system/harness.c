@@ -1,6 +1,7 @@
 /* Adding tests, and waiting. */
 #include "harness-private.h"
 
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,10 +54,14 @@ void pbt_init(int *argc, char ***argv)
 static void check_daemon_for_leaks(void)
 {
 #ifdef __SANITIZE_ADDRESS__
-    pbt_shell("root", "pkill -KILL --uid alice,bob,admin,postgres,service || true\n" LET_A_START_END
-                      "systemctl stop --no-block planbroker || true\n"
-                      "pkill --exact step-helper || true\n"
-                      "timeout 5 systemctl stop planbroker || true");
+    g_autofree char *remark = pbt_shell_output(
+        "root", "pkill -KILL --uid alice,bob,admin,postgres,service || true\n" LET_A_START_END
+                "systemctl stop --no-block planbroker || true\n"
+                "pkill --exact step-helper || true\n"
+                "timeout 5 systemctl stop planbroker || (($? != 124)) || echo late");
+
+    if (*remark)
+        g_test_message("The daemon did not stop in time, so its leaks were not checked.");
 #endif
 }
 
@@ -64,11 +69,17 @@ static void check_daemon_for_leaks(void)
  * has lost that process's threads. */
 char *pbt_take_sanitizer_reports(void)
 {
+    glob_t found;
+    const int result = glob("/var/tmp/sanitizer.*", 0, NULL, &found);
+
+    globfree(&found);
+    if (result == GLOB_NOMATCH)
+        return g_strdup("");
     return pbt_shell_output("root",
                             "find /var/tmp -maxdepth 1 -name 'sanitizer.*' -exec sed -E "
                             "-e '/^==[0-9]+==Unable to get registers from thread [0-9]+\\.$/d' "
-                            "-e '/^==[0-9]+==Running thread [0-9]+ was not suspended\\./d' "
-                            "{} ';' -delete");
+                            "-e '/^==[0-9]+==Running thread [0-9]+ was not suspended\\. "
+                            "False leaks are possible\\.$/d' {} ';' -delete");
 }
 
 /* In a process of its own, so that a failure does not hide the tests after it. */
