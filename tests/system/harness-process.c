@@ -50,8 +50,11 @@ static void set_up_child(gpointer data)
 {
     static const struct sockaddr_un bus = {AF_UNIX, "/run/dbus/system_bus_socket"};
     const Setup *setup = data;
+    sigset_t none;
 
-    /* A shell's background job starts with SIGINT and SIGQUIT ignored. */
+    /* A shell's background job starts with SIGINT and SIGQUIT ignored, and perf blocks SIGWINCH. */
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     for (int number = 1; number < SIGRTMIN; number++)
         signal(number, SIG_DFL);
     if (setsid() < 0 || (setup->on_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0) ||
