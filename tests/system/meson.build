@@ -8,7 +8,7 @@
 #   agents     the agents' own npm packages; it runs only with --full, and not on Debian 12
 #   window     planbroker-review; it does not run where that cannot be built
 #   slow       time; it runs only with --full
-# These say where else than on Debian 13 it runs without --full:
+# These say where else than on Debian 13 it runs without --full, if it is quick enough for that:
 #   release    on Debian 12, since it depends on the version of polkit, systemd, PAM or the like
 #   rust       with sudo-rs and the Rust coreutils, since it depends on sudo or coreutils
 system_tests = {
@@ -18,7 +18,7 @@ system_tests = {
   'ansible': {},
   'atomic': {},
   'audit-command': {},
-  'builtins': {'marks': 'release rust'},
+  'builtins': {'marks': 'rust'},
   'busctl': {'marks': 'release'},
   'clock': {'marks': 'qemu slow'},
   'command-line': {},
@@ -47,7 +47,7 @@ system_tests = {
   'history': {},
   'inheritance': {'marks': 'release rust'},
   'input': {},
-  'inspect': {'dependencies': plan, 'marks': 'release'},
+  'inspect': {'dependencies': plan},
   'installs': {'marks': 'installs'},
   'journal': {'marks': 'release'},
   'kde': {'marks': 'desktops'},
@@ -83,7 +83,7 @@ system_tests = {
   'secrets': {},
   'session': {'marks': 'release'},
   'setup': {},
-  'shell-differential': {'sources': ['flow-generator.c', 'script-generator.c'], 'marks': 'rust'},
+  'shell-differential': {'sources': ['flow-generator.c', 'script-generator.c']},
   'shortages': {},
   'soak': {'marks': 'slow'},
   'store': {},

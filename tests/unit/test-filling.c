@@ -1,6 +1,6 @@
 /* Filling in is substitution, for every tree of nodes up to a size: a template with a value put
  * into it is the very step or file of the plan that has that value written out. "-m thorough" adds
- * a node. */
+ * a node. Without that, the run under ASan has one less, since it would take minutes. */
 #include "plan/language/filling.h"
 #include "plan/show/dialog.h"
 #include "plan/show/outline.h"
@@ -178,10 +178,11 @@ static guint grow(const char *const *symbols, void (*visit)(const char *tree), c
 
 static void test_a_filled_template_is_the_step_with_its_value_written_out(void)
 {
-    const guint count = grow(SYMBOLS, check, "@", 4 + g_test_thorough());
+    /* By the most nodes. */
+    static const guint TREES[] = {[3] = 748, [4] = 10986, [5] = 168184};
+    const int nodes = g_test_thorough() ? 5 : g_getenv("ASAN_OPTIONS") ? 3 : 4;
 
-    g_test_message("%u trees of %zu kinds", count, G_N_ELEMENTS(SYMBOLS) - 1);
-    g_assert_cmpuint(count, >, 1000);
+    g_assert_cmpuint(grow(SYMBOLS, check, "@", nodes), ==, TREES[nodes]);
 }
 
 static void test_a_plan_with_values_reads_as_written(void)
