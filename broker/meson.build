@@ -17,7 +17,7 @@ broker_sources = files(
   'execute/process.c', 'execute/redirect.c', 'execute/run.c', 'execute/site.c', 'execute/step.c',
   'execute/task.c', 'execute/turns.c', 'execute/wish.c', 'execute/workspace.c',
   'execute/atomic.c', 'execute/copier.c', 'execute/keeper.c', 'execute/keeping.c',
-  'execute/aside.c', 'execute/recheck.c', 'execute/restorer.c', 'execute/tap.c',
+  'execute/aside.c', 'execute/recheck.c', 'execute/restorer.c', 'execute/strays.c', 'execute/tap.c',
   'execute/terminal.c',
   'authorize/account.c', 'authorize/details.c', 'authorize/policy.c', 'authorize/polkit.c',
   'authorize/prompt.c', 'authorize/question.c', 'authorize/weight.c',

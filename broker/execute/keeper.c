@@ -1,6 +1,7 @@
 #include "execute/keeper.h"
 
 #include "base/text.h"
+#include "execute/strays.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,8 +18,8 @@ struct PbKeeper {
     PbCopier *copier;
     const PbEntry *entry;
     guint64 most_bytes;
-    GHashTable *linkers; /* the numbers of the steps that have made a link */
-    gboolean has_record; /* on the disk, without which a new daemon would remove the copies */
+    GHashTable *strayers; /* the numbers of the steps that may have strayed */
+    gboolean has_record;  /* on the disk, without which a new daemon would remove the copies */
     GQueue chores;
     PbChore *current;
 };
@@ -35,7 +36,7 @@ void pb_keeper_free(PbKeeper *keeper)
 {
     pb_copies_free(keeper->copies);
     pb_copier_free(keeper->copier);
-    g_hash_table_unref(keeper->linkers);
+    g_hash_table_unref(keeper->strayers);
     g_free(keeper);
 }
 
@@ -230,23 +231,8 @@ static PbEffects *list_roots(const PbInventory *look, GPtrArray *named)
     return roots;
 }
 
-static gboolean has_new_link(const PbInventory *before, const PbInventory *after)
-{
-    const GPtrArray *items = pb_inventory_get_items(after);
-
-    for (guint i = 0; i < items->len; i++) {
-        const PbImageItem *now = items->pdata[i];
-        const PbImageItem *was =
-            S_ISLNK(now->header.mode) ? pb_inventory_find(before, now->path) : NULL;
-
-        if (was && !pb_state_is_same(was, now))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* It looks at the very files again, whatever links have come or gone. */
-void pb_keeper_close(PbKeeper *keeper, const PbInventory *before)
+void pb_keeper_close(PbKeeper *keeper, const PbInventory *before, PbStrays strays)
 {
     const PbLabel *label = pb_inventory_get_label(before);
     g_autoptr(GPtrArray) named = g_ptr_array_new();
@@ -255,15 +241,15 @@ void pb_keeper_close(PbKeeper *keeper, const PbInventory *before)
                                (const char *const *)named->pdata};
     g_autoptr(PbInventory) after = look(keeper, &keeping, label->pair, TRUE);
 
-    if (has_new_link(before, after))
-        g_hash_table_add(keeper->linkers, g_memdup2(&label->step, sizeof label->step));
+    if (pb_strays_are_possible(strays, before, after))
+        g_hash_table_add(keeper->strayers, g_memdup2(&label->step, sizeof label->step));
     pb_copies_add(keeper->copies, after);
     pb_effects_free(roots);
 }
 
-gboolean pb_keeper_saw_link(const PbKeeper *keeper, guint step)
+gboolean pb_keeper_doubts(const PbKeeper *keeper, guint step)
 {
-    return g_hash_table_contains(keeper->linkers, &step);
+    return g_hash_table_contains(keeper->strayers, &step);
 }
 
 void pb_keeper_settle(PbKeeper *keeper)
@@ -273,7 +259,7 @@ void pb_keeper_settle(PbKeeper *keeper)
     for (guint i = 0; i < open->len; i++) {
         g_autoptr(PbInventory) before = pb_inventory_ref(open->pdata[i]);
 
-        pb_keeper_close(keeper, before);
+        pb_keeper_close(keeper, before, 0);
     }
     pb_copies_close(keeper->copies, NULL);
 }

@@ -45,9 +45,9 @@ typedef struct {
 /* The look before a change, to be closed after it; or NULL if it was cancelled or refused. Where
  * the keeping is required and fails, `refusal` gets a sentence and the change must not be made. */
 PbInventory *pb_keeper_open(PbKeeper *keeper, const PbKeeping *keeping, char **refusal);
-void pb_keeper_close(PbKeeper *keeper, const PbInventory *before);
-/* Whether the looks around that step have shown a new link. */
-gboolean pb_keeper_saw_link(const PbKeeper *keeper, guint step);
+void pb_keeper_close(PbKeeper *keeper, const PbInventory *before, PbStrays strays);
+/* Whether that step, by the looks around it, may have strayed in one of those ways. */
+gboolean pb_keeper_doubts(const PbKeeper *keeper, guint step);
 
 /* A look that is not kept. */
 PbInventory *pb_keeper_peek(PbKeeper *keeper, const PbKeeping *keeping);

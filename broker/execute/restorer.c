@@ -44,12 +44,15 @@ static void add_delta(Round *round, PbDelta *delta)
         !((delta->before->header.flags | delta->after->header.flags) & PB_IMAGE_HASHED) &&
         pb_state_has_same_content(delta->before, delta->after) &&
         !pb_state_admits_writer(delta->after, delta->before);
+    /* The look before goes through the link, so it misses the names that the directory will have.
+     */
+    const gboolean is_tree =
+        S_ISLNK(delta->after->header.mode) && S_ISDIR(delta->before->header.mode);
+    const PbSpot spot = {delta->path, NULL, is_bare ? PB_IMAGE_BARE : is_tree ? PB_IMAGE_TREE : 0};
 
     g_ptr_array_add(round->deltas, delta);
     g_ptr_array_add(round->named, (gpointer)delta->named);
-    g_ptr_array_add(
-        round->spots,
-        g_memdup2(&(PbSpot){delta->path, NULL, is_bare ? PB_IMAGE_BARE : 0}, sizeof(PbSpot)));
+    g_ptr_array_add(round->spots, g_memdup2(&spot, sizeof spot));
 }
 
 static Round round_new(PbKeeper *keeper, const PbCopies *source, PbKeeping keeping)
@@ -296,7 +299,7 @@ static void roll_back_account(PbKeeper *keeper, const PbDelta *sample, GPtrArray
                                "plan's steps does that, name it with keep");
     }
     restore(&round, problems);
-    pb_keeper_close(keeper, round.present);
+    pb_keeper_close(keeper, round.present, 0);
 }
 
 static void add_lost_links(GPtrArray *problems, const PbDelta *delta)
@@ -379,7 +382,7 @@ static char *undo_from(PbKeeper *keeper, const PbCopies *source, const PbPlan *p
         return refusal ? refusal : g_strdup("stopped before anything was undone");
     if (!refusal && !(refusal = explain_conflict(&round, step->node->name)))
         restore(&round, problems);
-    pb_keeper_close(keeper, round.present);
+    pb_keeper_close(keeper, round.present, 0);
     if (refusal || problems->len == 0)
         return refusal;
     return g_strdup_printf("%s; once that is mended, undo job %s again for the rest",

@@ -101,7 +101,8 @@ static void close_look(gpointer data)
 {
     PbTask *task = data;
 
-    pb_keeper_close(task->run->setup.keeper, task->before);
+    pb_keeper_close(task->run->setup.keeper, task->before,
+                    task->step ? task->step->effects->strays : 0);
     g_clear_pointer(&task->before, pb_inventory_unref);
 }
 

@@ -16,7 +16,7 @@ struct PbTally {
     PbEntry *entry;
     PbKeeper *keeper;
     GTree *deeds;        /* a line about each, by its step's number */
-    GTree *doubts;       /* the same of steps that are deeds only if they make a link */
+    GTree *doubts;       /* the same of steps that are deeds only if they have strayed */
     GPtrArray *problems; /* NULL unless it was rolled back */
     char *changes;
     void (*done)(const char *changes, gpointer data);
@@ -36,15 +36,13 @@ static void add_deed(GTree *deeds, guint step, char *line)
 
 void pb_tally_note_step(PbTally *tally, const PbStep *step)
 {
-    if (!tally || (step->effects->is_whole && !step->effects->marks_through_links))
+    if (!tally || (step->effects->is_whole && !step->effects->strays))
         return;
 
     g_autofree char *line = pb_render_step_briefly(step);
     if (step->effects->is_whole)
         add_deed(tally->doubts, step->number,
-                 g_strconcat(line,
-                             " (this cp may have changed the mode of what a copied link leads to)",
-                             NULL));
+                 g_strconcat(line, " (it may also have changed what a link leads to)", NULL));
     else
         add_deed(tally->deeds, step->number, g_steal_pointer(&line));
 }
@@ -54,7 +52,7 @@ static gboolean settle_doubt(gpointer key, gpointer line, gpointer data)
     const PbTally *tally = data;
     const guint step = *(const guint *)key;
 
-    if (pb_keeper_saw_link(tally->keeper, step))
+    if (pb_keeper_doubts(tally->keeper, step))
         add_deed(tally->deeds, step, g_strdup(line));
     return FALSE;
 }

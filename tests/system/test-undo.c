@@ -1,7 +1,7 @@
 /* planctl diff and planctl undo. */
 #include "changing.h"
 
-#define THROUGH_A_LINK "may have changed the mode of what a copied link leads to"
+#define THROUGH_A_LINK "it may also have changed what a link leads to"
 
 static void assert_taken_back(const char *job, const char *before)
 {
@@ -53,6 +53,11 @@ static void test_what_the_catalogue_knows_is_taken_back(void)
         "sudo touch tree/a tree/hard",
         "sudo touch tree/a tree/hard && sudo rm tree/hard",
         "sudo touch tree/a tree/hard && sudo rm tree/a",
+        "sudo install -D -t new/deep key && sudo install -Dt fresh app.conf key",
+        "sudo ln -s tree/sub link && sudo rm -rf link/; true",
+        "sudo mv tree/sub moved && sudo ln -s ../moved tree/sub",
+        "sudo ln -s tree/sub/. tree/empty; sudo ln -s . here",
+        "sudo ln -s tree/sub one && sudo ln -s tree/empty two && sudo cp -a one two",
         "for name in $(ls -d tree/sub/b* key); do sudo rm $name; done",
     };
 
@@ -329,21 +334,82 @@ static void test_it_names_a_cp_that_changes_a_mode_through_a_link(void)
     g_assert_cmpint(strstr(atomic->out, THROUGH_A_LINK) != NULL, ==, pbt_has_sudo_rs());
 }
 
+static void test_it_names_a_cp_that_writes_through_a_link(void)
+{
+    pbt_allow_all();
+    make_tree();
+    g_autofree char *inside = change("sudo cp -r tree/sub/. tree");
+
+    pbt_shell("root", "ln -s ../../key " PBT_SCRATCH "/tree/empty/binary");
+    g_autofree char *outside = change("sudo cp -r tree/sub/. tree/empty");
+
+    pbt_shell("root", "cmp " KEY " " PBT_SCRATCH "/tree/sub/binary");
+    g_assert_false(warns_of_cp(inside));
+    g_assert_true(warns_of_cp(outside));
+}
+
+static void make_tree_with_links(void)
+{
+    make_tree();
+    pbt_shell("root",
+              "cd " PBT_SCRATCH "; ln -s $PWD/key to-key; ln -s tree/sub to-sub; ln -s new to-new");
+}
+
 static void test_any_script_of_file_commands_is_taken_back(void)
 {
     static const char *const COMMANDS[] = {
-        "cp -a %s %s",         "mv %s %s",         "rm -rf %s %s",
-        "mkdir -p %s %s",      "ln -sfn %s %s",    "touch %s %s",
-        "chmod -R o-r %s %s",  "install -D %s %s", "sed -i 1d %s %s",
+        "cp %s %s",
+        "cp -a %s %s",
+        "cp -r %s %s",
+        "cp -pf %s %s",
+        "cp -rT %s %s",
+        "cp -t %s %s",
+        "mv %s %s",
+        "mv -T %s %s",
+        "rm -rf %s %s",
+        "rm -d %s %s",
+        "rmdir %s %s",
+        "mkdir -p %s %s",
+        "mkdir -m 700 %s %s",
+        "ln -sf %s %s",
+        "ln -sfn %s %s",
+        "ln -sfT %s %s",
+        "touch %s %s",
+        "touch -h %s %s",
+        "chmod -R o-r %s %s",
+        "chgrp -R admin %s %s",
+        "chgrp -h admin %s %s",
+        "setfacl -Rm u:bob:r %s %s",
+        "install -D %s %s",
+        "install -m 640 %s %s",
+        "install -d -m 711 %s %s",
+        "install -Dt %s %s",
+        "sed -i 1d %s %s",
+        "sed -i.old 1d %s %s",
         "truncate -s 1 %s %s",
+        "dd if=%s of=%s",
+        "sort -o %s %s",
     };
-    static const char *const NAMES[] = {"app.conf",        "key",           "tree/sub",
-                                        "tree/empty",      "new",           "new/deep",
-                                        "tree/sub/binary", "tree/empty/new"};
+    static const char *const NAMES[] = {"app.conf",
+                                        "key",
+                                        "tree/sub",
+                                        "tree/empty",
+                                        "new",
+                                        "new/deep",
+                                        "tree/sub/binary",
+                                        "tree/empty/new",
+                                        "to-key",
+                                        "to-sub",
+                                        "to-new",
+                                        "to-sub/binary",
+                                        "to-sub/",
+                                        "to-sub/.",
+                                        "new/",
+                                        "tree/empty/."};
 
     pbt_allow_all();
-    make_tree();
-    for (int round = 0; round < 12;) {
+    make_tree_with_links();
+    for (int round = 0, doubted = 0; round - doubted < 12; round++) {
         g_autoptr(GString) script = g_string_new("sudo touch stamp");
 
         for (int step = 0; step < 6; step++) {
@@ -360,13 +426,13 @@ static void test_any_script_of_file_commands_is_taken_back(void)
         g_autofree char *before = fingerprint(PBT_SCRATCH);
         g_autofree char *job = change(script->str);
         /* A job that says it cannot be taken back does not count. */
-        if (pbt_has_sudo_rs() && warns_of_cp(job)) {
+        if (warns_of_cp(job)) {
+            g_assert_cmpint(++doubted, <, 12);
             pbt_shell("root", "rm -r " PBT_SCRATCH "/*");
-            make_tree();
-            continue;
+            make_tree_with_links();
+        } else {
+            assert_taken_back(job, before);
         }
-        assert_taken_back(job, before);
-        round++;
     }
 }
 
@@ -489,6 +555,8 @@ int main(int argc, char **argv)
             test_it_names_a_file_that_it_cannot_make_whole);
     pbt_add("/undo/it-names-a-cp-that-changes-a-mode-through-a-link",
             test_it_names_a_cp_that_changes_a_mode_through_a_link);
+    pbt_add("/undo/it-names-a-cp-that-writes-through-a-link",
+            test_it_names_a_cp_that_writes_through_a_link);
     pbt_add("/undo/any-script-of-file-commands-is-taken-back",
             test_any_script_of_file_commands_is_taken_back);
     pbt_add("/undo/a-file-that-another-could-write-comes-back-as-a-new-one",

@@ -31,6 +31,12 @@ typedef struct {
     char *hunks; /* or NULL */
 } PbReversal;
 
+/* How a program can get from its spots to other files. Only the looks show whether it has. */
+typedef enum {
+    PB_STRAYS_BY_OLD_LINKS = 1 << 0, /* it writes through one that it finds beneath them */
+    PB_STRAYS_BY_NEW_LINKS = 1 << 1, /* it sets a mode through one that it makes */
+} PbStrays;
+
 typedef struct {
     GPtrArray *spots;  /* PbSpot: those to keep */
     gboolean is_whole; /* it changes nothing else */
@@ -38,8 +44,7 @@ typedef struct {
     /* Of an undo. Its spots are the paths that the other job named. */
     GPtrArray *reversals;
     GPtrArray *caveats; /* sentences */
-    /* Whole or not, it may change the mode of whatever a link that it makes leads to. */
-    gboolean marks_through_links;
+    PbStrays strays;    /* the exceptions to `is_whole` */
 } PbEffects;
 
 PbEffects *pb_effects_new(void);

@@ -28,6 +28,9 @@ static void add(const Finder *finder, const char *name, const char *inside, PbIm
         return;
     }
     --*finder->room;
+    /* Spelled so, a link stands for its directory: "rm -r link/" empties that. */
+    if (!inside && (g_str_has_suffix(name, "/") || g_str_has_suffix(name, "/.")))
+        manner |= PB_IMAGE_FOLLOW;
     pb_effects_add_spot(finder->effects, path, inside, manner);
 }
 
@@ -48,10 +51,27 @@ static void add_arrivals(const Finder *finder, PbCommandLine *line, PbImageFlags
 
     for (guint i = 0; i < sources->len; i++) {
         g_autofree char *last = g_path_get_basename(sources->pdata[i]);
-        const gboolean merges = pb_command_line_has(line, "T") || IS_ONE_OF(last, ".", "..", "/");
 
-        add(finder, destination, merges ? NULL : last, manner);
+        /* Such a source has no name of its own: cp merges it, and the Rust ln finds it one. */
+        if (IS_ONE_OF(last, ".", "..", "/"))
+            add(finder, destination, NULL, manner | PB_IMAGE_TREE);
+        else
+            add(finder, destination, pb_command_line_has(line, "T") ? NULL : last, manner);
     }
+}
+
+/* GNU's cp is a file of its own, or Ubuntu's gnucp. The Rust one is a link. It calls chmod() on the
+ * links that it makes, and can put one in place of a link to a directory. */
+static void add_copies(const Finder *finder, PbCommandLine *line, const PbProgram *program,
+                       PbImageFlags tree)
+{
+    const gboolean is_rust = program->is_link && !g_str_equal(program->real_name, "gnucp");
+
+    finder->effects->strays =
+        (tree ? PB_STRAYS_BY_OLD_LINKS : 0) | (is_rust ? PB_STRAYS_BY_NEW_LINKS : 0);
+    if (is_rust && tree && !line->values['t'] && line->operands->len == 2)
+        add(finder, line->operands->pdata[1], NULL, PB_IMAGE_BARE);
+    add_arrivals(finder, line, PB_IMAGE_FOLLOW | tree);
 }
 
 static void add_links(const Finder *finder, PbCommandLine *line)
@@ -104,8 +124,9 @@ static gboolean may_admit_writer(const PbChangesRow *row, const PbCommandLine *l
                                 line->operands->pdata[0], G_REGEX_RAW, 0);
 }
 
-static void add_by_row(const Finder *finder, const PbChangesRow *row, const char *const *words)
+static void add_by_row(const Finder *finder, const PbChangesRow *row, const PbProgram *program)
 {
+    const char *const *words = program->reach.innermost + 1;
     g_autoptr(PbCommandLine) line = pb_command_line_read(row, words);
     const PbImageFlags tree =
         pb_command_line_has(line, row->usage == PB_USAGE_MARKS ? "R" : "arR") ? PB_IMAGE_TREE : 0;
@@ -139,7 +160,7 @@ static void add_by_row(const Finder *finder, const PbChangesRow *row, const char
         add_edited(finder, line, words);
         break;
     case PB_USAGE_COPIES:
-        add_arrivals(finder, line, PB_IMAGE_FOLLOW | tree);
+        add_copies(finder, line, program, tree);
         break;
     case PB_USAGE_MOVES:
         add_arrivals(finder, line, PB_IMAGE_TREE);
@@ -152,7 +173,8 @@ static void add_by_row(const Finder *finder, const PbChangesRow *row, const char
         if (pb_command_line_has(line, "d"))
             add_each(finder, line->operands, PB_IMAGE_FOLLOW | PB_IMAGE_BARE);
         else
-            add_arrivals(finder, line, 0);
+            add_arrivals(finder, line,
+                         line->values['t'] && pb_command_line_has(line, "D") ? PB_IMAGE_TREE : 0);
         break;
     case PB_USAGE_OUTPUTS:
         add_output(finder, line, row->output);
@@ -172,14 +194,6 @@ const char *pb_spots_name_program(const PbCompiledStep *step, const PbProgram *p
                : NULL;
 }
 
-/* GNU's cp is a file of its own, or Ubuntu's gnucp. The Rust one, which is a link, calls chmod()
- * on the links that it makes. */
-static gboolean marks_through_links(const PbChangesRow *row, const PbProgram *program)
-{
-    return row->usage == PB_USAGE_COPIES && program->is_link &&
-           !g_str_equal(program->real_name, "gnucp");
-}
-
 static void add_command(Finder finder, const PbCompiledStep *step, const PbProgram *program)
 {
     const PbReach *reach = &program->reach;
@@ -191,10 +205,8 @@ static void add_command(Finder finder, const PbCompiledStep *step, const PbProgr
     finder.effects->is_whole = row && pb_spots_name_program(step, program) &&
                                (step->use != PB_USE_OPEN || row->usage == PB_USAGE_READS);
     finder.directory = reach->directory;
-    if (!row || step->use == PB_USE_OPEN)
-        return;
-    add_by_row(&finder, row, reach->innermost + 1);
-    finder.effects->marks_through_links = marks_through_links(row, program);
+    if (row && step->use != PB_USE_OPEN)
+        add_by_row(&finder, row, program);
 }
 
 static void add_items(Finder finder, const PbCompiledStep *step)
