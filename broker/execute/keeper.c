@@ -215,7 +215,9 @@ static PbEffects *list_roots(const PbInventory *look, GPtrArray *named)
 
     for (guint i = 0; i < items->len; i++) {
         const PbImageItem *item = items->pdata[i];
-        const PbImageFlags manner = item->header.flags & (PB_IMAGE_TREE | PB_IMAGE_BARE);
+        /* All that comes to be beneath a free name is new. */
+        const PbImageFlags manner = (item->header.flags & (PB_IMAGE_TREE | PB_IMAGE_BARE)) |
+                                    (item->header.mode ? 0 : PB_IMAGE_TREE);
         PbSpot *same = g_hash_table_lookup(seen, item->path);
 
         if (!(item->header.flags & PB_IMAGE_ROOT))

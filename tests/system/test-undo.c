@@ -56,7 +56,8 @@ static void test_what_the_catalogue_knows_is_taken_back(void)
         "sudo install -D -t new/deep key && sudo install -Dt fresh app.conf key",
         "sudo ln -s tree/sub link && sudo rm -rf link/; true",
         "sudo mv tree/sub moved && sudo ln -s ../moved tree/sub",
-        "sudo ln -s tree/sub/. tree/empty; sudo ln -s . here",
+        "sudo ln -s tree/empty link; sudo ln -s tree/sub/. link; sudo ln -s . here",
+        "sudo ln -s new link && sudo mkdir -p new link/deep",
         "sudo ln -s tree/sub one && sudo ln -s tree/empty two && sudo cp -a one two",
         "for name in $(ls -d tree/sub/b* key); do sudo rm $name; done",
     };

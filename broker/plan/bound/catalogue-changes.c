@@ -61,8 +61,7 @@ const PbChangesRow PB_CATALOGUE_CHANGES[] = {
      .examples = "ln -s /a b > /etc/b; ln -s /a > /etc; ln -sfn a b > /etc/b /etc/b"},
     {"install", PB_USAGE_INSTALLS, "gmoSt",
      ARRIVING "compare directory=d group=g mode=m owner=o preserve-timestamps strip", .more = "bS",
-     .examples = "install -Dm 644 a b > /etc/b; install -d -o bob a b > /etc/a /etc/b; "
-                 "install -Dt d a > /etc/d/"},
+     .examples = "install -Dm 644 a b > /etc/b; install -d -o bob a b > /etc/a /etc/b"},
     {"dd", PB_USAGE_OUTPUTS, "", "",
      .output = "of=", .examples = "dd if=a of=b > /etc/b; dd of=/dev/sda > ?; dd if=a >"},
     {"sort", PB_USAGE_OUTPUTS, "koStT", "numeric-sort output=o reverse unique", .output = "o",

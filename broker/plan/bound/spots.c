@@ -51,12 +51,13 @@ static void add_arrivals(const Finder *finder, PbCommandLine *line, PbImageFlags
 
     for (guint i = 0; i < sources->len; i++) {
         g_autofree char *last = g_path_get_basename(sources->pdata[i]);
+        const gboolean merges = pb_command_line_has(line, "T") ||
+                                ((manner & PB_IMAGE_TREE) && IS_ONE_OF(last, ".", ".."));
+        /* The Rust ln takes "a/." for "a". */
+        g_autofree char *whole = g_canonicalize_filename(sources->pdata[i], finder->directory);
+        const char *name = strrchr(whole, '/') + 1;
 
-        /* Such a source has no name of its own: cp merges it, and the Rust ln finds it one. */
-        if (IS_ONE_OF(last, ".", "..", "/"))
-            add(finder, destination, NULL, manner | PB_IMAGE_TREE);
-        else
-            add(finder, destination, pb_command_line_has(line, "T") ? NULL : last, manner);
+        add(finder, destination, merges || !*name ? NULL : name, manner);
     }
 }
 
@@ -173,8 +174,7 @@ static void add_by_row(const Finder *finder, const PbChangesRow *row, const PbPr
         if (pb_command_line_has(line, "d"))
             add_each(finder, line->operands, PB_IMAGE_FOLLOW | PB_IMAGE_BARE);
         else
-            add_arrivals(finder, line,
-                         line->values['t'] && pb_command_line_has(line, "D") ? PB_IMAGE_TREE : 0);
+            add_arrivals(finder, line, 0);
         break;
     case PB_USAGE_OUTPUTS:
         add_output(finder, line, row->output);
