@@ -149,8 +149,8 @@
       @next: The cursor for the next call.
 
       Answers when those jobs, or their questions, are not what they were at the cursor, or the
-      time is up. A change between two calls ends the second at once. A waiting call keeps the
-      daemon running.
+      time is up. A change between two calls ends the second at once, and so does a new daemon. A
+      waiting call keeps the daemon running.
     -->
     <method name="Watch">
       <arg name="cursor" type="s" direction="in"/>

@@ -34,8 +34,13 @@ PbLag pb_cursor_measure_lag(const char *cursor, const PbJob *job, PbTopics topic
 
 char *pb_cursor_for_pending(const GPtrArray *jobs)
 {
-    g_autoptr(GString) questions = g_string_new(NULL);
+    /* A reviewer must learn of a new daemon, which does not know them, though nothing waits. */
+    static char *this_daemon;
 
+    if (!this_daemon)
+        this_daemon = g_uuid_string_random();
+
+    g_autoptr(GString) questions = g_string_new(this_daemon);
     for (guint i = 0; i < jobs->len; i++)
         g_string_append_printf(questions, "%s.%u ", pb_job_get_id(jobs->pdata[i]),
                                pb_job_count_questions(jobs->pdata[i]));

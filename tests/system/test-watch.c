@@ -121,6 +121,18 @@ static void test_a_cursor_tells_only_of_the_callers_pending_jobs(void)
     assert_pending(alice, hers, FOREVER, NULL);
 }
 
+/* A console whose call reached the next daemon would wait there, unknown, and miss others' plans.
+ */
+static void test_a_cursor_of_the_last_daemon_waits_for_nothing(void)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autoptr(GString) cursor = g_string_new(NULL);
+
+    assert_pending(alice, cursor, FOREVER, NULL);
+    pbt_daemon_stop();
+    assert_pending(alice, cursor, FOREVER, NULL);
+}
+
 static void on_signal(GDBusConnection *bus, const char *sender, const char *path,
                       const char *interface, const char *name, GVariant *content, gpointer heard)
 {
@@ -259,6 +271,8 @@ int main(int argc, char **argv)
             test_steps_and_output_wake_those_who_ask_for_them);
     pbt_add("/watch/a-cursor-tells-only-of-the-callers-pending-jobs",
             test_a_cursor_tells_only_of_the_callers_pending_jobs);
+    pbt_add("/watch/a-cursor-of-the-last-daemon-waits-for-nothing",
+            test_a_cursor_of_the_last_daemon_waits_for_nothing);
     pbt_add("/watch/the-signal-has-no-content-and-outlasts-the-daemon",
             test_the_signal_has_no_content_and_outlasts_the_daemon);
     pbt_add("/watch/planctl-asks-nothing-while-nothing-happens",
