@@ -55,7 +55,7 @@ system_tests = {
   'later': {},
   'later-clients': {'marks': 'release'},
   'lifetime': {'marks': 'rust'},
-  'limits': {'marks': 'qemu'},
+  'limits': {'marks': 'qemu slow'},
   'locked-pipes': {},
   'lockout': {'marks': 'release'},
   'long-jobs': {},

@@ -217,9 +217,6 @@ int main(int argc, char **argv)
     pbt_add("/limits/arguments-arrive-unchanged", test_arguments_arrive_unchanged);
     pbt_add("/limits/background-process-stays-under-its-limit",
             test_background_process_stays_under_its_limit);
-    /* Under emulation, these take as long as all the others. */
-    if (!g_test_slow())
-        return g_test_run();
     pbt_add("/limits/sandbox-gets-the-defaults-that-no-node-replaces",
             test_sandbox_gets_the_defaults_that_no_node_replaces);
     pbt_add("/limits/builds-runs-and-zips-without-a-prompt",
