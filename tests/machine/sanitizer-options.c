@@ -1,7 +1,9 @@
 /* Linked into every program of the build that tools/test --sanitize makes. The escalators drop the
  * environment, so the options cannot travel there. The harness fails a test that leaves a report.
  */
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <sanitizer/lsan_interface.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <systemd/sd-daemon.h>
@@ -17,6 +19,29 @@ enum {
 
 /* Not every program has libsystemd. */
 #pragma weak sd_notify_barrier
+/* Meson links its probes without the sanitizers. */
+#pragma weak __lsan_ignore_object
+
+/* Not every program has GObject. */
+void *g_type_create_instance(size_t type);
+__attribute__((weak)) size_t g_type_fundamental(size_t type);
+__attribute__((weak)) const char *g_type_name(size_t type);
+
+/* After a narrow window has turned to its list, GTK or libadwaita may lose a drawing of that list.
+ * planbroker owns no render node, so all of them are exempt. A suppression could not name them:
+ * without frame pointers, their stacks end in GLib. */
+void *g_type_create_instance(size_t type)
+{
+    static void *(*_Atomic create)(size_t);
+
+    if (!create)
+        create = (void *(*)(size_t))dlsym(RTLD_NEXT, "g_type_create_instance");
+
+    void *instance = create(type);
+    if (strcmp(g_type_name(g_type_fundamental(type)), "GskRenderNode") == 0)
+        __lsan_ignore_object(instance);
+    return instance;
+}
 
 /* systemd follows SIGTERM with SIGCONT. A late one cancels the SIGSTOP with which the leak check
  * halts a thread, and the check then waits for ever. Once systemd has answered, both are sent. */
@@ -29,8 +54,6 @@ static void wait_for_systemds_signals(void)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's names */
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
-const char *__lsan_default_suppressions(void);
-int __lsan_is_turned_off(void);
 
 const char *__asan_default_options(void)
 {
