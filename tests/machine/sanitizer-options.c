@@ -3,7 +3,6 @@
  */
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sanitizer/lsan_interface.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <systemd/sd-daemon.h>
@@ -19,8 +18,10 @@ enum {
 
 /* Not every program has libsystemd. */
 #pragma weak sd_notify_barrier
+
 /* Meson links its probes without the sanitizers. */
-#pragma weak __lsan_ignore_object
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's name */
+__attribute__((weak)) void __lsan_ignore_object(const void *object);
 
 /* Not every program has GObject. */
 void *g_type_create_instance(size_t type);
@@ -54,6 +55,8 @@ static void wait_for_systemds_signals(void)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's names */
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
+const char *__lsan_default_suppressions(void);
+int __lsan_is_turned_off(void);
 
 const char *__asan_default_options(void)
 {
