@@ -34,7 +34,9 @@ const char *const PROGRAMS[][2] = {
     {"edit", "#!/bin/sh\nfor f; do echo $(id -un) >>\"$f\"; done; exit ${END:-0}\n"},
     {"answer", "#!/bin/sh\nread x <p; echo got $x >q; exit 3\n"},
     {"installer", "#!/bin/sh\nsudo -l id && echo a | sudo tee " ETC "/k && sudo -S id -un\n"},
-    {"detach", "#!/bin/sh\nsleep 601 </dev/null >/dev/null 2>&1 &\n"},
+    /* In the middle of an exec a process has no command line, and pgrep would miss it. */
+    {"detach", "#!/bin/sh\nsleep 601 </dev/null >/dev/null 2>&1 &\n"
+               "until grep -qa ^sleep /proc/$!/cmdline; do :; done\n"},
     {NULL},
 };
 
@@ -108,7 +110,7 @@ static const Case IDENTITY[] = {
     {"sudo cat /proc/self/loginuid", "out: 4294967295", BOTH("The login uid", "out: 1000")},
     {"sudo cat /proc/self/cgroup | grep -q planbroker", "status 1\n",
      BOTH("Not your child", "status 0")},
-    {"sudo detach; pgrep -cu root -f '^sleep 601|^/bin/sh .*/detach'", "out: 1",
+    {"sudo detach; pgrep -cu root -f '^sleep 601'", "out: 1",
      BOTH("Background processes", "out: 0")},
     {NULL},
 };
