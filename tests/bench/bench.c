@@ -82,6 +82,8 @@ static void bench_grant_and_copy(void)
     allow();
     pbt_rule("return subject.user === 'alice' ? YES : ASK;");
     g_free(give_grant(bob, ""));
+    pbt_assert_outcome("bob", AS_ROOT(RUN("'true'")), "{'authorized_by':'grant'}");
+    pbt_assert_outcome("alice", AS_ROOT(RUN("'true'")), "{'authorized_by':'rule'}");
     pbt_measure("One command as root, under a grant", 101,
                 CONTENDERS({"under a grant", ROOT_TRUE, .user = "bob"},
                            {"under a rule", ROOT_TRUE, NULL, 1.1}));

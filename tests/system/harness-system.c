@@ -36,11 +36,13 @@ static gboolean rules_are_live(const char *stamp)
 void pbt_rules_file(const char *text)
 {
     g_autofree char *stamp = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    /* The stamp's rule comes first, but only a file that ran to its end makes it answer. */
+    /* The stamp's rule comes first, so that no other answers the probe. Only a file that ran to its
+     * end makes it say yes. */
     g_autofree char *stamped =
         g_strdup_printf("var testStamp = null;\n"
                         "polkit.addRule(function (action) {\n"
-                        "    if (action.lookup('stamp') === testStamp) return polkit.Result.YES;\n"
+                        "    var stamp = action.lookup('stamp');\n"
+                        "    if (stamp) return polkit.Result[stamp === testStamp ? 'YES' : 'NO'];\n"
                         "});\n%s\ntestStamp = '%s';\n",
                         text, stamp);
 

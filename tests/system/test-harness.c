@@ -132,6 +132,13 @@ static void test_rules_and_agents_answer_polkit(void)
     pbt_assert_status(denied, 1);
 }
 
+static void test_a_rule_that_allows_everything_can_be_replaced(void)
+{
+    pbt_rules_file("polkit.addRule(function () { return polkit.Result.YES; });");
+    pbt_rule("return NO;");
+    pbt_assert_outcome("alice", RUN("'true'"), "{'state':'denied'}");
+}
+
 static void test_one_escalator_is_left(void)
 {
     g_autofree char *found = pbt_shell_output("alice", "basename -a $(type -P sudo pkexec)");
@@ -153,6 +160,8 @@ int main(int argc, char **argv)
     pbt_add("/harness/a-stop-leaves-the-bus-waiting-for-no-start",
             test_a_stop_leaves_the_bus_waiting_for_no_start);
     pbt_add("/harness/rules-and-agents-answer-polkit", test_rules_and_agents_answer_polkit);
+    pbt_add("/harness/a-rule-that-allows-everything-can-be-replaced",
+            test_a_rule_that_allows_everything_can_be_replaced);
     pbt_add_for_each_escalator("/harness/one-escalator-is-left", test_one_escalator_is_left);
     return g_test_run();
 }
