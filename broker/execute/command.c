@@ -85,16 +85,17 @@ static char **add_runtime_directory(char **environment, const PbAccount *account
                : environment;
 }
 
-/* The rendering shows no variables on an operation. A glob gets only those that order its names. */
+/* The rendering shows no variables on an operation. A glob gets only those that match and order
+ * names. */
 static char **copy_variables(const PbStep *step)
 {
-    static const char *const COLLATING[] = {"LANG", "LC_ALL", "LC_COLLATE"};
+    static const char *const LOCALE[] = {"LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE"};
     char **all = (char **)step->context->environment;
     char **kept = step->command ? g_strdupv(all) : NULL;
 
-    for (gsize i = 0; step->work == PB_WORK_GLOB && i < G_N_ELEMENTS(COLLATING); i++) {
-        if (g_environ_getenv(all, COLLATING[i]))
-            kept = g_environ_setenv(kept, COLLATING[i], g_environ_getenv(all, COLLATING[i]), TRUE);
+    for (gsize i = 0; step->work == PB_WORK_GLOB && i < G_N_ELEMENTS(LOCALE); i++) {
+        if (g_environ_getenv(all, LOCALE[i]))
+            kept = g_environ_setenv(kept, LOCALE[i], g_environ_getenv(all, LOCALE[i]), TRUE);
     }
     return kept;
 }

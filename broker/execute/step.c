@@ -1,11 +1,12 @@
 #include "execute/step.h"
 
+#include "common/pattern.h"
 #include "execute/keeping.h"
 #include "execute/recheck.h"
 #include "execute/wish.h"
 #include "plan/language/bounds.h"
+#include "plan/language/findings.h"
 #include "plan/language/line.h"
-#include "plan/language/pattern.h"
 
 #include <signal.h>
 #include <string.h>
@@ -40,30 +41,18 @@ static gboolean keep_glob_words(PbTask *task, PbEvaluation *evaluation, PbWant w
     return words && pb_values_set(task->run->values, name, words, evaluation->error);
 }
 
-/* `found` is as the file helper writes it. */
-static gboolean keep_matches(PbTask *task, const char *found, gsize length, GError **error)
+/* `answer` is NULL where nobody looked. */
+static gboolean keep_matches(PbTask *task, const GString *answer, GError **error)
 {
     PbValues *values = task->run->values;
     g_autofree char *patterns_name = name_glob_value(task, PB_WANT_PATTERN);
     g_autofree char *texts_name = name_glob_value(task, PB_WANT_TEXT);
-    const GPtrArray *patterns = pb_values_get(values, patterns_name);
-    const GPtrArray *texts = pb_values_get(values, texts_name);
-    GPtrArray *words = pb_strings_new();
-    gsize at = 0;
+    GPtrArray *words = pb_findings_read(pb_values_get(values, patterns_name),
+                                        pb_values_get(values, texts_name), answer, error);
 
-    for (guint i = 0; i < MIN(patterns->len, texts->len); i++) {
-        const gboolean was_sought = pb_pattern_has_wildcard(patterns->pdata[i]);
-        const guint before = words->len;
-
-        for (; was_sought && at < length && found[at]; at += strlen(found + at) + 1)
-            g_ptr_array_add(words, g_strdup(found + at));
-        at += was_sought;
-        if (words->len == before)
-            g_ptr_array_add(words, g_strdup(texts->pdata[i]));
-    }
     pb_values_forget(values, patterns_name);
     pb_values_forget(values, texts_name);
-    return pb_values_set(values, task->flow->node->name, words, error);
+    return words && pb_values_set(values, task->flow->node->name, words, error);
 }
 
 static gboolean keep_fields(PbTask *task, const char *line, GError **error)
@@ -82,9 +71,12 @@ static gboolean keep_findings(PbTask *task, GError **error)
 {
     g_autoptr(GString) found = pb_gatherer_take(task->gatherer, error);
 
-    if (found && task->step->work == PB_WORK_READ)
-        return keep_fields(task, found->str, error);
-    return found && keep_matches(task, found->str, found->len, error);
+    if (!found || task->step->work == PB_WORK_GLOB)
+        return found && keep_matches(task, found, error);
+    if (get_outcome(task)->state == PB_STEP_KILLED)
+        return pb_fail(error, PB_ERROR_FAILED,
+                       "the reading of a line ended early, so it is not used; run the plan again");
+    return keep_fields(task, found->str, error);
 }
 
 static void on_ended(const PbFault *fault, gpointer data)
@@ -281,7 +273,7 @@ static void begin_glob(PbTask *task)
             pb_wish_fill(task, ask_for_permit);
             return;
         }
-        keep_matches(task, "", 0, &error);
+        keep_matches(task, NULL, &error);
     }
     pb_task_finish(task, error ? PB_STATUS_REFUSED : 0);
     if (error)

@@ -1,8 +1,9 @@
 plan_sources = files(
   'language/compile.c', 'language/environment.c', 'language/evaluate.c', 'language/expression.c',
-  'language/fill.c', 'language/filling.c', 'language/forecast.c', 'language/function.c',
+  'language/fill.c', 'language/filling.c', 'language/findings.c', 'language/forecast.c',
+  'language/function.c',
   'language/grant.c', 'language/line.c', 'language/lists.c', 'language/member.c', 'language/node.c',
-  'language/numbers.c', 'language/ops.c', 'language/parse.c', 'language/pattern.c',
+  'language/numbers.c', 'language/ops.c', 'language/parse.c',
   'language/request.c', 'language/texts.c', 'language/tree.c', 'language/validate.c',
   'language/value-ops.c', 'language/values.c',
   'bound/arguments.c', 'bound/catalogue.c', 'bound/catalogue-building.c', 'bound/catalogue-files.c',
@@ -16,6 +17,6 @@ plan_sources = files(
   'show/render.c', 'show/rows.c', 'show/sheet.c', 'show/steps.c', 'show/terms.c', 'show/wrap.c',
 )
 plan = declare_dependency(
-  link_with: static_library('plan', plan_sources, dependencies: base),
-  dependencies: base,
+  link_with: static_library('plan', plan_sources, dependencies: [base, common]),
+  dependencies: [base, common],
 )

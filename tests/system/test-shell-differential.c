@@ -45,7 +45,7 @@ static void set_up(void)
 {
     pbt_allow_all();
     pbt_write("root", SUDOERS, 0440, "alice ALL=(ALL) NOPASSWD:SETENV: ALL\n");
-    pbt_shell("alice", "mkdir template; cd template; %s", PBT_SCRIPT_SETUP);
+    pbt_shell("alice", "mkdir template; cd template; %s; touch sub/deep/é", PBT_SCRIPT_SETUP);
     for (gsize i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
         g_autofree char *path = g_strconcat("/usr/local/bin/", PROGRAMS[i][0], NULL);
         g_autofree char *text = g_strconcat("#!/bin/sh\n", PROGRAMS[i][1], "\n", NULL);

@@ -95,6 +95,27 @@ static void test_a_glob_sees_what_its_identity_sees(void)
                        "{'stdout':'e*\\n','steps':[{'state':'skipped'},{}]}");
 }
 
+static void assert_fails_once_killed(const char *plan)
+{
+    g_autoptr(PbtClient) alice = pbt_client_new("alice");
+    g_autofree char *job = pbt_submit(alice, "%s", plan);
+
+    pbt_shell("alice", "until pkill -u alice -x file-helper; do sleep 0.01; done");
+
+    g_autoptr(JsonObject) result = pbt_wait(alice, job);
+    pbt_assert_json(result, "{'state':'failed','error':{'code':'value-failed'},'stdout':''}");
+    pbt_assert_contains(pbt_string(result, "error.message"), "ended early");
+}
+
+static void test_a_glob_or_read_that_is_killed_gives_no_value(void)
+{
+    pbt_allow_all();
+    pbt_shell("root", "cd /srv/test; for i in {0..9}; do ln -s . $i; done");
+    assert_fails_once_killed(
+        CHDIR(PBT_SCRATCH, EACH(GLOB("g", WILD("?/?/?/?/?/?/?/?/?/?/?/none")), SAY(V("g")))));
+    assert_fails_once_killed(PIPE(RUN("'sleep','20'"), EACH(READ("'a'"), SAY(V("a")))));
+}
+
 static void test_a_print_reaches_pipes_and_files(void)
 {
     pbt_allow_all();
@@ -270,6 +291,8 @@ int main(int argc, char **argv)
     pbt_add("/values/each-run-has-its-records", test_each_run_has_its_records);
     pbt_add("/values/a-read-takes-one-line-of-any-input", test_a_read_takes_one_line_of_any_input);
     pbt_add("/values/a-glob-sees-what-its-identity-sees", test_a_glob_sees_what_its_identity_sees);
+    pbt_add("/values/a-glob-or-read-that-is-killed-gives-no-value",
+            test_a_glob_or_read_that_is_killed_gives_no_value);
     pbt_add("/values/a-print-reaches-pipes-and-files", test_a_print_reaches_pipes_and_files);
     pbt_add("/values/only-a-files-opener-prints-into-it", test_only_a_files_opener_prints_into_it);
     pbt_add("/values/a-directory-follows-its-value-and-its-round",

@@ -44,6 +44,7 @@ unit_tests = {
   'filling': {},
   'keep': {'dependencies': [mcp_protocol]},
   'layout': {},
+  'matches': {},
   'opaque': {},
   'output': {'dependencies': [daemon_parts]},
   'phase': {'dependencies': [daemon_parts]},

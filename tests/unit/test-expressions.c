@@ -12,8 +12,9 @@
 
 static const char *const TEXTS[] = {"a",  "b", "ab",       "/", ".", " ",
                                     "  ", ":", "\xc3\xa9", "-", "*", NULL};
-static const char *const PATTERNS[] = {"a",    "b",     "*",           "?",   "/",        "[ab]",
-                                       "[!a]", "[a-c]", "[[:space:]]", "\\*", "\xc3\xa9", NULL};
+static const char *const PATTERNS[] = {
+    "a",           "b",           "*",          "?",       "/",   "[ab]",     "[!a]", "[a-c]",
+    "[[:space:]]", "[[:ascii:]]", "[[:word:]]", "[[.-.]]", "\\*", "\xc3\xa9", NULL};
 static const char *const SEPARATORS[] = {" ", ":", ".", "\t", NULL};
 static const char *const ESCAPES[] = {"a",   " ",   "\\n", "\\t", "\\\\", "\\x41", "\\0101",
                                       "\\c", "\\q", "'",   "~",   "=",    "$",     NULL};

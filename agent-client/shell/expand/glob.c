@@ -3,15 +3,18 @@
 #include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
-#include "plan/language/pattern.h"
+#include "common/matches.h"
+#include "common/pattern.h"
 
-#include <fnmatch.h>
 #include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     MAX_PATTERN_BYTES = 1024,
+    WORK_PER_PATH_BYTE = 4,
+    WORK_PER_NAME = 64,
 };
 
 typedef struct {
@@ -34,63 +37,50 @@ static const char *unescape(PbArena *arena, const char *pattern)
     return text->str;
 }
 
-static GStrv list(const Search *search, const char *directory)
+static char *locate(const Search *search, const char *path)
 {
+    return g_strconcat(*path == '/' ? "" : search->cwd, "/", path, NULL);
+}
+
+static char **list(const char *directory, const char *component, void *data)
+{
+    const Search *search = data;
     const PbShellWorld *world = search->scope->compiler->world;
-    const PbPathKind kind = world->inspect(directory);
-    GStrv names = NULL;
+    g_autofree char *path = locate(search, directory);
+    g_auto(GStrv) names = NULL;
+
+    if (search->scope->posix && (*component == '.' || strstr(component, "[^")))
+        pb_compiler_refuse(search->scope, search->offset, PB_REFUSAL_GLOB_IN_SH, search->name);
+    if (!pb_compiler_charge(search->scope, search->offset, WORK_PER_PATH_BYTE * strlen(path)))
+        return NULL;
+
+    const PbPathKind kind = world->inspect(path);
 
     if (kind != PB_PATH_DIRECTORY && kind != PB_PATH_HIDDEN)
         return NULL;
-    if (world->permits(search->scope->user, directory, R_OK | X_OK))
-        names = world->list(directory);
+    if (world->permits(search->scope->user, path, R_OK | X_OK))
+        names = world->list(path);
     *search->is_hidden |= !names;
-    return names;
+    return names && pb_compiler_charge(search->scope, search->offset,
+                                       (gsize)WORK_PER_NAME * g_strv_length(names))
+               ? g_steal_pointer(&names)
+               : NULL;
 }
 
-static gboolean matches(const char *component, const char *name)
+static void offer(const char *found, void *data)
 {
-    /* bash never lets a bracket match a leading dot. */
-    return (*name != '.' || *component == '.') && fnmatch(component, name, 0) == 0;
-}
-
-/* `found` is the part already matched, as it will be written. */
-static void descend(const Search *search, const char *found, const char *rest)
-{
+    const Search *search = data;
     PbCompiler *compiler = search->scope->compiler;
-    const gsize slashes = strspn(rest, "/");
-    const gsize length = strcspn(rest + slashes, "/");
-    const char *prefix = pb_arena_printf(compiler->arena, "%s%.*s", found, (int)slashes, rest);
-    g_autofree char *path = g_strconcat(*prefix == '/' ? "" : search->cwd, "/", prefix, NULL);
-    g_autofree char *component = g_strndup(rest + slashes, length);
-    g_auto(GStrv) names = NULL;
+    g_autofree char *path = locate(search, found);
 
-    if (!pb_compiler_charge(search->scope, search->offset, 4 * strlen(path)))
+    if (!pb_compiler_charge(search->scope, search->offset, WORK_PER_PATH_BYTE * strlen(path)))
         return;
-    if (length == 0) {
-        const PbPathKind kind = compiler->world->inspect(path);
 
-        *search->is_hidden |= kind == PB_PATH_HIDDEN;
-        if (kind != PB_PATH_MISSING)
-            g_ptr_array_add(search->matches, (gpointer)prefix);
-        return;
-    }
-    rest += slashes + length;
-    if (!pb_pattern_has_wildcard(component)) {
-        descend(
-            search,
-            pb_arena_printf(compiler->arena, "%s%s", prefix, unescape(compiler->arena, component)),
-            rest);
-        return;
-    }
-    if (search->scope->posix && (*component == '.' || strstr(component, "[^")))
-        pb_compiler_refuse(search->scope, search->offset, PB_REFUSAL_GLOB_IN_SH, search->name);
-    names = list(search, path);
-    for (gsize i = 0; names && names[i] && pb_compiler_charge(search->scope, search->offset, 64);
-         i++) {
-        if (matches(component, names[i]))
-            descend(search, pb_arena_printf(compiler->arena, "%s%s", prefix, names[i]), rest);
-    }
+    const PbPathKind kind = compiler->world->inspect(path);
+
+    *search->is_hidden |= kind == PB_PATH_HIDDEN;
+    if (kind != PB_PATH_MISSING)
+        g_ptr_array_add(search->matches, (gpointer)pb_arena_printf(compiler->arena, "%s", found));
 }
 
 static locale_t add_category(const PbState *state, locale_t base, int mask, const char *category)
@@ -100,32 +90,22 @@ static locale_t add_category(const PbState *state, locale_t base, int mask, cons
     return locale ? locale : base;
 }
 
-static int collate(gconstpointer one, gconstpointer other)
-{
-    const char *left = *(const char *const *)one;
-    const char *right = *(const char *const *)other;
-    const int order = strcoll(left, right);
-
-    return order ? order : strcmp(left, right);
-}
-
-/* The script's locale, not this process's, decides what a character is and how names sort. */
-static void search_in_locale(const Search *search, const PbState *state, const char *pattern)
+/* The script's locale, not this process's, decides what a character is and how names sort. dash
+ * has none. Returns what leave_locale() takes. */
+static locale_t enter_locale(const PbExpansion *expansion)
 {
     locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
-    locale_t before;
 
-    locale = add_category(state, locale, LC_CTYPE_MASK, "LC_CTYPE");
-    before = uselocale(locale);
-    descend(search, "", pattern);
-    uselocale(before);
-    /* Only now, since bash takes a range such as [a-z] by code point. */
-    if (!search->scope->posix)
-        locale = add_category(state, locale, LC_COLLATE_MASK, "LC_COLLATE");
-    uselocale(locale);
-    g_ptr_array_sort(search->matches, collate);
-    uselocale(before);
-    freelocale(locale);
+    if (!expansion->scope->posix) {
+        locale = add_category(&expansion->state, locale, LC_CTYPE_MASK, "LC_CTYPE");
+        locale = add_category(&expansion->state, locale, LC_COLLATE_MASK, "LC_COLLATE");
+    }
+    return uselocale(locale);
+}
+
+static void leave_locale(locale_t before)
+{
+    freelocale(uselocale(before));
 }
 
 /* Adds the matches that there are now. Returns FALSE if they cannot be seen. */
@@ -140,17 +120,22 @@ static gboolean match_now(PbExpansion *expansion, gsize offset, const char *patt
                        : directory->term ? pb_term_guess_text(scope, directory->term)
                                          : directory->name;
     gboolean is_hidden = scope->compiler->options->sandboxed || !base;
-    const Search search = {scope,
-                           offset,
-                           base,
-                           pb_compiler_excerpt(scope, unescape(arena, pattern)),
-                           pb_arena_array(arena),
-                           &is_hidden};
+    Search search = {scope,
+                     offset,
+                     base,
+                     pb_compiler_excerpt(scope, unescape(arena, pattern)),
+                     pb_arena_array(arena),
+                     &is_hidden};
 
     if (strlen(pattern) > MAX_PATTERN_BYTES)
         pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
-    if (!scope->compiler->error && !is_hidden)
-        search_in_locale(&search, &expansion->state, pattern);
+    if (!scope->compiler->error && !is_hidden) {
+        const locale_t before = enter_locale(expansion);
+
+        pb_matches_find(&(PbMatchFinder){list, offer, &search}, pattern);
+        g_ptr_array_sort(search.matches, pb_matches_collate);
+        leave_locale(before);
+    }
     /* bash keeps some doubled slashes, and drops others. */
     if (search.matches->len > 0 && strstr(pattern, "//"))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
@@ -204,6 +189,27 @@ static gboolean may_glob(const PbTerm *term)
     return may;
 }
 
+/* Whether the script writes a "?" or a bracket in it. To a "*", bytes and characters are alike. */
+static gboolean counts_characters(const PbTerm *term, gboolean is_wild)
+{
+    const GPtrArray *pieces = term->expression.arguments;
+    gboolean counts =
+        is_wild && term->expression.literal && strpbrk(term->expression.literal, "?[");
+
+    for (guint i = 0; !counts && i < pieces->len; i++)
+        counts = counts_characters(pieces->pdata[i], pb_term_is(term, "wild"));
+    return counts;
+}
+
+static gboolean has_only_bytes(const PbExpansion *expansion)
+{
+    const locale_t before = enter_locale(expansion);
+    const gboolean only = MB_CUR_MAX == 1;
+
+    leave_locale(before);
+    return only;
+}
+
 static void set_expected(JsonObject *node, const GPtrArray *names)
 {
     g_autoptr(JsonArray) array = json_array_new();
@@ -235,6 +241,8 @@ static const PbTerm *emit_glob(PbExpansion *expansion, const PbTerm *word, Guess
     pb_term_expect(scope, names, guess.names);
     if (!pb_term_is(word, "split") && !g_str_equal(locale, "C") && !g_str_has_prefix(locale, "C."))
         node = pb_emit_setenv(scope, "LC_COLLATE", pb_term_text(scope, locale), node);
+    if (counts_characters(word, FALSE) && has_only_bytes(expansion))
+        node = pb_emit_setenv(scope, "LC_CTYPE", pb_term_text(scope, "C"), node);
     pb_expansion_add(expansion, node);
     return names;
 }

@@ -4,7 +4,7 @@
 #include "agent-client/shell/model/merge.h"
 #include "agent-client/shell/model/nodes.h"
 #include "agent-client/shell/model/state.h"
-#include "plan/language/pattern.h"
+#include "common/pattern.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
  * It is started like any other step, already under the step's identity, and has no power of its
  * own. It may run as root in directories that somebody else changes meanwhile. */
 #include "common/cleanup.h"
+#include "helpers/files/glob.h"
 #include "helpers/files/text-file.h"
 #include "helpers/files/value.h"
 #include "helpers/files/workspace.h"
@@ -23,14 +24,14 @@ static const struct {
     {"write", 3, 3, pb_text_file_write},
     {"edit", 1, 1, pb_text_file_edit},
     {"workspace", 2, INT_MAX, pb_workspace_act},
-    {"glob", 0, 0, pb_value_glob},
+    {"glob", 0, 0, pb_glob_answer},
     {"read", 2, 2, pb_value_read},
     {"print", 0, 0, pb_value_print},
 };
 
 int main(int argc, char **argv)
 {
-    /* Names are UTF-8 whatever language the plan sets. */
+    /* Names are UTF-8 whatever language the plan sets, unless a glob counts their characters. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     /* A file that grows past its limit is an error to report, like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);

@@ -1,16 +1,10 @@
 #include "helpers/files/value.h"
 
-#include "common/cleanup.h"
-
-#include <dirent.h>
 #include <err.h>
-#include <glob.h>
-#include <locale.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static int finish(int status)
@@ -18,50 +12,6 @@ static int finish(int status)
     if (fflush(stdout) != 0 || ferror(stdout))
         err(EXIT_FAILURE, "cannot write");
     return status;
-}
-
-static void *open_directory(const char *path)
-{
-    return opendir(path);
-}
-
-static void close_directory(void *directory)
-{
-    closedir(directory);
-}
-
-/* As in bash, no wildcard matches these two. */
-static struct dirent *read_directory(void *directory)
-{
-    struct dirent *entry;
-
-    do
-        entry = readdir(directory);
-    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));
-    return entry;
-}
-
-int pb_value_glob(char **arguments)
-{
-    pb_autofree char *pattern = NULL;
-    size_t size = 0;
-
-    (void)setlocale(LC_COLLATE, "");
-    while (getdelim(&pattern, &size, '\0', stdin) > 0) {
-        glob_t found = {.gl_opendir = open_directory,
-                        .gl_readdir = read_directory,
-                        .gl_closedir = close_directory,
-                        .gl_stat = stat,
-                        .gl_lstat = lstat};
-
-        if (glob(pattern, GLOB_ALTDIRFUNC, NULL, &found) == GLOB_NOSPACE)
-            errx(EXIT_FAILURE, "too many names match");
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            (void)fwrite(found.gl_pathv[i], 1, strlen(found.gl_pathv[i]) + 1, stdout);
-        (void)putchar('\0');
-        globfree(&found);
-    }
-    return finish(EXIT_SUCCESS);
 }
 
 int pb_value_read(char **arguments)

@@ -1,10 +1,11 @@
 #include "plan/language/evaluate.h"
 
 #include "base/error.h"
+#include "common/pattern.h"
 #include "plan/language/bounds.h"
-#include "plan/language/pattern.h"
 #include "plan/language/texts.h"
 
+#include <locale.h>
 #include <string.h>
 
 #define USUAL_SEPARATORS " \t\n"
@@ -35,6 +36,22 @@ static gboolean add_text(PbApplication *out, const char *text, PbWant want)
 {
     return pb_application_add(out,
                               want == PB_WANT_PATTERN ? pb_pattern_escape(text) : g_strdup(text));
+}
+
+static gpointer open_utf8(gpointer unused)
+{
+    return newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* A character is UTF-8 here, so that every client and the daemon get the same result. */
+static gboolean apply(const PbFunction *function, PbApplication *application)
+{
+    static GOnce once = G_ONCE_INIT;
+    const locale_t before = uselocale(g_once(&once, open_utf8, NULL));
+    const gboolean good = function->apply(application);
+
+    uselocale(before);
+    return good;
 }
 
 static gboolean add_all(PbApplication *out, const GPtrArray *words, PbWant want)
@@ -204,7 +221,7 @@ static gboolean add_application(PbEvaluation *evaluation, PbApplication *out,
                                  out->work,
                                  out->error};
 
-    return evaluation->work >= 0 && call->function->apply(&application) &&
+    return evaluation->work >= 0 && apply(call->function, &application) &&
            add_all(out, result, want);
 }
 

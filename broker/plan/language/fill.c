@@ -1,9 +1,9 @@
 #include "plan/language/fill.h"
 
+#include "common/pattern.h"
 #include "plan/language/bounds.h"
 #include "plan/language/compile.h"
 #include "plan/language/environment.h"
-#include "plan/language/pattern.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "plan/language/forecast.h"
 
+#include "common/pattern.h"
 #include "plan/language/bounds.h"
 #include "plan/language/fill.h"
-#include "plan/language/pattern.h"
 #include "plan/language/texts.h"
 
 #include <string.h>

@@ -1,11 +1,13 @@
 #include "plan/language/texts.h"
 
 #include "base/text.h"
+#include "common/pattern.h"
 #include "plan/language/lists.h"
 #include "plan/language/numbers.h"
-#include "plan/language/pattern.h"
 
 #include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PbPattern, pb_pattern_free)
 
 /* The variants */
 enum {
