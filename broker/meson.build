@@ -6,7 +6,7 @@ subdir('helpers')
 broker_sources = files(
   'api/cursor.c', 'api/feed.c', 'api/intake.c', 'api/listing.c', 'api/methods.c', 'api/offer.c',
   'api/replies.c', 'api/retry.c', 'api/session.c', 'api/signal.c', 'api/waiters.c',
-  'api/comparison.c', 'api/history.c',
+  'api/comparison.c', 'api/history.c', 'api/selection.c',
   'job/answer.c', 'job/approval.c', 'job/checking.c', 'job/docket.c', 'job/grants.c',
   'job/hearing.c', 'job/job.c', 'job/later.c', 'job/ledger.c', 'job/orphans.c', 'job/phase.c',
   'job/proposal.c', 'job/recovery.c', 'job/registry.c', 'job/result.c', 'job/running.c',

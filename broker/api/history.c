@@ -1,27 +1,18 @@
 #include "api/history.h"
 
+#include "api/selection.h"
 #include "base/json.h"
 #include "base/lookup.h"
-#include "base/scan.h"
 #include "job/job.h"
-#include "plan/language/member.h"
-
-#include <string.h>
 
 enum {
     JOBS_PER_TURN = 16,
-    MAX_JOBS = 10000,
     MAX_HISTORY_BYTES = PB_MAX_REPLY_BYTES / 2,
 };
 
 typedef struct {
     PbCall *call;
-    JsonNode *filter; /* which owns the strings below */
-    const char **paths;
-    const char **states;
-    const char *user;
-    guint64 since;
-    guint64 limit;
+    PbSelection *selection;
     GPtrArray *jobs; /* the ids that are left, oldest first */
     GString *out;
     guint count;
@@ -29,52 +20,10 @@ typedef struct {
 
 static void history_free(History *history)
 {
-    g_clear_pointer(&history->filter, json_node_unref);
-    g_free(history->paths);
-    g_free(history->states);
+    pb_selection_free(history->selection);
     g_ptr_array_unref(history->jobs);
     g_string_free(history->out, TRUE);
     g_free(history);
-}
-
-static gboolean read_filter(History *history, GError **error)
-{
-    PbMembers members;
-    const char *text;
-
-    g_variant_get(pb_call_get_arguments(history->call), "(&s)", &text);
-    history->filter = pb_scan_json(text, strlen(text), error);
-    if (!history->filter || !pb_members_open(&members, history->filter, "", error) ||
-        !pb_members_expect(&members, "", "paths states user since limit") ||
-        !pb_members_get_words(&members, "paths", PB_STRING_PATH, &history->paths) ||
-        !pb_members_get_words(&members, "states", PB_STRING_PATH, &history->states))
-        return FALSE;
-    for (gsize i = 0; history->states && history->states[i]; i++) {
-        if (!g_strv_contains(PB_JOB_STATE_NAMES, history->states[i]))
-            return pb_refuse_choice(error, "", "states", "state", history->states[i],
-                                    PB_JOB_STATE_NAMES);
-    }
-    return pb_members_get_string(&members, "user", PB_STRING_TEXT, &history->user) &&
-           pb_members_get_number(&members, "since", 0, G_MAXINT64, &history->since) &&
-           pb_members_get_number(&members, "limit", 1, MAX_JOBS, &history->limit);
-}
-
-static gboolean has_path(JsonObject *result, const char *const *wanted)
-{
-    g_auto(GStrv) files = pb_lookup_strings(pb_lookup_object(result, "changes"), "files");
-
-    for (gsize i = 0; files[i]; i++) {
-        const gboolean stands_for_more = g_str_has_suffix(files[i], "/");
-
-        if (stands_for_more && files[i][1])
-            *strrchr(files[i], '/') = '\0';
-        for (gsize j = 0; wanted[j]; j++) {
-            if (pb_path_is_within(files[i], wanted[j]) ||
-                (stands_for_more && pb_path_is_within(wanted[j], files[i])))
-                return TRUE;
-        }
-    }
-    return FALSE;
 }
 
 static JsonObject *read_result(const char *id)
@@ -99,9 +48,7 @@ static void consider(History *history, const char *job)
     };
     g_autoptr(JsonObject) result = read_result(job);
 
-    if (!result || (history->user && !pb_lookup_is(result, "requester", history->user)) ||
-        (history->states && !g_strv_contains(history->states, pb_lookup_string(result, "state"))) ||
-        (history->paths && !has_path(result, history->paths)))
+    if (!result || !pb_selection_takes(history->selection, result))
         return;
     history->count++;
     pb_json_begin_object(history->out, NULL);
@@ -116,8 +63,9 @@ static gboolean take_turn(gpointer data)
 {
     History *history = data;
 
-    for (guint turn = 0; history->jobs->len > 0 && history->count < history->limit &&
-                         history->out->len < MAX_HISTORY_BYTES;
+    for (guint turn = 0;
+         history->jobs->len > 0 && history->count < pb_selection_get_limit(history->selection) &&
+         history->out->len < MAX_HISTORY_BYTES;
          turn++) {
         if (turn == JOBS_PER_TURN)
             return G_SOURCE_CONTINUE;
@@ -136,23 +84,25 @@ void pb_history_handle(PbCall *call)
 {
     const uid_t uid = pb_call_get_uid(call);
     const gboolean everyone = pb_peer_may_review(pb_call_get_peer(call));
-    History *history = g_memdup2(&(History){call, .limit = MAX_JOBS,
-                                            .jobs = g_ptr_array_new_with_free_func(g_free),
-                                            .out = g_string_new("{")},
-                                 sizeof *history);
     g_autoptr(GError) error = NULL;
+    const char *filter;
 
-    if (!read_filter(history, &error) ||
-        !pb_call_take_place(call, pb_registry_get_config(), &error)) {
+    g_variant_get(pb_call_get_arguments(call), "(&s)", &filter);
+
+    g_autoptr(PbSelection) selection = pb_selection_parse(filter, &error);
+    if (!selection || !pb_call_take_place(call, pb_registry_get_config(), &error)) {
         pb_call_refuse(call, error);
-        history_free(history);
         return;
     }
 
+    History *history =
+        g_memdup2(&(History){call, g_steal_pointer(&selection),
+                             g_ptr_array_new_with_free_func(g_free), g_string_new("{")},
+                  sizeof *history);
     g_autoptr(GPtrArray) entries = pb_store_list(pb_registry_get_store(), everyone ? NULL : &uid);
     for (guint i = 0; i < entries->len; i++) {
         if (pb_entry_get_header(entries->pdata[i])->created / G_TIME_SPAN_SECOND >=
-            (gint64)history->since)
+            pb_selection_get_since(history->selection))
             g_ptr_array_add(history->jobs, g_strdup(pb_entry_get_job(entries->pdata[i])));
     }
     pb_json_add_boolean(history->out, "everyone", everyone);
