@@ -1,5 +1,5 @@
 /* What the helpers, which may run as root, read from files and clients. The first line names the
- * parser; those that are not here are in inside-NAME.c. */
+ * parser; those that are not here are in helpers.h. */
 #include "common/cleanup.h"
 #include "helpers/files/mismatch.h"
 #include "helpers/files/value.h"
@@ -125,7 +125,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const PbtChoice CHOICES[] = {
         {"attributes", pbt_check_attributes},
         {"feed", pbt_check_feed},
+        {"glob", pbt_check_glob},
         {"mismatch", check_mismatch},
+        {"pattern", pbt_check_pattern},
         {"read", check_read},
         {"settings", pbt_check_settings},
         {"venv", pbt_check_venv},

@@ -3,8 +3,9 @@ choice = declare_dependency(
   dependencies: unit_support,
 )
 helper_parts = declare_dependency(link_with: static_library(
-  'helper-parts', 'inside-attributes.c', 'inside-feed.c', 'inside-settings.c', 'inside-venv.c',
-  objects: file_helper.extract_objects('mismatch.c', 'publish.c', 'value.c'),
+  'helper-parts', 'globs.c', 'inside-attributes.c', 'inside-feed.c',
+  'inside-settings.c', 'inside-venv.c',
+  objects: file_helper.extract_objects('glob.c', 'mismatch.c', 'publish.c', 'value.c'),
   dependencies: choice,
 ))
 report = declare_dependency(
@@ -12,16 +13,21 @@ report = declare_dependency(
     'resolve/hunks.c', 'resolve/report.c',
   )),
 )
+selection = declare_dependency(
+  link_with: static_library('selection', objects: broker_library.extract_objects('api/selection.c')),
+)
 
 # NAME builds fuzz-NAME.c, which starts from corpus/NAME. Every build compiles the targets; only
 # tools/fuzz, which has clang, links them with libFuzzer.
 fuzz_targets = {
   'copies': [report, daemon_parts, choice],
   'helpers': [helper_parts, choice],
+  'history': [selection, mcp_protocol, choice],
   'image': [daemon_parts],
   'mcp': [mcp_protocol],
   'replies': [client, choice],
   'request': [unit_support],
+  'setup': [client, unit_support],
   'shell': [shell_world],
   'store': [daemon_parts, unit_support],
   'wire': [common, glib],
