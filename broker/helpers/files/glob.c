@@ -59,9 +59,9 @@ int pb_glob_answer(char **arguments)
         pb_matches_find(&(PbMatchFinder){list, offer, &found}, pattern);
         if (found.all)
             qsort(found.all, found.count, sizeof *found.all, pb_matches_collate);
-        for (size_t i = 0; i < found.count; i++) {
-            (void)fwrite(found.all[i], 1, strlen(found.all[i]) + 1, stdout);
-            free(found.all[i]);
+        for (char **name = found.all; name && *name; name++) {
+            (void)fwrite(*name, 1, strlen(*name) + 1, stdout);
+            free(*name);
         }
         (void)putchar('\0');
         free(found.all);
