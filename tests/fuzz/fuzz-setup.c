@@ -10,13 +10,33 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static guint count_other_hooks(const PbAgent *agent, JsonObject *settings)
+{
+    g_autofree char *own = pb_entries_spell_hook(agent);
+    g_autoptr(GPtrArray) all = pb_lookup_objects(pb_lookup_object(settings, "hooks"), agent->event);
+    guint count = 0;
+
+    for (guint i = 0; i < all->len; i++) {
+        const char *command = pb_lookup_string(all->pdata[i], "command");
+
+        /* A group has no command, and a handler no hooks. */
+        if (!json_object_has_member(all->pdata[i], "hooks"))
+            count += !g_str_equal(command, own);
+        else if (!*command)
+            g_ptr_array_extend_and_steal(all, pb_lookup_objects(all->pdata[i], "hooks"));
+    }
+    return count;
+}
+
 static void set_entries(const PbAgent *agent, JsonObject *settings, gboolean present)
 {
     g_autofree const char **events = pb_entries_list_events(agent);
+    const guint others = count_other_hooks(agent, settings);
 
     pb_entries_set_server(settings, present);
     for (gsize i = 0; events[i]; i++)
         (present ? pb_entries_add_hook : pb_entries_remove_hook)(agent, settings, events[i]);
+    g_assert_cmpuint(count_other_hooks(agent, settings), ==, others);
     g_assert_cmpint(pb_entries_have_server(settings), ==, present);
     for (gsize i = 0; events[i]; i++) {
         g_autofree char *place = pb_entries_find_hook(agent, settings, events[i]);
