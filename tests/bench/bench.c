@@ -159,6 +159,9 @@ static void bench_growth(void)
     pbt_measure(
         "Ten times the loop rounds", 5,
         CONTENDERS({"1,000 rounds", ROUNDS("1000")}, {"100 rounds", ROUNDS("100"), NULL, 11}));
+    pbt_measure(
+        "The same, where neither loop is written out", 5,
+        CONTENDERS({"2,000 rounds", ROUNDS("2000")}, {"200 rounds", ROUNDS("200"), NULL, 11}));
     pbt_measure("Ten times the nodes", 5,
                 CONTENDERS({"1,000 nodes", PLANCTL("run", "1000.json")},
                            {"100 nodes", PLANCTL("run", "100.json"), NULL, 11}));
