@@ -138,9 +138,16 @@ static PbCommand *parse_prefixed(PbShellParser *parser, PbCommandKind kind)
         pb_parser_note_bashism(parser, command->start, "time");
         command->name = pb_parser_take_keyword(parser, "-p") ? "-p" : NULL;
     }
+
+    /* To bash, two cancel out, so the status stays as it is and set -e applies. */
+    const gboolean cancels = kind == PB_COMMAND_NOT && pb_parser_take_keyword(parser, "!");
+
+    if (cancels)
+        pb_parser_note_bashism(parser, command->start, "! !");
     g_ptr_array_add(command->children, parse_pipeline(parser));
     parser->depth--;
-    return pb_build_end(parser, command);
+    pb_build_end(parser, command);
+    return cancels ? command->children->pdata[0] : command;
 }
 
 static PbCommand *parse_pipeline(PbShellParser *parser)
