@@ -79,7 +79,7 @@ static gboolean compare_script(const char *script, gboolean opaque, gboolean may
         g_test_fail();
     }
     if (!direct && g_test_verbose())
-        g_test_message("%s", brokered);
+        g_test_message("%s\n%s", script, brokered);
     return direct != NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "agent-client/shell/compile/substitution.h"
 #include "agent-client/shell/compile/trace.h"
 #include "agent-client/shell/expand/fields.h"
+#include "agent-client/shell/model/cwd.h"
 #include "agent-client/shell/model/merge.h"
 #include "agent-client/shell/model/nodes.h"
 #include "plan/language/bounds.h"
@@ -204,6 +205,7 @@ static PbPiece keep_loop(Loop *loop, PbState head)
     const PbChange *changes = scope->compiler->changes;
     gconstpointer token = pb_cell_new(scope, "loop");
     JsonObject *status = NULL;
+    const guint began = pb_compiler_tick(scope).tick;
     PbState back = {0};
     PbPiece piece;
 
@@ -225,6 +227,10 @@ static PbPiece keep_loop(Loop *loop, PbState head)
     }
     if (scope->compiler->error)
         return pb_piece_of(NULL, head);
+    /* A directory that the rounds change is then younger than the loop, and so is entered in each
+     * round and again after them. Around the loop, its real path would be looked up only once. */
+    if (pb_cwd_is_late(&head))
+        pb_mark_node(scope, piece.node)->moment.tick = began;
     piece.node = pb_emit_then(scope, status, piece.node);
     return piece;
 }
