@@ -43,12 +43,18 @@ JsonObject *pb_substitution_compile(const PbExpansion *expansion, const PbWordPa
         state.options &= ~(unsigned)PB_SET_ERREXIT;
         state.unsure_options &= ~(unsigned)PB_SET_ERREXIT;
     }
-    if (expansion->status)
-        state.status = expansion->status;
     if (!part->command && !pb_compiler_open(&child, scope, part->offset, part->text->str))
         return NULL;
     return descent->shell(
         &child, spell_out(scope, part->command ? part->command : child.script->body), state);
+}
+
+/* In bash, but not in dash, it is $? at once: for later words, a function and a case's arms. */
+static void note_status(PbExpansion *expansion, const PbTerm *status)
+{
+    expansion->status = status;
+    if (!expansion->scope->posix)
+        expansion->state.status = status;
 }
 
 static const PbTerm *substitute(PbExpansion *expansion, const PbWordPart *part)
@@ -65,7 +71,7 @@ static const PbTerm *substitute(PbExpansion *expansion, const PbWordPart *part)
         output[--length] = '\0';
     if (output && foresight.certainty == PB_CERTAINTY_SURE) {
         pb_expansion_add(expansion, foresight.complaints);
-        expansion->status = pb_term_number(scope, foresight.status);
+        note_status(expansion, pb_term_number(scope, foresight.status));
         return pb_term_text(scope, output);
     }
 
@@ -77,7 +83,7 @@ static const PbTerm *substitute(PbExpansion *expansion, const PbWordPart *part)
 
     pb_emit_expectation(scope, capture, value, output);
     pb_expansion_add(expansion, pb_emit_child(scope, capture, "do", inner));
-    expansion->status = pb_emit_last_status(scope, &expansion->prelude);
+    note_status(expansion, pb_emit_last_status(scope, &expansion->prelude));
     return value;
 }
 

@@ -121,8 +121,6 @@ static const PbTerm *read_any(PbExpansion *expansion, gsize offset, const char *
         return special;
     if (strchr("@*#123456789", *name))
         return read_argument(expansion, offset, name);
-    if (*name == '?' && expansion->status && !scope->posix)
-        return expansion->status;
     if (*name == '?' && expansion->state.status)
         return expansion->state.status;
     if (*name == '0' && expansion->names_itself && !pb_state_find(&expansion->state, "0"))

@@ -82,6 +82,10 @@ static const PbTerm *expand_if(PbExpansion *expansion, const PbTerm *condition,
         expansion->status =
             PB_TERM(scope, "if", condition, inner.status,
                     expansion->status ? expansion->status : pb_term_number(scope, 0));
+    if (inner.state.status != expansion->state.status && inner.state.status &&
+        expansion->state.status)
+        expansion->state.status = inner.state.status =
+            PB_TERM(scope, "if", condition, inner.state.status, expansion->state.status);
     expansion->state = pb_state_merge(scope, expansion->state, inner.state);
     return operand;
 }
