@@ -135,6 +135,7 @@ static const PbtShellCase refusals[] = {
     {"X=1; a && export X; b", "!the value of $X here"},
     {"a && set -e; b; c", "!the effect of `set` here"},
     {"a $USER{x,y}", "!brace expansion"},
+    {"a {x,${USER:-{y,z}}}", "!brace expansion"},
     {"a $((1/0))", "!arithmetic"},
     {"a ${USER@Q}", "!this form of ${…}"},
     {"a <(b)", "!process substitution"},

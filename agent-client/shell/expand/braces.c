@@ -154,6 +154,22 @@ static void expand(const Expansion *expansion, const char *text, gsize from, gui
         add_word(expansion, text);
 }
 
+/* bash counts a "{" in ${NAME:-...} as it expands braces, though not as it looks for the "}". */
+static gboolean hides_brace(const PbWord *word, gboolean is_operand)
+{
+    gboolean hides = FALSE;
+
+    for (guint i = 0; !hides && word && i < word->parts->len; i++) {
+        const PbWordPart *part = word->parts->pdata[i];
+
+        if (part->kind == PB_WORD_TEXT)
+            hides = is_operand && !part->quoted && strchr(part->text->str, '{');
+        else
+            hides = hides_brace(part->operand, TRUE) || hides_brace(part->second, TRUE);
+    }
+    return hides;
+}
+
 GPtrArray *pb_braces_expand(const PbScope *scope, const PbWord *word)
 {
     const Expansion expansion = {scope, word, pb_arena_array(scope->compiler->arena)};
@@ -171,7 +187,11 @@ GPtrArray *pb_braces_expand(const PbScope *scope, const PbWord *word)
         expand(&expansion, text->str, 0, 0);
     else
         g_ptr_array_add(expansion.words, (gpointer)word);
-    if (scope->posix && (expansion.words->len != 1 || expansion.words->pdata[0] != word))
+    if (expansion.words->len == 1 && expansion.words->pdata[0] == word)
+        return expansion.words;
+    if (scope->posix)
         pb_compiler_refuse(scope, word->offset, PB_REFUSAL_BASHISM, "{…,…}");
+    else if (hides_brace(word, FALSE))
+        pb_compiler_refuse(scope, word->offset, PB_REFUSAL_BRACES, NULL);
     return expansion.words;
 }
