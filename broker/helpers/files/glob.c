@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/matches.h"
+#include "helpers/files/output.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -66,7 +67,6 @@ int pb_glob_answer(char **arguments)
         (void)putchar('\0');
         free(found.all);
     }
-    if (fflush(stdout) != 0 || ferror(stdout))
-        err(EXIT_FAILURE, "cannot write");
+    pb_output_finish();
     return EXIT_SUCCESS;
 }

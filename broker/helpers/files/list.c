@@ -2,9 +2,9 @@
 
 #include "helpers/files/census.h"
 #include "helpers/files/item.h"
+#include "helpers/files/output.h"
 #include "helpers/files/tree.h"
 
-#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,6 +99,5 @@ void pb_workspace_list(PbBatch *batch)
     pb_census_clear(&census);
     pb_batch_run(batch, list_item, &any);
     printf("\n]}\n");
-    if (fflush(stdout) != 0 || ferror(stdout))
-        err(EXIT_FAILURE, "cannot write the list");
+    pb_output_finish();
 }

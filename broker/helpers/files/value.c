@@ -1,18 +1,13 @@
 #include "helpers/files/value.h"
 
+#include "helpers/files/output.h"
+
 #include <err.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static int finish(int status)
-{
-    if (fflush(stdout) != 0 || ferror(stdout))
-        err(EXIT_FAILURE, "cannot write");
-    return status;
-}
 
 int pb_value_read(char **arguments)
 {
@@ -28,7 +23,8 @@ int pb_value_read(char **arguments)
     }
     if (count < 0)
         warn("cannot read a line");
-    return finish(count == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+    pb_output_finish();
+    return count == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int pb_value_print(char **arguments)
@@ -37,5 +33,6 @@ int pb_value_print(char **arguments)
 
     for (size_t count; (count = fread(buffer, 1, sizeof buffer, stdin)) > 0;)
         (void)fwrite(buffer, 1, count, stdout);
-    return finish(ferror(stdin) ? EXIT_FAILURE : EXIT_SUCCESS);
+    pb_output_finish();
+    return ferror(stdin) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
