@@ -165,11 +165,12 @@ PbPiece pb_piece_fold(const PbScope *scope, const GArray *array, PbMode mode)
 {
     const PbPiece *pieces = (const PbPiece *)(gconstpointer)array->data;
     PbPiece whole = pieces[array->len - 1];
-    guint turns = mode == PB_MODE_STATUS && scope->tested ? G_MAXINT : 0;
+    const gboolean is_tested = mode == PB_MODE_STATUS && scope->tested;
+    guint turns = is_tested ? G_MAXINT : 0;
 
     /* A list ends early at a piece that is sure to fail, whose failure must not pass for a status.
      */
-    if (mode == PB_MODE_STATUS && scope->tested && whole.stops)
+    if (is_tested && whole.stops)
         whole = (PbPiece){pb_emit_or_exit(scope, whole.node), whole.succeeded};
     for (guint i = 0; mode == PB_MODE_FLOW && i + 1 < array->len; i++) {
         if (pieces[i].stops) {

@@ -23,7 +23,7 @@ typedef struct {
     const char *cwd;
     const char *name; /* the glob, as an error shows it */
     GPtrArray *matches;
-    gboolean *is_hidden; /* a directory on the way is closed to the caller or to the step's user */
+    gboolean is_hidden; /* a directory on the way is closed to the caller or to the step's user */
 } Search;
 
 static const char *unescape(PbArena *arena, const char *pattern)
@@ -44,7 +44,7 @@ static char *locate(const Search *search, const char *path)
 
 static char **list(const char *directory, const char *component, void *data)
 {
-    const Search *search = data;
+    Search *search = data;
     const PbShellWorld *world = search->scope->compiler->world;
     g_autofree char *path = locate(search, directory);
     g_auto(GStrv) names = NULL;
@@ -60,7 +60,7 @@ static char **list(const char *directory, const char *component, void *data)
         return NULL;
     if (world->permits(search->scope->user, path, R_OK | X_OK))
         names = world->list(path);
-    *search->is_hidden |= !names;
+    search->is_hidden |= !names;
     return names && pb_compiler_charge(search->scope, search->offset,
                                        (gsize)WORK_PER_NAME * g_strv_length(names))
                ? g_steal_pointer(&names)
@@ -69,7 +69,7 @@ static char **list(const char *directory, const char *component, void *data)
 
 static void offer(const char *found, void *data)
 {
-    const Search *search = data;
+    Search *search = data;
     PbCompiler *compiler = search->scope->compiler;
     g_autofree char *path = locate(search, found);
 
@@ -78,7 +78,7 @@ static void offer(const char *found, void *data)
 
     const PbPathKind kind = compiler->world->inspect(path);
 
-    *search->is_hidden |= kind == PB_PATH_HIDDEN;
+    search->is_hidden |= kind == PB_PATH_HIDDEN;
     if (kind != PB_PATH_MISSING)
         g_ptr_array_add(search->matches, (gpointer)pb_arena_printf(compiler->arena, "%s", found));
 }
@@ -119,17 +119,16 @@ static gboolean match_now(PbExpansion *expansion, gsize offset, const char *patt
     const char *base = !directory        ? ""
                        : directory->term ? pb_term_guess_text(scope, directory->term)
                                          : directory->name;
-    gboolean is_hidden = scope->compiler->options->sandboxed || !base;
     Search search = {scope,
                      offset,
                      base,
                      pb_compiler_excerpt(scope, unescape(arena, pattern)),
                      pb_arena_array(arena),
-                     &is_hidden};
+                     scope->compiler->options->sandboxed || !base};
 
     if (strlen(pattern) > MAX_PATTERN_BYTES)
         pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
-    if (!scope->compiler->error && !is_hidden) {
+    if (!scope->compiler->error && !search.is_hidden) {
         const locale_t before = enter_locale(expansion);
 
         pb_matches_find(&(PbMatchFinder){list, offer, &search}, pattern);
@@ -140,7 +139,7 @@ static gboolean match_now(PbExpansion *expansion, gsize offset, const char *patt
     if (search.matches->len > 0 && strstr(pattern, "//"))
         pb_compiler_refuse(scope, offset, PB_REFUSAL_ODD_GLOB, search.name);
     g_ptr_array_extend(names, search.matches, NULL, NULL);
-    return !is_hidden;
+    return !search.is_hidden;
 }
 
 typedef struct {
