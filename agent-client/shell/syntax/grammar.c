@@ -126,37 +126,10 @@ static void pipe_stderr(PbShellParser *parser, PbCommand *stage)
     pb_parser_note_bashism(parser, redirect->offset, "|&");
 }
 
-static PbCommand *parse_pipeline(PbShellParser *parser);
-
-static PbCommand *parse_prefixed(PbShellParser *parser, PbCommandKind kind)
+static PbCommand *parse_stages(PbShellParser *parser)
 {
-    PbCommand *command = pb_build_begin(parser, kind);
+    PbCommand *pipeline = pb_build_begin(parser, PB_COMMAND_PIPELINE);
 
-    pb_parser_descend(parser);
-    pb_parser_read_word(parser);
-    if (kind == PB_COMMAND_TIME) {
-        pb_parser_note_bashism(parser, command->start, "time");
-        command->name = pb_parser_take_keyword(parser, "-p") ? "-p" : NULL;
-    }
-
-    /* To bash, two cancel out, so the status stays as it is and set -e applies. */
-    const gboolean cancels = kind == PB_COMMAND_NOT && pb_parser_take_keyword(parser, "!");
-
-    if (cancels)
-        pb_parser_note_bashism(parser, command->start, "! !");
-    g_ptr_array_add(command->children, parse_pipeline(parser));
-    parser->depth--;
-    pb_build_end(parser, command);
-    return cancels ? command->children->pdata[0] : command;
-}
-
-static PbCommand *parse_pipeline(PbShellParser *parser)
-{
-    PbCommand *pipeline;
-
-    if (pb_parser_at_keyword(parser, "!") || pb_parser_at_keyword(parser, "time"))
-        return parse_prefixed(parser, *parser->at == '!' ? PB_COMMAND_NOT : PB_COMMAND_TIME);
-    pipeline = pb_build_begin(parser, PB_COMMAND_PIPELINE);
     for (;;) {
         PbCommand *stage = parse_command(parser);
 
@@ -170,6 +143,57 @@ static PbCommand *parse_pipeline(PbShellParser *parser)
     if (pipeline->children->len > 1)
         parser->effects &= ~(unsigned)PB_EFFECT_CHANGES_SHELL;
     return unwrap(pb_build_end(parser, pipeline));
+}
+
+/* Returns whether they ask for the portable format, which "--" does too. */
+static gboolean take_time_options(PbShellParser *parser)
+{
+    const gboolean is_portable = pb_parser_take_keyword(parser, "-p");
+
+    return pb_parser_take_keyword(parser, "--") || is_portable;
+}
+
+static PbCommand *wrap(PbShellParser *parser, PbCommandKind kind, gsize start, PbCommand *inner)
+{
+    PbCommand *command = pb_build_around(parser, kind, inner);
+
+    command->start = command->refusal_offset = start;
+    return command;
+}
+
+/* To bash, "!" and "time" are flags of the pipeline, in any order. So it is timed once, and after
+ * two "!" the status stays as it is and set -e applies. */
+static PbCommand *parse_pipeline(PbShellParser *parser)
+{
+    gboolean negated = FALSE;
+    gboolean timed = FALSE;
+    gboolean is_portable = FALSE;
+    PbCommand *command;
+
+    pb_parser_skip_blanks(parser);
+    const gsize start = pb_parser_offset(parser);
+
+    for (;;) {
+        if (pb_parser_take_keyword(parser, "!")) {
+            if (negated)
+                pb_parser_note_bashism(parser, start, "! !");
+            negated = !negated;
+        } else if (pb_parser_take_keyword(parser, "time")) {
+            pb_parser_note_bashism(parser, start, "time");
+            timed = TRUE;
+            is_portable |= take_time_options(parser);
+        } else {
+            break;
+        }
+    }
+    command = parse_stages(parser);
+    if (negated)
+        command = wrap(parser, PB_COMMAND_NOT, start, command);
+    if (timed) {
+        command = wrap(parser, PB_COMMAND_TIME, start, command);
+        command->name = is_portable ? "-p" : NULL;
+    }
+    return command;
 }
 
 static PbCommand *parse_and_or(PbShellParser *parser)
