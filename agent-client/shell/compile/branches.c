@@ -5,6 +5,7 @@
 #include "agent-client/shell/compile/trace.h"
 #include "agent-client/shell/expand/fields.h"
 #include "agent-client/shell/model/nodes.h"
+#include "agent-client/shell/model/state.h"
 
 enum {
     MAX_NESTED_ARMS = 6, /* with more, each arm leaves a block, so that the plan stays flat */
@@ -117,6 +118,11 @@ static const PbTerm *spell_time(const PbScope *scope, const PbTerm *time, gboole
 
 PbPiece pb_compile_time(PbScope *scope, const PbInvocation *call)
 {
+    const PbVariable *format = pb_state_find(&call->state, "TIMEFORMAT");
+
+    if (!call->command->name && format && (format->term || format->unsure))
+        pb_compiler_refuse(scope, call->command->start, PB_REFUSAL_TIME_FORMAT, NULL);
+
     const PbTerm *clock = PB_TERM(scope, "clock", NULL);
     JsonObject *before = NULL;
     JsonObject *after = NULL;

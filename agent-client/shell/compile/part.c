@@ -63,7 +63,8 @@ static gboolean refers_to(const Prelude *prelude, const char *value, const PbVar
 
 static gboolean is_wanted(const Prelude *prelude, const PbVariable *variable)
 {
-    if (mentions(prelude, variable->name) || lists(prelude->text, variable->name))
+    if (mentions(prelude, variable->name) || lists(prelude->text, variable->name) ||
+        (g_str_equal(variable->name, "TIMEFORMAT") && mentions(prelude, "time")))
         return TRUE;
     if (!variable->inherited)
         return variable->exported || reads_anything(prelude) || g_str_equal(variable->name, "IFS");

@@ -54,6 +54,7 @@ static const struct {
     [PB_REFUSAL_REGEX] = {N_("this regular expression"),
                           N_("match it with grep -E or sed -E, on a here-string")},
     [PB_REFUSAL_COLLATION] = {N_("< or > in this locale"), N_("start the script with LC_ALL=C")},
+    [PB_REFUSAL_TIME_FORMAT] = {N_("time with $TIMEFORMAT"), N_("write time -p, or unset it")},
     [PB_REFUSAL_SETTING_SPECIAL] = {N_("setting {0}"),
                                     N_("the shell gives it a meaning, so choose another name")},
     [PB_REFUSAL_SETTING_READONLY] = {N_("setting {0}"),

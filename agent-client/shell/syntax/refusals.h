@@ -36,6 +36,7 @@ typedef enum {
     PB_REFUSAL_COLLATION,
 
     /* What only a running shell would know */
+    PB_REFUSAL_TIME_FORMAT,
     PB_REFUSAL_SETTING_SPECIAL,
     PB_REFUSAL_SETTING_READONLY,
     PB_REFUSAL_SPECIAL_VARIABLE,
