@@ -29,6 +29,7 @@ const PbtAdvice PBT_ADVICE[PB_REFUSAL_COUNT] = {
     [PB_REFUSAL_REGEX] = {"[[ x =~ \"$(a)\" ]]", "grep -qE \"$(a)\" <<<x"},
     [PB_REFUSAL_COLLATION] = {"LANG=de_DE.UTF-8; [[ a < B ]]",
                               "LANG=de_DE.UTF-8; LC_ALL=C; [[ a < B ]]"},
+    [PB_REFUSAL_TIME_FORMAT] = {"TIMEFORMAT=%R; time a", "TIMEFORMAT=%R; unset TIMEFORMAT; time a"},
     [PB_REFUSAL_SETTING_SPECIAL] = {"UID=1", "MY_UID=1"},
     [PB_REFUSAL_SETTING_READONLY] = {"readonly x=1; x=2", "readonly x=1; y=2"},
     [PB_REFUSAL_SPECIAL_VARIABLE] = {"a $LINENO", "a 1"},
