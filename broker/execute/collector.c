@@ -14,7 +14,9 @@ enum {
     REPLAY_BYTES = 64 * 1024,
     /* The kernel rations large pipes by user, so only a stream this long gets them. */
     BULK_BYTES = 4 * 1024 * 1024,
-    MAX_BULK_STREAMS = 8,
+    MAX_BULK_STREAMS = 6,
+    /* For the batch on which the tap is shut, the one that was under way, and the last bytes. */
+    BOXES = 3,
 };
 
 struct PbCollector {
@@ -26,8 +28,7 @@ struct PbCollector {
     int listener;
     guint watch; /* while it is behind */
     guint64 sent;
-    int outbox[2]; /* tee(2) fills only pipes, so bytes wait here for room in the listener */
-    int rest[2];   /* the last bytes, which come after those in the outbox */
+    int boxes[BOXES][2]; /* tee(2) fills only pipes, so bytes wait here for room in the listener */
     GDestroyNotify release;
     gpointer data;
 
@@ -41,13 +42,11 @@ static gboolean on_room(int fd, GIOCondition condition, gpointer data);
 
 PbCollector *pb_collector_new(PbOutput *output, void (*grown)(gpointer owner), gpointer owner)
 {
-    const PbCollector collector = {.output = pb_output_ref(output),
-                                   .listener = -1,
-                                   .outbox = {-1, -1},
-                                   .rest = {-1, -1},
-                                   .grown = grown,
-                                   .owner = owner};
+    PbCollector collector = {
+        .output = pb_output_ref(output), .listener = -1, .grown = grown, .owner = owner};
 
+    for (int i = 0; i < BOXES; i++)
+        collector.boxes[i][0] = collector.boxes[i][1] = -1;
     return g_memdup2(&collector, sizeof collector);
 }
 
@@ -57,10 +56,10 @@ static void drop_listener(PbCollector *collector)
         return;
     g_clear_handle_id(&collector->watch, g_source_remove);
     pb_fd_close(&collector->listener);
-    pb_fd_close(&collector->outbox[0]);
-    pb_fd_close(&collector->outbox[1]);
-    pb_fd_close(&collector->rest[0]);
-    pb_fd_close(&collector->rest[1]);
+    for (int i = 0; i < BOXES; i++) {
+        pb_fd_close(&collector->boxes[i][0]);
+        pb_fd_close(&collector->boxes[i][1]);
+    }
     collector->release(collector->data);
 }
 
@@ -128,7 +127,7 @@ static void widen_pipes(PbCollector *collector)
     if (collector->is_bulk || bulk_streams == MAX_BULK_STREAMS ||
         pb_output_get_total(collector->output) < BULK_BYTES)
         return;
-    if (collector->outbox[0] >= 0 && fcntl(collector->outbox[0], F_SETPIPE_SZ, CHUNK_BYTES) < 0)
+    if (collector->boxes[0][0] >= 0 && fcntl(collector->boxes[0][0], F_SETPIPE_SZ, CHUNK_BYTES) < 0)
         return;
     collector->is_bulk = TRUE;
     bulk_streams++;
@@ -154,9 +153,16 @@ static gboolean make_room(int box[2], int basin)
  * that is reading from the store, or for whom there is no room, gets these from there too. */
 static void copy_for_listener(PbCollector *collector, int basin, gsize count)
 {
-    const gssize boxed = count_waiting(collector->outbox[0]) + count_waiting(collector->rest[0]);
-    int *box = boxed ? collector->rest : collector->outbox;
+    int *box = collector->boxes[0];
+    gssize boxed = 0;
 
+    for (int i = 0; i < BOXES; i++) {
+        const gssize waiting = count_waiting(collector->boxes[i][0]);
+
+        boxed += waiting;
+        if (waiting > 0)
+            box = collector->boxes[MIN(i + 1, BOXES - 1)];
+    }
     if (collector->listener < 0 ||
         collector->sent + (guint64)boxed != pb_output_get_total(collector->output) ||
         !make_room(box, basin))
@@ -180,11 +186,12 @@ static void on_written(int basin, gsize count, gpointer data)
 static gboolean on_room(int fd, GIOCondition condition, gpointer data)
 {
     PbCollector *collector = data;
+    int first = 0;
 
-    if (count_waiting(collector->outbox[0]) > 0)
-        send_from(collector, collector->outbox[0]);
-    else if (count_waiting(collector->rest[0]) > 0)
-        send_from(collector, collector->rest[0]);
+    while (first < BOXES && count_waiting(collector->boxes[first][0]) == 0)
+        first++;
+    if (first < BOXES)
+        send_from(collector, collector->boxes[first][0]);
     else
         replay(collector);
     wait_for(collector);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 /* Counted in ticks, so that neither a stall of the whole daemon nor a wait for a thread uses it
@@ -36,6 +37,7 @@ typedef struct {
 struct PbTap {
     int ends[2];
     int basin[2];
+    int spare[2]; /* a wide tap fills one basin while the handler empties the other */
     PbTapHandler handler;
     gpointer data;
     Stage stage;
@@ -117,12 +119,32 @@ static void go_on(PbTap *tap)
     }
 }
 
+static gboolean may_draw_ahead(const PbTap *tap)
+{
+    return tap->spare[0] >= 0 && tap->stage == STAGE_FLOWING && tap->is_open && has_bytes(tap);
+}
+
+static void draw_ahead(PbTap *tap)
+{
+    const int full[2] = {tap->basin[0], tap->basin[1]};
+    const gsize count = (gsize)tap->draught.moved;
+
+    memcpy(tap->basin, tap->spare, sizeof full);
+    memcpy(tap->spare, full, sizeof full);
+    begin_draught(tap);
+    tap->handler(full[0], count, tap->data);
+}
+
 static void on_drawn(gpointer data)
 {
     PbTap *tap = data;
     Draught *draught = &tap->draught;
 
     tap->ticks = 0;
+    if (draught->moved > 0 && may_draw_ahead(tap)) {
+        draw_ahead(tap);
+        return;
+    }
     if (draught->moved > 0 && tap->stage <= STAGE_DRAINING)
         tap->handler(tap->basin[0], (gsize)draught->moved, tap->data);
     draught->owed = draught->moved > 0 ? MAX(draught->owed - (int)draught->moved, 0) : 0;
@@ -137,7 +159,7 @@ PbTap *pb_tap_new(const int ends[2], PbTapHandler handler, gpointer data, GError
 {
     PbTap *tap = g_new(PbTap, 1);
 
-    *tap = (PbTap){{ends[0], ends[1]}, {-1, -1}, handler, data};
+    *tap = (PbTap){{ends[0], ends[1]}, {-1, -1}, {-1, -1}, handler, data};
     if (!pb_pipe_open(tap->basin, FALSE, FALSE, error)) {
         pb_tap_free(tap);
         return NULL;
@@ -157,6 +179,8 @@ void pb_tap_set_open(PbTap *tap, gboolean open)
 void pb_tap_widen(PbTap *tap, int bytes)
 {
     tap->wanted_size = bytes;
+    if (pb_pipe_open(tap->spare, FALSE, FALSE, NULL))
+        fcntl(tap->spare[0], F_SETPIPE_SZ, bytes);
 }
 
 static gboolean on_tick(gpointer data)
@@ -191,8 +215,10 @@ void pb_tap_free(PbTap *tap)
     tap->stage = STAGE_FREED;
     if (tap->is_busy)
         return;
-    pb_fd_close(&tap->basin[0]);
-    pb_fd_close(&tap->basin[1]);
+    for (int end = 0; end < 2; end++) {
+        pb_fd_close(&tap->basin[end]);
+        pb_fd_close(&tap->spare[end]);
+    }
     pb_pipe_close(tap->ends, 2);
     g_free(tap);
 }

@@ -16,7 +16,8 @@ PbTap *pb_tap_new(const int ends[2], PbTapHandler handler, gpointer data, GError
 /* After it is shut, one more batch may come, which was under way. */
 void pb_tap_set_open(PbTap *tap, gboolean open);
 
-/* Gives the steps' pipe and the basin that size, if the kernel allows it. */
+/* Gives the steps' pipe and the basin that size, if the kernel allows it. From then on, the next
+ * batch may be under way while the handler runs. Call it once at most. */
 void pb_tap_widen(PbTap *tap, int bytes);
 
 /* Draws what waits now, even through a shut tap, and nothing after it: a process in the background

@@ -46,6 +46,21 @@ static void test_a_slow_reader_gets_what_the_store_drops(void)
                        "    cmp - in; }");
 }
 
+/* A long stream has larger pipes, and a second batch under way when its reader stalls. One of these
+ * lengths ends with all of them full. */
+static void test_a_stalled_reader_gets_all_of_a_long_stream(void)
+{
+    pbt_allow_all();
+    pbt_configure("MaxOutputBytes=16K");
+    pbt_shell("alice",
+              "set -eo pipefail; head -c 23M /dev/urandom >in;"
+              "for size in $(seq 18432 256 23552); do"
+              "    planctl run -- head -c ${size}K in |"
+              "        { dd bs=1M count=16 iflag=fullblock status=none; sleep 0.2; cat; } |"
+              "        cmp - <(head -c ${size}K in);"
+              "done");
+}
+
 static void test_two_streams_share_one_file(void)
 {
     pbt_allow_all();
@@ -300,6 +315,8 @@ int main(int argc, char **argv)
     pbt_add("/run/binary-data-passes-through-unchanged", test_binary_data_passes_through_unchanged);
     pbt_add("/run/a-slow-reader-gets-what-the-store-drops",
             test_a_slow_reader_gets_what_the_store_drops);
+    pbt_add("/run/a-stalled-reader-gets-all-of-a-long-stream",
+            test_a_stalled_reader_gets_all_of_a_long_stream);
     pbt_add("/run/two-streams-share-one-file", test_two_streams_share_one_file);
     pbt_add("/run/two-streams-in-one-place-keep-their-order",
             test_two_streams_in_one_place_keep_their_order);
