@@ -48,9 +48,25 @@ static int check_account(uid_t uid, int report)
     return result;
 }
 
+/* Loading the modules is half of a check's time, so the children inherit them. Each still reads the
+ * configuration afresh, and reports what is wrong with it. */
+static void load_modules(void)
+{
+    static const struct pam_conv SILENCE;
+    static pam_handle_t *holder;
+
+    alarm(LONGEST_CHECK_SECONDS);
+    (void)pam_start(SERVICE, NULL, &SILENCE, &holder);
+    alarm(0);
+}
+
 int main(void)
 {
-    const PbWireMessage question = pb_serve_fork(pb_serve_begin());
+    const int daemon = pb_serve_begin();
+
+    load_modules();
+
+    const PbWireMessage question = pb_serve_fork(daemon);
 
     alarm(LONGEST_CHECK_SECONDS);
     const int report = memfd_create("report", MFD_CLOEXEC);

@@ -35,6 +35,13 @@ static void test_pam_time_is_obeyed(void)
                             "sed -i '$d' /etc/security/time.conf");
 }
 
+static void test_a_module_that_is_added_counts_at_once(void)
+{
+    assert_turns_alice_away(
+        "sed -i '1a account required pam_succeed_if.so user != alice' /etc/pam.d/planbroker",
+        "sed -i /pam_succeed_if/d /etc/pam.d/planbroker");
+}
+
 static void assert_refusal_says(const char *command, const char *undo, const char *reason)
 {
     pbt_shell("root", "%s", command);
@@ -129,6 +136,8 @@ int main(int argc, char **argv)
                                test_an_expired_account_is_denied);
     pbt_add_for_each_escalator("/accounts/pam-access-is-obeyed", test_pam_access_is_obeyed);
     pbt_add_for_each_escalator("/accounts/pam-time-is-obeyed", test_pam_time_is_obeyed);
+    pbt_add("/accounts/a-module-that-is-added-counts-at-once",
+            test_a_module_that_is_added_counts_at_once);
     pbt_add("/accounts/a-refusal-gives-pams-reason", test_a_refusal_gives_pams_reason);
     pbt_add("/accounts/the-broker-is-a-local-terminal-to-pam-access",
             test_the_broker_is_a_local_terminal_to_pam_access);
